@@ -1,0 +1,35 @@
+"""Learn the true label from yes/no labels that are partly wrong, or from positives alone."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from corrpipe.contracts import hookimpl
+    from corrpipe.errors import InputError
+    from corrpipe.learning.classifier import CorruptedLabelClassifier
+    from corrpipe.learning.evaluation import evaluate
+    from corrpipe.learning.storage import load
+    from corrpipe.pipeline.api import run
+
+__version__ = "0.1.0"
+__all__ = ["CorruptedLabelClassifier", "InputError", "evaluate", "hookimpl", "load", "run"]
+
+# Imported on first use, so that `corrpipe --help` pays for neither LightGBM nor MLflow.
+_HOMES = {
+    "CorruptedLabelClassifier": "corrpipe.learning.classifier",
+    "InputError": "corrpipe.errors",
+    "evaluate": "corrpipe.learning.evaluation",
+    "hookimpl": "corrpipe.contracts",
+    "load": "corrpipe.learning.storage",
+    "run": "corrpipe.pipeline.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'corrpipe' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

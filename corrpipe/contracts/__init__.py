@@ -1,0 +1,27 @@
+"""All that a plugin's author imports: four base classes, the records they exchange, and `hookimpl`."""
+
+from corrpipe.contracts.backend import Backend, Context, CrossFit, Features, Folds, Sample, Scorer
+from corrpipe.contracts.hooks import hookimpl
+from corrpipe.contracts.noise import Estimator, Evidence, LabelKind, Measure, NoiseModel
+from corrpipe.contracts.types import Floats, Ints, Mask
+from corrpipe.errors import InputError
+
+__all__ = [
+    "Backend",
+    "Context",
+    "CrossFit",
+    "Estimator",
+    "Evidence",
+    "Features",
+    "Floats",
+    "Folds",
+    "InputError",
+    "Ints",
+    "LabelKind",
+    "Mask",
+    "Measure",
+    "NoiseModel",
+    "Sample",
+    "Scorer",
+    "hookimpl",
+]

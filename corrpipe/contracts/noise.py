@@ -1,0 +1,98 @@
+"""Noise models, estimators and measures.
+
+Every kind of corruption is a mixture (Menon et al., Eq. 2). With P and Q the true classes,
+
+    the sample labelled positive is  (1 − α)·P + α·Q,
+    the other sample is              β·P + (1 − β)·Q.
+
+Each row has a positive and a negative *mass*: its weight in each of those two samples.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+from corrpipe.contracts.types import Floats
+
+LabelKind = Literal["binary", "positive_unlabelled", "confidence"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the data say about the corrupted probability: its mean and its estimated range.
+
+    A side is *clear* when its end of the range rests on a plateau of near-certain rows.
+    """
+
+    base_rate: float
+    floor: float
+    ceiling: float
+    floor_is_clear: bool = True
+    ceiling_is_clear: bool = True
+
+
+class NoiseModel(ABC):
+    """How the labels went wrong."""
+
+    #: How the label column is read. The first two arrive as 1 and 0, a confidence as a number in (0, 1].
+    label_kind: LabelKind = "binary"
+    #: True when the labelled positives and the other rows were drawn apart, so that their sizes mean nothing.
+    two_samples: bool = False
+
+    def masses(self, labels: Floats) -> tuple[Floats, Floats]:
+        """Each row's positive and negative mass."""
+        return labels, 1 - labels
+
+    @abstractmethod
+    def mixture(self, evidence: Evidence) -> tuple[float, float]:
+        """α and β. Whatever does not move with the evidence's floor or ceiling counts as given."""
+
+    def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
+        """The population's true share of positives, or None if it cannot be known."""
+        return base_rate * (1 - alpha) + (1 - base_rate) * beta
+
+    def without_rates(self) -> "NoiseModel":
+        """This model without the rates that the user supplied, for when the data contradict them."""
+        return self
+
+    def doubts(self, pos: Floats, neg: Floats) -> list[str]:
+        """Reasons, in plain words, why these masses may not stand for the negatives at all.
+
+        Any reason makes the verdict `uncertain`.
+        """
+        return []
+
+
+class Estimator(ABC):
+    """Finds the ceiling of the corrupted probability. The floor is the ceiling of the mirrored problem."""
+
+    #: True when the method holds only if no labelled positive is wrong (α = 0).
+    needs_clean_positives: bool = False
+
+    @abstractmethod
+    def ceiling(self, scores: Floats, pos: Floats, neg: Floats) -> float:
+        """The highest corrupted probability, in [0, 1].
+
+        `scores` are out-of-fold corrupted probabilities in rising order. One entry may stand for many rows,
+        whose masses are summed in `pos` and `neg`. It is called once for each bootstrap replicate.
+        """
+
+
+class Measure(ABC):
+    """A figure of merit Ψ(FPR, FNR, π). It picks the threshold."""
+
+    greater_is_better: bool = False
+    needs_prior: bool = True
+
+    @abstractmethod
+    def value(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
+        """The measure, element by element, for three arrays of one shape."""
+
+    def objective(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
+        """What the threshold search maximises. Override it to add a constraint."""
+        value = self.value(fpr, fnr, prior)
+        return value if self.greater_is_better else -value
+
+    def cutoff(self, prior: float) -> float | None:
+        """The true probability from which to predict positive, if that has a closed form."""
+        return None

@@ -1,0 +1,47 @@
+"""What corrpipe raises, and what it says when it carries on."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class InputError(ValueError):
+    """The user's input is wrong. The message gives the cause and the fix.
+
+    `key` is the dotted YAML key at fault, where there is one, so that the message can point at its line.
+    """
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class PluginError(RuntimeError):
+    """A plugin failed or broke its contract. The message names it."""
+
+
+class CannotSaveError(RuntimeError):
+    """A backend's scorer has no way to be saved without pickle."""
+
+
+class CorrpipeWarning(UserWarning):
+    """The category of every warning that the library issues."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know: a stable `code` for programs, a `message` for people."""
+
+    code: str
+    message: str
+
+
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or lists the names when none is near."""
+    names = sorted(map(str, valid))
+    folded = {known.casefold(): known for known in names}
+    if nearest := difflib.get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
+    if not names:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."

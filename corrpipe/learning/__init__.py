@@ -1,0 +1,1 @@
+"""The library: cross-fitting, assessment, review, the saved model and the scikit-learn class."""

@@ -1,0 +1,138 @@
+"""The result of a fit or an evaluation, and its JSON form."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from corrpipe.errors import Notice
+
+FORMAT_VERSION = 1
+Verdict = Literal["given", "estimated", "uncertain", "verified"]
+RATES = ("rho_pos", "rho_neg", "alpha", "beta", "prior")
+METRICS = ("auc", "ber", "err", "f1", "precision", "recall")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number with its 95% interval. A rate has a `source`, and a metric is also given as `observed`."""
+
+    value: float
+    low: float
+    high: float
+    observed: float | None = None
+    true: float | None = None
+    source: Verdict | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+#: Figures by name. None stands for a quantity that the noise model does not identify.
+Figures = Mapping[str, Figure | None]
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A paired difference in one measure, signed so that more is better, with its 95% interval."""
+
+    measure: str
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The figures on `data.test`."""
+
+    rows: int
+    metrics: Figures
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The judged scores against a rival's. `better` is None when the two cannot be told apart.
+
+    Each difference is positive when the first is the better.
+    """
+
+    names: tuple[str, str]
+    better: str | None
+    differences: tuple[Gain, ...]
+    rival_threshold: float
+    rival_metrics: Figures
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The rows whose true label is known: all of them, and those that form a random sample."""
+
+    rows: int
+    sampled: int
+    wrong: int
+    contradicts_noise_model: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    """How noisy the labels are, how good the model really is, and how far to trust that.
+
+    `metrics` holds `METRICS`, and the target measure under its own name if it is not among them.
+    `correction` is what the corrected threshold gains over `uncorrected_threshold`. `best_threshold`
+    differs from `threshold` only when the caller of `evaluate` fixed the latter.
+
+    `curves` holds columns of equal length, ready to plot; a column that cannot be known is absent:
+
+    - `calibration`: `score`, `label_rate`, `low`, `high`, for groups of rows from the lowest score up
+    - `thresholds`: `threshold`, `fpr`, `recall`, `precision`, `measure`, and the last four as `*_observed`
+    - `learning`: `step`, `loss`
+
+    `score_range` is the floor and the ceiling of the corrupted probability. `sensitivity` maps the name of
+    a rate to columns: that rate across its plausible range, and each metric at that rate.
+    """
+
+    rows: int
+    threshold: float
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    next_step: str
+    noise_name: str
+    noise: Figures
+    measure: str
+    metrics: Figures
+    correction: Gain
+    best_threshold: float
+    uncorrected_threshold: float
+    score_range: tuple[float, float]
+    curves: Mapping[str, Mapping[str, list[float]]] = field(repr=False)
+    sensitivity: Mapping[str, Mapping[str, list[float]]] = field(repr=False)
+    importance: Mapping[str, float] = field(default_factory=dict, repr=False)
+    warnings: tuple[Notice, ...] = ()
+    test: HeldOut | None = None
+    checked: Checked | None = None
+    comparison: Comparison | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    run_id: str | None = None
+    model_uri: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain JSON values."""
+        document = {name: _plain(value) for name, value in vars(self).items()}
+        document["noise"] = {"name": document.pop("noise_name"), **document["noise"]}
+        for optional in ("test", "checked", "comparison"):
+            if document[optional] is None:
+                del document[optional]
+        first = {key: document.pop(key) for key in ("run_id", "model_uri", "params")}
+        return {"format_version": FORMAT_VERSION, **first, **document}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Figure):
+        return value.to_dict()
+    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice):
+        return _plain(vars(value))
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
