@@ -1,0 +1,29 @@
+"""Settings that every test shares. The environment is set first, before any library reads it."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[pool] = "1"
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+for inherited in ("TRACKING_URI", "REGISTRY_URI", "RUN_ID", "EXPERIMENT_ID", "EXPERIMENT_NAME"):
+    os.environ.pop(f"MLFLOW_{inherited}", None)
+
+REPO = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def repo():
+    """The root of the checkout."""
+    return REPO
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public tables, named by CORRPIPE_DATA. A test that needs it is skipped without it."""
+    folder = REPO / os.environ.get("CORRPIPE_DATA", "../shared/data")
+    if not folder.is_dir():
+        pytest.skip("the public tables are absent: set CORRPIPE_DATA to their folder")
+    return folder.resolve()
