@@ -1,0 +1,148 @@
+"""Finds the built-ins, installed plugins and local files, and asks each what it offers."""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+import corrpipe
+from corrpipe.contracts import hooks
+from corrpipe.errors import InputError, did_you_mean
+from corrpipe.registry.kinds import KINDS, Kind
+
+GROUP = "corrpipe"
+# Names become MLflow keys, so they keep to characters that are valid there.
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where plugins come from: a distribution, or a local file whose version is a digest of its text."""
+
+    provider: str
+    version: str
+    file: str | None = None
+    load: Callable[[], object] = field(default=object, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.file or f"{self.provider} {self.version}"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One named factory."""
+
+    kind: Kind
+    name: str
+    factory: Callable[..., Any]
+    source: Source
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A provider that could not be loaded, and why."""
+
+    provider: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"The plugin {self.provider} is broken: {self.reason}"
+
+
+class _HookError(Exception):
+    """A provider's hooks are not corrpipe's."""
+
+
+def discover(files: Sequence[Path]) -> tuple[list[Offer], list[Broken]]:
+    """All that is on offer, and the providers that failed. One provider's failure never hides another."""
+    builtin = Source("corrpipe", corrpipe.__version__)
+    offers = _offers(import_module("corrpipe.builtin"), builtin)
+    broken = []
+    for source in [*_installed(), *_local(files)]:
+        try:
+            offers += _offers(source.load(), source)
+        except _HookError as error:
+            if source.file:
+                raise InputError(f"In the plugin file {source}, {error}", key="plugins") from None
+            broken.append(Broken(str(source), str(error)))
+        except (Exception, SystemExit) as error:
+            broken.append(Broken(str(source), f"{type(error).__name__}: {str(error).rstrip('.')}."))
+    return offers, broken
+
+
+def _installed() -> Iterator[Source]:
+    for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value)):
+        provider, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+        yield Source(provider, version, load=point.load)
+
+
+def _local(files: Sequence[Path]) -> Iterator[Source]:
+    for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
+        try:
+            text = path.read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"Cannot read the plugin file {path}: {error.strerror}. Give the path of a Python file.",
+                key="plugins",
+            ) from None
+        digest = hashlib.sha256(text).hexdigest()[:12]
+        yield Source(path.name, digest, str(path), partial(_execute, path, text, digest))
+
+
+def _execute(path: Path, text: bytes, digest: str) -> ModuleType:
+    """The file as a module, named for its text, so that its classes have one name in every process."""
+    name = f"_corrpipe_plugin_{digest}"
+    if name not in sys.modules:
+        module = ModuleType(name)
+        module.__file__ = str(path)
+        sys.modules[name] = module  # Dataclasses look their module up while it is still executing.
+        try:
+            exec(compile(text, str(path), "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _offers(plugin: object, source: Source) -> list[Offer]:
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(hooks)
+    _check_hooks(manager, plugin)
+    manager.register(plugin)
+    offers = []
+    for kind in KINDS:
+        for factories in getattr(manager.hook, kind.hook)():
+            if not isinstance(factories, Mapping):
+                raise TypeError(f"{kind.hook} must return a dict of names and classes, not {factories!r}")
+            for name, factory in factories.items():
+                if not (isinstance(name, str) and _NAME.fullmatch(name)):
+                    raise ValueError(f"{kind.hook} offers {name!r}, but a name is letters, digits, _ . and -")
+                if not callable(factory):
+                    raise TypeError(f"{kind.hook} must offer a class or a function as {name!r}")
+                offers.append(Offer(kind, name, factory, source))
+    if not offers:
+        raise ValueError("it offers nothing; give it a top-level hook that returns names and classes")
+    return offers
+
+
+def _check_hooks(manager: pluggy.PluginManager, plugin: object) -> None:
+    """Refuse the misspelt and undecorated hooks that pluggy would pass over in silence."""
+    known = [kind.hook for kind in KINDS]
+    for name in dir(plugin):
+        options = manager.parse_hookimpl_opts(plugin, name)
+        if options is not None:
+            hook = options.get("specname") or name
+            if hook not in known:
+                raise _HookError(f"{hook!r} is not a hook of corrpipe. {did_you_mean(hook, known)}")
+        elif name in known and inspect.isroutine(getattr(plugin, name)):
+            raise _HookError(f"the hook {name!r} needs the decorator @corrpipe.hookimpl.")
