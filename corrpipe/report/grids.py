@@ -1,0 +1,83 @@
+"""A result's figures as tables of text, for the terminal and the HTML page alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from corrpipe.report import wording
+from corrpipe.report.spelling import RATES, Document, count, decimal, measure_title, percent, span
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Its first column names the rows, and `answer` is the header of the column to stress."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    answer: str = ""
+
+
+def noise_grid(result: Document) -> Grid:
+    rows = [
+        [
+            f"{title} ({name})",
+            "" if wording.is_open(rate) else percent(rate["value"]),
+            span(rate, percent) if wording.is_open(rate) or rate["high"] > rate["low"] else "",
+            _cell(rate.get("true"), percent),
+            rate.get("source", ""),
+        ]
+        for name, title in RATES.items()
+        if (rate := result["noise"].get(name))
+    ]
+    interval = "Could be" if wording.is_uncertain(result) else "95% interval"
+    return _grid(
+        f"Noise ({result['noise']['name']})", ["", "Value", interval, "True", "Source"], rows, "Value"
+    )
+
+
+def test_grid(result: Document) -> Grid | None:
+    if "test" not in result:
+        return None
+    return _metrics(result, f"On {count(result['test']['rows'], 'test row')}", result["test"]["metrics"])
+
+
+def metric_grids(result: Document) -> list[Grid]:
+    """The figures on the main table: one grid, or one for each of two judged scores."""
+    rows = count(result["rows"], "row")
+    if "comparison" not in result:
+        title = f"On the training table ({rows})" if "test" in result else f"On {rows}"
+        return [_metrics(result, title, result["metrics"])]
+    rivals = result["comparison"]
+    sides = [(result["threshold"], result["metrics"]), (rivals["rival_threshold"], rivals["rival_metrics"])]
+    return [
+        _metrics(result, f"{name}, on {rows}, at a threshold of {decimal(threshold)}", metrics)
+        for name, (threshold, metrics) in zip(rivals["names"], sides, strict=True)
+    ]
+
+
+def _metrics(result: Document, title: str, metrics: Document) -> Grid:
+    uncertain = wording.is_uncertain(result)
+    rows = [
+        [
+            measure_title(name),
+            _cell(figure.get("observed"), decimal),
+            "" if uncertain else decimal(figure["value"]),
+            span(figure),
+            _cell(figure.get("true"), decimal),
+        ]
+        for name, figure in metrics.items()
+        if figure
+    ]
+    interval = "Corrected, could be" if uncertain else "95% interval"
+    header = ["", "Observed", "Corrected", interval, "True"]
+    return _grid(title, header, rows, interval if uncertain else "Corrected")
+
+
+def _cell(value: float | None, spell: Callable[[float], str]) -> str:
+    return "" if value is None else spell(value)
+
+
+def _grid(title: str, header: list[str], rows: list[list[str]], answer: str) -> Grid:
+    """The table without its empty columns."""
+    kept = [column for column in range(len(header)) if any(row[column] for row in rows)]
+    return Grid(title, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], answer)

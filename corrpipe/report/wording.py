@@ -1,0 +1,167 @@
+"""A result in plain sentences. The terminal and the HTML page say the same things.
+
+The wording follows the figures, never the name of a plugin. An `uncertain` figure is only ever a range.
+"""
+
+from corrpipe.report.spelling import Document, count, decimal, measure_name, percent, span
+
+#: What the noise figures rest on, by verdict.
+MEANINGS = {
+    "given": "The noise figures rest on what you supplied, and are only as good as that.",
+    "estimated": "The noise was estimated from the data, assuming that the clearest rows of each class are "
+    "certain and that the noise ignores the features.",
+    "uncertain": "The data cannot settle how noisy the labels are, so only ranges are shown. Noise that "
+    "depends on the features can exceed even these ranges.",
+    "verified": "The noise figures rest on a sample of checked rows, with no assumption about the noise.",
+}
+_CLAIMS = {
+    "rho_pos": "of true positives are labelled negative",
+    "rho_neg": "of true negatives are labelled positive",
+    "alpha": "of the labelled positives are truly negative",
+    "beta": "of the other rows are truly positive",
+    "prior": "of the population is truly positive",
+}
+
+
+def is_uncertain(result: Document) -> bool:
+    return bool(result["verdict"] == "uncertain")
+
+
+def is_open(rate: Document) -> bool:
+    """Whether a rate's point value means nothing: it is uncertain, or only a range was given."""
+    source = rate.get("source")
+    return bool(source == "uncertain" or (source == "given" and rate["high"] - rate["low"] > 1e-9))
+
+
+def is_ruled_out(rate: Document | None) -> bool:
+    return rate is not None and rate["high"] < 1e-12
+
+
+def main_rates(result: Document) -> list[str]:
+    """The two rates that describe the noise best, less any that is known to be zero."""
+    noise = result["noise"]
+    pair = ("rho_pos", "rho_neg") if noise.get("rho_pos") and noise.get("rho_neg") else ("alpha", "beta")
+    return [name for name in pair if noise.get(name) and not is_ruled_out(noise[name])]
+
+
+def noise_found(result: Document) -> str:
+    """One sentence on how noisy the labels are."""
+    names = main_rates(result) or [name for name in ("prior",) if result["noise"].get(name)]
+    claims = [_claim(result, name) for name in names]
+    return _sentence(", and ".join(claims) or "no label is taken to be wrong")
+
+
+def prior_found(result: Document) -> str:
+    """The share of positives, unless `noise_found` has said it."""
+    if not result["noise"].get("prior"):
+        return "The true share of positives cannot be known from these data, nor can what depends on it."
+    return _sentence(_claim(result, "prior")) if main_rates(result) else ""
+
+
+def quality(result: Document) -> str:
+    """One sentence on how good the model is: on the test rows, if there are any."""
+    test = result.get("test")
+    on_test = bool(test and test["metrics"].get("auc"))
+    auc = (result["test"] if on_test else result)["metrics"].get("auc")
+    if not auc:
+        return ""
+    where = f"on the {count(result['test']['rows'], 'test row')}, " if on_test else ""
+    owner = (
+        f"the true AUC of {result['comparison']['names'][0]}" if "comparison" in result else "the true AUC"
+    )
+    if is_uncertain(result):
+        found = f"could be anywhere from {span(auc)}" if " to " in span(auc) else f"could be {span(auc)}"
+    else:
+        found = f"is about {decimal(auc['value'])} ({span(auc)})"
+    observed = auc.get("observed")
+    against = "" if observed is None else f"; against the given labels it is {decimal(observed)}"
+    return _sentence(f"{where}{owner} {found}{against}")
+
+
+def threshold(result: Document) -> str:
+    used, best, name = (
+        result["threshold"],
+        result["best_threshold"],
+        measure_name(result["correction"]["measure"]),
+    )
+    why = (
+        f"the safest for {name} over the plausible noise" if is_uncertain(result) else f"the best for {name}"
+    )
+    rule = f"A row is predicted positive from a score of {decimal(used)}"
+    return f"{rule}, {why}." if used == best else f"{rule}, as you set; {decimal(best)} would be {why}."
+
+
+def correction(result: Document) -> str:
+    """Whether the corrected threshold does better than the uncorrected one."""
+    gain, name = result["correction"], measure_name(result["correction"]["measure"])
+    against = f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}"
+    if max(abs(gain["low"]), abs(gain["high"])) < 1e-9:
+        return f"Correcting made no difference: {name} is the same as at {against}."
+    if gain["low"] > 0:
+        return f"Correcting helped: {name} is better by {_amount(result, gain)} than at {against}."
+    if gain["high"] < 0:
+        return f"Correcting hurt: {name} is worse by {_amount(result, _negated(gain))} than at {against}."
+    return f"Whether correcting helped cannot be told: {name} is {_either_way(gain)} than at {against}."
+
+
+def comparison(result: Document) -> list[str]:
+    """Which of two judged scores is truly better, and then each paired difference."""
+    if "comparison" not in result:
+        return []
+    rivals = result["comparison"]
+    first, second = rivals["names"]
+    if rivals["better"] is None:
+        lines = [f"The scores {first} and {second} cannot be told apart."]
+    else:
+        loser = second if rivals["better"] == first else first
+        truly = "appears" if is_uncertain(result) else "is truly"
+        lines = [f"The score {rivals['better']} {truly} better than {loser}."]
+    for gain in rivals["differences"]:
+        start = f"In {measure_name(gain['measure'])},"
+        if gain["low"] > 0:
+            lines.append(f"{start} {first} leads by {_amount(result, gain)}.")
+        elif gain["high"] < 0:
+            lines.append(f"{start} {second} leads by {_amount(result, _negated(gain))}.")
+        else:
+            lines.append(f"{start} {first} is {_either_way(gain)}.")
+    return lines
+
+
+def checked(result: Document) -> str:
+    if "checked" not in result:
+        return ""
+    rows = result["checked"]
+    found = f"Of {count(rows['rows'], 'checked row')}, {rows['wrong']:,} had a wrong label."
+    if not rows["sampled"]:
+        return f"{found} They are not a random sample, so they only correct those labels."
+    if rows["sampled"] < rows["rows"]:
+        found += f" The estimates use the {rows['sampled']:,} that were drawn at random."
+    verb = "contradict" if rows["contradicts_noise_model"] else "do not contradict"
+    return f"{found} They {verb} the noise model."
+
+
+def _claim(result: Document, name: str) -> str:
+    rate, claim = result["noise"][name], _CLAIMS[name]
+    if name == "rho_pos" and is_ruled_out(result["noise"]["rho_neg"]):
+        claim = "of true positives are not labelled positive"
+    if " to " not in span(rate, percent):
+        return f"{percent(rate['low'])} {claim}"
+    if is_open(rate):
+        return f"anywhere from {span(rate, percent)} {claim}"
+    return f"about {percent(rate['value'])} {claim} ({span(rate, percent)})"
+
+
+def _amount(result: Document, gain: Document) -> str:
+    return span(gain) if is_uncertain(result) else f"{decimal(gain['value'])} ({span(gain)})"
+
+
+def _either_way(gain: Document) -> str:
+    return f"between {decimal(-gain['low'])} worse and {decimal(gain['high'])} better"
+
+
+def _negated(gain: Document) -> Document:
+    return {"value": -gain["value"], "low": -gain["high"], "high": -gain["low"]}
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
