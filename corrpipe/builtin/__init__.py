@@ -1,0 +1,55 @@
+"""The built-in plugins, registered through the same hooks as anyone's."""
+
+from collections.abc import Callable, Mapping
+
+from corrpipe.builtin import estimators, measures, noise
+from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, hookimpl
+
+
+@hookimpl
+def corrpipe_noise_models() -> Mapping[str, Callable[..., NoiseModel]]:
+    return {
+        "ccn": noise.ClassConditional,
+        "pu_censoring": noise.Censoring,
+        "pu_case_control": noise.CaseControl,
+        "mc": noise.MutualContamination,
+        "pconf": noise.PositiveConfidence,
+    }
+
+
+@hookimpl
+def corrpipe_backends() -> Mapping[str, Callable[..., Backend]]:
+    from corrpipe.builtin.backends import auto, blend, boosting, logistic
+
+    return {
+        "auto": auto.Auto,
+        "blend": blend.Blend,
+        "lightgbm": boosting.LightGBM,
+        "logistic": logistic.Logistic,
+    }
+
+
+@hookimpl
+def corrpipe_estimators() -> Mapping[str, Callable[..., Estimator]]:
+    return {
+        "plateau": estimators.Plateau,
+        "quantile": estimators.Quantile,
+        "top_bin": estimators.TopBin,
+        "bbe": estimators.BestBin,
+        "likelihood": estimators.Likelihood,
+        "elkan_noto": estimators.ElkanNoto,
+    }
+
+
+@hookimpl
+def corrpipe_measures() -> Mapping[str, Callable[..., Measure]]:
+    return {
+        "err": measures.Error,
+        "ber": measures.BalancedError,
+        "auc": measures.auc,
+        "f1": measures.f1,
+        "fbeta": measures.FBeta,
+        "cost": measures.Cost,
+        "minimax": measures.Minimax,
+        "recall_at_precision": measures.RecallAtPrecision,
+    }

@@ -1,0 +1,1 @@
+"""The built-in backends. Each imports its library only when it trains or loads."""

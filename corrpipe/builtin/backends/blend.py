@@ -1,0 +1,78 @@
+"""The `blend` backend: a weighted sum of other backends' margins."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
+from corrpipe.maths.link import fit_link
+
+MOST_ROWS = 50_000  # enough to fit a few weights
+
+
+@dataclass(frozen=True)
+class Mix(Scorer):
+    scorers: Sequence[Scorer]
+    weights: Sequence[float]
+    bias: float
+
+    def margin(self, features: Features) -> Floats:
+        total = np.full(len(features), self.bias)
+        for scorer, weight in zip(self.scorers, self.weights, strict=True):
+            if weight:
+                total += weight * scorer.margin(features)
+        return total
+
+    def importance(self) -> Floats | None:
+        known = [(w, scorer.importance()) for scorer, w in zip(self.scorers, self.weights, strict=True)]
+        shares = [w * each / each.sum() for w, each in known if each is not None and each.any()]
+        return np.sum(shares, axis=0) if shares else None
+
+    def save(self, folder: Path) -> None:
+        (folder / "mix.json").write_text(json.dumps({"weights": list(self.weights), "bias": self.bias}))
+        for position, scorer in enumerate(self.scorers):
+            (folder / str(position)).mkdir()
+            scorer.save(folder / str(position))
+
+    @classmethod
+    def load(cls, folder: Path, load_member: Callable[[int, Path], Scorer]) -> "Mix":
+        saved = json.loads((folder / "mix.json").read_text())
+        scorers = [load_member(at, folder / str(at)) for at in range(len(saved["weights"]))]
+        return cls(scorers, saved["weights"], saved["bias"])
+
+
+class Blend(Backend):
+    """A weighted sum of several backends, with weights fitted to the corrupted labels."""
+
+    def __init__(self, members: Sequence[Backend] = ("lightgbm", "logistic")) -> None:  # type: ignore[assignment]
+        if not members:
+            raise InputError("A blend needs members, such as [lightgbm, logistic].", "members")
+        self.members = members
+
+    def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
+        return blend([member.cross_fit(sample, folds, context) for member in self.members], sample, folds, context)
+
+    def load(self, folder: Path) -> Scorer:
+        return Mix.load(folder, lambda position, inner: self.members[position].load(inner))
+
+
+def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Context) -> CrossFit:
+    """Weigh the fits. A part's weights come from the other parts, and set the mix but not the scale."""
+    stacked = np.column_stack([fit.margins for fit in fits])
+    scorers = []
+    margins = np.empty(len(stacked))
+    for k, (train, held) in enumerate(folds.splits()):
+        rows = train[folds.spare[train]] if folds.is_holdout else train
+        rows = rows[:: 1 + len(rows) // MOST_ROWS]
+        link = fit_link(stacked[rows], sample.pos[rows], sample.neg[rows], context.floor, context.ceiling)
+        weights = link.weights / link.weights.sum() if link.weights.any() else 1 / len(fits)
+        weights = (1 - EVEN) * weights + np.full(len(fits), EVEN / len(fits))
+        scorers.append(Mix([fit.scorers[k] for fit in fits], weights.tolist(), 0.0))
+        scored = slice(None) if folds.is_holdout else held
+        margins[scored] = stacked[scored] @ weights
+    return CrossFit(scorers, margins, fits[0].losses)
+
+EVEN = 0.3

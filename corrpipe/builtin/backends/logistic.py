@@ -1,0 +1,79 @@
+"""The `logistic` backend: floor + (ceiling − floor)·sigmoid(w·x + b), the linear model that noise leaves right."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from corrpipe.builtin.backends.design import Design
+from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
+from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
+
+PENALTIES = 300 / 5.0 ** np.arange(8)
+BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class Linear(Scorer):
+    design: Design
+    weights: Floats
+    bias: float
+
+    def margin(self, features: Features) -> Floats:
+        starts = range(0, max(len(features), 1), BATCH)
+        batches = (self.design(features.take(slice(start, start + BATCH))) for start in starts)
+        return np.concatenate([batch @ self.weights for batch in batches]) + self.bias
+
+    def importance(self) -> Floats:
+        sources = self.design.sources
+        squares = np.bincount(sources, self.weights[: len(sources)] ** 2, len(self.design.levels))
+        return np.sqrt(squares)
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "linear.npz", weights=self.weights, bias=self.bias, **vars(self.design))
+
+
+class Logistic(Backend):
+    """Logistic regression with a learned floor and ceiling, on plain or kernel (rbf) features.
+
+    `l2` is tuned on the corrupted loss unless it is given. `bounded: false` is ordinary logistic regression.
+    """
+
+    def __init__(
+        self, features: Literal["plain", "rbf"] = "plain", l2: float | None = None, bounded: bool = True
+    ) -> None:
+        if l2 is not None and not 0 < l2 < np.inf:
+            raise InputError(f"l2 is {l2:g}. Give a number above 0, or leave it out to have it tuned.", "l2")
+        self.features, self.l2, self.bounded = features, l2, bounded
+
+    def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
+        from corrpipe.builtin.backends.ridge import RidgePath
+
+        design = Design.fit(sample.features, self.features == "rbf", context.seed)
+        matrix: Any = design(sample.features)
+        splits = list(tuning_splits(folds))
+        ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
+        path = RidgePath(matrix, sample.pos, sample.neg, splits, *ends)
+        losses: list[Floats] = []
+        solutions = []
+        for penalty in PENALTIES if self.l2 is None else [self.l2]:
+            solutions.append(path.solve(penalty))
+            losses.append(path.watched_losses())
+            if len(losses) > 1 and losses[-1].sum() > losses[-2].sum() * (1 - 1e-4):
+                break
+
+        scorers = []
+        margins = np.empty(len(sample.features))
+        for k, step in enumerate(best_steps(np.array(losses).T)):
+            weights, biases = solutions[step]
+            scorers.append(Linear(design, weights[:, k], float(biases[k])))
+            scored = slice(None) if folds.is_holdout else splits[k][1]
+            margins[scored] = matrix[scored] @ weights[:, k] + biases[k]
+        mass = sum(sample.weight[watched].sum() for _, watched in splits)
+        return CrossFit(scorers, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)])
+
+    def load(self, folder: Path) -> Scorer:
+        with np.load(folder / "linear.npz", allow_pickle=False) as saved:
+            design = Design(**{field.name: saved[field.name] for field in fields(Design)})
+            return Linear(design, saved["weights"], float(saved["bias"]))

@@ -1,0 +1,106 @@
+"""Solving the penalised logistic model for all folds at once, from strong penalties to weak."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import logit
+
+from corrpipe.contracts import Floats, Ints
+
+MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
+EDGE = 1e-7
+
+
+class RidgePath:
+    """The folds' problems are separate, but one product with the matrix serves them all.
+
+    A dense matrix is rotated to its principal axes. That leaves the penalty as it is, and lets each weight
+    be scaled by its own curvature, so that L-BFGS needs few steps.
+    """
+
+    def __init__(
+        self,
+        matrix: Any,
+        pos: Floats,
+        neg: Floats,
+        splits: Sequence[tuple[Ints, Ints]],
+        floor: float | None,
+        ceiling: float | None,
+    ) -> None:
+        self.centre: Floats = np.zeros(matrix.shape[1])
+        self.rotation = None
+        if not sparse.issparse(matrix):
+            self.centre = matrix.mean(axis=0)
+            matrix = (matrix - self.centre).astype(np.float32)
+            if matrix.shape[1] <= MOST_ROTATED:
+                self.rotation = np.linalg.eigh(matrix.T @ matrix)[1]
+                matrix = matrix @ self.rotation
+        self.matrix = matrix
+        squares = matrix.multiply(matrix) if sparse.issparse(matrix) else matrix * matrix
+        self.spread = np.asarray(squares.T @ (pos + neg).astype(np.float32)).ravel()
+
+        trained, watched = np.zeros((2, len(pos), len(splits)))
+        for k, (train, held) in enumerate(splits):
+            trained[train, k], watched[held, k] = 1, 1
+        self.train_masses = trained * pos[:, None], trained * neg[:, None]
+        self.watched_masses = watched * pos[:, None], watched * neg[:, None]
+        self.mass = float((pos + neg).sum())
+        base_rate = float(pos.sum() / self.mass)
+        self.variance = base_rate * (1 - base_rate)
+
+        # One column of parameters a fold: the weights, the bias, the floor and the ceiling.
+        floors = (0.0, 0.9 * base_rate) if floor is None else (floor, floor)
+        ceilings = (0.1 + 0.9 * base_rate, 1.0) if ceiling is None else (ceiling, ceiling)
+        self.bounds = np.array([*[(-np.inf, np.inf)] * (matrix.shape[1] + 1), floors, ceilings])
+        self.theta = np.zeros((len(self.bounds), len(splits)))
+        self.theta[-3:] = np.array([[logit(base_rate)], [np.mean(floors) / 2], [(np.mean(ceilings) + 1) / 2]])
+        self.theta = np.clip(self.theta, self.bounds[:, :1], self.bounds[:, 1:])
+
+    def solve(self, penalty: float) -> tuple[Floats, Floats]:
+        """Each fold's weights and bias, starting from the last solution."""
+        bend = self.variance / 8
+        ends = self.mass / self.variance / 2
+        scale = np.sqrt([*(bend * self.spread + penalty), bend * self.mass, ends, ends])[:, None]
+
+        def objective(flat: Floats) -> tuple[float, Floats]:
+            loss, gradient = self._loss(flat.reshape(self.theta.shape) / scale, penalty)
+            return loss, (gradient / scale).ravel()
+
+        lower, upper = np.repeat(self.bounds * scale, self.theta.shape[1], axis=0).T
+        found = optimize.minimize(
+            objective,
+            (self.theta * scale).ravel(),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=optimize.Bounds(lower, upper),
+            options={"maxiter": 60, "ftol": 2e-6},
+        )
+        self.theta = found.x.reshape(self.theta.shape) / scale
+        weights = self.theta[:-3] if self.rotation is None else self.rotation @ self.theta[:-3]
+        return weights, self.theta[-3] - self.centre @ weights
+
+    def watched_losses(self) -> Floats:
+        _, score, rest = self._scores(self.theta)
+        pos, neg = self.watched_masses
+        losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=0)
+        return losses
+
+    def _scores(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
+        margins = self.matrix @ theta[:-3].astype(np.float32) + theta[-3]
+        unit = 1 / (1 + np.exp(-np.clip(margins, -30, 30)))
+        score = theta[-2] + (theta[-1] - theta[-2]) * unit
+        return unit, score + EDGE, 1 + EDGE - score
+
+    def _loss(self, theta: Floats, penalty: float) -> tuple[float, Floats]:
+        pos, neg = self.train_masses
+        unit, score, rest = self._scores(theta)
+        loss = penalty * (theta[:-3] ** 2).sum() / 2 - np.vdot(pos, np.log(score)) - np.vdot(neg, np.log(rest))
+        by_score = neg / rest - pos / score
+        by_ceiling = by_score * unit
+        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2])
+        by_weight = self.matrix.T @ by_margin.astype(np.float32) + penalty * theta[:-3]
+        ones = np.ones(len(unit))
+        ceiling = ones @ by_ceiling
+        return float(loss), np.vstack([by_weight, ones @ by_margin, ones @ by_score - ceiling, ceiling])

@@ -1,0 +1,161 @@
+"""The five noise models. Each takes what the user knows, and reads only the rest from the evidence."""
+
+from corrpipe.contracts import Evidence, Floats, InputError, NoiseModel
+from corrpipe.maths.mixture import mixture_from_range
+
+#: Below this many effective negatives, Pconf's figures rest on a handful of rows.
+ENOUGH_NEGATIVES = 100
+
+
+class ClassConditional(NoiseModel):
+    """Each label was flipped at a rate that depends only on the true class."""
+
+    def __init__(
+        self, rho_pos: float | None = None, rho_neg: float | None = None, prior: float | None = None
+    ) -> None:
+        _check_rates(rho_pos=rho_pos, rho_neg=rho_neg)
+        self.rho_pos, self.rho_neg, self.known_prior = rho_pos, rho_neg, _checked_prior(prior)
+
+    def mixture(self, evidence: Evidence) -> tuple[float, float]:
+        floor = evidence.floor if self.rho_neg is None else self.rho_neg
+        ceiling = evidence.ceiling if self.rho_pos is None else 1 - self.rho_pos
+        if self.known_prior is not None and (self.rho_pos is None or self.rho_neg is None):
+            floor, ceiling = self._match_prior(self.known_prior, evidence, floor, ceiling)
+        return mixture_from_range(evidence.base_rate, floor, ceiling)
+
+    def _match_prior(
+        self, prior: float, evidence: Evidence, floor: float, ceiling: float
+    ) -> tuple[float, float]:
+        """Move the less well known end of the range until c = (1 − π)·floor + π·ceiling."""
+        gap = evidence.base_rate - (1 - prior) * floor - prior * ceiling
+        if self.rho_pos is not None or self.rho_neg is not None:
+            ceiling_share = float(self.rho_pos is None)
+        elif evidence.floor_is_clear != evidence.ceiling_is_clear:
+            ceiling_share = float(evidence.floor_is_clear)
+        else:
+            ceiling_share = prior
+        floor += (1 - ceiling_share) * gap / (1 - prior)
+        ceiling += ceiling_share * gap / prior
+        if self.rho_pos is None and self.rho_neg is None:  # an end that left [0, 1] passes the rest on
+            floor, ceiling = (
+                max(floor, 0) + max(ceiling - 1, 0) * prior / (1 - prior),
+                min(ceiling, 1) + min(floor, 0) * (1 - prior) / prior,
+            )
+        return floor, ceiling
+
+    def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
+        return super().prior(alpha, beta, base_rate) if self.known_prior is None else self.known_prior
+
+    def without_rates(self) -> NoiseModel:
+        return ClassConditional()
+
+
+class Censoring(ClassConditional):
+    """One table in which some positives were labelled, and every other row is unlabelled."""
+
+    label_kind = "positive_unlabelled"
+
+    def __init__(self, rho_pos: float | None = None, prior: float | None = None) -> None:
+        super().__init__(rho_pos, 0.0, prior)
+
+    def without_rates(self) -> NoiseModel:
+        return Censoring()
+
+
+class MutualContamination(NoiseModel):
+    """Two samples, drawn apart, each holding a share of the other class."""
+
+    two_samples = True
+
+    def __init__(
+        self, alpha: float | None = None, beta: float | None = None, prior: float | None = None
+    ) -> None:
+        _check_rates(alpha=alpha, beta=beta)
+        self.alpha, self.beta, self.known_prior = alpha, beta, _checked_prior(prior)
+
+    def mixture(self, evidence: Evidence) -> tuple[float, float]:
+        alpha, beta = mixture_from_range(evidence.base_rate, evidence.floor, evidence.ceiling)
+        # The floor alone fixes α/(1 − β), and the ceiling alone β/(1 − α).
+        if self.alpha is not None:
+            return self.alpha, (1 - self.alpha) * beta / (1 - alpha) if self.beta is None else self.beta
+        if self.beta is not None:
+            return (1 - self.beta) * alpha / (1 - beta), self.beta
+        return alpha, beta
+
+    def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
+        return self.known_prior
+
+    def without_rates(self) -> NoiseModel:
+        return MutualContamination(prior=self.known_prior)
+
+
+class CaseControl(MutualContamination):
+    """A sample of positives, and a separate unlabelled sample of the whole population."""
+
+    label_kind = "positive_unlabelled"
+
+    def __init__(self, prior: float | None = None, beta: float | None = None) -> None:
+        if prior is not None and beta is not None and prior != beta:
+            raise InputError("Under pu_case_control, beta is the prior. Give one of the two.", "beta")
+        super().__init__(0.0, beta if prior is None else _checked_prior(prior))
+
+    def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
+        return beta
+
+    def without_rates(self) -> NoiseModel:
+        return CaseControl()
+
+
+class PositiveConfidence(NoiseModel):
+    """Only positives, each with the probability that a row like it is positive (Ishida et al. 2018)."""
+
+    label_kind = "confidence"
+
+    def __init__(self, prior: float | None = None) -> None:
+        self.known_prior = _checked_prior(prior)
+
+    def masses(self, labels: Floats) -> tuple[Floats, Floats]:
+        return labels * 0 + 1, (1 - labels) / labels
+
+    def mixture(self, evidence: Evidence) -> tuple[float, float]:
+        return 0.0, 0.0
+
+    def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
+        return base_rate if self.known_prior is None else self.known_prior
+
+    def doubts(self, pos: Floats, neg: Floats) -> list[str]:
+        doubts = []
+        effective = float(neg.sum() ** 2 / (neg @ neg))
+        if effective < ENOUGH_NEGATIVES:
+            doubts.append(
+                f"The negatives are seen only through a few low-confidence rows, worth about {effective:.0f} "
+                f"real negatives. At least {ENOUGH_NEGATIVES} are needed."
+            )
+        implied, known = float(pos.sum() / (pos.sum() + neg.sum())), self.known_prior
+        if known is not None and not 1 / 1.5 < (implied / (1 - implied)) / (known / (1 - known)) < 1.5:
+            doubts.append(
+                f"The confidences imply that {implied:.0%} of the population is positive, but the given prior "
+                f"is {known:.0%}. They are off, or many negatives look like no positive at all."
+            )
+        return doubts
+
+
+def _check_rates(**rates: float | None) -> None:
+    known = {name: rate for name, rate in rates.items() if rate is not None}
+    for name, rate in known.items():
+        if not 0 <= rate < 1:
+            raise InputError(f"{name} is {rate:g}. Give a share from 0 to below 1, such as 0.1 for 10%.", name)
+    total = sum(known.values())
+    if len(known) > 1 and total > 1 - 1e-9:
+        fix = (
+            "the labels would say nothing about the true class. Give rates that sum to less than 1."
+            if total < 1 + 1e-9
+            else "the labels would be swapped. Name the other value as positive, and give 1 minus each rate."
+        )
+        raise InputError(f"{' and '.join(known)} sum to {total:g}, so {fix}", next(iter(known)))
+
+
+def _checked_prior(prior: float | None) -> float | None:
+    if prior is not None and not 0 < prior < 1:
+        raise InputError(f"prior is {prior:g}. Give a share between 0 and 1, such as 0.3 for 30%.", "prior")
+    return prior

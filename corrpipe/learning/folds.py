@@ -1,0 +1,75 @@
+"""Dealing rows into held-out parts, and into the blocks that the bootstrap resamples."""
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Folds, Ints
+from corrpipe.errors import InputError
+
+PARTS = 5
+BLOCKS = 500
+FEWEST_OF_A_CLASS = PARTS
+HOLDOUT_FROM_ROWS = 200_000
+#: A hold-out is the smallest share, from a tenth up, that has this many rows of the rarer label.
+HOLDOUT_RARE_ROWS = 2_000
+MOST_SPARE_ROWS = 30_000
+
+
+def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Folds:
+    """Five parts with even shares of each label, and every group within one part."""
+    generator = np.random.default_rng([seed, 1])
+    share = _holdout_share(pos, neg)
+    if share is not None:
+        units = len(pos) if groups is None else int(groups.max()) + 1
+        luck = generator.random(units, dtype=np.float32)
+        luck = luck if groups is None else luck[groups]
+        part = np.where(luck < share, (luck * (PARTS / share)).astype(np.int8) % PARTS, np.int8(-1))
+        folds = Folds(part, PARTS, luck > 1 - min(1 / 7, max(MOST_SPARE_ROWS / len(pos), share / 4)))
+        if _every_part_has_both(folds, pos, neg):
+            return folds
+
+    groups = np.arange(len(pos)) if groups is None else groups
+    group_pos, group_neg = np.bincount(groups, pos), np.bincount(groups, neg)
+    _require_enough(group_pos, group_neg, "rows" if len(group_pos) == len(pos) else "groups or distinct rows")
+    # Dealing in turn, with the groups that hold the rarer label first, spreads both labels and the sizes.
+    rare, common = sorted((group_pos, group_neg), key=np.count_nonzero)
+    order = np.lexsort((generator.random(len(rare)), -rare - common, common > 0, rare == 0))
+    turn = np.empty(len(order), dtype=int)
+    turn[order] = np.arange(len(order))
+    return Folds((turn % PARTS).astype(np.int8)[groups], PARTS, (turn % 7 == 0)[groups])
+
+
+def make_blocks(part: Ints, groups: Ints | None, seed: int) -> Ints:
+    """A random block for each row. Whole groups share a block, and block % PARTS is the row's part."""
+    generator = np.random.default_rng([seed, 2])
+    units = len(part) if groups is None else int(groups.max()) + 1
+    within = generator.integers(BLOCKS // PARTS, size=units, dtype=np.int16)
+    blocks: Ints = (within if groups is None else within[groups]) * np.int16(PARTS) + part
+    return blocks
+
+
+def random_blocks(rows: int, groups: Ints | None, seed: int) -> Ints:
+    """Blocks for rows that no model was trained on, so that any parts will do."""
+    units = rows if groups is None else int(groups.max()) + 1
+    blocks = np.random.default_rng([seed, 3]).integers(BLOCKS, size=units, dtype=np.int16)
+    return blocks if groups is None else blocks[groups]
+
+
+def _holdout_share(pos: Floats, neg: Floats) -> float | None:
+    share = max(0.1, HOLDOUT_RARE_ROWS / max(min(np.count_nonzero(pos), np.count_nonzero(neg)), 1))
+    return share if len(pos) >= HOLDOUT_FROM_ROWS and share <= 0.3 else None
+
+
+def _every_part_has_both(folds: Folds, pos: Floats, neg: Floats) -> bool:
+    """A few huge groups can leave a random hold-out lopsided."""
+    sets = [folds.spare, *(folds.part == k for k in range(-1, PARTS))]
+    return all(pos[rows].any() and neg[rows].any() for rows in sets)
+
+
+def _require_enough(pos: Floats, neg: Floats, units: str) -> None:
+    for side, mass in (("positive", pos), ("negative or unlabelled", neg)):
+        if (count := np.count_nonzero(mass)) < FEWEST_OF_A_CLASS:
+            raise InputError(
+                f"Too few samples of one class: {count} {units} count as {side}, and at least "
+                f"{FEWEST_OF_A_CLASS} are needed. Estimating the noise takes a few hundred. Add rows of that class.",
+                "data.label",
+            )
