@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # uv installs the dependencies in a fraction of pip's time. Like pip here, it trusts the system's certificates.
-INSTALL := $(BIN)/uv pip install --native-tls --compile-bytecode --python $(BIN)/python
+INSTALL ?= $(BIN)/uv pip install --system-certs --compile-bytecode --python $(BIN)/python
 
 .PHONY: run test lint
 

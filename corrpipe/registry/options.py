@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from types import GenericAlias
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
@@ -40,8 +41,8 @@ class Option:
 
         config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
         # Inside a tuple, because pydantic takes no config for a bare model or dataclass.
-        annotation = self.annotation
-        adapter: TypeAdapter[tuple[Any]] = TypeAdapter(tuple[annotation], config=config)  # type: ignore[valid-type]
+        wrapped: Any = GenericAlias(tuple, (self.annotation,))
+        adapter = TypeAdapter(wrapped, config=config)
         if isinstance(value, np.generic | np.ndarray):
             value = value.tolist()
         try:

@@ -1,0 +1,87 @@
+"""Self-contained HTML pages: a run's report, and a sweep's comparison."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from corrpipe import __version__
+from corrpipe.report import board as leaderboard
+from corrpipe.report import grids, wording
+from corrpipe.report.spelling import Document, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUSPECTS_SHOWN = 12
+FEATURES_SHOWN = 12
+
+
+def run_report(result: Document, suspects: "pd.DataFrame | None", title: str) -> str:
+    """The report of a run or an evaluation. Without `suspects`, it holds no row of the data."""
+    from corrpipe.report.plots import run_plots
+
+    return _render(
+        "run.html",
+        title=title,
+        result=result,
+        say=wording,
+        test=grids.test_grid(result),
+        grids=[grids.noise_grid(result), *grids.metric_grids(result)],
+        plots=run_plots(result),
+        importance=_importance(result["importance"]),
+        suspects=None if suspects is None else _suspects(suspects),
+        settings={key: _setting(value) for key, value in result["params"].items() if value is not None},
+    )
+
+
+def sweep_report(board: Document, title: str) -> str:
+    """The comparison of a sweep's candidates, which `board` holds best first."""
+    verdicts = {trial["verdict"] for each in board["candidates"] for trial in each["trials"]}
+    return _render(
+        "sweep.html",
+        title=title,
+        board=board,
+        answer=leaderboard.answer(board),
+        ranking=leaderboard.ranking_title(board),
+        standings=leaderboard.standings(board),
+        findings=leaderboard.findings(board),
+        meanings={verdict: wording.MEANINGS[verdict] for verdict in sorted(verdicts)},
+        trials=sum(len(each["trials"]) for each in board["candidates"]) + len(board["failed"]),
+    )
+
+
+def _render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("corrpipe.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(version=__version__, **values)
+
+
+def _importance(importance: Document) -> list[tuple[str, str, float]]:
+    """The leading features: name, share of the whole, and length of bar in percent."""
+    total = sum(importance.values())
+    leading = sorted(importance.items(), key=lambda item: -item[1])[:FEATURES_SHOWN]
+    return [
+        (name, percent(value / total), 100 * value / leading[0][1]) for name, value in leading if value > 0
+    ]
+
+
+def _suspects(suspects: "pd.DataFrame") -> grids.Grid | None:
+    top = suspects.head(SUSPECTS_SHOWN)
+    top = top[top["suspicion"] > 0]
+    if top.empty:
+        return None
+    cells = (
+        top.astype(object).where(top.notna(), "").astype(str).assign(suspicion=top["suspicion"].map(percent))
+    )
+    header = [str(name) for name in top.columns]
+    return grids.Grid(header[0], header, cells.to_numpy().tolist(), "suspicion")
+
+
+def _setting(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

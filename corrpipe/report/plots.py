@@ -1,0 +1,147 @@
+"""The pictures in a run's report. Each is drawn only if the result holds its columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from corrpipe.contracts import Floats
+from corrpipe.report import wording
+from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
+from corrpipe.report.spelling import RATES, Document, decimal, measure_name, measure_title, percent
+
+_UNIT = (-0.02, 1.02)
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    svg: Markup
+
+
+def run_plots(result: Document) -> list[Plot]:
+    plots = []
+
+    def add(title: str, caption: str, draw: Callable[[Axes, Document], None]) -> None:
+        plots.append(Plot(title, caption, render(lambda axes: draw(axes, result), title)))
+
+    curves = result["curves"]
+    columns = curves.get("thresholds", {})
+    caveat = (
+        " The corrected curve is only one of many that fit the data." if wording.is_uncertain(result) else ""
+    )
+    if curves.get("calibration"):
+        add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)
+    if {"measure", "measure_observed"} & columns.keys():
+        caption = (
+            f"How {measure_name(result['measure'])} moves with the score from which a row counts as positive."
+        )
+        add("Choice of threshold", caption + caveat, _measure)
+    if {"fpr", "fpr_observed"} & columns.keys():
+        add("ROC curve", f"Closer to the top left is better. The dots mark the threshold.{caveat}", _roc)
+    if {"precision", "precision_observed"} & columns.keys():
+        caption = f"Closer to the top right is better. The dots mark the threshold.{caveat}"
+        add("Precision and recall", caption, _precision)
+    for rate, sweep in result["sensitivity"].items():
+        if sweep.get(rate) and np.ptp(sweep[rate]) > 0:
+            caption = "The corrected figures, had this rate another plausible value. A flat line does not depend on it."
+            add(f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate))
+    return plots
+
+
+def _calibration_caption(result: Document) -> str:
+    start = "Rows in groups, from the lowest scores to the highest, with 95% intervals."
+    floor, ceiling = result["score_range"]
+    if wording.is_uncertain(result):
+        return (
+            f"{start} Where an end does not level off, noise cannot be told from overlap between the classes."
+        )
+    if floor <= 0 and ceiling >= 1:
+        return f"{start} No noise is taken to lift the floor or to lower the ceiling."
+    return f"{start} With clean labels, the clearest rows would reach 0% and 100%; the gaps are the noise."
+
+
+def _calibration(axes: Axes, result: Document) -> None:
+    curve = _arrays(result["curves"]["calibration"])
+    places = (np.arange(len(curve["score"])) + 0.5) / len(curve["score"])
+    axes.vlines(places, curve["low"], curve["high"], color=CORRECTED, alpha=0.35, linewidth=1.4)
+    axes.plot(places, curve["label_rate"], "o", color=CORRECTED, markersize=4, label="Given labels")
+    if curve["score"].min() >= 0 and curve["score"].max() <= 1:
+        axes.plot(places, curve["score"], color=INK, linewidth=1, label="Score")
+    floor, ceiling = result["score_range"]
+    for name, level, colour in (("Floor", floor, SERIES[2]), ("Ceiling", ceiling, ACCENT)):
+        label = f"{name}?" if wording.is_uncertain(result) else f"{name} {percent(level)}"
+        axes.axhline(level, color=colour, linestyle="--", linewidth=1.2, label=label)
+    axes.set_xticks([0.1, 0.9], ["lowest", "highest"])
+    axes.xaxis.grid(False)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set(xlim=(0, 1), ylim=_UNIT, xlabel="Rows in order of score", ylabel="Share labelled positive")
+
+
+def _roc(axes: Axes, result: Document) -> None:
+    axes.plot([0, 1], [0, 1], color=OBSERVED, linewidth=0.6, linestyle=":")
+    _both(axes, result, "fpr", "recall")
+    axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="False positive rate", ylabel="Recall")
+
+
+def _precision(axes: Axes, result: Document) -> None:
+    _both(axes, result, "recall", "precision")
+    axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall", ylabel="Precision")
+
+
+def _both(axes: Axes, result: Document, x: str, y: str) -> None:
+    """The observed and the corrected curve, each with a dot at the threshold."""
+    columns = _arrays(result["curves"]["thresholds"])
+    chosen = np.abs(columns["threshold"] - result["threshold"]).argmin()
+    for suffix, style in _styles(result).items():
+        if x + suffix in columns and y + suffix in columns:
+            xs, ys = columns[x + suffix], columns[y + suffix]
+            shown = xs > 0 if y == "precision" else slice(None)  # Precision means nothing at no recall.
+            axes.plot(xs[shown], ys[shown], **style)
+            axes.plot(
+                xs[chosen], ys[chosen], "o", color=style["color"], markeredgecolor="white", markersize=7
+            )
+
+
+def _measure(axes: Axes, result: Document) -> None:
+    columns = _arrays(result["curves"]["thresholds"])
+    for suffix, style in _styles(result).items():
+        if "measure" + suffix in columns:
+            axes.plot(columns["threshold"], columns["measure" + suffix], **style)
+    used, plain = result["threshold"], result["uncorrected_threshold"]
+    axes.axvline(used, color=ACCENT, linewidth=1.3, label=f"Used {decimal(used)}")
+    if plain != used and not wording.is_uncertain(result):
+        axes.axvline(plain, color=INK, linewidth=1, linestyle=":", label=f"Uncorrected {decimal(plain)}")
+    axes.set(xlabel="Threshold", ylabel=measure_title(result["measure"]))
+
+
+def _sensitivity(axes: Axes, result: Document, rate: str) -> None:
+    columns = _arrays(result["sensitivity"][rate])
+    names = [
+        name for name in dict.fromkeys([result["measure"], "auc", "f1", "err", "ber"]) if name in columns
+    ]
+    for name, colour in zip(names, SERIES, strict=False):
+        axes.plot(columns[rate], columns[name], color=colour, label=measure_title(name).split(" (")[0])
+    figure = result["noise"].get(rate)
+    if figure and not wording.is_open(figure):
+        axes.axvline(figure["value"], color=INK, linewidth=1, linestyle=":")
+    bottom, top = axes.get_ylim()
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(ylim=(min(bottom, 0), max(top, 1)), xlabel=RATES.get(rate, rate), ylabel="Corrected figure")
+
+
+def _styles(result: Document) -> dict[str, Document]:
+    """How to draw the observed and the corrected line, by the suffix of their columns."""
+    corrected = {"color": CORRECTED, "label": "Corrected"}
+    if wording.is_uncertain(result):
+        corrected |= {"label": "Corrected (one possibility)", "linestyle": "--"}
+    return {"_observed": {"color": OBSERVED, "label": "Observed"}, "": corrected}
+
+
+def _arrays(columns: Document) -> dict[str, Floats]:
+    return {name: np.array(column, dtype=float) for name, column in columns.items()}
