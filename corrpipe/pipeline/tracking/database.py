@@ -1,0 +1,87 @@
+"""A SQLite store: created whole or not at all, and mended after its folder moves."""
+
+import sqlite3
+import uuid
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from corrpipe.files import atomic_path
+
+#: The tag of an experiment whose artifacts lie beside the database, and so move with it.
+MOVABLE = "corrpipe.artifacts_beside_store"
+#: Every column in which MLflow keeps an absolute artifact path.
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+
+    @property
+    def uri(self) -> str:
+        return f"sqlite:///{quote(self.path.as_posix(), safe='/:')}"
+
+    @property
+    def artifact_root(self) -> Path:
+        folder = self.path.parent
+        return (folder if folder.name == "mlruns" else folder / "mlruns") / "runs"
+
+    @property
+    def exists(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size > 0
+
+    def lock(self) -> FileLock:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(f"{self.path}.lock")
+
+    def create(self) -> None:
+        """Build the database in memory and move it into place: MLflow's migrations are not atomic."""
+        from mlflow.entities import ExperimentTag
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        name = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
+        with self.lock(), closing(sqlite3.connect(name, uri=True)) as memory:
+            if self.exists:
+                return
+            root = self.artifact_root.as_uri()
+            store = SqlAlchemyStore(f"sqlite:///{name}&uri=true", root)
+            store.set_experiment_tag("0", ExperimentTag(MOVABLE, "true"))
+            store.engine.dispose()
+            with memory:
+                memory.execute("UPDATE experiments SET artifact_location = ?", (root,))
+            Path(f"{self.path}-journal").unlink(missing_ok=True)
+            with atomic_path(self.path) as draft, closing(sqlite3.connect(draft)) as file:
+                memory.backup(file)
+
+    def follow_move(self) -> None:
+        """Point the stored paths at where the artifacts are now. It writes only if they have moved."""
+        root = self.artifact_root.as_uri()
+        with closing(sqlite3.connect(self.path, timeout=30)) as connection, connection:
+            old_roots = connection.execute(
+                "SELECT DISTINCT artifact_location FROM experiments JOIN experiment_tags "
+                "USING (experiment_id) WHERE key = ? AND artifact_location != ?",
+                (MOVABLE, root),
+            ).fetchall()
+            for (old,) in old_roots:
+                for table, column in _PATH_COLUMNS:
+                    connection.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                        {"old": old, "new": root},
+                    )
+
+    def is_deleted(self, run_id: str) -> bool:
+        """Asked of SQLite itself, which spares `predict` the second or two of loading MLflow."""
+        with closing(sqlite3.connect(self.path, timeout=30)) as connection:
+            query = "SELECT 1 FROM runs WHERE run_uuid = ? AND lifecycle_stage = 'active'"
+            return connection.execute(query, (run_id,)).fetchone() is None

@@ -1,0 +1,28 @@
+"""Keeping credentials out of everything that is printed or logged."""
+
+import re
+from urllib.parse import unquote
+
+HIDDEN = "***"
+# Up to the last @, because a password pasted without escaping may hold @, / or #.
+_USER_INFO = re.compile(r"(?<=://)(?!/)(\S+)(?=@)")
+_SECRET_OPTION = re.compile(
+    r"(?i)([?&;][\w.-]*(?:password|passwd|pwd|secret|token|key|sig|signature|credential)=)([^&;\s'\"]+)"
+)
+
+
+def redact(text: str) -> str:
+    """The text, without the user, password or secret query options of any URI in it."""
+    return _SECRET_OPTION.sub(rf"\1{HIDDEN}", _USER_INFO.sub(HIDDEN, text))
+
+
+def redact_known(text: str, uri: str) -> str:
+    """`redact`, and also hide this URI's secrets where a library's message quotes them out of place."""
+    secrets = [value for _, value in _SECRET_OPTION.findall(uri)]
+    for user_info in _USER_INFO.findall(uri):
+        password = user_info.split(":", 1)[-1]
+        secrets += [password, *re.split(r"[@/#?]", password)]
+    text = redact(text)
+    for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):
+        text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", HIDDEN, text)
+    return text

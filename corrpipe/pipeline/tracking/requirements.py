@@ -1,0 +1,48 @@
+"""What must be installed to serve a model. MLflow would take seconds to guess it."""
+
+import ast
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+#: The libraries whose version can change a prediction, and MLflow, which does the serving.
+PINNED = ("mlflow", "corrpipe", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+def requirements(plugins: Iterable[Mapping[str, Any]], files: Iterable[Path]) -> list[str]:
+    """Pins for corrpipe, for the installed plugins in use, and for what the local plugin files import."""
+    providers = [plugin["provider"] for plugin in plugins if not plugin.get("file")]
+    pins = [_pin(name) for name in (*PINNED, *providers, *_imported(files))]
+    return list(dict.fromkeys(pin for pin in pins if pin))
+
+
+def _pin(name: str) -> str | None:
+    try:
+        distribution = metadata.distribution(name)
+    except metadata.PackageNotFoundError:
+        return None
+    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+    if not (vcs := origin.get("vcs_info")):
+        return f"{distribution.name}=={distribution.version}"
+    url = urlsplit(origin["url"])
+    if url.scheme.startswith("http"):
+        origin["url"] = urlunsplit(url._replace(netloc=url.netloc.rpartition("@")[2]))
+    inside = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"{distribution.name} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}{inside}"
+
+
+def _imported(files: Iterable[Path]) -> list[str]:
+    modules = set()
+    for file in files:
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                modules |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                modules.add(node.module.partition(".")[0])
+    modules -= {*sys.stdlib_module_names, *PINNED, "sklearn"}
+    owners = metadata.packages_distributions() if modules else {}
+    return sorted(name for module in modules for name in owners.get(module, ()))

@@ -1,0 +1,52 @@
+"""What MLflow imports to load a saved model. Saved models name this module, so it must never move."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from corrpipe.learning import storage
+from corrpipe.learning.model import Model
+
+
+class ServedModel:
+    """Raw columns in; `score`, `probability` and `prediction` out."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def get_raw_model(self) -> Model:
+        return self.model
+
+    def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        predictions = self.model.predict(model_input)
+        if predictions["probability"].isna().any():
+            return predictions.assign(probability=None)  # NaN would make the server's JSON invalid.
+        return predictions
+
+
+def _load_pyfunc(data_path: str) -> ServedModel:
+    """Loading through MLflow runs a model's code by design, so here its local plugin files are used."""
+    _let_server_read_csv()
+    plugins = sorted((Path(data_path).parents[1] / "plugins").glob("*/*.py"))
+    return ServedModel(storage.load(Path(data_path), plugins))
+
+
+def _let_server_read_csv() -> None:
+    """MLflow's server fails on any CSV request if the signature has columns of type `any`.
+
+    For such signatures alone, have it pass the cells on as text, which also keeps `007` and `NA` intact.
+    """
+    server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
+    parse = getattr(server, "parse_csv_input", None)
+    if parse is None or parse.__module__ == __name__:
+        return
+    from mlflow.types.schema import AnyType
+
+    def parse_csv_input(csv_input: Any, schema: Any = None) -> Any:
+        if schema is not None and AnyType() in schema.input_types():
+            return pd.read_csv(csv_input, dtype=str, keep_default_na=False, na_values=[""])
+        return parse(csv_input, schema)
+
+    server.parse_csv_input = parse_csv_input
