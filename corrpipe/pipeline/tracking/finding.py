@@ -97,7 +97,8 @@ class Finder:
                 matches |= self._search(prefix)
         if not matches:
             raise InputError(
-                f"No run's id in {self.connection.name} starts with {prefix!r}. `corrpipe compare` lists them."
+                f"No run in {self.connection.name} has an id that starts with {prefix!r}. "
+                "`corrpipe compare` lists the runs."
             )
         if len(matches) > 1:
             shown = ", ".join(sorted(matches)[:5])

@@ -12,6 +12,7 @@ from corrpipe.pipeline.tracking import entries
 from corrpipe.pipeline.tracking.connection import Connection, TrackingError
 from corrpipe.pipeline.tracking.database import MOVABLE
 from corrpipe.pipeline.tracking.finding import Finder, FoundRun, Needs
+from corrpipe.pipeline.tracking.history import deleted_experiment
 from corrpipe.pipeline.tracking.journal import Finished, Journal
 from corrpipe.pipeline.tracking.run import Run
 
@@ -73,12 +74,7 @@ class Store:
             if (experiment := client.get_experiment_by_name(name)) is None:
                 return self._create_experiment(client, name)
         if experiment.lifecycle_stage != "active":
-            raise InputError(
-                f"The experiment {name!r} was deleted, and MLflow keeps its name taken. Choose another "
-                f"name, or bring it back with `mlflow experiments restore -x {experiment.experiment_id}` "
-                f"(with MLFLOW_TRACKING_URI={entries.as_text(self.connection.uri)}).",
-                "experiment",
-            )
+            raise deleted_experiment(self.connection, name, experiment.experiment_id)
         return str(experiment.experiment_id)
 
     def register(self, run_id: str, name: str, alias: str | None = None) -> str:

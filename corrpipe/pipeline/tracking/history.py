@@ -1,0 +1,76 @@
+"""Reading finished runs back from the store."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from corrpipe.errors import InputError, did_you_mean
+from corrpipe.pipeline.tracking.connection import Connection
+from corrpipe.pipeline.tracking.redaction import redact
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+@dataclass(frozen=True)
+class PastRun:
+    """`started` is in milliseconds since 1970."""
+
+    id: str
+    name: str
+    status: str
+    started: int
+    params: Mapping[str, str]
+    metrics: Mapping[str, float]
+    tags: Mapping[str, str]
+
+
+def experiment_ids(connection: Connection) -> dict[str, str]:
+    """The id of each experiment that is not deleted, by name, the newest first."""
+    with connection.client() as client:
+        found = client.search_experiments(max_results=50_000, order_by=["creation_time DESC"])
+    return {experiment.name: experiment.experiment_id for experiment in found}
+
+
+def experiment_id(connection: Connection, name: str) -> str:
+    """The id of an experiment that must already exist."""
+    with connection.client() as client:
+        experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        hint = did_you_mean(name, experiment_ids(connection))
+        raise InputError(f"There is no experiment {name!r} in {connection.name}. {hint}")
+    if experiment.lifecycle_stage != "active":
+        raise deleted_experiment(connection, name, experiment.experiment_id)
+    return str(experiment.experiment_id)
+
+
+def deleted_experiment(connection: Connection, name: str, identifier: str) -> InputError:
+    return InputError(
+        f"The experiment {name!r} was deleted, and MLflow keeps its name taken. Choose another name, or "
+        f"bring it back with `mlflow experiments restore -x {identifier}`, with MLFLOW_TRACKING_URI set to "
+        f"{redact(connection.uri)}",
+        "experiment",
+    )
+
+
+def past_runs(
+    connection: Connection, experiment: str, tags: Mapping[str, str] | None = None
+) -> list[PastRun]:
+    """corrpipe's runs in the experiment with this id, the newest first. The tags' values are ids or digests."""
+    conditions = ["tags.`corrpipe.kind` != ''", *(f"tags.`{k}` = '{v}'" for k, v in (tags or {}).items())]
+    with connection.client() as client:
+        return list(_pages(client, experiment, " AND ".join(conditions)))
+
+
+def _pages(client: "MlflowClient", experiment: str, condition: str) -> Iterator[PastRun]:
+    token = None
+    while True:
+        page = client.search_runs([experiment], condition, page_token=token)
+        for run in page:
+            info, data = run.info, run.data
+            name = info.run_name or ""
+            yield PastRun(
+                info.run_id, name, info.status, info.start_time, data.params, data.metrics, data.tags
+            )
+        if not (token := page.token):
+            return
