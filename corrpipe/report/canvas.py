@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib
 from markupsafe import Markup
@@ -17,7 +18,7 @@ ACCENT = "#c8500a"
 INK = "#1d2530"
 SERIES = (CORRECTED, ACCENT, "#17845b", "#8453b8")
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # Text stays text: quicker to make, and the browser has more fonts.
     "text.parse_math": False,
     "text.usetex": False,
@@ -60,7 +61,7 @@ def render(draw: Callable[[Axes], None], salt: str) -> Markup:
             handletextpad=0.5,
         )
         buffer = io.StringIO()
-        FigureCanvasSVG(figure).print_svg(
+        FigureCanvasSVG(figure).print_svg(  # type: ignore[no-untyped-call]
             buffer, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
         )
     svg = buffer.getvalue()

@@ -49,7 +49,7 @@ def run_plots(result: Document) -> list[Plot]:
         add("Precision and recall", caption, _precision)
     for rate, sweep in result["sensitivity"].items():
         if sweep.get(rate) and np.ptp(sweep[rate]) > 0:
-            caption = "The corrected figures, had this rate another plausible value. A flat line does not depend on it."
+            caption = "The corrected figures over the plausible values of this rate. Flat lines are safe."
             add(f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate))
     return plots
 

@@ -1,0 +1,60 @@
+"""The laws of a noise model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from corrpipe.contracts import Evidence, NoiseModel
+from corrpipe.maths.mixture import range_from_mixture
+from corrpipe.testing.laws import Files, call_purely, examining, require
+
+_EVIDENCE = [
+    Evidence(0.4, 0.1, 0.8),
+    Evidence(0.3, 0.0, 0.6),
+    Evidence(0.5, 0.2, 1.0),
+    Evidence(0.4, 0.0, 1.0),
+]
+_EXTREMES = [Evidence(0.002, 0.0, 0.01), Evidence(0.5, 0.49, 0.51), Evidence(0.95, 0.6, 1.0, False, False)]
+
+
+def check_noise_model(noise: object, *, plugins: Files = ()) -> None:
+    """Check that a noise model gives each row its masses, and a mixture that agrees with itself."""
+    with examining(plugins) as registry:
+        guarded = registry.noise(noise).instance
+        unsupplied = guarded.without_rates()
+        require(
+            (unsupplied.label_kind, unsupplied.two_samples) == (guarded.label_kind, guarded.two_samples),
+            "without_rates must keep label_kind and two_samples.",
+        )
+        for model in (guarded, unsupplied):
+            _check_masses(model)
+            _check_mixture(model)
+
+
+def _check_masses(model: NoiseModel) -> None:
+    labels = np.linspace(0.02, 1, 50) if model.label_kind == "confidence" else np.arange(50.0) % 2
+    pos, neg = call_purely("masses", model.masses, labels)
+    require(pos.any() and neg.any(), "masses must give some positive mass and some negative mass.")
+    backward = np.array(model.masses(labels[::-1].copy()))[:, ::-1]
+    require(np.allclose(backward, (pos, neg)), "masses must not depend on the order of the rows.")
+    call_purely("doubts", model.doubts, pos, neg)
+
+
+def _check_mixture(model: NoiseModel) -> None:
+    known = set()
+    for evidence in _EVIDENCE + _EXTREMES:
+        alpha, beta = model.mixture(evidence)
+        require(model.mixture(evidence) == (alpha, beta), "mixture must give the same answer every time.")
+        require(alpha + beta < 1, f"alpha + beta must be below 1, and is {alpha + beta:g} for {evidence}.")
+        known.add(model.prior(alpha, beta, evidence.base_rate) is not None)
+    require(len(known) == 1, "prior must return None always or never.")
+
+    for evidence in _EVIDENCE:
+        alpha, beta = model.mixture(evidence)
+        floor, ceiling = range_from_mixture(evidence.base_rate, alpha, beta)
+        again = model.mixture(replace(evidence, floor=floor, ceiling=ceiling))
+        require(
+            np.allclose(again, (alpha, beta), atol=1e-3),
+            f"mixture gave alpha {alpha:.3f} and beta {beta:.3f}, but {again[0]:.3f} and {again[1]:.3f} "
+            "on the evidence that those imply. Are they swapped, or flip rates in place of mixture weights?",
+        )
