@@ -1,0 +1,36 @@
+"""`corrpipe review`."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corrpipe.cli import terminal
+
+
+class Pick(StrEnum):
+    informative = "informative"
+    likeliest = "likeliest"
+
+
+def review(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="latest, a run's id, or the start of one.")],
+    rows: Annotated[int, typer.Option(metavar="N", min=1, help="How many rows you can check.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
+    pick: Annotated[
+        Pick,
+        typer.Option(
+            help="informative: a sample that measures the noise. likeliest: the labels most likely to be wrong."
+        ),
+    ] = Pick.informative,
+) -> None:
+    """Pick rows whose true label is worth checking."""
+    with terminal.working():
+        from corrpipe.pipeline.reviewing import write_review
+
+        sheet = write_review(run, rows, out, "likeliest" if pick is Pick.likeliest else "informative")
+    print(f"Wrote {sheet.rows:,} rows to {out}. {sheet.expectation}")
+    print(f"From the top down, fill in the `verified` column: {sheet.advice}.")
+    print(f"Then run again with: --set {shlex.quote(f'data.verified={sheet.setting}')}")

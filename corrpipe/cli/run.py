@@ -1,0 +1,113 @@
+"""The tracked commands: `run` and `evaluate`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corrpipe.cli import terminal
+from corrpipe.cli.options import Json, Label, OutFolder, Set, Table
+
+if TYPE_CHECKING:
+    from corrpipe.pipeline.settings import Settings
+    from corrpipe.pipeline.steps import Outcome
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The pipeline file.")] = Path(
+        "pipeline.yaml"
+    ),
+    overrides: Set = None,
+    out: OutFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Train and track the model that a pipeline file describes."""
+    progress = terminal.progress()
+    from corrpipe.pipeline.settings import load_settings, parse_overrides
+
+    settings = load_settings(file, parse_overrides(overrides or ()))
+    if settings.config.sweep is not None:
+        _sweep(settings, out, as_json, progress)
+        return
+    with terminal.working():
+        from corrpipe.pipeline.plan import make_plan
+        from corrpipe.pipeline.running import run_plan
+
+        outcome = run_plan(make_plan(settings), out, progress)
+    _show(outcome, as_json)
+
+
+def evaluate(
+    table: Table,
+    label: Label,
+    scores: Annotated[
+        list[str],
+        typer.Option("--score", metavar="COL", help="The column of scores. Give two to compare two models."),
+    ],
+    noise: Annotated[str, typer.Option(metavar="NAME", help="The noise model.")] = "ccn",
+    threshold: Annotated[
+        float | None, typer.Option(metavar="T", help="Judge the scores at this threshold, not at the best.")
+    ] = None,
+    overrides: Set = None,
+    out: OutFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Find how good any model's scores really are.
+
+    The noise comes from rates that you give (--set noise.rho_pos=0.1), from checked rows
+    (--set data.verified=review.csv), or from a reference model on the table's other columns.
+    """
+    progress = terminal.progress()
+    with terminal.working():
+        from corrpipe.pipeline.document import parse_value
+        from corrpipe.pipeline.evaluating import evaluation_plan
+        from corrpipe.pipeline.running import run_plan
+        from corrpipe.pipeline.settings import parse_overrides
+
+        changes = parse_overrides(overrides or ())
+        plan = evaluation_plan(table, label, scores, parse_value(noise, "--noise"), threshold, changes)
+        outcome = run_plan(plan, out, progress)
+    _show(outcome, as_json)
+
+
+def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Callable[[str], None]) -> None:
+    from corrpipe.cli.compare import print_sweep
+
+    with terminal.working():
+        from corrpipe.pipeline.sweeps import run_sweep
+
+        sweep = run_sweep(settings, out=out, progress=progress)
+    terminal.warn_of(notice for notice in sweep.best.warnings if notice.code != "requirement_failed")
+    if as_json:
+        terminal.print_json(sweep.to_dict())
+    else:
+        print_sweep(sweep.to_dict(), terminal.out_console())
+    _exit_if_unmet(sweep.unmet)
+
+
+def _show(outcome: "Outcome", as_json: bool) -> None:
+    from corrpipe.report.summary import print_summary
+
+    result = outcome.result
+    terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
+    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui"]
+    if outcome.folder is not None:
+        places.append(f"Report: {terminal.short_path(outcome.folder / 'report.html')}")
+    if outcome.registered is not None:
+        places.append(f"Registered as {outcome.registered}")
+    if as_json:
+        terminal.print_json(result.to_dict())
+        terminal.say("\n".join(places))
+    else:
+        print_summary(result.to_dict(), terminal.out_console())
+        print("", *places, sep="\n", flush=True)
+    _exit_if_unmet(outcome.unmet)
+
+
+def _exit_if_unmet(unmet: Sequence[str]) -> None:
+    if unmet:
+        terminal.say(
+            f"Requirement failed: {'; '.join(unmet)}. The run is tracked, and nothing was registered."
+        )
+        raise typer.Exit(3)

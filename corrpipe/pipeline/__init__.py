@@ -1,0 +1,1 @@
+"""Runs that are declared in YAML: a thin layer over `corrpipe.learning`."""

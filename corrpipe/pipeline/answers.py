@@ -1,0 +1,89 @@
+"""True labels: a truth column, and the sheets of `data.verified`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.errors import InputError
+from corrpipe.learning.sheets import Checks, Identity, Sheet, read_sheets
+from corrpipe.pipeline.config import Verified
+from corrpipe.pipeline.roles import beside
+from corrpipe.pipeline.settings import Settings
+from corrpipe.pipeline.sources import blaming, existing
+from corrpipe.tables.label_values import key_of, meaning
+from corrpipe.tables.labels import read_truth
+from corrpipe.tables.names import listed, match_column
+from corrpipe.tables.reading import read_table
+
+#: The columns of a review sheet that are corrpipe's own.
+SHEET_COLUMNS = ("row", "verified", "ticket")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """How the label column spells its classes. `classes` is known only when `positive` was given."""
+
+    spelling: tuple[Any, Any] | None
+    positive: Any = None
+    classes: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, column: pd.Series, spelling: tuple[Any, Any], positive: Any) -> "Vocabulary":
+        return cls(spelling, positive, frozenset() if positive is None else _keys(column))
+
+    @property
+    def advice(self) -> str:
+        """How to write a true label."""
+        no, yes = (0, 1) if len(self.classes) > 2 or self.spelling is None else self.spelling
+        return f"{yes} for a positive and {no} for a negative"
+
+    def read(self, column: pd.Series, name: str, key: str) -> Floats:
+        """True labels in the label's own spelling; or as yes and no, or 1 and 0, where that cannot be it."""
+        keys = _keys(column) if self.classes else frozenset()
+        words = all(key.isalpha() and meaning(key) is not None for key in keys) and not keys & self.classes
+        if keys and (words or (len(self.classes) > 2 and keys <= {"0", "1"})):
+            return read_truth(column, name=name, rows=column.index, key=key)
+        return read_truth(
+            column, positive=self.positive, spelling=self.spelling, name=name, rows=column.index, key=key
+        )
+
+
+def read_checks(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> Checks | None:
+    """The checked rows of all the sheets, matched to the training rows."""
+    sheets = []
+    for number, entry in enumerate(settings.config.data.verified):
+        with blaming(key := f"data.verified.{number}"):
+            sheets.append(_sheet(settings, entry, identity, vocabulary, key))
+    with blaming("data.verified"):
+        return read_sheets(sheets, identity) if sheets else None
+
+
+def _sheet(
+    settings: Settings, entry: Verified, identity: Identity, vocabulary: Vocabulary, key: str
+) -> Sheet:
+    frame = read_table(existing(settings, entry.path), as_text=True).frame
+    answers = match_column("verified", frame.columns)
+    if answers is None:
+        raise InputError(
+            f"{entry.path} has no column 'verified', only {listed(frame.columns)}. "
+            "Give that name to the column of true labels."
+        )
+    try:
+        verified = vocabulary.read(frame[answers], answers, key)
+    except InputError as error:
+        raise InputError(f"In {entry.path}: {error}", key) from None
+    names = ["row", "ticket"] + ([] if identity.ids is None else [str(identity.ids.name)])
+    found = {name: match_column(name, frame.columns) for name in names}
+    keys = pd.DataFrame({name: frame[column] for name, column in found.items() if column}, index=frame.index)
+    return Sheet(entry.path, keys, verified, entry.random)
+
+
+def sheet_name(column: str) -> str:
+    """What a review sheet calls a column of the table."""
+    return beside(column, SHEET_COLUMNS)
+
+
+def _keys(column: pd.Series) -> frozenset[str]:
+    return frozenset(key_of(value) for value in column.dropna().unique()) - {""}

@@ -1,0 +1,111 @@
+"""`require`: conditions that a result must meet."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from corrpipe.errors import InputError, did_you_mean
+from corrpipe.result import RATES, Verdict
+
+#: Whether more is better. A bare number is a minimum where it is, and a maximum where it is not.
+_MORE_IS_BETTER = {
+    **dict.fromkeys(("auc", "f1", "precision", "recall"), True),
+    **dict.fromkeys(("ber", "err", "rho_pos", "rho_neg", "alpha", "beta"), False),
+}
+_PARTS = {"": "value", "_low": "low", "_high": "high", "_observed": "observed", "_true": "true"}
+
+
+@dataclass(frozen=True)
+class _Bound:
+    name: str
+    place: tuple[str, ...]
+    least: float
+    most: float
+
+    def failure(self, result: Mapping[str, Any]) -> str | None:
+        value: Any = result
+        for step in self.place:
+            value = (value or {}).get(step)
+        if value is None or math.isnan(value):
+            return f"{self.name} is required, but this run cannot know it"
+        if value < self.least:
+            return f"{self.name} is {_apart(value, self.least)}, below the required {self.least:g}"
+        if value > self.most:
+            return f"{self.name} is {_apart(value, self.most)}, above the allowed {self.most:g}"
+        return None
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The conditions of a `require` block."""
+
+    verdicts: tuple[str, ...]
+    bounds: tuple[_Bound, ...]
+
+    def unmet(self, result: Mapping[str, Any]) -> tuple[str, ...]:
+        """One phrase for each condition that this result, in its JSON form, fails."""
+        failures = [bound.failure(result) for bound in self.bounds]
+        if result["verdict"] not in self.verdicts:
+            failures.insert(0, f"the verdict is {result['verdict']}, not {' or '.join(self.verdicts)}")
+        return tuple(failure for failure in failures if failure)
+
+
+def make_gate(
+    require: Mapping[str, Any], measure: str, more_is_better: bool, *, has_test: bool, has_truth: bool
+) -> Gate:
+    """Check a `require` block against the figures that the run will have."""
+    directions: dict[str, bool | None] = {measure: more_is_better, **_MORE_IS_BETTER, "prior": None}
+    places: dict[str, tuple[str, ...]] = {}
+    for figure in directions:
+        for suffix, part in _PARTS.items():
+            if figure not in RATES:
+                places[figure + suffix] = ("metrics", figure, part)
+                places[f"test_{figure}{suffix}"] = ("test", "metrics", figure, part)
+            elif part != "observed":
+                places[figure + suffix] = ("noise", figure, part)
+
+    bounds = []
+    for name, wanted in require.items():
+        if name == "verdict":
+            continue
+        key = f"require.{name}"
+        if name not in places:
+            raise InputError(f"{key} is not a figure. {did_you_mean(name, ['verdict', *places])}", key)
+        place = places[name]
+        if place[0] == "test" and not has_test:
+            raise InputError(f"{key} needs held-out rows. Add data.test.", key)
+        if place[-1] == "true" and not has_truth:
+            raise InputError(f"{key} needs true labels. Add data.truth.", key)
+        bounds.append(_Bound(name, place, *_limits(wanted, directions[place[-2]], key)))
+    return Gate(_verdicts(require.get("verdict", get_args(Verdict))), tuple(bounds))
+
+
+def _verdicts(wanted: Any) -> tuple[str, ...]:
+    verdicts = tuple(map(str, wanted if isinstance(wanted, list | tuple) and wanted else [wanted]))
+    for verdict in verdicts:
+        if verdict not in get_args(Verdict):
+            hint = did_you_mean(verdict, get_args(Verdict))
+            raise InputError(f"require.verdict: {verdict!r} is not a verdict. {hint}", "require.verdict")
+    return verdicts
+
+
+def _limits(wanted: Any, more_is_better: bool | None, key: str) -> tuple[float, float]:
+    if not isinstance(wanted, dict):
+        if more_is_better is None:
+            raise InputError(
+                f"{key} is neither better high nor low. Write {{min: ...}} or {{max: ...}}.", key
+            )
+        wanted = {"min" if more_is_better else "max": wanted}
+    numbers = all(type(limit) in (int, float) for limit in wanted.values())
+    if not (wanted and numbers and wanted.keys() <= {"min", "max"}):
+        raise InputError(f"{key} should be a number such as 0.85, or {{min: ..., max: ...}}.", key)
+    least, most = wanted.get("min", -math.inf), wanted.get("max", math.inf)
+    if least > most:
+        raise InputError(f"{key} has its min above its max. Swap them.", key)
+    return least, most
+
+
+def _apart(value: float, limit: float) -> str:
+    """`value` with enough digits to differ from `limit`."""
+    return f"{value:.4g}" if float(f"{value:.4g}") != limit else repr(value)

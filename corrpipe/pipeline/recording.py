@@ -1,0 +1,90 @@
+"""Handing an outcome to the store, so that nothing is lost when that fails."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corrpipe.errors import CannotSaveError, InputError
+from corrpipe.pipeline.settings import Settings, project_tracking
+from corrpipe.pipeline.tracking import DataSource, Run, Store, TrackingError
+
+if TYPE_CHECKING:
+    from corrpipe.pipeline.data import Prepared
+    from corrpipe.pipeline.plan import Plan
+    from corrpipe.pipeline.steps import Outcome
+
+
+def store_of(settings: Settings) -> Store:
+    return Store(settings.folder, settings.config.tracking.uri)
+
+
+def current_store() -> Store:
+    """The store of the current folder's project, for commands that take no pipeline file."""
+    return Store(Path.cwd(), project_tracking(Path.cwd()).uri)
+
+
+def source_of(prepared: "Prepared") -> DataSource:
+    return DataSource(
+        prepared.source, prepared.identity.fingerprint, len(prepared.identity.rows), prepared.roles.features
+    )
+
+
+def record(run: Run, plan: "Plan", prepared: "Prepared", outcome: "Outcome", out: Path | None) -> "Outcome":
+    """Write the run's files, copy them to `out`, and log them."""
+    from corrpipe.pipeline.outputs import copy_out, write_outputs
+    from corrpipe.report.summary import headline
+
+    try:
+        outcome = write_outputs(plan, outcome, run.folder, run.id, run.model_uri)
+    except Exception as error:
+        raise TrackingError(
+            f"The run's files could not be written: {error} {_rescue(outcome, out)}"
+        ) from error
+    try:
+        if out is not None:
+            copy_out(run.folder, out)
+    except (OSError, InputError) as error:
+        raise TrackingError(f"{error} The model and the result are kept in {run.folder}.") from error
+    result = outcome.result.to_dict()
+    run.log(
+        result,
+        data=source_of(prepared),
+        plugins=plan.recipe.plugins,
+        description=headline(result),
+        tags={"require": "failed" if outcome.unmet else "passed"} if plan.config.require else None,
+        rows=plan.config.tracking.rows,
+    )
+    return replace(outcome, folder=out or run.folder)
+
+
+def register(store: Store, plan: "Plan", outcome: "Outcome") -> "Outcome":
+    """Put the model in the registry, if the pipeline asks for that and every requirement is met."""
+    tracking, run_id = plan.config.tracking, outcome.result.run_id
+    if tracking.register_as is None or outcome.unmet or run_id is None:
+        return outcome
+    if outcome.model is None:
+        raise CannotSaveError(
+            f"Run {run_id} is tracked, but its model cannot be saved, so it was not registered. "
+            "Use a backend that can be saved, or remove tracking.register."
+        )
+    return replace(outcome, registered=store.register(run_id, tracking.register_as, tracking.alias))
+
+
+def _rescue(outcome: "Outcome", out: Path | None) -> str:
+    """Save the model and the result wherever there is room, and say where."""
+    from corrpipe.learning.storage import save
+    from corrpipe.pipeline.outputs import MODEL, write_result
+
+    for place in [out, None] if out else [None]:
+        with suppress(Exception):
+            folder = place or Path(tempfile.mkdtemp(prefix="corrpipe-"))
+            folder.mkdir(parents=True, exist_ok=True)
+            write_result(outcome.result, folder)
+            if outcome.model is not None:
+                with suppress(Exception):
+                    save(outcome.model, folder / MODEL)
+                    return f"The model and the result are kept in {folder}."
+            return f"The result is kept in {folder}."
+    return "No other place had room for the model and the result."

@@ -1,0 +1,30 @@
+"""One tracked run, from top to bottom."""
+
+from pathlib import Path
+
+from corrpipe.pipeline.data import prepare
+from corrpipe.pipeline.outputs import check_out
+from corrpipe.pipeline.plan import Plan
+from corrpipe.pipeline.recording import record, register, store_of
+from corrpipe.pipeline.steps import Outcome, Progress, conclude, judge_scores, params_of, train
+
+
+def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
+    """Read, learn, evaluate, report, track."""
+    check_out(plan, out)
+    progress("Reading the table")
+    prepared = prepare(plan)
+
+    store = store_of(plan.settings)
+    kind = "evaluate" if plan.reading.scores else "run"
+    progress(f"Starting a run on {len(prepared.identity.rows):,} rows of {prepared.source}")
+    with store.start_run(plan.config.experiment, params=params_of(plan, prepared), kind=kind) as run:
+        if plan.reading.scores:
+            outcome = judge_scores(plan, prepared, progress)
+        else:
+            trained = train(plan, prepared, progress)
+            progress("Estimating the noise and the true metrics")
+            outcome = conclude(plan, prepared, trained)
+        progress("Writing the report and logging the run")
+        outcome = record(run, plan, prepared, outcome, out)
+    return register(store, plan, outcome)
