@@ -1,0 +1,69 @@
+"""Column names: tidied, made unique, and found whatever their case or padding."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from corrpipe.errors import InputError, did_you_mean
+
+
+def tidy(name: Any) -> str:
+    """A header without padding, line breaks or invisible marks."""
+    text = str(name).replace("\ufeff", "").replace("\u200b", "")
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """The names, with repeats as `a.1`, `a.2`, and blanks as `Unnamed: 0`: the names that pandas gives."""
+    given = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
+    reserved, result = set(given), dict[str, None]()
+    repeats: dict[str, int] = {}
+    for name in given:
+        candidate = name
+        while candidate in result or (candidate != name and candidate in reserved):
+            repeats[name] = repeats.get(name, 0) + 1
+            candidate = f"{name}.{repeats[name]}"
+        result[candidate] = None
+    return list(result)
+
+
+def match_columns(wanted: Sequence[str], columns: Iterable[str]) -> dict[str, str]:
+    """The column for each wanted name that has one: the same text, or else the only one that is alike."""
+    present, asked = set(columns), set(wanted)
+    matches = {name: name for name in wanted if name in present}
+    if len(matches) == len(asked):
+        return matches
+    alike: dict[str, list[str]] = {}
+    for column in present - asked:
+        alike.setdefault(_folded(column), []).append(column)
+    for name in wanted:
+        if name not in matches and len(found := alike.get(_folded(name), [])) == 1:
+            matches[name] = found.pop()
+    return matches
+
+
+def match_column(name: str, columns: Iterable[str]) -> str | None:
+    return match_columns([name], columns).get(name)
+
+
+def find_column(name: str, columns: Iterable[str], key: str | None = None) -> str:
+    """The column that the user means by `name`. `key` is the setting that named it."""
+    names = list(columns)
+    if (found := match_column(name, names)) is None:
+        raise InputError(f"The table has no column {name!r}. {did_you_mean(name, names)}", key)
+    return found
+
+
+def listed(values: Iterable[Any], most: int = 8) -> str:
+    """Values quoted for a message, cut short when they are many or long."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 60 else f"{text[:57]}...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _folded(name: str) -> str:
+    return tidy(str(name).replace("_", " ")).casefold()
