@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from corrpipe.errors import InputError
+from corrpipe.files import DiskError
 from corrpipe.pipeline.tracking.database import Database
 from corrpipe.pipeline.tracking.environment import IMPATIENT, import_quickly, using_mlflow
 from corrpipe.pipeline.tracking.redaction import redact, redact_known
@@ -127,7 +128,7 @@ class Connection:
                 import_quickly("mlflow.store.tracking.sqlalchemy_store")
             try:
                 yield
-            except (InputError, TrackingError):
+            except (InputError, TrackingError, DiskError):
                 raise
             except Exception as error:
                 # Not chained: the original quotes the URI, password and all.

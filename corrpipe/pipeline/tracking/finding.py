@@ -16,6 +16,7 @@ from corrpipe.pipeline.tracking.connection import Connection, TrackingError
 from corrpipe.pipeline.tracking.journal import Finished, Journal
 from corrpipe.pipeline.tracking.redaction import redact
 
+SWEEP_FILE = "sweep.json"
 Needs = Literal["model", "rows"] | None
 _RUN = re.compile(r"latest|[0-9a-fA-F]{1,32}")
 _RUN_MODEL = re.compile(r"runs:/+([0-9a-f]{32})/model/?")
@@ -141,5 +142,5 @@ _LACKS = {
 
 def _best_trial(folder: Path) -> str | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return str(json.loads((folder / "result.json").read_bytes())["best"]["run_id"])
+        return str(json.loads((folder / SWEEP_FILE).read_bytes())["best"]["run_id"])
     return None

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from corrpipe.errors import InputError, did_you_mean
 from corrpipe.pipeline.tracking.connection import Connection
+from corrpipe.pipeline.tracking.journal import Journal
 from corrpipe.pipeline.tracking.redaction import redact
 
 if TYPE_CHECKING:
@@ -25,23 +27,44 @@ class PastRun:
     tags: Mapping[str, str]
 
 
-def experiment_ids(connection: Connection) -> dict[str, str]:
-    """The id of each experiment that is not deleted, by name, the newest first."""
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    name: str
+
+
+def experiments(connection: Connection) -> list[Experiment]:
+    """The experiments that are not deleted, the newest first."""
     with connection.client() as client:
-        found = client.search_experiments(max_results=50_000, order_by=["creation_time DESC"])
-    return {experiment.name: experiment.experiment_id for experiment in found}
+        found = client.search_experiments(order_by=["creation_time DESC"])
+    return [Experiment(experiment.experiment_id, experiment.name) for experiment in found]
 
 
-def experiment_id(connection: Connection, name: str) -> str:
-    """The id of an experiment that must already exist."""
+def named_experiment(connection: Connection, name: str) -> Experiment:
     with connection.client() as client:
         experiment = client.get_experiment_by_name(name)
     if experiment is None:
-        hint = did_you_mean(name, experiment_ids(connection))
+        hint = did_you_mean(name, [known.name for known in experiments(connection)])
         raise InputError(f"There is no experiment {name!r} in {connection.name}. {hint}")
     if experiment.lifecycle_stage != "active":
         raise deleted_experiment(connection, name, experiment.experiment_id)
-    return str(experiment.experiment_id)
+    return Experiment(experiment.experiment_id, name)
+
+
+def current_experiment(
+    connection: Connection, journal: Journal, usual: str | None = None
+) -> Experiment | None:
+    """The experiment of the project's latest run; else the one named `usual`; else a database's newest."""
+    known = experiments(connection)
+    with connection.client() as client:
+        recent = ", ".join(f"'{entry.run_id}'" for entry in islice(journal.latest_first(), 20))
+        ids = [experiment.id for experiment in known]
+        order = ["attributes.end_time DESC"]
+        runs = client.search_runs(ids, f"attributes.run_id IN ({recent})", order_by=order) if recent else []
+    choices = [each for each in known if runs and each.id == runs[0].info.experiment_id]
+    choices += [each for each in known if each.name == usual]
+    choices += [each for each in known if not connection.is_server and each.id != "0"]
+    return choices[0] if choices else None
 
 
 def deleted_experiment(connection: Connection, name: str, identifier: str) -> InputError:

@@ -1,6 +1,7 @@
 """A project's MLflow store: starting and ending runs, finding them again, and the model registry."""
 
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from corrpipe.errors import InputError
+from corrpipe.files import explaining
 from corrpipe.pipeline.tracking import entries
 from corrpipe.pipeline.tracking.connection import Connection, TrackingError
 from corrpipe.pipeline.tracking.database import MOVABLE
@@ -38,17 +40,22 @@ class Store:
     @contextmanager
     def start_run(
         self,
-        experiment: str,
+        within: str | Run,
         *,
         params: Mapping[str, Any],
         kind: Kind = "run",
         name: str | None = None,
         tags: Mapping[str, Any] | None = None,
-        parent: Run | None = None,
     ) -> Iterator[Run]:
-        """A run that ends as finished, as failed on an exception, or as killed on Ctrl-C or SIGTERM."""
-        experiment_id = parent.experiment_id if parent else self.open_experiment(experiment)
-        own_tags = {"corrpipe.kind": kind, "mlflow.parentRunId": parent.id if parent else None}
+        """A new run, within the experiment of this name or within a parent run.
+
+        It ends as finished, as failed on an exception, or as killed on Ctrl-C or SIGTERM.
+        """
+        own_tags: dict[str, str] = {"corrpipe.kind": kind}
+        if isinstance(within, Run):
+            experiment_id, own_tags["mlflow.parentRunId"] = within.experiment_id, within.id
+        else:
+            experiment_id = self.open_experiment(within)
         all_tags = entries.texts({**entries.origin_tags(self.project), **own_tags, **(tags or {})})
         with self.connection.client() as client:
             run_name = entries.as_text(name)[:250] if name else None
@@ -60,17 +67,31 @@ class Store:
     @contextmanager
     def resume_run(self, run_id: str, kind: Kind) -> Iterator[Run]:
         with self.connection.client() as client:
-            info = client.get_run(run_id).info
-        with self._running(info, kind) as run:
+            past = client.get_run(run_id)
+        with self._running(past.info, kind) as run:
             with run.client() as client:
                 client.update_run(run_id, status="RUNNING")
+                if "error" in past.data.tags:
+                    client.delete_tag(run_id, "error")
             yield run
 
-    def open_experiment(self, name: str) -> str:
-        """The experiment's id. This creates the store and the experiment, and tidies up after kills."""
+    def delete_run(self, run_id: str) -> None:
+        with self.connection.client() as client:
+            client.delete_run(run_id)
+
+    def open(self) -> None:
+        """Create the store if need be, and mark as killed the runs whose process died without a word."""
+        with explaining(self.journal.folder):
+            self.journal.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.journal.folder).close()
         self.connection.open(create=True)
         with self.connection.client() as client:
             self._end_abandoned(client)
+
+    def open_experiment(self, name: str) -> str:
+        """The id of the experiment, which is created if need be."""
+        self.open()
+        with self.connection.client() as client:
             if (experiment := client.get_experiment_by_name(name)) is None:
                 return self._create_experiment(client, name)
         if experiment.lifecycle_stage != "active":
@@ -115,7 +136,7 @@ class Store:
     def _running(self, info: "RunInfo", kind: Kind) -> Iterator[Run]:
         run_id = info.run_id
         run = Run(run_id, info.experiment_id, self.journal.files(run_id), self.connection, info.artifact_uri)
-        with _sigterm_as_exit(), self.journal.at_work(run_id):
+        with sigterm_as_exit(), self.journal.at_work(run_id):
             try:
                 yield run
                 with run.client() as client:
@@ -167,7 +188,7 @@ class Store:
 
 
 @contextmanager
-def _sigterm_as_exit() -> Iterator[None]:
+def sigterm_as_exit() -> Iterator[None]:
     """Let SIGTERM, which is how CI and containers stop a job, unwind the stack as Ctrl-C does."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     if not in_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:

@@ -1,0 +1,41 @@
+"""The `ui` command."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from corrpipe.cli import terminal
+from corrpipe.cli.compare import usual_experiment
+
+
+def ui(
+    port: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=65535, help="The port. The default is the first free one from 5000."
+        ),
+    ] = None,
+) -> None:
+    """Open this project's runs in the MLflow UI, on this machine only."""
+    from corrpipe.pipeline.recording import current_store
+    from corrpipe.pipeline.tracking import viewer
+    from corrpipe.pipeline.tracking.history import current_experiment
+    from corrpipe.pipeline.tracking.store import sigterm_as_exit
+
+    store = current_store()
+    if store.connection.is_server:
+        experiment = current_experiment(store.connection, store.journal, usual_experiment())
+        terminal.say("This project's runs are on a server, which has its own UI:")
+        print(viewer.runs_table(store.connection.uri, experiment and experiment.id))
+        return
+
+    port = viewer.choose_port(port)
+    terminal.say(f"Starting the MLflow UI for {store.connection.name}")
+    with suppress(KeyboardInterrupt), sigterm_as_exit():
+        store.open()
+        experiment = current_experiment(store.connection, store.journal, usual_experiment())
+        with viewer.serving_ui(store, port) as server:
+            print(viewer.runs_table(f"http://{viewer.HOST}:{port}", experiment and experiment.id), flush=True)
+            terminal.say("Open that link in a browser. Ctrl-C stops the UI.")
+            server.wait()
