@@ -36,7 +36,7 @@ def to_text(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.StringDtype):
         return trimmed(pa.array(column))
     codes, values = distinct_values(column)
-    texts = trimmed(pa.array([_spell(value) for value in values], pa.large_string()))
+    texts = trimmed(pa.array([spell(value) for value in values], pa.large_string()))
     return texts.take(pa.array(codes, mask=codes < 0))
 
 
@@ -78,7 +78,7 @@ def as_mask(flags: pa.Array) -> Mask:
 
 def loose(value: Any) -> str:
     """A key under which the spellings of one value agree: `007`, 7 and 7.0; True and ` TRUE`."""
-    key = unicodedata.normalize("NFC", " ".join(_spell(value).split())).casefold()
+    key = unicodedata.normalize("NFC", " ".join(spell(value).split())).casefold()
     if _DECIMAL.fullmatch(key):
         digits = f"{Decimal(key):f}"
         key = digits.rstrip("0").rstrip(".") if "." in digits else digits
@@ -96,7 +96,7 @@ def loose_keys(column: pd.Series) -> NDArray[np.object_]:
     return np.array([*map(loose, texts.to_pylist()), None], dtype=object)[codes]
 
 
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     if isinstance(value, bool | np.bool_):
@@ -109,7 +109,7 @@ def _spell(value: Any) -> str:
     if isinstance(value, datetime.date):
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, datetime.timedelta):
-        return _spell(value.total_seconds())
+        return spell(value.total_seconds())
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value)

@@ -25,13 +25,17 @@ class Spelling:
     def over(self, usual: "Spelling") -> "Spelling":
         """This spelling, with its gaps filled from that of the table that came before it.
 
-        A file with another separator comes from another locale, whose decimal mark may differ too.
+        A file with another separator may have another decimal mark. Semicolons come and go with the locale,
+        and so may the order of day and month.
         """
-        same_locale = self.separator in (None, usual.separator)
+        same_separator = self.separator in (None, usual.separator)
+        same_locale = (
+            same_separator or usual.separator is None or ";" not in (self.separator, usual.separator)
+        )
         return replace(
             self,
-            decimal=self.decimal or (usual.decimal if same_locale else None),
-            date_order=self.date_order or usual.date_order,
+            decimal=self.decimal or (usual.decimal if same_separator else None),
+            date_order=self.date_order or (usual.date_order if same_locale else None),
             missing=usual.missing if self.missing is None else self.missing,
         )
 

@@ -21,7 +21,7 @@ SETTINGS = {"number": "decimal", "date": "date_order"}
 
 _SAMPLE = 1000
 #: Leading zeros, or more digits than a float keeps.
-_CODE = r"^(0\d+|\d{17,})$"
+_CODE = r"^(0\d+|\d{16,})$"
 
 
 class AmbiguousError(InputError):
@@ -77,7 +77,7 @@ def typed_values(column: pd.Series, kind: Quantity, spelling: Spelling) -> Float
     values: Floats = (
         column.to_numpy() if isinstance(dtype, np.dtype) else column.to_numpy(dtype=float, na_value=np.nan)
     )
-    return _without_codes(values, spelling)
+    return _without_listed(values, spelling)
 
 
 def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: pd.Index) -> Values:
@@ -86,7 +86,7 @@ def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: p
     known = getattr(spelling, setting)
     point_is_safe = known == "." or (known is None and spelling.separator != ";")
     if kind == "number" and point_is_safe and (plain := plain_numbers(text)) is not None:
-        return Values(_without_codes(plain, spelling), np.zeros(len(text), dtype=bool), spelling)
+        return Values(_without_listed(plain, spelling), np.zeros(len(text), dtype=bool), spelling)
 
     codes, texts = cells.distinct_texts(text)
     readings = READERS[kind](texts, spelling)
@@ -98,7 +98,7 @@ def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: p
     blank = is_blank(texts, spelling)
     values = np.where(blank, np.nan, readings.under(convention))
     if kind == "number":
-        values = _without_codes(values, spelling)
+        values = _without_listed(values, spelling)
     settled = bool(known or readings.shown)
     return Values(
         values=np.append(values, np.nan)[codes],
@@ -115,8 +115,7 @@ def is_blank(text: pa.Array, spelling: Spelling) -> Mask:
 
 def spelt_kind(text: pa.Array, spelling: Spelling) -> Quantity | None:
     """Whether text spells numbers or dates, but for a few stray words. Codes such as `007` do not."""
-    texts = text.drop_null()
-    texts = texts.take(np.arange(0, len(texts), max(len(texts) // _SAMPLE, 1))).unique()
+    texts = sample_of(text)
     plain = plain_numbers(texts) is not None
     texts = texts if plain else texts.filter(~is_blank(texts, spelling))
     if not len(texts):
@@ -125,11 +124,24 @@ def spelt_kind(text: pa.Array, spelling: Spelling) -> Quantity | None:
         readable = len(texts) if plain else int(READERS[kind](texts, spelling).readable.sum())
         strays = len(texts) - readable
         if strays == 0 or (readable >= 10 and strays <= max(3, readable // 20)):
-            return None if kind == "number" and cells.matches(text, _CODE).any() else kind
+            return None if kind == "number" and are_codes(text, texts) else kind
     return None
 
 
-def _without_codes(values: Floats, spelling: Spelling) -> Floats:
+def are_codes(text: pa.Array, sample: pa.Array) -> bool:
+    """Whether whole numbers would lose something as numbers: leading zeros, or their last digits."""
+    return not cells.matches(sample, r"\d[.,]\d").any() and bool(cells.matches(text, _CODE).any())
+
+
+def sample_of(text: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The distinct texts of a fixed random sample of the filled cells."""
+    filled = text.drop_null() if text.null_count else text
+    if len(filled) > _SAMPLE:
+        filled = filled.take(np.random.default_rng(0).integers(len(filled), size=_SAMPLE))
+    return filled.unique()
+
+
+def _without_listed(values: Floats, spelling: Spelling) -> Floats:
     """The values, with NaN for any number that the user listed as missing, such as −999."""
     if not spelling.missing:
         return values

@@ -1,0 +1,192 @@
+"""CSV, TSV and their kin. Arrow parses each regular stretch of the file, and Python's `csv` the others."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables.formats import grid
+from corrpipe.tables.formats.source import Source, text_table
+from corrpipe.tables.formats.streams import LONGEST_LINE, find_encoding, open_text, read_line
+from corrpipe.tables.names import counted
+from corrpipe.tables.options import ReadOptions
+
+#: In order of preference: a comma is the likeliest to be there by chance.
+_SEPARATORS = ("\t", ";", "|", ",")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+_NO_SEPARATOR = "\x1f"
+_CHUNK = 16 << 20
+_SAMPLE = 1 << 18
+
+
+def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> Source:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    encoding, notices = find_encoding(path, options.encoding, usual.encoding)
+    lines = _first_lines(path, encoding, skip=max((options.header_row or 0) - 1, 0))
+    separator = options.separator
+    if lines and (stated := _SEPARATOR_LINE.fullmatch(lines[0])):
+        separator, lines[0] = separator or stated[1], "\n"
+    if not separator or not separator.isascii():
+        separator = _find_separator(lines, options.header_row, usual.separator)
+    rows = _sample_rows(lines, separator or _NO_SEPARATOR)
+    header = grid.find_header(rows, path, options.header_row, usual.header_row)
+    parser = _Parser(path, separator or _NO_SEPARATOR, header.names)
+
+    def batches(noted: list[Notice]) -> Iterator[pa.Table]:
+        return grid.data_rows(parser.batches(encoding, header.start, noted), path, noted)
+
+    assumed = {"encoding": encoding, "separator": separator, "header_row": header.line}
+    return Source(header.names, batches, assumed, notices + header.notices)
+
+
+def _first_lines(path: Path, encoding: str, skip: int) -> list[str]:
+    """Enough lines to find the header in, with the first `skip` of them blanked."""
+    lines: list[str] = []
+    count = size = 0
+    with open_text(path, encoding) as text:
+        while count < grid.SAMPLE_ROWS and (size < _SAMPLE or count < 30) and (line := read_line(text, path)):
+            lines.append("\n" if len(lines) < skip else line)
+            count, size = count + bool(lines[-1].strip()), size + len(lines[-1])
+    return lines
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _sample_rows(lines: list[str], separator: str) -> list[grid.Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, start = [], 1
+    with suppress(csv.Error):
+        for row in reader:
+            rows.append((start, row))
+            start = reader.line_num + 1
+    return rows
+
+
+def _find_separator(lines: list[str], header_row: int | None, usual: str | None) -> str | None:
+    """The separator under which most rows fit the header. None for a table of one column."""
+
+    def fit(separator: str) -> float:
+        rows = grid.filled(_sample_rows(lines, separator))
+        index = grid.header_index(rows) if header_row is None else 0
+        names, *body = [row for _, row in rows[index:]] or [[]]
+        if len(names) < 2 or (index and all(cell.lstrip("-").isdigit() for cell in names)):
+            return 0
+        width = len(names) + grid.lacks_index_name(names, body)
+        loose = [row for row in body if len(row) != width]
+        if separator == " " and (loose or width < 3 or index):
+            return 0
+        misfit = sum(1 if len(row) < 2 or any(row[width:]) else 0.002 for row in loose)
+        return (1 + len(body) - misfit) / len(rows)
+
+    text = "".join(lines)
+    for candidates in (_SEPARATORS, dict.fromkeys((usual or " ", " "))):
+        fits = {separator: fit(separator) for separator in candidates if separator in text}
+        if fits and max(fits.values()) > 0:
+            return max(fits, key=lambda separator: fits[separator])
+    return None
+
+
+@dataclass(frozen=True)
+class _Parser:
+    path: Path
+    separator: str
+    names: list[str]
+
+    def batches(self, encoding: str, start: int | None, notices: list[Notice]) -> Iterator[pa.Table]:
+        """The rows from line `start` on, as they stand."""
+        yield text_table([], self.names)
+        if start is None:
+            return
+        short: list[int] = []
+        with open_text(self.path, encoding) as text:
+            rest = iter(lambda: read_line(text, self.path), "")
+            line = 1 + sum(1 for _ in islice(rest, start - 1))
+            while chunk := text.read(_CHUNK):
+                chunk = (chunk + next(rest, "")).removesuffix("\x1a")  # an end-of-file mark from DOS
+                batch, used = self._regular(chunk), chunk.count("\n")
+                if batch is None:
+                    batch, used = self._irregular(chunk, rest, line, short)
+                line += used
+                yield batch
+        if short:
+            message = (
+                f"{self.path.name} has {counted(len(short), 'row')} with fewer cells than the header (the first "
+                f"is line {short[0]}). Their last columns were taken as blank; check that no cell was lost."
+            )
+            notices.append(Notice("short_rows", message))
+
+    def _regular(self, chunk: str) -> pa.Table | None:
+        """The rows of a chunk in which each is one line with the right number of cells; otherwise None."""
+        quoted = '"' in chunk
+        if self.separator == " " or (quoted and f'{self.separator} "' in chunk) or chunk.startswith("# "):
+            return None
+        data = (chunk if chunk.endswith("\n") else chunk + "\n").encode()
+        try:
+            batch = arrow_csv.read_csv(
+                pa.py_buffer(data),
+                arrow_csv.ReadOptions(column_names=self.names, block_size=len(data) + 1, use_threads=False),
+                arrow_csv.ParseOptions(delimiter=self.separator),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.large_string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        broken = quoted and any(pc.any(pc.match_substring(column, "\n")).as_py() for column in batch.columns)
+        return None if broken else batch
+
+    def _irregular(
+        self, chunk: str, rest: Iterator[str], first: int, short: list[int]
+    ) -> tuple[pa.Table, int]:
+        """The rows of any chunk, and the count of lines that they took: the last may run on into `rest`."""
+        own, width = io.StringIO(chunk).readlines(), len(self.names)
+        record: list[str] = []
+        rows, used = [], 0
+
+        def lines() -> Iterator[str]:
+            for line in chain(own, rest):
+                record.append(line)
+                yield line
+
+        try:
+            for row in _reader(lines(), self.separator):
+                if any("\n" in cell for cell in row) or record[-1].count('"') % 2:
+                    self._check_quotes(record)
+                if any(cell.strip() for cell in row[width:]) and not row[0].startswith("#"):
+                    raise self._too_many(first + used, len(row))
+                is_comment = len(row) != width and "".join(row[:1]).startswith("#")
+                if not is_comment:
+                    short += [first + used] if 1 < len(row) < width and any(row) else []
+                    rows.append(row[:width] + [""] * (width - len(row)))
+                used += len(record)
+                record.clear()
+                if used >= len(own):
+                    break
+        except csv.Error as error:
+            raise InputError(
+                f"A quote that opens in line {first + used} of {self.path} is not closed where its cell ends. "
+                'Close it, and write a quote inside a quoted cell twice ("").'
+            ) from error
+        return text_table(rows, self.names), used
+
+    def _check_quotes(self, record: list[str]) -> None:
+        """Raise if a row has swallowed the next ones, or the file's end, through a quote left open."""
+        if len(list(_reader([*record, "\n"], self.separator))) == 1 or len(record) > 1:
+            list(_reader(record, self.separator, strict=True))
+
+    def _too_many(self, line: int, cells: int) -> InputError:
+        return InputError(
+            f"Line {line} of {self.path} has {cells} cells, but the header has {len(self.names)}. Put quotes "
+            f"around any cell that holds {self.separator!r}. If the table was misjudged, set "
+            "data.read.separator or data.read.header_row.",
+            "data.read.separator",
+        )

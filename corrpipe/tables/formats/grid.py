@@ -1,0 +1,204 @@
+"""Finding the table in a grid of cells, as a CSV file or a worksheet has it, among titles and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables import cells, formulas
+from corrpipe.tables.formats.source import check_width
+from corrpipe.tables.names import counted, listed, tidy, unique_names
+
+#: The line on which a row starts, from 1, and its cells.
+Row = tuple[int, list[str]]
+SAMPLE_ROWS = 200
+
+_FIGURE = re.compile(r"\W{0,2}\d[\d.,:/' -]*([eE][-+]?\d+)?\W{0,2}")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
+_REMARK = re.compile(r"[#*(].*[a-z]{2}.*|.*[a-z]: .+|(?=.*[a-z]{3})\S+( \S+){2,}", re.IGNORECASE | re.DOTALL)
+_FOOTER_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Header:
+    """`line` is 0 where the table has no header. `start` is the line of the first row after it, if any."""
+
+    names: list[str]
+    line: int
+    start: int | None
+    notices: list[Notice]
+
+
+def filled(rows: Sequence[Row]) -> list[Row]:
+    """The rows that are not empty, with their cells trimmed."""
+    stripped = ((line, [cell.strip() for cell in row]) for line, row in rows)
+    return [(line, row) for line, row in stripped if any(row)]
+
+
+def header_index(rows: Sequence[Row]) -> int:
+    """Which of these filled rows is the header: of those above the data, the first that names most columns."""
+    grid = [row for _, row in rows]
+    lower = [row for row in grid[len(grid) // 2 :][:20] if any(row[1:])]
+    used = {j for row in lower for j, cell in enumerate(row) if cell and j}
+    best, most = 0, 0
+    for index, row in enumerate(grid[:-1] or grid):
+        named = sum(1 for j in used if j < len(row) and row[j])
+        is_wide = named > 0 and named >= len(used) / 2
+        is_data = is_wide and _data_share(row, grid[index + 1 :]) > 0.5
+        if is_data and most >= len(used) / 2:
+            break
+        is_wordy = not any(map(_FIGURE.fullmatch, row))
+        if named > most and (is_wordy or most < len(used) / 2) and not row[0].startswith("# "):
+            best, most = index, named
+        if most == len(used) and (is_wordy or is_data):
+            break
+        if most == len(used):
+            most -= 1  # a full row with a figure in it, such as "Exported, 2024", yields to one without
+    return best
+
+
+def find_header(rows: Sequence[Row], path: Path, given: int | None, usual: int | None) -> Header:
+    """The column names, from the first rows of a grid. `given` and `usual` are values of `header_row`."""
+    rows = filled(rows)
+    if not rows:
+        raise InputError(f"{path} is empty. Give a table with a header and rows.")
+    lines = [line for line, _ in rows]
+    if given and given not in lines:
+        raise InputError(
+            f"Line {given} of {path} is empty or past its end. Set data.read.header_row to the line that has "
+            "the column names, counting from 1.",
+            "data.read.header_row",
+        )
+    index = lines.index(given) if given else 0 if given == 0 else header_index(rows)
+    names, body = rows[index][1], [row for _, row in rows[index + 1 :]]
+    is_data = given is None and _is_data(names, body)
+    if given == 0 or (is_data and usual == 0):
+        width = max(len(row) for _, row in rows[index:])
+        check_width(width, path)
+        return Header([f"column_{j + 1}" for j in range(width)], 0, lines[index], [])
+    if is_data:
+        raise InputError(
+            f"Line {lines[index]} of {path} looks like data ({listed(names, 4)}), not like column names. Set "
+            "data.read.header_row to the line that has the names, or to 0 to call them column_1, column_2, ...",
+            "data.read.header_row",
+        )
+
+    notices = []
+    if given is None and index:
+        message = f"The header of {path.name} is in line {lines[index]}; what is above it was skipped."
+        notices.append(Notice("title_rows", message))
+    if lacks_index_name(names, body):
+        names = ["", *names]
+        message = f"The header of {path.name} is one name short, so the first column was taken as row names."
+        notices.append(Notice("row_names", message))
+    check_width(len(names), path)
+    names = [formulas.unescape_one(tidy(name)) for name in names]
+    start = lines[index + 1] if body else None
+    return Header(unique_names(names), lines[index], start, notices + repeated_names(names))
+
+
+def lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
+    """Whether rows start with a name that has no header, as R writes them."""
+    return (
+        len(names) > 1
+        and all(len(row) == len(names) + 1 for row in body)
+        and any(row[-1] for row in body)
+        and len({row[0] for row in body}) == len(body)
+        and (len(body) >= 5 or body[0][0] == "1")
+    )
+
+
+def repeated_names(names: Sequence[str]) -> list[Notice]:
+    repeats = [name for name, count in Counter(names).items() if name and count > 1]
+    if not repeats:
+        return []
+    message = f"The header repeats {listed(repeats)}. Later ones are numbered, as in '{repeats[0]}.1'."
+    return [Notice("repeated_columns", message)]
+
+
+def data_rows(batches: Iterator[pa.Table], path: Path, notices: list[Notice]) -> Iterator[pa.Table]:
+    """Batches of raw cells, trimmed, and without empty rows, repeats of the header, or a footer."""
+    held, repeats = None, 0
+    for raw in batches:
+        batch = pa.table(
+            [formulas.unescape(cells.trimmed(column)) for column in raw.columns], raw.column_names
+        )
+        empty, header = _empty_rows(batch), _header_rows(batch)
+        repeats += len(header)
+        if len(empty) or len(header):
+            batch = batch.take(np.delete(np.arange(len(batch)), np.concatenate([empty, header])))
+        if held is not None and len(batch) <= _FOOTER_ROWS:
+            batch = pa.concat_tables([held, batch])
+        elif held is not None:
+            yield held
+        held = batch
+    if repeats:
+        message = f"The header of {path.name} comes again in {counted(repeats, 'row')}, which were skipped."
+        notices.append(Notice("repeated_header", message))
+    if held is not None:
+        yield _without_footer(held, path, notices)
+
+
+def _data_share(row: list[str], below: list[list[str]]) -> float:
+    """The share of a row's cells that are figures, or that come again further down their column."""
+    others = [other for other in below[:50] if other != row]
+    looks = [
+        bool(_FIGURE.fullmatch(cell)) or any(other[j : j + 1] == [cell] for other in others)
+        for j, cell in enumerate(row[:100])
+        if cell
+    ]
+    return sum(looks) / max(len(looks), 1)
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    numbered = [cell for cell in row if cell]
+    if len(numbered) > 1 and numbered in ([str(j + base) for j in range(len(numbered))] for base in (0, 1)):
+        return False
+    return _data_share(row, below) == 1 and any(map(_FIGURE.fullmatch, row))
+
+
+def _empty_rows(batch: pa.Table) -> np.ndarray:
+    if any(column.null_count == 0 for column in batch.columns):
+        return np.empty(0, dtype=int)
+    return np.flatnonzero(np.all([cells.as_mask(column.is_null()) for column in batch.columns], axis=0))
+
+
+def _header_rows(batch: pa.Table) -> np.ndarray:
+    named = [name for name in batch.column_names if not re.fullmatch(r"Unnamed: \d+|.*\.\d+", name)]
+    if len(named) < 2:
+        return np.empty(0, dtype=int)
+    rows = np.flatnonzero(cells.as_mask(pc.equal(batch[named[0]], named[0])))
+    for name in named[1:]:
+        if len(rows):
+            rows = rows[cells.as_mask(pc.equal(batch[name].take(rows), name))]
+    return rows
+
+
+def _without_footer(batch: pa.Table, path: Path, notices: list[Notice]) -> pa.Table:
+    """Drop last rows that are a total or a remark, unless their column has more of the like."""
+    dropped: list[str] = []
+    while len(batch) > 1 and len(dropped) < _FOOTER_ROWS:
+        last = [column[-1].as_py() for column in batch.columns]
+        place, first = next((j, cell) for j, cell in enumerate(last) if cell)
+        rest = [cell for cell in last[place + 1 :] if cell]
+        above = batch.column(place).slice(0, len(batch) - 1)
+        if _TOTAL.fullmatch(first):
+            is_footer = all(map(_FIGURE.fullmatch, rest)) and not pc.any(pc.equal(above, first)).as_py()
+            is_footer &= not all(last) or len(batch) > _FOOTER_ROWS
+        else:
+            remarks = [bool(_REMARK.fullmatch(cell)) for cell in above.slice(0, 20).drop_null().to_pylist()]
+            is_footer = len(last) > 1 and not rest and bool(_REMARK.fullmatch(first))
+            is_footer &= sum(remarks) <= len(remarks) / 2
+        if not is_footer:
+            break
+        dropped.insert(0, first)
+        batch = batch.slice(0, len(batch) - 1)
+    if dropped:
+        notices.append(Notice("footer_rows", f"Skipped below the table in {path.name}: {listed(dropped)}."))
+    return batch

@@ -1,0 +1,164 @@
+"""Parquet: one file, or a folder of parts, which may be partitioned as `key=value`."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corrpipe.errors import InputError
+from corrpipe.tables.formats.source import check_width
+from corrpipe.tables.names import tidy, unique_names
+
+#: From this many cells, a table of over `_FEW_COLUMNS` is held as float32, as its features will be.
+COMPACT_CELLS = 10_000_000
+_FEW_COLUMNS = 8
+_GROUP_CELLS = 1 << 23
+_BATCH_CELLS = 1 << 22
+_SUFFIXES = (".parquet", ".parq", ".pq")
+
+
+class Parquet:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._files = part_files(path)
+        with self._explaining():
+            schemas = [pq.read_schema(file).remove_metadata() for file in self._files]
+            self._check_alike(schemas)
+            self._partitions = [self._partition_of(file) for file in self._files]
+            self._schema = pa.unify_schemas(schemas, promote_options="permissive")
+        keys = dict.fromkeys(key for partition in self._partitions for key in partition)
+        self._keys = [key for key in keys if key not in self._schema.names]
+        stored = [name for name in self._schema.names if not re.fullmatch(r"__\w*index\w*__", name)]
+        self._stored = dict(
+            zip(unique_names(map(tidy, stored + self._keys)), stored + self._keys, strict=True)
+        )
+        self.names = list(self._stored)
+        check_width(len(self.names), path)
+
+    def read(self, exact: Collection[str]) -> pd.DataFrame:
+        """The whole table, read a few columns at a time so that it is never held twice.
+
+        The columns in `exact` lose no digit.
+        """
+        columns: dict[str, pd.Series] = {}
+        with self._explaining():
+            footers = [pq.read_metadata(file) for file in self._files]
+            rows = sum(footer.num_rows for footer in footers)
+            self._check_size(rows, footers)
+            compact = rows * len(self.names) >= COMPACT_CELLS and len(self.names) > _FEW_COLUMNS
+            step = max(_GROUP_CELLS // max(rows, 1), 1)
+            for start in range(0, len(self.names), step):
+                names = self.names[start : start + step]
+                parts = []
+                for part, footer in enumerate(footers):
+                    with pq.ParquetFile(self._files[part], metadata=footer) as file:
+                        parts.append(self._completed(file.read(self._in_file(names)), part, names))
+                table = pa.concat_tables(parts)
+                for name in names:
+                    columns[name] = _series(table[name], name in exact, compact)
+        pa.default_memory_pool().release_unused()
+        return pd.DataFrame(columns, index=pd.RangeIndex(rows), copy=False)
+
+    def batches(self, names: list[str]) -> Iterator[pd.DataFrame]:
+        """These columns, a batch of rows at a time. A table without rows gives one empty batch."""
+        size, empty = max(_BATCH_CELLS // max(len(names), 16), 1000), True
+        with self._explaining():
+            for part, path in enumerate(self._files):
+                with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+                    for batch in file.iter_batches(size, columns=self._in_file(names)):
+                        empty = False
+                        yield _frame(self._completed(pa.Table.from_batches([batch]), part, names))
+            if empty:
+                yield _frame(self._completed(self._schema.empty_table(), 0, names))
+
+    def _in_file(self, names: list[str]) -> list[str]:
+        return [self._stored[name] for name in names if self._stored[name] not in self._keys]
+
+    def _completed(self, table: pa.Table, part: int, names: list[str]) -> pa.Table:
+        """One part's columns under their tidy names, in the folder's common types, with its partition."""
+        columns = []
+        for stored in (self._stored[name] for name in names):
+            if stored in self._keys:
+                columns.append(
+                    pa.repeat(pa.scalar(self._partitions[part].get(stored), pa.string()), len(table))
+                )
+            else:
+                columns.append(table[stored].cast(self._schema.field(stored).type))
+        return pa.table(columns, names) if names else table.select([])
+
+    def _partition_of(self, file: Path) -> dict[str, str | None]:
+        folders = file.parent.relative_to(self._path).parts if self._path.is_dir() else ()
+        pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
+        return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, _, value in pairs}
+
+    def _check_alike(self, schemas: list[pa.Schema]) -> None:
+        for file, schema in zip(self._files, schemas, strict=True):
+            if odd := sorted(set(schema.names) ^ set(schemas[0].names)):
+                raise InputError(
+                    f"The parts of {self._path} differ: only one of {self._files[0].name} and {file.name} has "
+                    f"the column {odd[0]!r}. Keep the parts of one table alone in their folder."
+                )
+
+    def _check_size(self, rows: int, footers: list[pq.FileMetaData]) -> None:
+        groups = (footer.row_group(j) for footer in footers for j in range(footer.num_row_groups))
+        needed = max(4 * rows * len(self.names), sum(group.total_byte_size for group in groups) // 3)
+        if hasattr(os, "sysconf") and needed > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
+            raise InputError(
+                f"{self._path} needs at least {needed / 2**30:,.0f} GiB once decompressed, which is more than "
+                "this machine's memory. Use fewer rows or columns, or train on a cluster with compute.dask."
+            )
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
+            raise InputError(f"{self._path} cannot be read as Parquet ({error}). Export it again.") from error
+
+
+def part_files(path: Path) -> list[Path]:
+    """The files of a Parquet table in the order of its rows: `part.2` comes before `part.10`."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in path.rglob("*")
+        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+    ]
+    parts = [file for file in files if file.suffix.lower() in _SUFFIXES or is_parquet(file)]
+    if not parts:
+        raise InputError(f"{path} is a folder without Parquet files. Name the file that holds the table.")
+    return sorted(parts, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(40), file.as_posix()))
+
+
+def is_parquet(file: Path) -> bool:
+    with file.open("rb") as stream:
+        head = stream.read(5)
+    return head[:4] == b"PAR1" and not head[4:].isalnum() and head[4:] not in b",;\t|_ "
+
+
+def _frame(table: pa.Table) -> pd.DataFrame:
+    columns = {name: _series(table[name], exact=True, compact=False) for name in table.column_names}
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
+
+def _series(column: pa.ChunkedArray, exact: bool, compact: bool) -> pd.Series:
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.string())
+        column = column if exact else column.cast(pa.float64())
+    if exact and pa.types.is_integer(column.type) and column.null_count:
+        return column.to_pandas(types_mapper=pd.ArrowDtype)
+    series = column.to_pandas(date_as_object=False)
+    if exact or not compact or series.dtype.kind not in "if":
+        return series
+    if series.dtype.kind == "i":
+        return pd.to_numeric(series, downcast="integer")
+    with np.errstate(over="ignore"):
+        return series.astype(np.float32)

@@ -1,0 +1,146 @@
+"""Writing tables: atomically, a batch at a time, and with no text that a spreadsheet would run."""
+
+import csv
+import datetime
+import gzip
+import io
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+import pyarrow.parquet as pq
+
+from corrpipe.errors import InputError
+from corrpipe.files import atomic_path
+from corrpipe.tables import cells, formulas
+from corrpipe.tables.names import unique_names
+
+SHEET_ROWS, SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+Writer = Callable[[pa.Table, Iterator[pa.Table], Path], None]
+
+
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: str | Path) -> None:
+    """Write a frame, or batches with the same columns, in the format that the suffix names.
+
+    The index is not written. If anything fails, an earlier file at `path` is left as it was.
+    """
+    writer = _writer(Path(path))
+    with atomic_path(path) as draft:
+        batches = map(_arrow, [table] if isinstance(table, pd.DataFrame) else table)
+        writer(next(batches, pa.table({})), batches, draft)
+
+
+def _writer(path: Path) -> Writer:
+    name = path.name.lower()
+    plain = Path(name.removesuffix(".gz"))
+    if plain.suffix in (".csv", ".tsv", ".txt", ""):
+        separator = "\t" if plain.suffix == ".tsv" else ","
+        return lambda first, rest, draft: _write_text(first, rest, draft, separator, name.endswith(".gz"))
+    if name.endswith(".parquet"):
+        return _write_parquet
+    if name.endswith(".xlsx"):
+        return _write_workbook
+    raise InputError(f"Cannot tell which format {path} should have. End it in .csv, .tsv, .xlsx or .parquet.")
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    """Columns of numbers, booleans, dates or text."""
+    columns = []
+    for _, series in frame.items():
+        try:
+            column = pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            column = cells.to_text(series)
+        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            column = column.cast(pa.large_string())
+        elif not pa.types.is_primitive(column.type) or pa.types.is_null(column.type):
+            column = cells.to_text(series)
+        columns.append(column)
+    return pa.table(columns, names=unique_names(map(str, frame.columns)))
+
+
+def _write_parquet(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
+    texts = [field.name for field in first.schema if pa.types.is_large_string(field.type)]
+    with pq.ParquetWriter(path, first.schema, use_dictionary=texts) as writer:
+        for batch in chain([first], rest):
+            writer.write_table(batch.cast(first.schema))
+
+
+def _write_text(first: pa.Table, rest: Iterator[pa.Table], path: Path, separator: str, packed: bool) -> None:
+    names = formulas.escape(pa.array(first.column_names, pa.large_string()))
+    header = io.StringIO()
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names.to_pylist())
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark, which some programs trip on.
+    texts = [names, *(column for column in first.columns if pa.types.is_large_string(column.type))]
+    is_ascii = all(pc.all(pc.string_is_ascii(column), min_count=0).as_py() for column in texts)
+    with gzip.open(path, "wb", compresslevel=6) if packed else path.open("wb") as file:
+        file.write(header.getvalue().encode("ascii" if is_ascii else "utf-8-sig"))
+        for batch in chain([first], rest):
+            columns = [_for_text(column.combine_chunks()) for column in batch.columns]
+            needs_quotes = len(columns) == 1 or any(
+                pa.types.is_large_string(column.type) and cells.matches(column, '[",;|\t\r\n]').any()
+                for column in columns
+            )
+            style = "needed" if needs_quotes else "none"
+            options = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style)
+            buffer = pa.BufferOutputStream()
+            arrow_csv.write_csv(pa.table(columns, names=batch.column_names), buffer, options)
+            file.write(buffer.getvalue())
+
+
+def _for_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(column.type):
+        text = column.cast(pa.large_string())
+        return pc.replace_substring_regex(text, r" 00:00:00(\.0+)?$|\.0+($|[Z+-])", r"\2")
+    if pa.types.is_duration(column.type):
+        return pa.array(column.to_pandas().dt.total_seconds())
+    return formulas.escape(column) if pa.types.is_large_string(column.type) else column
+
+
+def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
+    import openpyxl  # slow to import
+
+    batches, rows = [], 0
+    for batch in chain([first], rest):
+        batches.append(batch)
+        rows += len(batch)
+        if rows > SHEET_ROWS or batch.num_columns > SHEET_COLUMNS:
+            raise InputError(
+                f"A worksheet holds at most {SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns. "
+                "Write a .csv or .parquet file instead."
+            )
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+    sheet.freeze_panes = "A2"
+    sheet.append([_cell(name, sheet) for name in first.column_names])
+    for batch in batches:
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            sheet.append([_cell(value, sheet) for value in row])
+    book.save(path)
+
+
+def _cell(value: Any, sheet: Any) -> Any:
+    """A value as a worksheet can hold it. Text is typed as text, so that `007` and `=1+1` stay as they are."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+    too_long = isinstance(value, int) and abs(value) >= 10**15
+    too_early = isinstance(value, datetime.date) and value.year <= 1900
+    if too_long or too_early or (isinstance(value, float) and not math.isfinite(value)):
+        value = str(value)
+    if not isinstance(value, str):
+        return value
+    text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value).replace("\uffff", "\ufffd").replace("\ufffe", "\ufffd")
+    text = text if formulas.unescape_one(text) == text else f"'{text}"
+    cell = WriteOnlyCell(sheet, text[:_CELL_LENGTH])
+    cell.data_type, cell.number_format, cell.quotePrefix = "s", "@", text.startswith(tuple("=+-@"))
+    return cell
