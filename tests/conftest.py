@@ -27,3 +27,26 @@ def data_dir():
     if not folder.is_dir():
         pytest.skip("the public tables are absent: set CORRPIPE_DATA to their folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def customers():
+    """Makes a small table with separable classes, whose label `churned` has 15% of each class flipped."""
+    import numpy as np
+    import pandas as pd
+
+    def make(rows=600, seed=0):
+        rng = np.random.default_rng(seed)
+        truth = rng.random(rows) < 0.4
+        return pd.DataFrame(
+            {
+                "customer_id": [f"{seed}{row:05d}" for row in range(rows)],
+                "spend": (rng.normal(size=rows) + 5 * truth).round(2),
+                "visits": rng.poisson(5, rows),
+                "plan": rng.choice(["basic", "plus", "pro"], rows),
+                "churned": np.where(truth ^ (rng.random(rows) < 0.15), "yes", "no"),
+                "y_true": truth.astype(int),
+            }
+        )
+
+    return make

@@ -22,7 +22,7 @@ def review(
     pick: Annotated[
         Pick,
         typer.Option(
-            help="informative: a sample that measures the noise. likeliest: the labels most likely to be wrong."
+            help="informative: a sample that measures the noise. likeliest: the most suspect labels."
         ),
     ] = Pick.informative,
 ) -> None:

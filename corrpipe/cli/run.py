@@ -35,7 +35,7 @@ def run(
         from corrpipe.pipeline.running import run_plan
 
         outcome = run_plan(make_plan(settings), out, progress)
-    _show(outcome, as_json)
+    _show(outcome, settings.folder, as_json)
 
 
 def evaluate(
@@ -68,7 +68,7 @@ def evaluate(
         changes = parse_overrides(overrides or ())
         plan = evaluation_plan(table, label, scores, parse_value(noise, "--noise"), threshold, changes)
         outcome = run_plan(plan, out, progress)
-    _show(outcome, as_json)
+    _show(outcome, plan.settings.folder, as_json)
 
 
 def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Callable[[str], None]) -> None:
@@ -86,12 +86,13 @@ def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Call
     _exit_if_unmet(sweep.unmet)
 
 
-def _show(outcome: "Outcome", as_json: bool) -> None:
+def _show(outcome: "Outcome", project: Path, as_json: bool) -> None:
     from corrpipe.report.summary import print_summary
 
     result = outcome.result
     terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
-    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui"]
+    elsewhere = "" if project == Path.cwd() else f" (from {terminal.short_path(project)})"
+    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{elsewhere}"]
     if outcome.folder is not None:
         places.append(f"Report: {terminal.short_path(outcome.folder / 'report.html')}")
     if outcome.registered is not None:

@@ -108,6 +108,7 @@ def _with_scores(labelled: Labelled, roles: Roles) -> tuple[Labelled, dict[str, 
         raise InputError(f"No labelled row has a score in {' and '.join(scores)}. Name another --score.")
     if not blank.any():
         return labelled, scores
-    message = f"Left out {counted(int(blank.sum()), 'row')} with no score (the first is row {rows[blank.argmax()]})."
+    count, first = counted(int(blank.sum()), "row"), rows[blank.argmax()]
+    message = f"Left out {count} with no score (the first is row {first})."
     labelled = replace(labelled.take(~blank), notices=(*labelled.notices, Notice("blank_scores", message)))
     return labelled, {name: values[~blank] for name, values in scores.items()}

@@ -70,7 +70,7 @@ def parse_document(text: str, name: str) -> Document:
 
 
 def parse_value(text: str, name: str) -> Any:
-    """Parse a value from the command line: a list, a mapping or quoted text as YAML, else one plain scalar."""
+    """A value from the command line: a list, a mapping or quoted text as YAML, else one plain scalar."""
     text = text.strip()
     return parse_document(text, name).value if text.startswith(("[", "{", '"', "'")) else _scalar(text)
 
@@ -82,7 +82,9 @@ def dump_document(value: Any) -> str:
 
 def dump_value(value: Any) -> str:
     """`value` on one line, to stand after a key."""
-    text = yaml.dump([value], Dumper=_Dumper, default_flow_style=True, allow_unicode=True, width=10**9)
+    text = yaml.dump(
+        [value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**9
+    )
     return text.strip()[1:-1]
 
 

@@ -33,7 +33,7 @@ def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFr
         picked &= keys.isin(list(map(loose, values))).to_numpy()
     if picked.all() or not picked.any():
         raise InputError(
-            f"data.test.where picks {'every' if picked.any() else 'no'} row. It should pick a part of the table.",
+            f"data.test.where picks {'every' if picked.any() else 'no'} row. Make it pick only a part.",
             "data.test.where",
         )
     return frame.loc[~picked], frame.loc[picked]

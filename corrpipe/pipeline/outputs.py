@@ -56,7 +56,7 @@ def write_text(text: str, path: Path) -> None:
 
 
 def check_out(plan: Plan, out: Path | None) -> None:
-    """Refuse, before any training, an `--out` folder that cannot be written or would lose the user's files."""
+    """Refuse, before any training, an `--out` that cannot be written or would lose the user's files."""
     if out is None:
         return
     for name in (MODEL, RESULT, SUSPECTS, REPORT):
