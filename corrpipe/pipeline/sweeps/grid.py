@@ -67,7 +67,7 @@ def batches(trials: Iterable[Trial]) -> list[list[Trial]]:
 
 
 def digest(settings: Settings, trials: Sequence[Trial]) -> str:
-    """Equal for two sweeps only if their trials would be: same settings, inputs and code. `compute` may differ."""
+    """Equal for sweeps with the same settings, inputs and plugins. Only `compute` may differ."""
     plans = plans_of(trials)
     values = {key: value for key, value in settings.values.items() if key != "compute"}
     versions = sorted({f"{each.provider} {each.version}" for plan in plans for each in plan.recipe.plugins})

@@ -58,7 +58,7 @@ class Candidate:
 
 
 def rank(candidates: Sequence[Candidate], target: Yardstick | None) -> dict[str, Any]:
-    """The leaderboard, best first. Ties keep the given order. `target` is the measure that all trials share."""
+    """The leaderboard, best first. Ties keep their order. `target` is the trials' common measure, if any."""
     tests = [candidate.test for candidate in candidates]
     test = max(tests, key=lambda test: (len(test), tests.count(test)))
     rivals = [candidate for candidate in candidates if candidate.test == test]

@@ -6,15 +6,19 @@ import re
 import shutil
 import sqlite3
 import tempfile
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from corrpipe.errors import InputError
 from corrpipe.pipeline.tracking.connection import Connection, TrackingError
 from corrpipe.pipeline.tracking.journal import Finished, Journal
 from corrpipe.pipeline.tracking.redaction import redact
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 SWEEP_FILE = "sweep.json"
 Needs = Literal["model", "rows"] | None
@@ -119,11 +123,7 @@ class Finder:
             with self.connection.client() as client:
                 from mlflow.artifacts import download_artifacts
 
-                source = uri
-                if version := re.fullmatch(r"models:/+([^/@]+)(?:/(\d+)|@([\w-]+))/?", uri):
-                    name, number, alias = version.groups()
-                    number = number or client.get_model_version_by_alias(name, alias).version
-                    source = client.get_model_version_download_uri(name, number)
+                source = _model_source(client, uri) if uri.startswith("models:") else uri
                 return Path(download_artifacts(source, dst_path=target, tracking_uri=self.connection.uri))
         except TrackingError as error:
             if error.code not in _ABSENT:
@@ -138,6 +138,23 @@ _LACKS = {
     "rows": "has no row-level data here: it did not finish, or `tracking.rows: false` kept the data "
     "on the machine that ran it.",
 }
+
+
+def _model_source(client: "MlflowClient", uri: str) -> str:
+    """Where a `models:/` URI points. MLflow's own download would ask its global store, not ours."""
+    named = re.fullmatch(r"models:/+([^/@]+)(?:/([^/@]+)|@([^/@]+))/?", uri)
+    if named is None:
+        raise InputError(f"{uri} names no version. Write models:/NAME/1, or models:/NAME@ALIAS.")
+    name, version, alias = named.groups()
+    if alias:
+        version = client.get_model_version_by_alias(name, alias).version
+    elif not version.isdecimal():
+        with warnings.catch_warnings(action="ignore"):  # Stages are deprecated, but `latest` is not.
+            newest = client.get_latest_versions(name, None if version.lower() == "latest" else [version])
+        if not newest:
+            raise InputError(f"The registered model {name!r} has no version {version!r}.")
+        version = max(int(each.version) for each in newest)
+    return str(client.get_model_version_download_uri(name, str(version)))
 
 
 def _best_trial(folder: Path) -> str | None:

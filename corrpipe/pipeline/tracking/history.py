@@ -79,7 +79,7 @@ def deleted_experiment(connection: Connection, name: str, identifier: str) -> In
 def past_runs(
     connection: Connection, experiment: str, tags: Mapping[str, str] | None = None
 ) -> list[PastRun]:
-    """corrpipe's runs in the experiment with this id, the newest first. The tags' values are ids or digests."""
+    """corrpipe's runs in the experiment with this id, the newest first. Tag values must hold no quote."""
     conditions = ["tags.`corrpipe.kind` != ''", *(f"tags.`{k}` = '{v}'" for k, v in (tags or {}).items())]
     with connection.client() as client:
         return list(_pages(client, experiment, " AND ".join(conditions)))
