@@ -27,7 +27,7 @@ def ui(
     if store.connection.is_server:
         experiment = current_experiment(store.connection, store.journal, usual_experiment())
         terminal.say("This project's runs are on a server, which has its own UI:")
-        print(viewer.runs_table(store.connection.uri, experiment and experiment.id))
+        print(viewer.runs_table(store.connection.uri, experiment))
         return
 
     port = viewer.choose_port(port)
@@ -36,6 +36,6 @@ def ui(
         store.open()
         experiment = current_experiment(store.connection, store.journal, usual_experiment())
         with viewer.serving_ui(store, port) as server:
-            print(viewer.runs_table(f"http://{viewer.HOST}:{port}", experiment and experiment.id), flush=True)
+            print(viewer.runs_table(f"http://{viewer.HOST}:{port}", experiment), flush=True)
             terminal.say("Open that link in a browser. Ctrl-C stops the UI.")
             server.wait()

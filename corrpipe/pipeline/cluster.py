@@ -58,7 +58,7 @@ def open_cluster(
 def _start(stack: ExitStack, workers: int, threads_each: int) -> "Client":
     from distributed import Client, LocalCluster
 
-    cluster = LocalCluster(  # type: ignore[no-untyped-call]
+    cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=threads_each,
         processes=True,
@@ -71,7 +71,7 @@ def _start(stack: ExitStack, workers: int, threads_each: int) -> "Client":
         scheduler_kwargs={"dashboard": False},
     )
     stack.enter_context(cluster)
-    client: Client = stack.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
+    client: Client = stack.enter_context(Client(cluster, set_as_default=False))
     return client
 
 
@@ -79,7 +79,7 @@ def _connect(stack: ExitStack, address: str) -> "Client":
     from distributed import Client
 
     try:
-        client: Client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {redact(address)}. Give the address of a running one, "
@@ -99,7 +99,7 @@ def _connect(stack: ExitStack, address: str) -> "Client":
 
 def _forget(client: "Client", name: str) -> None:
     with suppress(Exception):  # The scheduler may be gone, which is then the error to report.
-        client.unregister_worker_plugin(name)  # type: ignore[no-untyped-call]
+        client.unregister_worker_plugin(name)
 
 
 def _worker_setup(plugin_files: Sequence[Path]) -> Any:

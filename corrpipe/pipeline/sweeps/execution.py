@@ -70,7 +70,7 @@ def on_cluster(
     from distributed import as_completed
 
     running: dict[Future[Any], tuple[Sequence[Trial], Prepared]] = {}
-    completed = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+    completed = as_completed(loop=client.loop)
     sent: dict[str, Future[Any]] = {}
 
     def collect() -> Iterator[tuple[Trial, Finish]]:
@@ -95,7 +95,7 @@ def on_cluster(
         running[future] = batch, prepared
         completed.add(future)
         # Enough to keep every worker busy, without holding every seed's table at once.
-        while len(running) > 2 * max(1, sum(client.nthreads().values())):  # type: ignore[no-untyped-call]
+        while len(running) > 2 * max(1, sum(client.nthreads().values())):
             yield from collect()
     while running:
         yield from collect()

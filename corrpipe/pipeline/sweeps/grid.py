@@ -71,7 +71,7 @@ def digest(settings: Settings, trials: Sequence[Trial]) -> str:
     plans = plans_of(trials)
     values = {key: value for key, value in settings.values.items() if key != "compute"}
     versions = sorted({f"{each.provider} {each.version}" for plan in plans for each in plan.recipe.plugins})
-    inputs = dict.fromkeys(path for plan in plans for path in plan.inputs if path != settings.file)
+    inputs = dict.fromkeys(path for plan in plans for path in plan.settings.inputs if path != settings.file)
     contents = [
         _content(file) for path in inputs for file in sorted([path, *path.rglob("*")]) if file.is_file()
     ]

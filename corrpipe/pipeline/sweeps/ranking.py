@@ -120,8 +120,8 @@ def _gap(leader: Candidate, rival: Candidate, yardstick: Yardstick) -> dict[str,
     sign = 1 if yardstick.greater_is_better else -1
     pairs = [(trial, rival.trials[seed]) for seed, trial in leader.trials.items()]
     return _mean(
-        [sign * (yardstick.of(first) - yardstick.of(second)) for first, second in pairs],
-        [np.subtract(*(each.replicates[yardstick.name] for each in pair)) for pair in pairs],
+        [sign * (yardstick.of(one) - yardstick.of(two)) for one, two in pairs],
+        [np.subtract(one.replicates[yardstick.name], two.replicates[yardstick.name]) for one, two in pairs],
     )
 
 

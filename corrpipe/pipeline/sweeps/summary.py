@@ -35,7 +35,7 @@ def summarise(run_id: str, ends: Sequence[tuple[Trial, Finished | FailedTrial]])
 def check_out(plan: Plan, out: Path | None) -> None:
     if out is not None:
         for name in (SWEEP_FILE, SWEEP_PAGE):
-            refuse_overwrite(out / name, plan.inputs)
+            refuse_overwrite(out / name, plan.settings.inputs)
 
 
 def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, out: Path | None) -> None:

@@ -52,7 +52,7 @@ def _signature(model: "Model") -> Any:
 
     inputs = [ColSpec(AnyType(), str(name)) for name in model.encoder.columns]
     outputs = [ColSpec("double", "score"), ColSpec("double", "probability"), ColSpec("long", "prediction")]
-    return ModelSignature(Schema(inputs), Schema(outputs))
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]))
 
 
 def _example(model: "Model", table: "pd.DataFrame") -> "pd.DataFrame":

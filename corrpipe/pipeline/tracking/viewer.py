@@ -14,6 +14,7 @@ from http.client import HTTPConnection, HTTPException
 from corrpipe.errors import InputError
 from corrpipe.pipeline.tracking.connection import TrackingError
 from corrpipe.pipeline.tracking.environment import DEFAULTS
+from corrpipe.pipeline.tracking.history import Experiment
 from corrpipe.pipeline.tracking.redaction import redact_known
 from corrpipe.pipeline.tracking.store import Store
 
@@ -21,9 +22,9 @@ HOST = "127.0.0.1"
 USUAL_PORTS = range(5000, 5050)
 
 
-def runs_table(address: str, experiment_id: str | None) -> str:
+def runs_table(address: str, experiment: Experiment | None) -> str:
     """The link to an experiment's runs. Without the last part, a fresh browser lands on other pages."""
-    page = "experiments" if experiment_id is None else f"experiments/{experiment_id}/runs"
+    page = "experiments" if experiment is None else f"experiments/{experiment.id}/runs"
     address = re.sub(r"(?<=://).*@", "", address).partition("?")[0].rstrip("/")
     return f"{address}/#/{page}?workflowType=machine_learning"
 

@@ -1,1 +1,1 @@
-from tests.pipeline.tracking.fixtures import empty_database, project, store  # noqa: F401
+from tests.pipeline.tracking.fixtures import empty_database, project, quick_reports, store  # noqa: F401

@@ -27,3 +27,9 @@ def project(tmp_path, empty_database):
 @pytest.fixture
 def store(project):
     return Store(project)
+
+
+@pytest.fixture
+def quick_reports(monkeypatch):
+    """Drawing the plots takes most of a tiny run's time."""
+    monkeypatch.setattr("corrpipe.pipeline.outputs.run_report", lambda *arguments: "")

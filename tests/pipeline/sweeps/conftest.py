@@ -1,0 +1,26 @@
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+import corrpipe
+from corrpipe.pipeline.sweeps import SweepResult
+from corrpipe.pipeline.tracking import Store
+from tests.pipeline.sweeps.support import GRID, sweep_project
+from tests.pipeline.tracking.fixtures import empty_database, project, quick_reports, store  # noqa: F401
+
+
+@dataclass
+class Swept:
+    store: Store
+    result: SweepResult
+
+
+@pytest.fixture(scope="session")
+def swept(tmp_path_factory, empty_database):  # noqa: F811
+    """One finished sweep over GRID, with its best model registered and copied to out/."""
+    folder = tmp_path_factory.mktemp("swept")
+    (folder / "mlruns").mkdir()
+    shutil.copy(empty_database, folder / "mlruns")
+    file = sweep_project(folder, GRID, experiment="churn", tracking={"register": "churn", "alias": "best"})
+    return Swept(Store(folder), corrpipe.run(file, out=folder / "out"))
