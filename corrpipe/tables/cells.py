@@ -35,6 +35,8 @@ def to_text(column: pd.Series) -> pa.Array:
     """Each cell as trimmed text, or null where it is blank."""
     if isinstance(column.dtype, pd.StringDtype):
         return trimmed(pa.array(column))
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        column = column.map(spell, na_action="ignore")  # or True and 1 would be taken for one value
     codes, values = distinct_values(column)
     texts = trimmed(pa.array([spell(value) for value in values], pa.large_string()))
     return texts.take(pa.array(codes, mask=codes < 0))
@@ -60,6 +62,16 @@ def distinct_texts(text: pa.Array) -> tuple[Ints, pa.Array]:
     """Each cell's code (−1 if it is null), and the texts that the codes stand for."""
     encoded = pc.dictionary_encode(text)
     return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def distinct_words(text: pa.Array) -> tuple[Ints, pa.Array]:
+    """`distinct_texts`, where texts are one if they differ only in spaces, or in how accents are stored."""
+    codes, texts = distinct_texts(text)
+    if not matches(texts, r"[^ -~]|  ").any():
+        return codes, texts
+    words = [unicodedata.normalize("NFC", " ".join(word.split())) for word in texts.to_pylist()]
+    merged, distinct = distinct_texts(pa.array(words, texts.type))
+    return np.append(merged, -1)[codes], distinct
 
 
 def is_among(text: pa.Array, words: Iterable[str]) -> Mask:
@@ -98,11 +110,11 @@ def loose_keys(column: pd.Series) -> NDArray[np.object_]:
 
 def spell(value: Any) -> str:
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return value.encode(errors="backslashreplace").decode()
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating | Decimal):
-        if abs(value) < 2**63 and value == int(value):
+        if abs(float(value)) < 2**63 and value == int(value):
             return str(int(value))
         # A fourth decimal keeps 1.234 from being taken for a thousand and more.
         return re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", str(value))

@@ -1,6 +1,6 @@
 """One input column's encoding: fixed at training, and then applied to each cell on its own."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from corrpipe.tables.values import is_blank, parse, read_values, typed_values
 
 Kind = Literal["number", "category", "boolean", "date"]
 DAY = 86400.0
+DATE_PARTS = ("month", "weekday", "hour")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Column:
 
     name: str
     kind: Kind
-    spelling: Spelling = Spelling()
+    spelling: Spelling = field(default_factory=Spelling)
     categories: tuple[str, ...] = ()
     epoch: float = 0.0
     parts: tuple[str, ...] = ()
@@ -41,19 +42,27 @@ class Column:
             read = read_values(column, "date", spelling, self.name)
             parts = [date_part(read.values, part) for part in self.parts]
             return [(read.values - self.epoch) / DAY, *parts], read.stray
+        values, failed = self._numbers(column, spelling)
+        if self.kind == "boolean" and column.dtype.kind != "b":
+            other = (values != 0) & (values != 1) & ~np.isnan(values)
+            values, failed = np.where(other, np.nan, values), other if failed is None else other | failed
+        return [values], failed
+
+    def _numbers(self, column: pd.Series, spelling: Spelling) -> tuple[Floats, Mask | None]:
+        """Numbers, with yes as 1 and no as 0."""
         if (typed := typed_values(column, "number", spelling)) is not None:
-            return [typed], None
+            return typed, None
         text = cells.to_text(column)
         read = parse(text, "number", spelling, self.name, column.index)
         if not read.stray.any():
-            return [read.values], None
+            return read.values, None
         codes, words = cells.distinct_texts(text)
         truths = np.array([*(cells.TRUTHS.get(word.lower(), np.nan) for word in words.to_pylist()), np.nan])
         values = np.where(read.stray, truths[codes], read.values)
-        return [values], read.stray & np.isnan(values)
+        return values, read.stray & np.isnan(values)
 
     def _codes(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask]:
-        rows, texts = cells.distinct_texts(cells.to_text(column))
+        rows, texts = cells.distinct_words(cells.to_text(column))
         codes = self._index.get_indexer(texts.to_numpy(zero_copy_only=False)).astype(np.float32)
         others = np.flatnonzero(codes < 0)
         words = texts.take(pa.array(others))
@@ -95,9 +104,6 @@ class Column:
         spelling = Spelling.from_dict(saved.get("spelling", {}))
         categories = tuple(saved.get("categories", ()))
         return cls(saved["name"], saved["kind"], spelling, categories, float(saved.get("epoch", 0)), parts)
-
-
-DATE_PARTS = ("month", "weekday", "hour")
 
 
 def date_part(seconds: Floats, part: str) -> Floats:

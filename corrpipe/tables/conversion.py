@@ -85,6 +85,6 @@ def _with_spellings(origin: Origin, spellings: dict[str, Spelling]) -> Origin:
     for setting in SETTINGS.values():
         used = {getattr(own, setting) for own in (spelling, *spellings.values())} - {None}
         if len(used) == 1:
-            spelling = replace(spelling, **{setting: used.pop()})
+            spelling = spelling.settled(setting, used.pop())
     odd = {name: own for name, own in spellings.items() if own.over(spelling) != spelling}
     return replace(origin, spelling=spelling, columns=odd)

@@ -121,7 +121,7 @@ class Encoder:
             encoded, failed = encoding.encode(column, origin.spelling_of(column.name))
             arrays += encoded
             if failed is not None and failed.any():
-                code = "unseen_categories" if encoding.kind == "category" else "unreadable_values"
+                code = "unreadable_values" if encoding.kind in ("number", "date") else "unseen_categories"
                 example = str(column.iloc[int(failed.argmax())])
                 notices.append(tally(code, {encoding.name: (int(failed.sum()), example)}))
         values, infinities = matrices.from_columns(arrays, len(X))
@@ -157,7 +157,8 @@ class Encoder:
             spare = set(names) - set(found.values()) - set(self.inputs)
             hint = did_you_mean(absent[0], spare)
             raise InputError(
-                f"The table lacks {counted(len(absent), 'column')} that the model needs: {listed(absent, 20)}. "
+                f"The table lacks {counted(len(absent), 'column')} that the model needs: "
+                f"{listed(absent, 20)}. "
                 + (f"{hint} " if hint.endswith("?") else "")
                 + "Add or rename what is missing; its cells may be blank."
             )

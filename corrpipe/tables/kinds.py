@@ -1,7 +1,7 @@
 """What a training column holds, and whether a model can learn from it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,9 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.tables import cells
 from corrpipe.tables.columns import DATE_PARTS, DAY, Column, date_part
 from corrpipe.tables.names import counted, listed
+from corrpipe.tables.numbers import plain_numbers
 from corrpipe.tables.spelling import Spelling
-from corrpipe.tables.values import Quantity, Values, parse, read_values, spelt_kind
+from corrpipe.tables.values import Quantity, Values, parse, read_values, sample_of, spelt_kind
 
 #: Why a column is left out: the code of the notice, and the reason in words.
 REASONS = {
@@ -25,7 +26,7 @@ REASONS = {
 _SAMPLE = 2000
 _FEWEST_IDS = 20
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key|no|nr|number|code|index)\W*$|^id[\W_])|[a-z](Id|ID)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key|no|nr|number|code)\W*$|^id[\W_])|[a-z](Id|ID)$")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,15 @@ def judge(column: pd.Series, name: str, spelling: Spelling, declared: str | None
     text = cells.to_text(column)
     if not isinstance(column.dtype, pd.CategoricalDtype) and (spelt := spelt_kind(text, spelling)):
         return _quantity(column, spelt, parse(text, spelt, spelling, name, column.index), name)
-    return _words(text, name, spelling)
+    judged = _words(text, name, spelling)
+    sample = sample_of(text)
+    if len(sample) > _FEWEST_IDS and column.dtype != "category" and plain_numbers(sample) is not None:
+        message = (
+            f"Column {name!r} was taken as categories, since its numbers look like codes (such as 007). "
+            "If they are quantities, set its type to number in data.read.types."
+        )
+        return replace(judged, notice=Notice("code_column", message))
+    return judged
 
 
 def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> Judged:
@@ -61,8 +70,8 @@ def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> Jud
         notice = Notice(
             "stray_values",
             f"Column {name!r} holds {kind}s, but for {counted(len(strays), 'row')} "
-            f"({listed(strays.astype(str).unique(), 3)}; the first is row {strays.index[0]}), where it counts "
-            f"as missing. If it holds categories, say so in data.read.types.",
+            f"({listed(strays.astype(str).unique(), 3)}; the first is row {strays.index[0]}), where it "
+            "counts as missing. If it holds categories, say so in data.read.types.",
         )
     useless = "constant_columns" if _is_constant(values) else None
     if kind == "date":
@@ -93,7 +102,7 @@ def _is_constant(values: Floats) -> bool:
 def _is_running_number(values: Floats, name: str) -> bool:
     """Whole numbers that are named as an id, or that repeat far less than measurements in their range would.
 
-    Drawn from a range of width w, n measurements give about n² / 2w equal pairs; handed-out numbers give none.
+    Drawn from a range of width w, n measurements give about n² / 2w equal pairs. Serial numbers give none.
     """
     sample = _sample(values)
     sample = sample[np.isfinite(sample)]
@@ -113,7 +122,7 @@ def _is_running_number(values: Floats, name: str) -> bool:
 
 
 def _words(text: pa.Array, name: str, spelling: Spelling, booleans: bool = True) -> Judged:
-    codes, texts = cells.distinct_texts(text)
+    codes, texts = cells.distinct_words(text)
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
     kept = ~_means_missing(texts, spelling)
     texts, counts = texts.filter(kept), counts[kept]

@@ -1,5 +1,6 @@
 """The label column, and columns of true labels, as 1 and 0 or as confidences."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,11 +15,12 @@ from corrpipe.tables.names import counted, listed
 from corrpipe.tables.values import read_numbers
 
 _RARE = 0.02
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
 class Labels:
-    """`values` is NaN where a row is left out. `spelling` is (negative, positive) as the caller wrote them."""
+    """`values` is NaN where a row is left out. `spelling` is (negative, positive) as the caller wrote it."""
 
     values: Floats
     spelling: tuple[Any, Any]
@@ -55,7 +57,7 @@ def read_labels(
     elif is_pu and found.blanks and len(found.values) == 1 and meaning(found.values[0].key) is None:
         positives = found.values
     else:
-        positives = _familiar_positives(found, name)
+        positives = _familiar_positives(found, name, need_both)
     negatives = [value for value in found.values if value not in positives]
 
     if is_pu and blank is None and found.blanks and negatives and positives and need_both:
@@ -83,31 +85,29 @@ def read_truth(
     *,
     positive: Any = None,
     spelling: tuple[Any, Any] | None = None,
+    classes: Collection[Any] | None = None,
     name: str = "truth",
     rows: Any = None,
     key: str | None = "data.truth",
 ) -> Floats:
     """Read true labels as 1 and 0, with NaN for blanks. One class, or none, will do.
 
-    A value is read as the label column's `positive` and `spelling` have it, else by its usual meaning.
+    A value is read as the label column has it, else by its usual meaning. `positive`, `spelling` and
+    `classes` (all its values) describe that column. Without `classes`, all but a listed positive is negative.
     """
     named = _as_list(positive)
-    own = {} if spelling is None else {key_of(spelling[0]): 0.0, key_of(spelling[1]): 1.0}
-    own |= {key_of(value): 1.0 for value in named}
+    # Among only yes and no, every spelling of a class has that class's meaning; `spelling` says which.
+    others = () if all(meaning(key_of(value)) is not None for value in classes or ()) else classes
+    own = dict.fromkeys(map(key_of, [*(others or ()), *(spelling or ())[:1]]), 0.0)
+    own |= dict.fromkeys(map(key_of, [*named, *(spelling or ())[1:]]), 1.0)
     found = LabelValues.of(as_column(column, name, rows), keep=[*named, *(spelling or ())])
-    flipped = any(meaning(word) not in (None, truth) for word, truth in own.items())
-    truths = []
-    for value in found.values:
-        truth = own.get(value.key)
-        if truth is None and isinstance(positive, list | tuple | set) and value.key not in own:
-            usual = meaning(value.key)
-            truth = 0.0 if usual is None or flipped or any(map(str.isdigit, own)) else usual
-        elif truth is None and not flipped:
-            truth = meaning(value.key)
-        truths.append(truth)
+    # Where the label calls 0 or `no` positive, the usual meanings cannot be relied on.
+    is_reversed = any(meaning(word) not in (None, truth) for word, truth in own.items())
+    truths = [own.get(value.key, None if is_reversed else meaning(value.key)) for value in found.values]
     unknown = [value for value, truth in zip(found.values, truths, strict=True) if truth is None]
-    if named and spelling is None and len(unknown) == 1 and 0.0 not in truths:
-        truths, unknown = [truth or 0.0 for truth in truths], []
+    is_the_other_class = spelling is None and len(unknown) == 1 and 0.0 not in truths
+    if named and not classes and (isinstance(positive, _LISTS) or is_the_other_class):
+        return found.spread([truth or 0.0 for truth in truths], np.nan)
     if unknown:
         no, yes = spelling or (0, named[0] if named else 1)
         raise InputError(
@@ -119,17 +119,17 @@ def read_truth(
 
 
 def _as_list(positive: Any) -> list[Any]:
-    if isinstance(positive, list | tuple | set | np.ndarray):
+    if isinstance(positive, _LISTS):
         return list(positive)
     return [] if positive is None else [positive]
 
 
-def _familiar_positives(found: LabelValues, name: str) -> list[Value]:
+def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[Value]:
     """The positives of a column that is spelt 1/0, 1/−1, yes/no or the like."""
     strays = [value for value in found.values if meaning(value.key) is None]
     numeric_negatives = [value for value in found.values if value.key in ("0", "-1")]
     strays += numeric_negatives[1:]
-    if not strays or len(found.values) == 1:
+    if not strays or (need_both and len(found.values) == 1):
         return [value for value in found.values if meaning(value.key) == 1]
     texts = [value.text for value in found.values]
     meanings = {meaning(value.key) for value in found.values if value not in strays}
@@ -137,7 +137,7 @@ def _familiar_positives(found: LabelValues, name: str) -> list[Value]:
         raise _stray(strays, name, "list the positive values in data.positive")
     if len(texts) == 3 and found.is_rare(found.values[2], _RARE):
         raise _stray(found.values[2:], name, "list the positive values in data.positive")
-    if len(texts) == 2:
+    if len(texts) <= 2:
         advice = "Set data.positive to the one that is positive."
     elif all(value.key.startswith("0.") or value.key in ("0", "1") for value in found.values):
         advice = "If these are confidences that a row is positive, use the noise model pconf."
@@ -160,7 +160,8 @@ def _named_positives(
     synonyms = familiar and not {"0", "-1"} <= {value.key for value in found.values}
     positives = [v for v in found.values if v.key in keys or (synonyms and meaning(v.key) in meanings)]
     positives = positives or [value for value in found.values if meaning(value.key) in meanings]
-    if not positives and need_both and found.values:
+    spelt_otherwise = any(meaning(value.key) == 1 for value in found.values) and not meanings
+    if not positives and found.values and (need_both or spelt_otherwise):
         hint = did_you_mean(str(named[0]), [value.text for value in found.values])
         raise InputError(
             f"Column {name!r} never holds the positive value {listed(named)}. {hint}", "data.positive"
@@ -173,7 +174,7 @@ def _named_positives(
     rest = [value for value in found.values if value not in positives]
     if len(rest) < 2 or (synonyms and len({meaning(value.key) for value in rest}) == 1):
         return positives
-    if not isinstance(positive, list | tuple | set | np.ndarray):
+    if not isinstance(positive, _LISTS):
         strays = [value for value in rest[1:] if found.is_rare(value, _RARE)]
         if any(meaning(value.key) == 0 and value.key.isalpha() for value in rest):
             strays = [value for value in rest if meaning(value.key) != 0]

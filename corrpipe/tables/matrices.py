@@ -16,7 +16,9 @@ def as_matrix(data: Any) -> Any:
     """A 2-D array or a sparse matrix, from whatever a caller gave in place of a DataFrame."""
     if not sparse.issparse(data):
         try:
-            array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+            array = (
+                np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+            )
         except ValueError as error:
             raise InputError(
                 "The rows of the features differ in length. Give each the same columns."

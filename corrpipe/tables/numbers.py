@@ -10,12 +10,15 @@ from corrpipe.tables.spelling import Readings, Spelling
 
 MARKS = (".", ",")
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|SGD|HKD|KRW|TRY|RUB"
-CURRENCY = rf"(?:US|[RACS]|HK|NZ|CA|AU|MX)?\p{{Sc}}|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?"
+_CURRENCY = rf"(?:US|[RACS]|HK|NZ|CA|AU|MX)?\p{{Sc}}|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?"
+_LOOKALIKES = {"∞": "inf"} | dict(
+    zip("\u00a0\u2009\u202f−–’０１２３４５６７８９．，－％", "   --'0123456789.,-%", strict=True)
+)
 _CLOCK = r"^(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
 _DRESSED = (
-    rf"^(?P<before>(?:{CURRENCY}|[-+( %])*)"
+    rf"^(?P<before>(?:{_CURRENCY}|[-+( %])*)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?"
-    rf"(?P<after>(?:{CURRENCY}|[-) %])*)$"
+    rf"(?P<after>(?:{_CURRENCY}|[-) %])*)$"
 )
 
 
@@ -30,9 +33,9 @@ def plain_numbers(text: pa.Array) -> Floats | None:
 
 def number_readings(text: pa.Array, spelling: Spelling) -> Readings:
     """Each cell's value with a decimal point, and with a decimal comma."""
-    text = pc.replace_substring_regex(text, "[\u00a0\u2009\u202f]", " ")
-    for odd, usual in (("−", "-"), ("–", "-"), ("’", "'"), ("∞", "inf")):
-        text = pc.replace_substring(text, odd, usual)
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        for odd, usual in _LOOKALIKES.items():
+            text = pc.replace_substring(text, odd, usual)
     before, digits, power, after = _groups(text, _DRESSED)
     signs = pc.replace_substring_regex(_joined(before, "0", after), r"[^-+()0]", "")
     sign = np.select(

@@ -13,20 +13,27 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    separator: str | None = Field(None, description="The character between columns, or `tab` or `space`.")
-    encoding: str | None = Field(None, description="The text encoding, such as utf-8, utf-16 or cp1250.")
-    header_row: int | None = Field(
-        None, ge=0, description="The line that holds the column names, counted from 1; 0 if there is none."
+    separator: str | None = Field(
+        default=None, description="The character between columns, or `tab` or `space`."
     )
-    sheet: str | None = Field(None, description="The name of the worksheet in an xlsx file.")
+    encoding: str | None = Field(
+        default=None, description="The text encoding, such as utf-8, utf-16 or cp1250."
+    )
+    header_row: int | None = Field(
+        default=None,
+        ge=0,
+        description="The line that holds the column names, counted from 1; 0 if there is none.",
+    )
+    sheet: str | None = Field(default=None, description="The name of the worksheet in an xlsx file.")
     decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark. It settles numbers such as 1,234 and 1.234."
+        default=None, description="The decimal mark. It settles numbers such as 1,234 and 1.234."
     )
     date_order: Literal["day_first", "month_first"] | None = Field(
-        None, description="Settles dates such as 03/04/2020."
+        default=None, description="Settles dates such as 03/04/2020."
     )
     missing: tuple[str, ...] | None = Field(
-        None, description="The values that mean missing, in place of the usual ones. A blank always does."
+        default=None,
+        description="The values that mean missing, in place of the usual ones. A blank always does.",
     )
     types: dict[str, Literal["number", "category", "date"]] = Field(
         default_factory=dict, description="What a column holds, by column name. It is then never left out."

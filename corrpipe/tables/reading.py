@@ -37,9 +37,9 @@ def read_table(
 ) -> Table:
     """Read a table, with its numbers and dates as such.
 
-    `text_columns`, or all columns if `as_text`, keep their text. So does a column that is in doubt or has stray
-    words: that matters only if it becomes a feature, and then the encoder speaks up. `usual` is what was
-    assumed for an earlier file of the same kind; it settles only what this file leaves in doubt.
+    `text_columns`, or all columns if `as_text`, keep their text. So does a column that is in doubt or has
+    stray words: that matters only if it becomes a feature, and then the encoder speaks up. `usual` is what
+    was assumed for an earlier file of the same kind; it settles only what this file leaves in doubt.
     """
     options, usual = options or ReadOptions(), usual or ReadOptions()
     source = open_table(Path(path), options, usual)
@@ -67,7 +67,7 @@ def read_batches(
 ) -> Iterator[Table]:
     """Read a table of any size in batches, at least one. Text stays text, for a fitted encoder to read.
 
-    `columns` names those to keep. If one of them is absent, all are kept, so that the caller can suggest another.
+    `columns` names those to keep. If one is absent, all are kept, so that the caller can suggest another.
     """
     options, usual = options or ReadOptions(), usual or ReadOptions()
     source = open_table(Path(path), options, usual)
@@ -98,9 +98,7 @@ def stack(tables: Sequence[Table]) -> Table:
         odd = [name for name in first.frame if name not in found]
         odd += [name for name in table.frame if name not in found.values()]
         if named := [name for name in odd if not name.startswith("Unnamed: ")]:
-            raise InputError(
-                f"The files differ in their columns: only one has {listed(named)}. Give both the same columns."
-            )
+            raise InputError(f"Only one of the files has {listed(named)}. Give both the same columns.")
         frames.append(table.frame.rename(columns={theirs: ours for ours, theirs in found.items()}))
     frame = pd.concat(frames, ignore_index=True, join="inner")
     Origin.of(first.frame).attach(frame)

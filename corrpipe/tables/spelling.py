@@ -39,6 +39,9 @@ class Spelling:
             missing=usual.missing if self.missing is None else self.missing,
         )
 
+    def settled(self, setting: str, convention: Any) -> "Spelling":
+        return replace(self, **{setting: convention})
+
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Spelling":
         missing = saved.get("missing")

@@ -1,11 +1,12 @@
 """A column's cells as numbers or dates, with doubts settled or refused."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from corrpipe.contracts.types import Floats, Mask
 from corrpipe.errors import InputError
@@ -20,8 +21,7 @@ READERS = {"number": number_readings, "date": date_readings}
 SETTINGS = {"number": "decimal", "date": "date_order"}
 
 _SAMPLE = 1000
-#: Leading zeros, or more digits than a float keeps.
-_CODE = r"^(0\d+|\d{16,})$"
+_MOST_DIGITS = 15
 
 
 class AmbiguousError(InputError):
@@ -103,7 +103,7 @@ def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: p
     return Values(
         values=np.append(values, np.nan)[codes],
         stray=np.append(~(readings.readable | blank), False)[codes],
-        spelling=replace(spelling, **{setting: convention}) if settled or len(doubts) else spelling,
+        spelling=spelling.settled(setting, convention) if settled or len(doubts) else spelling,
         presumed=texts[doubts[0]].as_py() if len(doubts) and not settled else None,
     )
 
@@ -130,7 +130,11 @@ def spelt_kind(text: pa.Array, spelling: Spelling) -> Quantity | None:
 
 def are_codes(text: pa.Array, sample: pa.Array) -> bool:
     """Whether whole numbers would lose something as numbers: leading zeros, or their last digits."""
-    return not cells.matches(sample, r"\d[.,]\d").any() and bool(cells.matches(text, _CODE).any())
+    if cells.matches(sample, r"\d[.,]\d").any():
+        return False
+    length = pc.binary_length(text).fill_null(0).to_numpy()
+    suspects = (length > _MOST_DIGITS) | ((length > 1) & cells.as_mask(pc.starts_with(text, "0")))
+    return bool(suspects.any() and cells.matches(text.filter(suspects), r"^\d+$").any())
 
 
 def sample_of(text: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -128,7 +128,7 @@ def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> No
 
 
 def _cell(value: Any, sheet: Any) -> Any:
-    """A value as a worksheet can hold it. Text is typed as text, so that `007` and `=1+1` stay as they are."""
+    """A value as a worksheet can hold it. Text is typed as such, so that `007` and `=1+1` stay text."""
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     if isinstance(value, datetime.datetime) and value.tzinfo:

@@ -26,6 +26,11 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
 _NO_SEPARATOR = "\x1f"
 _CHUNK = 16 << 20
 _SAMPLE = 1 << 18
+_COMMENT = re.compile(r"#(\W|$)")
+_ODD_LINES = {
+    "short": "There are too few cells in {}. The last columns were taken as blank; check that none was lost.",
+    "comment": "Skipped as comments: {}.",
+}
 
 
 def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> Source:
@@ -108,7 +113,7 @@ class _Parser:
         yield text_table([], self.names)
         if start is None:
             return
-        short: list[int] = []
+        odd: dict[str, list[int]] = {"short": [], "comment": []}
         with open_text(self.path, encoding) as text:
             rest = iter(lambda: read_line(text, self.path), "")
             line = 1 + sum(1 for _ in islice(rest, start - 1))
@@ -116,20 +121,18 @@ class _Parser:
                 chunk = (chunk + next(rest, "")).removesuffix("\x1a")  # an end-of-file mark from DOS
                 batch, used = self._regular(chunk), chunk.count("\n")
                 if batch is None:
-                    batch, used = self._irregular(chunk, rest, line, short)
+                    batch, used = self._irregular(chunk, rest, line, odd)
                 line += used
                 yield batch
-        if short:
-            message = (
-                f"{self.path.name} has {counted(len(short), 'row')} with fewer cells than the header (the first "
-                f"is line {short[0]}). Their last columns were taken as blank; check that no cell was lost."
-            )
-            notices.append(Notice("short_rows", message))
+        for what, lines in odd.items():
+            if lines:
+                where = f"{counted(len(lines), 'line')} of {self.path.name} (the first is line {lines[0]})"
+                notices.append(Notice(f"{what}_rows", _ODD_LINES[what].format(where)))
 
     def _regular(self, chunk: str) -> pa.Table | None:
         """The rows of a chunk in which each is one line with the right number of cells; otherwise None."""
         quoted = '"' in chunk
-        if self.separator == " " or (quoted and f'{self.separator} "' in chunk) or chunk.startswith("# "):
+        if self.separator == " " or (quoted and f'{self.separator} "' in chunk):
             return None
         data = (chunk if chunk.endswith("\n") else chunk + "\n").encode()
         try:
@@ -145,38 +148,49 @@ class _Parser:
         return None if broken else batch
 
     def _irregular(
-        self, chunk: str, rest: Iterator[str], first: int, short: list[int]
+        self, chunk: str, rest: Iterator[str], first: int, odd: dict[str, list[int]]
     ) -> tuple[pa.Table, int]:
         """The rows of any chunk, and the count of lines that they took: the last may run on into `rest`."""
         own, width = io.StringIO(chunk).readlines(), len(self.names)
-        record: list[str] = []
-        rows, used = [], 0
+        rows, remarks, used = [], [], 0
+        for row, length in self._records(chain(own, rest), first):
+            line, used = first + used, used + length
+            if len(row) != width and row and _COMMENT.match(row[0]):
+                odd["comment"].append(line)
+            elif any(cell.strip() for cell in row[width:]):
+                raise self._too_many(line, len(row))
+            elif any(cell.strip() for cell in row):
+                rows.append(row[:width] + [""] * (width - len(row)))
+                if len(row) == 1 < width and grid.REMARK.fullmatch(row[0]):
+                    remarks.append(line)  # a footer, unless the table goes on
+                else:
+                    odd["short"] += [*remarks, line] if len(row) < width else remarks
+                    remarks = []
+            if used >= len(own):
+                break
+        return text_table(rows, self.names), used
 
-        def lines() -> Iterator[str]:
-            for line in chain(own, rest):
-                record.append(line)
-                yield line
+    def _records(self, lines: Iterator[str], line: int) -> Iterator[tuple[list[str], int]]:
+        """Each row's cells, and the count of lines that it spans."""
+        record: list[str] = []
+
+        def noted() -> Iterator[str]:
+            for text in lines:
+                record.append(text)
+                yield text
 
         try:
-            for row in _reader(lines(), self.separator):
-                if any("\n" in cell for cell in row) or record[-1].count('"') % 2:
+            for row in _reader(noted(), self.separator):
+                if len(record) > 1 or record[0].count('"') % 2:
                     self._check_quotes(record)
-                if any(cell.strip() for cell in row[width:]) and not row[0].startswith("#"):
-                    raise self._too_many(first + used, len(row))
-                is_comment = len(row) != width and "".join(row[:1]).startswith("#")
-                if not is_comment:
-                    short += [first + used] if 1 < len(row) < width and any(row) else []
-                    rows.append(row[:width] + [""] * (width - len(row)))
-                used += len(record)
+                yield row, len(record)
+                line += len(record)
                 record.clear()
-                if used >= len(own):
-                    break
         except csv.Error as error:
             raise InputError(
-                f"A quote that opens in line {first + used} of {self.path} is not closed where its cell ends. "
+                f"A quote that opens in line {line} of {self.path} is not closed where its cell ends. "
                 'Close it, and write a quote inside a quoted cell twice ("").'
             ) from error
-        return text_table(rows, self.names), used
 
     def _check_quotes(self, record: list[str]) -> None:
         """Raise if a row has swallowed the next ones, or the file's end, through a quote left open."""

@@ -20,8 +20,10 @@ Row = tuple[int, list[str]]
 SAMPLE_ROWS = 200
 
 _FIGURE = re.compile(r"\W{0,2}\d[\d.,:/' -]*([eE][-+]?\d+)?\W{0,2}")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale|average|mean):?", re.IGNORECASE)
-_REMARK = re.compile(r"[#*(].*[a-z]{2}.*|.*[a-z]: .+|(?=.*[a-z]{3})\S+( \S+){2,}", re.IGNORECASE | re.DOTALL)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
+REMARK = re.compile(
+    r"`{3}|[#*(].*[a-z]{2}.*|.*[a-z]: .+|(?=.*[a-z]{3})\S+( \S+){2,}", re.IGNORECASE | re.DOTALL
+)
 _FOOTER_ROWS = 10
 
 
@@ -42,7 +44,7 @@ def filled(rows: Sequence[Row]) -> list[Row]:
 
 
 def header_index(rows: Sequence[Row]) -> int:
-    """Which of these filled rows is the header: of those above the data, the first that names most columns."""
+    """Which filled row is the header: of those above the data, the first that names most columns."""
     grid = [row for _, row in rows]
     lower = [row for row in grid[len(grid) // 2 :][:20] if any(row[1:])]
     used = {j for row in lower for j, cell in enumerate(row) if cell and j}
@@ -85,7 +87,8 @@ def find_header(rows: Sequence[Row], path: Path, given: int | None, usual: int |
     if is_data:
         raise InputError(
             f"Line {lines[index]} of {path} looks like data ({listed(names, 4)}), not like column names. Set "
-            "data.read.header_row to the line that has the names, or to 0 to call them column_1, column_2, ...",
+            "data.read.header_row to the line that has the names, or to 0 to call them "
+            "column_1, column_2 and so on.",
             "data.read.header_row",
         )
 
@@ -99,7 +102,11 @@ def find_header(rows: Sequence[Row], path: Path, given: int | None, usual: int |
         notices.append(Notice("row_names", message))
     check_width(len(names), path)
     names = [formulas.unescape_one(tidy(name)) for name in names]
-    start = lines[index + 1] if body else None
+    below = lines[index + 1 :]
+    if _holds_units(body):
+        message = f"Line {below.pop(0)} of {path.name} was skipped, as it has units where figures belong."
+        notices.append(Notice("units_row", message))
+    start = below[0] if below else None
     return Header(unique_names(names), lines[index], start, notices + repeated_names(names))
 
 
@@ -133,7 +140,7 @@ def data_rows(batches: Iterator[pa.Table], path: Path, notices: list[Notice]) ->
         repeats += len(header)
         if len(empty) or len(header):
             batch = batch.take(np.delete(np.arange(len(batch)), np.concatenate([empty, header])))
-        if held is not None and len(batch) <= _FOOTER_ROWS:
+        if held is not None and (len(batch) <= _FOOTER_ROWS or not len(held)):
             batch = pa.concat_tables([held, batch])
         elif held is not None:
             yield held
@@ -154,6 +161,17 @@ def _data_share(row: list[str], below: list[list[str]]) -> float:
         if cell
     ]
     return sum(looks) / max(len(looks), 1)
+
+
+def _holds_units(body: list[list[str]]) -> bool:
+    """Whether the first row has no figure, and has words that never recur above two columns of figures."""
+    if len(body) < 6 or any(map(_FIGURE.fullmatch, body[0])):
+        return False
+    words = [(j, cell) for j, cell in enumerate(body[0][:100]) if cell and cell.lower() not in cells.NO_VALUE]
+    columns = [[row[j] for row in body[1:] if row[j : j + 1] > [""]] for j, _ in words]
+    if any(word in column for (_, word), column in zip(words, columns, strict=True)):
+        return False
+    return sum(sum(map(bool, map(_FIGURE.fullmatch, column))) > len(body) / 2 for column in columns) >= 2
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
@@ -192,8 +210,8 @@ def _without_footer(batch: pa.Table, path: Path, notices: list[Notice]) -> pa.Ta
             is_footer = all(map(_FIGURE.fullmatch, rest)) and not pc.any(pc.equal(above, first)).as_py()
             is_footer &= not all(last) or len(batch) > _FOOTER_ROWS
         else:
-            remarks = [bool(_REMARK.fullmatch(cell)) for cell in above.slice(0, 20).drop_null().to_pylist()]
-            is_footer = len(last) > 1 and not rest and bool(_REMARK.fullmatch(first))
+            remarks = [bool(REMARK.fullmatch(cell)) for cell in above.slice(0, 20).drop_null().to_pylist()]
+            is_footer = len(last) > 1 and not rest and bool(REMARK.fullmatch(first))
             is_footer &= sum(remarks) <= len(remarks) / 2
         if not is_footer:
             break

@@ -102,8 +102,8 @@ class Parquet:
         for file, schema in zip(self._files, schemas, strict=True):
             if odd := sorted(set(schema.names) ^ set(schemas[0].names)):
                 raise InputError(
-                    f"The parts of {self._path} differ: only one of {self._files[0].name} and {file.name} has "
-                    f"the column {odd[0]!r}. Keep the parts of one table alone in their folder."
+                    f"The parts of {self._path} differ: only one of {self._files[0].name} and {file.name} "
+                    f"has the column {odd[0]!r}. Keep the parts of one table alone in their folder."
                 )
 
     def _check_size(self, rows: int, footers: list[pq.FileMetaData]) -> None:
@@ -111,8 +111,8 @@ class Parquet:
         needed = max(4 * rows * len(self.names), sum(group.total_byte_size for group in groups) // 3)
         if hasattr(os, "sysconf") and needed > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
             raise InputError(
-                f"{self._path} needs at least {needed / 2**30:,.0f} GiB once decompressed, which is more than "
-                "this machine's memory. Use fewer rows or columns, or train on a cluster with compute.dask."
+                f"{self._path} needs at least {needed / 2**30:,.0f} GiB once decompressed, which is more "
+                "than this machine's memory. Use fewer rows or columns, or train on a cluster with compute.dask."
             )
 
     @contextmanager

@@ -37,8 +37,8 @@ _MARKS = (
 def check_expansion(expanded: int, stored: int, path: Path) -> None:
     if expanded > FREE_BYTES + MOST_EXPANSION * stored:
         raise InputError(
-            f"{path} expands to over {MOST_EXPANSION} times its size, which is past the limit on decompressed "
-            "size. If it is a real table, decompress it first, or save it as CSV or Parquet."
+            f"{path} expands to over {MOST_EXPANSION} times its size, which is past the limit on "
+            "decompressed size. If it is a real table, decompress it first, or save it as CSV or Parquet."
         )
 
 
@@ -79,7 +79,7 @@ def find_encoding(path: Path, given: str | None, usual: str | None) -> tuple[str
     with open_bytes(path) as stream:
         head = stream.read(4096)
     certain = given or _marked(head)
-    if certain is None and b"\0" in head.rstrip(b"\0"):
+    if certain is None and _is_binary(head.rstrip(b"\0")):
         raise InputError(f"{path} is not a text table. Give a CSV, TSV, Parquet, xlsx or JSON Lines file.")
     line = _first_bad_line(path, certain or "utf-8")
     if line is None:
@@ -89,10 +89,15 @@ def find_encoding(path: Path, given: str | None, usual: str | None) -> tuple[str
         message = f"{path.name} is not UTF-8, and was read as {legacy}. If letters look wrong, set "
         return legacy, [Notice("assumed_encoding", f"{message}data.read.encoding.")]
     raise InputError(
-        f"{path} is not valid {certain or 'utf-8'} in line {line}. Save it as UTF-8, or set data.read.encoding "
-        "to the one that it has, such as cp1250 or shift_jis.",
+        f"{path} is not valid {certain or 'utf-8'} in line {line}. Save it as UTF-8, or set "
+        "data.read.encoding to the one that it has, such as cp1250 or shift_jis.",
         "data.read.encoding",
     )
+
+
+def _is_binary(head: bytes) -> bool:
+    """Text may be padded with NULs, but has none of the other first control codes."""
+    return b"\0" in head and any(code in head for code in range(1, 7))
 
 
 def _marked(head: bytes) -> str | None:

@@ -105,7 +105,7 @@ def _choose_sheet(book: Any, path: Path, given: str | None, usual: str | None) -
     if usual in visible:
         return usual
     raise InputError(
-        f"{path} has a table on each of the sheets {listed(visible)}. Set data.read.sheet to the one to read.",
+        f"{path} has a table on each of the sheets {listed(visible)}. Set data.read.sheet to one of them.",
         "data.read.sheet",
     )
 
