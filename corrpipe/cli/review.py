@@ -31,6 +31,6 @@ def review(
         from corrpipe.pipeline.reviewing import write_review
 
         sheet = write_review(run, rows, out, "likeliest" if pick is Pick.likeliest else "informative")
-    print(f"Wrote {sheet.rows:,} rows to {out}. {sheet.expectation}")
+    print(f"Wrote {sheet.rows:,} rows to {out}.", sheet.expectation, sep="\n")
     print(f"From the top down, fill in the `verified` column: {sheet.advice}.")
     print(f"Then run again with: --set {shlex.quote(f'data.verified={sheet.setting}')}")

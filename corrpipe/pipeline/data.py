@@ -60,7 +60,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
             "Use data.path and data.label instead of two files.",
             "data.positives",
         )
-    source = read_source(settings)
+    source = read_source(settings, reading.scores)
     roles = assign_roles(list(source.frame.columns), config.data, source.label, reading.scores, source.name)
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
     labelled = label_rows(train_rows, roles, config, reading)
@@ -89,7 +89,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         given=given.copy(),
         vocabulary=labelled.vocabulary,
         assumed=source.assumed,
-        notices=(*notices, *(checks.notices if checks else ())),
+        notices=tuple(notices),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from corrpipe.pipeline.settings import Settings
 from corrpipe.pipeline.sources import existing
 from corrpipe.pipeline.validation import validate
 from corrpipe.tables.encoder import merge_notices
-from corrpipe.tables.names import match_column, match_columns
+from corrpipe.tables.names import match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading import Table, read_batches
 from corrpipe.tables.writing import write_table
@@ -54,17 +55,18 @@ def predict_table(
     model = load(folder, plugins)
     model.threads = threads = compute.threads or default_threads()
     usual = ReadOptions(**model.extras.get("read", {}))
+    id_column = model.extras.get("id")
+    wanted = [*model.encoder.columns, *filter(None, [id_column]), *_split(keep, ())]
 
+    scored = Scored()
     with bounded_pools(threads):
-        first = next(iter(read_batches(table, options, usual=usual))).frame.head(0)
-        model.encoder.transform(first)  # This names any column that is missing.
-        headers = list(first.columns)
-        ids, kept = _carried(model, keep, headers, table.name)
-        needed = [*match_columns(model.encoder.columns, headers).values(), *ids, *kept]
-        columns = list(dict.fromkeys(needed)) if model.encoder.by_name else None
-        scored = Scored()
-        batches = read_batches(table, options, usual=usual, columns=columns)
-        write_table(_score(model, batches, ids, kept, scored), out)
+        batches = read_batches(table, options, usual=usual, columns=wanted if model.encoder.by_name else None)
+        first = next(batches)
+        headers = list(first.frame.columns)
+        ids = list(match_columns([id_column], headers).values()) if id_column else []
+        kept = dict.fromkeys(find_column(name, headers, table.name, "--keep") for name in _split(keep, headers))
+        others = [column for column in kept if column not in ids]
+        write_table(_score(model, chain([first], batches), ids, others, scored), out)
     return scored
 
 
@@ -92,17 +94,9 @@ def _score(
         )
 
 
-def _carried(
-    model: Model, keep: Sequence[str], headers: list[str], table: str
-) -> tuple[list[str], list[str]]:
-    """The id column, if the table has it, and the columns of `--keep`."""
-    id_column = model.extras.get("id") and match_column(model.extras["id"], headers)
-    ids = [id_column] if id_column else []
-    names = [
-        name for text in keep for name in ([text] if text in headers else text.split(",")) if name.strip()
-    ]
-    kept = dict.fromkeys(find_column(name, headers, table, "--keep") for name in names)
-    return ids, [column for column in kept if column not in ids]
+def _split(keep: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """The names in the `--keep` arguments. A header that holds a comma stays whole."""
+    return [name for text in keep for name in ([text] if text in headers else text.split(",")) if name.strip()]
 
 
 def _read_overrides(overrides: Mapping[str, Any]) -> tuple[ReadOptions | None, Compute]:

@@ -1,6 +1,6 @@
 """The table that `data` names: one file, two files, or an example."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.pipeline.config import Data
 from corrpipe.pipeline.roles import beside
 from corrpipe.pipeline.settings import Settings
+from corrpipe.tables.formats.parquet import is_parquet
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading import read_table, stack
 
@@ -31,7 +32,8 @@ class Source:
     notices: list[Notice] = field(default_factory=list)
 
 
-def read_source(settings: Settings) -> Source:
+def read_source(settings: Settings, scores: Sequence[str] = ()) -> Source:
+    """Read the table. `scores` are columns that must lose no digit."""
     data = settings.config.data
     if data.example is not None:
         return _example(data.example, data)
@@ -40,7 +42,10 @@ def read_source(settings: Settings) -> Source:
     assert data.path is not None
     assert data.label is not None
     with blaming("data.path"):
-        table = read_table(existing(settings, data.path), data.read, text_columns=_text_columns(data))
+        path = existing(settings, data.path)
+        # Only a large Parquet table is rounded to float32 as it is read.
+        exact = scores if scores and (path.is_dir() or (path.is_file() and is_parquet(path))) else ()
+        table = read_table(path, data.read, text_columns=[*_text_columns(data), *exact])
     return Source(data.path, table.frame, data.label, table.assumed, table.notices)
 
 

@@ -1,7 +1,7 @@
 """From prepared data to an outcome. Nothing here touches a file or the store."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Outcome:
     suspects: pd.DataFrame
     pool: Pool
     fingerprint: str
-    fit: fitting.Fit | None = None
+    replicates: Mapping[str, Floats] = field(default_factory=dict)
     example: pd.DataFrame | None = None
     unmet: tuple[str, ...] = ()
     folder: Path | None = None
@@ -55,7 +55,7 @@ def conclude(plan: Plan, prepared: Prepared, trained: fitting.Trained) -> Outcom
     fit.model.extras = {**fit.model.extras, "id": prepared.roles.id, "read": prepared.assumed}
     outcome = _outcome(plan, prepared, fit.result, fit.suspicion, fit.pool)
     example = prepared.train.features.head(_EXAMPLE_ROWS).copy()
-    return replace(outcome, model=fit.model, fit=fit, example=example)
+    return replace(outcome, model=fit.model, replicates=fit.replicates, example=example)
 
 
 def judge_scores(plan: Plan, prepared: Prepared, progress: Progress | None = None) -> Outcome:
