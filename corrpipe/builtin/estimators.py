@@ -53,7 +53,11 @@ class Likelihood(Estimator):
     """The ceiling of a sigmoid with a free floor and ceiling, fitted to the labels by maximum likelihood."""
 
     def ceiling(self, scores: Floats, pos: Floats, neg: Floats) -> float:
-        return fit_link(logit(np.clip(scores, 1e-6, 1 - 1e-6))[:, None], pos, neg).ceiling
+        # Calibrated scores flatten at their own ends. Stretching those to 0 and 1 gives margins again.
+        seen = scores[pos + neg > 0]
+        unit = (scores - seen[0] + 1e-4) / (seen[-1] - seen[0] + 2e-4)
+        link = fit_link(logit(np.clip(unit, 1e-6, 1 - 1e-6))[:, None], pos, neg)
+        return link.ceiling
 
 
 class ElkanNoto(Estimator):

@@ -144,7 +144,9 @@ def _check_rates(**rates: float | None) -> None:
     known = {name: rate for name, rate in rates.items() if rate is not None}
     for name, rate in known.items():
         if not 0 <= rate < 1:
-            raise InputError(f"{name} is {rate:g}. Give a share from 0 to below 1, such as 0.1 for 10%.", name)
+            raise InputError(
+                f"{name} is {rate:g}. Give a share from 0 to below 1, such as 0.1 for 10%.", name
+            )
     total = sum(known.values())
     if len(known) > 1 and total > 1 - 1e-9:
         fix = (

@@ -1,4 +1,4 @@
-"""Dealing rows into held-out parts, and into the blocks that the bootstrap resamples."""
+"""Dealing rows into held-out parts."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from corrpipe.contracts import Floats, Folds, Ints
 from corrpipe.errors import InputError
 
 PARTS = 5
-BLOCKS = 500
 FEWEST_OF_A_CLASS = PARTS
 HOLDOUT_FROM_ROWS = 200_000
 #: A hold-out is the smallest share, from a tenth up, that has this many rows of the rarer label.
@@ -36,22 +35,6 @@ def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Fold
     turn = np.empty(len(order), dtype=int)
     turn[order] = np.arange(len(order))
     return Folds((turn % PARTS).astype(np.int8)[groups], PARTS, (turn % 7 == 0)[groups])
-
-
-def make_blocks(part: Ints, groups: Ints | None, seed: int) -> Ints:
-    """A random block for each row. Whole groups share a block, and block % PARTS is the row's part."""
-    generator = np.random.default_rng([seed, 2])
-    units = len(part) if groups is None else int(groups.max()) + 1
-    within = generator.integers(BLOCKS // PARTS, size=units, dtype=np.int16)
-    blocks: Ints = (within if groups is None else within[groups]) * np.int16(PARTS) + part
-    return blocks
-
-
-def random_blocks(rows: int, groups: Ints | None, seed: int) -> Ints:
-    """Blocks for rows that no model was trained on, so that any parts will do."""
-    units = rows if groups is None else int(groups.max()) + 1
-    blocks = np.random.default_rng([seed, 3]).integers(BLOCKS, size=units, dtype=np.int16)
-    return blocks if groups is None else blocks[groups]
 
 
 def _holdout_share(pos: Floats, neg: Floats) -> float | None:

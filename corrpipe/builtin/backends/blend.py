@@ -53,7 +53,9 @@ class Blend(Backend):
         self.members = members
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        return blend([member.cross_fit(sample, folds, context) for member in self.members], sample, folds, context)
+        return blend(
+            [member.cross_fit(sample, folds, context) for member in self.members], sample, folds, context
+        )
 
     def load(self, folder: Path) -> Scorer:
         return Mix.load(folder, lambda position, inner: self.members[position].load(inner))
@@ -74,5 +76,6 @@ def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Conte
         scored = slice(None) if folds.is_holdout else held
         margins[scored] = stacked[scored] @ weights
     return CrossFit(scorers, margins, fits[0].losses)
+
 
 EVEN = 0.3

@@ -27,8 +27,12 @@ class Trees(Scorer):
     booster: Any
     offset: float = 0.0
 
-    def margin(self, features: Features) -> Floats:
-        return np.asarray(self.booster.predict(features.values, raw_score=True)) + self.offset
+    def margin(self, features: Features, threads: int = 0) -> Floats:
+        """With no `threads`, OpenMP's own limit holds."""
+        return (
+            np.asarray(self.booster.predict(features.values, raw_score=True, num_threads=threads))
+            + self.offset
+        )
 
     def importance(self) -> Floats:
         return np.asarray(self.booster.feature_importance("gain"))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from corrpipe.contracts import Features, Floats, Ints
+from corrpipe.contracts import Features, Floats, Ints, Mask
 
 MOST_LEVELS = 100  # rarer categories than these share the all-zero code
 LEARN_ROWS = 20_000
@@ -28,6 +28,7 @@ class Design:
     landmarks: Floats
     whitening: Floats
     gamma: Floats
+    is_sparse: Mask
 
     @classmethod
     def fit(cls, features: Features, kernel: bool, seed: int) -> "Design":
@@ -35,7 +36,16 @@ class Design:
         levels = np.minimum(np.array(features.levels, dtype=int), MOST_LEVELS)
         features = features.take(generator.permutation(len(features))[:LEARN_ROWS])
         centre, scale, gaps = _scaling(features.values, levels, robust=kernel)
-        design = cls(levels, centre, scale, gaps, np.empty((0, 0)), np.empty((0, 0)), np.array(0.0))
+        design = cls(
+            levels,
+            centre,
+            scale,
+            gaps,
+            np.empty((0, 0)),
+            np.empty((0, 0)),
+            np.array(0.0),
+            np.array(sparse.issparse(features.values)),
+        )
         if not kernel:
             return design
         landmarks = design._linear(features.take(slice(LANDMARKS)), squash=True)
@@ -58,22 +68,27 @@ class Design:
         if not self.landmarks.size:
             return linear
         kernel = np.exp(-self.gamma * _squared_distances(linear, self.landmarks)) @ (self.whitening * KERNEL)
-        return sparse.hstack([linear, kernel], "csr") if sparse.issparse(linear) else np.hstack([linear, kernel])
+        return (
+            sparse.hstack([linear, kernel], "csr") if sparse.issparse(linear) else np.hstack([linear, kernel])
+        )
 
     def _linear(self, features: Features, squash: bool) -> Any:
         values = features.values
-        if sparse.issparse(values):
-            scaled = sparse.csr_matrix(values.multiply(1 / self.scale))
+        if self.is_sparse:
+            scaled = sparse.csr_matrix(sparse.csr_matrix(values).multiply(1 / self.scale))
             scaled.data = np.nan_to_num(scaled.data)
             return scaled
+        values = values.toarray() if sparse.issparse(values) else values
         numbers = np.nan_to_num((values[:, self.levels == 0] - self.centre) / self.scale, copy=False)
         blocks = [np.arcsinh(numbers) if squash else numbers, np.isnan(values[:, self.gaps])]
         blocks += [values[:, [j]] == np.arange(count) for j, count in enumerate(self.levels) if count]
         return np.hstack(blocks, dtype=np.float64)
 
+
 KERNEL = 4.0
 
-def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, Ints]:
+
+def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, Ints, Mask]:
     """The centre and the scale of the number columns, and the columns that have missing values."""
     if sparse.issparse(values):
         largest = np.nan_to_num(abs(values).max(axis=0).toarray().ravel()).astype(float)
@@ -82,7 +97,11 @@ def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, I
     centre = np.ma.median(numbers, axis=0) if robust and numbers.size else numbers.mean(axis=0)
     spread = np.abs(numbers - centre).mean(axis=0) if robust else numbers.std(axis=0)
     scale = np.ma.filled(spread, 0)
-    return np.ma.filled(centre, 0), np.where(scale > 0, scale, 1), np.flatnonzero(np.isnan(values).any(axis=0))
+    return (
+        np.ma.filled(centre, 0),
+        np.where(scale > 0, scale, 1),
+        np.flatnonzero(np.isnan(values).any(axis=0)),
+    )
 
 
 def _squared_distances(rows: Any, landmarks: Floats) -> Floats:

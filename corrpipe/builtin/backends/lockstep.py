@@ -62,7 +62,7 @@ class Boosting:
         ]
         watched_mass = sum(model.pos.sum() + model.neg.sum() for model in models)
         curve: list[tuple[int, float]] = []
-        with ThreadPoolExecutor(self.workers) as pool:
+        with ThreadPoolExecutor(self.workers, initializer=self._quieten) as pool:
             for done in range(0, self.rounds, STRIDE):
                 rounds = min(STRIDE, self.rounds - done)
                 loss = sum(pool.map(_Model.advance, models, [rounds] * len(models))) / watched_mass
@@ -78,8 +78,13 @@ class Boosting:
             if self.folds.is_holdout:
                 held = np.flatnonzero(self.folds.part >= 0)
                 margins[train] = model.margins(model.booster.eval_train)
-                margins[held] = scorers[0].margin(self.sample.features.take(held))
+                margins[held] = scorers[0].margin(self.sample.features.take(held), self.params["num_threads"])
         return CrossFit(scorers, margins, curve)
+
+    def _quieten(self) -> None:
+        """LightGBM keeps its log level per thread, and sets it whenever it reads parameters."""
+        settings = {name: self.params[name] for name in ("verbosity", "num_threads")}
+        lightgbm.Dataset(np.eye(2), params=settings).construct()
 
 
 def _stalled(losses: list[float]) -> bool:

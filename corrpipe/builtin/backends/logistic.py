@@ -71,7 +71,9 @@ class Logistic(Backend):
             scored = slice(None) if folds.is_holdout else splits[k][1]
             margins[scored] = matrix[scored] @ weights[:, k] + biases[k]
         mass = sum(sample.weight[watched].sum() for _, watched in splits)
-        return CrossFit(scorers, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)])
+        return CrossFit(
+            scorers, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)]
+        )
 
     def load(self, folder: Path) -> Scorer:
         with np.load(folder / "linear.npz", allow_pickle=False) as saved:

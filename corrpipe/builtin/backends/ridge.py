@@ -96,7 +96,9 @@ class RidgePath:
     def _loss(self, theta: Floats, penalty: float) -> tuple[float, Floats]:
         pos, neg = self.train_masses
         unit, score, rest = self._scores(theta)
-        loss = penalty * (theta[:-3] ** 2).sum() / 2 - np.vdot(pos, np.log(score)) - np.vdot(neg, np.log(rest))
+        loss = (
+            penalty * (theta[:-3] ** 2).sum() / 2 - np.vdot(pos, np.log(score)) - np.vdot(neg, np.log(rest))
+        )
         by_score = neg / rest - pos / score
         by_ceiling = by_score * unit
         by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2])

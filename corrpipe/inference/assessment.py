@@ -1,0 +1,171 @@
+"""One set of scores, assessed from end to end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Ints
+from corrpipe.errors import Notice
+from corrpipe.inference import contradictions, curves, figures, wording
+from corrpipe.inference.belief import Belief
+from corrpipe.inference.decision import decide
+from corrpipe.inference.from_checks import CheckedRows, believe_checks
+from corrpipe.inference.from_labels import Doubts, believe
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import structural_ends
+from corrpipe.inference.summary import Resampled, Summary, has_both
+from corrpipe.maths.bootstrap import PARTS, POINT
+from corrpipe.result import Checked, Figures, HeldOut, Result
+
+FEWEST_SAMPLED = 30
+CAUTION = 0.3
+
+
+def resample(method: Method, summary: Summary) -> Resampled:
+    return Resampled(summary.labels.with_ghosts(), method.weights, method.noise.two_samples)
+
+
+def believe_labels(method: Method, summary: Summary, doubts: Doubts) -> Belief:
+    return believe(method, summary, resample(method, summary), doubts)
+
+
+class Assessment:
+    """Scores, and what is believed about the noise: `unchecked`, unless enough random rows were checked.
+
+    `cut` fixes the threshold, where the caller gave one.
+    """
+
+    def __init__(
+        self,
+        method: Method,
+        summary: Summary,
+        unchecked: Belief,
+        checked: CheckedRows | None = None,
+        cut: int | None = None,
+    ) -> None:
+        self.method, self.summary, self.checked = method, summary, checked
+        self.labels = resample(method, summary)
+        self.belief = unchecked
+        self.conflicts = [] if checked is None else contradictions.impossible_errors(method, checked)
+        if checked is not None and checked.sampled.sum() >= FEWEST_SAMPLED:
+            self.belief = verified = believe_checks(method, summary, self.labels, checked)
+            self.conflicts += contradictions.disagreements(method, verified, unchecked)
+        self.decision = decide(self.belief, summary, self.labels, method.measure)
+        self.views = self.belief.views(summary, self.labels)
+        self.best_cuts = self.decision.corrected.part_cuts
+        self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)
+        self.uncorrected_cuts = self.decision.uncorrected.part_cuts if cut is None else self.cuts
+
+    def values_at(self, cuts: Ints) -> list[figures.Replicates]:
+        return [figures.corrected_values(self.method, view, cuts) for view in self.views]
+
+    @cached_property
+    def values(self) -> list[figures.Replicates]:
+        return self.values_at(self.cuts)
+
+    @cached_property
+    def replicates(self) -> dict[str, Floats]:
+        """The central scenario's draws of each metric, paired across assessments of the same rows and seed."""
+        draws = {**self.values[0], "auc_observed": self.labels.auc}
+        return {name: each[PARTS + 1 :] for name, each in draws.items()}
+
+    def metrics(self) -> Figures:
+        observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
+        true = figures.true_values(self.method, self.summary, self.cuts, self.belief.scenarios[0].prior)
+        return figures.metric_figures(self.method, self.values, observed, true)
+
+    def suspicion(self, values: Floats, labels: Floats) -> Floats:
+        """How likely each label is to be wrong. A faint tilt keeps the ranking where that is flat."""
+        if self.method.noise.label_kind == "confidence":
+            return np.zeros(len(values))
+        suspicion = np.empty(len(values))
+        centres = self.summary.bins.centres
+        middle, spread = np.median(centres), np.ptp(centres) or 1.0
+        for wrong, rows, sign in zip(self._suspicion, (labels == 1, labels != 1), (1, -1), strict=True):
+            chosen = values[rows]
+            tilt = 1 - 1e-6 * (2 + np.arctan(sign * (chosen - middle) / spread))
+            suspicion[rows] = np.interp(chosen, centres, wrong) * tilt
+        return suspicion
+
+    def cautious_suspicion(self, values: Floats, labels: Floats) -> Floats:
+        """Suspicion for planning a review, which must also find noise that the labels do not show."""
+        suspicion = self.suspicion(values, labels)
+        if self.belief.verdict == "verified":
+            return suspicion
+        scores = np.interp(values, self.summary.bins.centres, self.decision.calibration(self.summary.margins))
+        surprise = np.where(labels == 1, 1 - scores, scores)
+        floor, ceiling = structural_ends(self.method.noise)
+        possible = np.where(labels == 1, floor is None, ceiling is None)
+        return np.asarray(suspicion + CAUTION * (surprise * possible - suspicion))
+
+    @cached_property
+    def _suspicion(self) -> tuple[Floats, Floats]:
+        wrong_pos, wrong_neg = self.belief.suspicion(self.summary, self.labels)
+        return np.where(wrong_pos > 1e-12, wrong_pos, 0), np.where(wrong_neg > 1e-12, wrong_neg, 0)
+
+    def held_out(self, test: Summary, cut: int) -> HeldOut:
+        """The figures on other rows. Rows that have only a truth need no correction."""
+        method, cuts = self.method, np.full(PARTS, cut)
+        true = figures.true_values(method, test, cuts, self.belief.scenarios[0].prior)
+        if not has_both(test.labels):
+            return HeldOut(test.rows, figures.metric_figures(method, [true], {}, true))
+        labels = resample(method, test)
+        views = self.belief.views(test, labels, same_rows=False)
+        corrected = [figures.corrected_values(method, view, cuts) for view in views]
+        observed = figures.plain_values(method, labels, cuts, labels.base_rate)
+        return HeldOut(test.rows, figures.metric_figures(method, corrected, observed, true))
+
+    def result(self, rows: int, thresholds: Sequence[float], scale: curves.Scale) -> Result:
+        """`thresholds` are the one in use, the best one and the uncorrected one, on the user's scale."""
+        method, belief, summary = self.method, self.belief, self.summary
+        noise = figures.noise_figures(method, belief, summary)
+        verdict = replace(belief, sources={k: v for k, v in belief.sources.items() if noise[k]}).verdict
+        floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in belief.scenarios[0].ends)
+        best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
+        return Result(
+            rows=rows,
+            threshold=thresholds[0],
+            verdict=verdict,
+            reasons=(*belief.reasons, *self.conflicts),
+            next_step=wording.next_step(
+                verdict, method.noise.label_kind != "confidence", bool(self.conflicts)
+            ),
+            noise_name=method.noise_name,
+            noise=noise,
+            measure=method.measure_name,
+            metrics=self.metrics(),
+            correction=figures.gain(method, self.thresholded_measure, best, uncorrected),
+            best_threshold=thresholds[1],
+            uncorrected_threshold=thresholds[2],
+            score_range=(floor, ceiling),
+            curves={
+                "calibration": curves.calibration_curve(summary, self.labels, scale),
+                "thresholds": curves.threshold_curve(method, summary, self.labels, self.views[0], scale),
+            },
+            sensitivity=curves.sensitivity(method, belief, noise, self.labels, self.cuts),
+            warnings=(*belief.notices, *self._check_notices()),
+            checked=self._checked(),
+        )
+
+    @property
+    def thresholded_measure(self) -> str:
+        """The metric that a threshold is judged by. The AUC has none, and borrows that of the BER."""
+        return "ber" if self.method.measure_name == "auc" else self.method.measure_name
+
+    def _checked(self) -> Checked | None:
+        if (rows := self.checked) is None:
+            return None
+        wrong = int((rows.labels != rows.truth).sum())
+        return Checked(len(rows.truth), int(rows.sampled.sum()), wrong, bool(self.conflicts))
+
+    def _check_notices(self) -> list[Notice]:
+        notices = [Notice("noise_model_contradicted", " ".join(self.conflicts))] if self.conflicts else []
+        if self.checked is not None and (sampled := int(self.checked.sampled.sum())) < FEWEST_SAMPLED:
+            message = (
+                f"{sampled} of the checked rows are a random sample, and {FEWEST_SAMPLED} are needed to verify "
+                "the figures. Rows picked in any other way only correct their own labels."
+            )
+            notices.append(Notice("not_a_random_sample", message))
+        return notices

@@ -1,0 +1,73 @@
+"""Whether checked rows agree with the noise model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from corrpipe.contracts import Floats
+from corrpipe.inference.belief import Belief
+from corrpipe.inference.from_checks import CheckedBelief, CheckedRows
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import structural_ends
+from corrpipe.maths.bootstrap import POINT, interval
+
+WORDS = {
+    "rho_pos": "the share of true positives that are not labelled positive",
+    "rho_neg": "the share of true negatives that are labelled positive",
+    "alpha": "the share of positive labels that are wrong",
+    "beta": "the share of the other rows that are truly positive",
+    "prior": "the true share of positives",
+}
+SIGNIFICANT = 3.0
+
+
+def impossible_errors(method: Method, rows: CheckedRows) -> list[str]:
+    """Wrong labels of a kind that the noise model rules out. Any checked row can show one."""
+    found = []
+    for label, kind, end in zip((1, 0), ("positive", "negative"), structural_ends(method.noise), strict=True):
+        wrong = int(((rows.labels == label) & (rows.truth != label)).sum())
+        if end is not None and wrong:
+            found.append(f"Checking found {wrong} wrong {kind} labels, which {method.noise_name} rules out.")
+    return found
+
+
+def disagreements(method: Method, checked: CheckedBelief, unchecked: Belief) -> list[str]:
+    """Where the sample's rates miss those from the labels, and where the noise follows the score."""
+    found = []
+    names: Sequence[str] = ("rho_pos", "rho_neg", "prior") if method.has_flip_rates else ("alpha", "beta")
+    for name in names:
+        verified = checked.scenarios[0].rates()[name]
+        assumed = [rate for each in unchecked.scenarios if (rate := each.rates()[name]) is not None]
+        if verified is None or not assumed:
+            continue
+        (low, high), (least, most) = interval(verified), interval(*assumed)
+        slack = (high - low) / 4 + 1e-9  # about 3 standard errors in all, since several rates are compared
+        if low - slack > most or high + slack < least:
+            found.append(
+                f"The checked rows put {WORDS[name]} at {verified[POINT]:.0%}, outside the {least:.0%} to "
+                f"{most:.0%} that the noise model gave without them."
+            )
+    rows = checked.model.rows
+    for truth, kind in ((1, "positives"), (0, "negatives")):
+        among = rows.truth == truth
+        if (
+            abs(association(checked.model.checked_z[among], rows.labels[among], rows.weights[among]))
+            > SIGNIFICANT
+        ):
+            found.append(
+                f"Among the checked true {kind}, whether the label is wrong depends on the score, so the "
+                "noise depends on the features."
+            )
+    return found
+
+
+def association(values: Floats, labels: Floats, weights: Floats) -> float:
+    """The z-score of the weighted covariance of a column and the labels. 0 when either label is too rare."""
+    if min(np.count_nonzero(labels), np.count_nonzero(1 - labels)) < 5:
+        return 0.0
+    spread = weights * (values - np.average(values, weights=weights))
+    rate = float(np.average(labels, weights=weights))
+    terms = spread * (labels - rate)
+    # The larger of the robust variance and the variance under independence, since few labels may be wrong.
+    variance = max(float(terms @ terms), rate * (1 - rate) * float(spread @ spread))
+    return float(terms.sum() / np.sqrt(variance)) if variance > 1e-12 else 0.0

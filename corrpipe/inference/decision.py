@@ -1,0 +1,83 @@
+"""Choosing the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Ints, Measure
+from corrpipe.inference.belief import Belief
+from corrpipe.inference.posterior import Posterior
+from corrpipe.inference.summary import Resampled, Summary
+from corrpipe.maths.bootstrap import LEFT_OUT, POINT
+from corrpipe.maths.calibration import Calibration
+from corrpipe.maths.metrics import error_curves
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The cut chosen from all rows, with the posterior under which it is the best."""
+
+    cut: int
+    posterior: Posterior
+    #: For each part, the cut chosen without it. Every figure is taken at these.
+    part_cuts: Ints
+
+
+@dataclass(frozen=True)
+class Decision:
+    calibration: Calibration
+    corrected: Choice
+    uncorrected: Choice
+
+
+def decide(belief: Belief, summary: Summary, labels: Resampled, measure: Measure) -> Decision:
+    """The threshold, and the one that taking the labels at their word would give."""
+    curves, corrected, uncorrected = [], [], []
+    for row in (POINT, *LEFT_OUT):
+        curve, posteriors = belief.posteriors(summary, labels, row)
+        mass, base_rate = labels.pos[row] + labels.neg[row], float(labels.base_rate[row])
+        naive = Posterior(curve, 0.0, 1.0, base_rate, base_rate)
+        curves.append(curve)
+        corrected.append(_least_regret(posteriors, summary.margins, mass, measure))
+        uncorrected.append(_least_regret([naive], summary.margins, mass, measure))
+    choices = (
+        Choice(*picks[0], np.array([cut for cut, _ in picks[1:]])) for picks in (corrected, uncorrected)
+    )
+    return Decision(curves[0], *choices)
+
+
+def _least_regret(
+    posteriors: Sequence[Posterior], margins: Floats, mass: Floats, measure: Measure
+) -> tuple[int, Posterior]:
+    """Of each posterior's best cut, the one that falls least short under the posterior worst for it."""
+    objectives, cuts = [], []
+    for posterior in posteriors:
+        unit = posterior.in_table(margins)
+        fpr, fnr = error_curves(mass * unit, mass * (1 - unit))
+        objective = measure.objective(fpr, fnr, np.full(len(fpr), posterior.prior_or_share))
+        cutoff = measure.cutoff(posterior.prior_or_share)
+        if cutoff is None:
+            best = np.flatnonzero(objective >= objective.max() - 1e-12)
+            cuts.append(int(best[len(best) // 2]))
+        else:
+            cuts.append(int(np.count_nonzero(posterior.curve(margins) < posterior.level_at(cutoff))))
+        objectives.append(np.maximum(objective, -1e300))
+    table = np.array(objectives)[:, cuts]
+    regret = (table.max(axis=1, keepdims=True) - table).max(axis=0)
+    tied = np.flatnonzero(regret <= regret.min() + 1e-12)
+    winner = int(tied[len(tied) // 2])
+    return cuts[winner], posteriors[winner]
+
+
+def score_threshold(choice: Choice, calibration: Calibration, summary: Summary, measure: Measure) -> float:
+    """The choice on the scale of the corrupted probability: exact where the measure has a closed form."""
+    posterior = choice.posterior
+    cutoff = measure.cutoff(posterior.prior_or_share)
+    if cutoff is None:
+        margin = summary.bins.value_at(choice.cut)
+    elif posterior.curve == calibration:
+        return posterior.level_at(cutoff)
+    else:
+        margin = posterior.curve.margin_at(posterior.level_at(cutoff))
+    return float(calibration(np.array(margin)))

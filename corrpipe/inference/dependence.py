@@ -1,0 +1,93 @@
+"""Finding the columns that the noise seems to depend on."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from corrpipe.contracts import Features, Floats, Mask
+from corrpipe.errors import Notice
+from corrpipe.inference.contradictions import association
+
+MOST_COLUMNS = 1_000
+LEAST_ROWS = 100
+LEAST_GAP = 0.08
+FALSE_ALARMS = 0.005
+
+
+def from_labels(features: Features, margins: Floats, labels: Floats) -> dict[int, float]:
+    """Columns that split the clear rows of a class into two groups, each flat, but at different levels.
+
+    A group that is merely less clear has a label rate that still climbs with the margin, and is passed over.
+    """
+    order = np.argsort(margins, kind="stable")
+    labels = labels[order]
+    excess = np.cumsum(labels - labels.mean())
+    middle = int(np.argmin(excess)) + 1  # where the label rate crosses its mean
+    sides = [
+        (slice(middle, None), labels[middle:]),
+        (slice(middle - 1, None, -1), 1 - labels[middle - 1 :: -1]),
+    ]
+    splits = list(_splits(features))
+    needed = ndtri(1 - FALSE_ALARMS / (4 * max(len(splits), 1)))
+    found: dict[int, float] = {}
+    for column, inside in splits:
+        for rows, agree in sides:
+            member = inside[order[rows]]
+            if (z := _step_between(agree[member], agree[~member])) > needed:
+                found[column] = max(z, found.get(column, 0))
+    return found
+
+
+def from_checks(features: Features, labels: Floats, truth: Floats, weights: Floats) -> dict[int, float]:
+    """Columns that predict a wrong label within a true class."""
+    splits = list(_splits(features))
+    needed = ndtri(1 - 2 * FALSE_ALARMS / (4 * max(len(splits), 1)))
+    found: dict[int, float] = {}
+    for column, inside in splits:
+        for among in (truth == 1, truth == 0):
+            if (z := abs(association(inside[among].astype(float), labels[among], weights[among]))) > needed:
+                found[column] = max(z, found.get(column, 0))
+    return found
+
+
+def notice(found: dict[int, float], names: Sequence[str]) -> Notice:
+    strongest = sorted(found, key=found.__getitem__, reverse=True)[:5]
+    listed = ", ".join(repr(names[column]) for column in strongest)
+    message = f"The noise seems to depend on the features: the share of wrong labels varies with {listed}."
+    return Notice("feature_dependent_noise", message)
+
+
+def _step_between(one: Floats, two: Floats) -> float:
+    """The z-score of the gap between two groups' top halves, less what the lower group's climb explains."""
+    if min(len(one), len(two)) < LEAST_ROWS:
+        return 0.0
+    lower, upper = sorted((one, two), key=lambda group: group[len(group) // 2 :].mean())
+    pieces = [
+        upper[len(upper) // 2 :],
+        lower[len(lower) * 2 // 3 :],
+        lower[len(lower) // 3 : len(lower) * 2 // 3],
+    ]
+    top, level, shoulder = means = np.array([(piece.sum() + 1) / (len(piece) + 2) for piece in pieces])
+    variances = means * (1 - means) / [len(piece) for piece in pieces]
+    climb = max(level - shoulder, 0) + np.sqrt(variances[1:].sum())
+    gap = top - level - 1.5 * climb
+    return float(gap / np.sqrt(variances[:2].sum())) if gap > LEAST_GAP else 0.0
+
+
+def _splits(features: Features) -> Iterator[tuple[int, Mask]]:
+    """Each number column at its median, each category column by its commonest values, and blanks."""
+    values = features.values[:, :MOST_COLUMNS]
+    values = values.toarray() if sparse.issparse(values) else values
+    for column, cells in enumerate(np.ascontiguousarray(values.T)):
+        blank = np.isnan(cells)
+        if blank.all():
+            continue
+        if blank.any():
+            yield column, blank
+        if levels := features.levels[column]:
+            yield from ((column, cells == code) for code in range(min(levels - (levels == 2), 6)))
+        else:
+            median = np.median(cells[~blank])
+            yield column, cells > median if (cells > median).any() else cells >= median

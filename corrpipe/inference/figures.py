@@ -1,0 +1,130 @@
+"""Corrected metrics and noise rates, with their intervals."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Ints
+from corrpipe.inference.belief import Belief, View
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import Scenario
+from corrpipe.inference.summary import Resampled, Summary, has_both
+from corrpipe.maths import metrics
+from corrpipe.maths.bootstrap import POINT, interval, into_unit
+from corrpipe.maths.mixture import true_auc, true_rates
+from corrpipe.result import METRICS, RATES, Figure, Figures, Gain
+
+Replicates = dict[str, Floats]
+DIGITS = 12  # so that a given 0.1 comes back as 0.1
+
+
+def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: Floats | None) -> Replicates:
+    """Every metric that can be known from these rates."""
+    values = {"auc": auc, "ber": (fpr + fnr) / 2, "recall": 1 - fnr}
+    if prior is not None:
+        values["err"] = metrics.error_rate(fpr, fnr, prior)
+        values["f1"] = metrics.f_score(fpr, fnr, prior)
+        values["precision"] = metrics.precision(fpr, fnr, prior)
+    if method.measure_name not in METRICS:
+        known = np.full(len(fpr), 0.5) if prior is None else prior
+        values[method.measure_name] = method.measure.value(fpr, fnr, known)
+    return values
+
+
+def corrected_values(method: Method, view: View, cuts: Ints) -> Replicates:
+    """Undo the mixture, and only then clip."""
+    scenario = view.scenario
+    fpr, fnr = true_rates(*view.sample.rates(cuts), scenario.alpha, scenario.beta)
+    auc = true_auc(view.sample.auc, scenario.alpha, scenario.beta)
+    below, above = scenario.unseen
+    seen = 1 - below - above
+    auc, fpr = seen * auc + below, seen * fpr + above
+    return metric_values(method, into_unit(auc), into_unit(fpr), into_unit(fnr), scenario.prior)
+
+
+def plain_values(method: Method, sample: Resampled, cuts: Ints, prior: Floats | None) -> Replicates:
+    """The metrics against a tally as it stands."""
+    return metric_values(method, into_unit(sample.auc), *map(into_unit, sample.rates(cuts)), prior)
+
+
+def metric_figures(
+    method: Method, corrected: Sequence[Replicates], observed: Replicates, true: Replicates
+) -> Figures:
+    """`corrected` holds each scenario's replicates, the central scenario's first."""
+    return {
+        name: _figure([each[name] for each in corrected], observed.get(name), true.get(name))
+        if name in corrected[0]
+        else None
+        for name in dict.fromkeys((*METRICS, method.measure_name))
+    }
+
+
+def true_values(method: Method, summary: Summary, cuts: Ints, prior: Floats | None) -> Replicates:
+    """The metrics against the truth column, or none. `prior` stands in where the table's share means nothing."""
+    if not has_both(summary.truth):
+        return {}
+    truth = Resampled(summary.truth.with_ghosts(), method.weights)
+    if method.noise.two_samples and summary.confusion.any():
+        known = true_scenario(method, summary)
+        prior = prior if known is None else known.prior
+        return plain_values(
+            method, truth, cuts, None if prior is None else np.full(len(truth.auc), prior[POINT])
+        )
+    return plain_values(method, truth, cuts, truth.base_rate)
+
+
+def true_scenario(method: Method, summary: Summary) -> Scenario | None:
+    """The noise that the truth column shows, where it is filled in for both labels and both classes."""
+    table = summary.confusion
+    if not (table.sum(axis=0).all() and table.sum(axis=1).all()) or method.noise.label_kind == "confidence":
+        return None
+    base_rate, (_, alpha), (beta, _) = table[0].sum() / table.sum(), *(table / table.sum(axis=1)[:, None])
+    prior = method.noise.without_rates().prior(float(alpha), float(beta), float(base_rate))
+    known = None if prior is None else np.array([prior])
+    return Scenario(method.noise, np.array([base_rate]), np.array([alpha]), np.array([beta]), known)
+
+
+def noise_figures(method: Method, belief: Belief, summary: Summary) -> Figures:
+    rates = [scenario.rates() for scenario in belief.scenarios]
+    truth = true_scenario(method, summary)
+    true: Mapping[str, Floats | None] = {} if truth is None else truth.rates()
+    figures: dict[str, Figure | None] = {}
+    for name in RATES:
+        known = [np.clip(rate, 0, 1) for each in rates if (rate := each[name]) is not None]
+        if not known or (name.startswith("rho") and not method.has_flip_rates):
+            figures[name] = None
+        else:
+            figure = _figure(known, None, true.get(name))
+            figures[name] = Figure(
+                figure.value, figure.low, figure.high, None, figure.true, belief.sources[name]
+            )
+    return figures
+
+
+def gain(method: Method, name: str, first: Sequence[Replicates], second: Sequence[Replicates]) -> Gain:
+    """By how much the first is better in one metric, paired within each replicate of each scenario."""
+    better = 1 if method.measure.greater_is_better else -1
+    figure = _figure([better * (one[name] - two[name]) for one, two in zip(first, second, strict=True)])
+    return Gain(name, figure.value, figure.low, figure.high)
+
+
+def auc_gain(first: Sequence[View], second: Sequence[View]) -> Gain:
+    """The difference in AUC before any clipping, so that two scores that both reach 1 can still be told apart."""
+    differences = [
+        (one.sample.auc - two.sample.auc)
+        * (1 - sum(one.scenario.unseen))
+        / (1 - one.scenario.alpha - one.scenario.beta)
+        for one, two in zip(first, second, strict=True)
+    ]
+    figure = _figure([np.clip(difference, -1, 1) for difference in differences])
+    return Gain("auc", figure.value, figure.low, figure.high)
+
+
+def _figure(
+    scenarios: Sequence[Floats], observed: Floats | None = None, true: Floats | None = None
+) -> Figure:
+    value, low, high = (
+        round(float(each), DIGITS) + 0.0 for each in (scenarios[0][POINT], *interval(*scenarios))
+    )
+    plain = (None if each is None else round(float(each[POINT]), DIGITS) + 0.0 for each in (observed, true))
+    return Figure(value, low, high, *plain)  # type: ignore[arg-type]

@@ -1,0 +1,155 @@
+"""The noise as a random sample of checked rows shows it, however it arose.
+
+Any total is estimated as Σ modelᵢ + Σ_checked weightᵢ·(truthᵢ − modelᵢ), which is unbiased whatever the
+model (Horvitz and Thompson). A part's model is fitted to the checked rows of the other parts.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.inference.belief import Belief, View
+from corrpipe.inference.method import Method
+from corrpipe.inference.posterior import Posterior
+from corrpipe.inference.scenario import Scenario, structural_ends
+from corrpipe.inference.summary import Resampled, Summary
+from corrpipe.maths.bootstrap import BLOCKS, PART_OF_BLOCK, PARTS, POINT, into_unit
+from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
+from corrpipe.maths.tally import Tally
+from corrpipe.result import RATES, Verdict
+
+#: The truth's log-odds are a₁·label + a₀·(1 − label) + b·z + d·z·(label − ½), where z is the log-odds that the
+#: labels alone suggest. Class-conditional noise has b = 1 and d = 0; this prior leans that way.
+PRIOR_MEAN = np.array([2.0, -2.0, 1.0, 0.0])
+PRIOR_PRECISION = 1 / np.array([2.5, 2.5, 0.7, 0.5]) ** 2
+
+
+@dataclass(frozen=True)
+class CheckedRows:
+    """Rows whose truth is known, out of `population` rows. Each stands for `weights` rows."""
+
+    values: Floats
+    labels: Floats
+    truth: Floats
+    weights: Floats
+    sampled: Mask
+    blocks: Ints
+    population: int
+
+
+class TruthModel:
+    """The probability of being truly positive, given the label and the bin."""
+
+    def __init__(self, method: Method, summary: Summary, labels: Resampled, rows: CheckedRows) -> None:
+        self.rows, self.centres = rows, summary.bins.centres
+        self.ends = structural_ends(method.noise)
+        curve = fit_sigmoid(summary.margins, labels.pos[POINT], labels.neg[POINT], *self.ends)
+        self.z = np.clip(curve.z(summary.margins), -8, 8)
+        self.checked_z = self.z[summary.bins.of(rows.values)]
+        parts = PART_OF_BLOCK[rows.blocks]
+        #: By row of the bootstrap's weights (all rows, then each part left out), label (1, then 0) and bin.
+        self.table = np.array([self._fit(rows.sampled & (parts != left)) for left in range(-1, PARTS)])
+
+    def _fit(self, used: Mask) -> Floats:
+        labels, truth = self.rows.labels[used], self.rows.truth[used]
+        design, theta = _design(labels, self.checked_z[used]), PRIOR_MEAN.copy()
+        for _ in range(25):
+            fitted = expit(design @ theta)
+            gradient = design.T @ (fitted - truth) + PRIOR_PRECISION * (theta - PRIOR_MEAN)
+            step = np.linalg.solve(
+                (design.T * fitted * (1 - fitted)) @ design + np.diag(PRIOR_PRECISION), gradient
+            )
+            theta -= step / max(1, np.abs(step).max())
+        table = np.array(
+            [expit(_design(np.full(len(self.z), label), self.z) @ theta) for label in (1.0, 0.0)]
+        )
+        for at, (label, end) in enumerate(zip((1.0, 0.0), self.ends, strict=True)):
+            if end is not None and (truth[labels == label] == label).all():
+                table[at] = label  # the noise model rules out such errors, and none was seen
+        return table
+
+    def true_mass(self, summary: Summary) -> tuple[Floats, Floats]:
+        """By block and bin: the truly positive mass among the positive labels, and among the others."""
+        rows, bins = self.rows, summary.bins
+        own = np.clip(np.searchsorted(self.centres, bins.centres), 0, len(self.centres) - 1)
+        table = self.table[1:][:, :, own]
+        masses = np.array([summary.labels.pos, summary.labels.neg])
+        true = masses * table[PART_OF_BLOCK].transpose(1, 0, 2)
+
+        side, at = (1 - rows.labels).astype(int), bins.of(rows.values)
+        weights = rows.weights * masses.sum() / rows.population
+        residuals = rows.truth - table[PART_OF_BLOCK[rows.blocks], side, at]
+        np.add.at(true, (side, rows.blocks, at), weights * residuals)
+
+        # One ghost for each label and each half of the scores: a surprise that the sample may have missed.
+        for ghost, (label, upper) in enumerate(((0, True), (0, False), (1, True), (1, False))):
+            cell = masses[label].sum(axis=0) * ((self.z[own] > 0) == upper)
+            inside = rows.sampled & (side == label) & ((self.z[own][at] > 0) == upper)
+            if cell.any():
+                middle = np.searchsorted(np.cumsum(cell), cell.sum() / 2)
+                usual = self.table[POINT, label, own[middle]] > 0.5
+                true[label, BLOCKS + ghost, middle] = (-1 if usual else 1) * cell.sum() / (inside.sum() + 1)
+        return true[0], true[1]
+
+
+def _design(labels: Floats, z: Floats) -> Floats:
+    return np.column_stack([labels, 1 - labels, z, z * (labels - 0.5)])
+
+
+@dataclass(frozen=True)
+class CheckedBelief(Belief):
+    method: Method
+    model: TruthModel
+
+    def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:
+        """The estimated truth itself, with no mixture left to undo."""
+        among_pos, among_neg = self.model.true_mass(summary)
+        true = among_pos + among_neg
+        sample = Resampled(Tally(true, summary.labels.pos + summary.labels.neg - true), self.method.weights)
+        scenario = self.scenarios[0] if same_rows else _scenario(self.method, self.model, summary, labels)
+        return [View(sample, replace(scenario, alpha=0 * scenario.alpha, beta=0 * scenario.beta))]
+
+    def posteriors(
+        self, summary: Summary, labels: Resampled, row: int
+    ) -> tuple[Calibration, list[Posterior]]:
+        pos, neg = labels.pos[row], labels.neg[row]
+        true = pos * self.model.table[row, 0] + neg * self.model.table[row, 1]
+        curve = calibrate(summary.margins, true, pos + neg - true, 0.0, 1.0)
+        share, prior = float(true.sum() / (pos + neg).sum()), self.scenarios[0].prior
+        share = float(np.clip(share, 1e-9, 1 - 1e-9))
+        population = None if prior is None else float(prior[row]) if self.method.noise.two_samples else share
+        scores = calibrate(summary.margins, pos, neg, *self.model.ends)
+        return scores, [Posterior(curve, 0.0, 1.0, share, population)]
+
+    def suspicion(self, summary: Summary, labels: Resampled) -> tuple[Floats, Floats]:
+        return 1 - self.model.table[POINT, 0], self.model.table[POINT, 1]
+
+
+def believe_checks(method: Method, summary: Summary, labels: Resampled, rows: CheckedRows) -> CheckedBelief:
+    model = TruthModel(method, summary, labels, rows)
+    scenario = _scenario(method, model, summary, labels)
+    sources: dict[str, Verdict] = dict.fromkeys(RATES, "verified")
+    if scenario.prior is not None and scenario.noise.prior(0.1, 0.2, 0.5) == scenario.noise.prior(
+        0.3, 0.1, 0.4
+    ):
+        sources["prior"] = "given"
+    sampled = int(rows.sampled.sum())
+    wrong = int((rows.labels != rows.truth)[rows.sampled].sum())
+    reason = f"A random sample of {sampled} rows was checked, and {wrong} of their labels were wrong."
+    return CheckedBelief([scenario], sources, [reason], [], method, model)
+
+
+def _scenario(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> Scenario:
+    totals = (method.weights @ mass.sum(axis=1) for mass in (summary.labels.pos, summary.labels.neg))
+    true_pos, true_neg = (
+        into_unit(method.weights @ true.sum(axis=1) / total)
+        for true, total in zip(model.true_mass(summary), totals, strict=True)
+    )
+    noise, alpha = method.noise.without_rates(), np.minimum(1 - true_pos, 1 - 1e-9)
+    beta = np.minimum(true_neg, 1 - 1e-9)
+    rows = zip(alpha.tolist(), beta.tolist(), labels.base_rate.tolist(), strict=True)
+    priors = [noise.prior(*row) for row in rows]
+    prior = None if priors[0] is None else np.clip(np.array(priors, dtype=float), 1e-9, 1 - 1e-9)
+    return Scenario(noise, labels.base_rate, alpha, beta, prior)

@@ -1,0 +1,34 @@
+"""The plugins and settings that turn scores into a result."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from corrpipe.contracts import Estimator, Floats, Measure, NoiseModel
+from corrpipe.maths.bootstrap import block_weights
+
+
+@dataclass(frozen=True)
+class Method:
+    """`variants` is the noise model alone, or, when rates were given as ranges, the model at a grid of
+    values, from the middle outward. `corners` are those at the ends of the ranges."""
+
+    noise_name: str
+    variants: tuple[NoiseModel, ...]
+    corners: tuple[NoiseModel, ...]
+    estimator: Estimator
+    measure_name: str
+    measure: Measure
+    seed: int
+
+    @property
+    def noise(self) -> NoiseModel:
+        return self.variants[0]
+
+    @property
+    def has_flip_rates(self) -> bool:
+        """Whether the table is one sample with yes/no labels, so that ρ₊ and ρ₋ mean something."""
+        return not self.noise.two_samples and self.noise.label_kind != "confidence"
+
+    @cached_property
+    def weights(self) -> Floats:
+        return block_weights(self.seed)

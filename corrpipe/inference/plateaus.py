@@ -1,0 +1,99 @@
+"""What the labels say about each end of the corrupted probability, and whether that can be believed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from corrpipe.contracts import Estimator, Floats
+from corrpipe.inference.summary import Resampled
+from corrpipe.maths.bootstrap import BLOCKS, POINT
+from corrpipe.maths.calibration import calibrate, fit_sigmoid
+from corrpipe.maths.ranks import ceiling_bound
+
+NEAR_CERTAIN = 0.97
+LEAST_PLATEAU_SHARE = 0.4
+LEAST_PLATEAU_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Side:
+    """One end, seen as a ceiling: the floor's side holds the mirrored problem.
+
+    `unit` is each bin's fitted probability of truly being of this side's class. `design_effect` is how
+    many rows it takes to tell as much as one independent row would.
+    """
+
+    estimator: Estimator
+    scores: Floats
+    unit: Floats
+    pos: Floats
+    neg: Floats
+    design_effect: float
+
+    @cached_property
+    def estimate(self) -> Floats:
+        filled = self.pos[POINT] + self.neg[POINT] > 0
+        scores, masses = self.scores[filled], zip(self.pos[:, filled], self.neg[:, filled], strict=True)
+        return np.array([self.estimator.ceiling(scores, pos, neg) for pos, neg in masses])
+
+    @cached_property
+    def summit(self) -> Floats:
+        """The label rate of a narrow top: noisier than an estimate, but less drawn down by unclear rows."""
+        mass = self.pos[POINT] + self.neg[POINT]
+        above = np.cumsum(mass[::-1])[::-1]
+        wanted = max(SUMMIT * (mass @ self.unit), LEAST_PLATEAU_ROWS)
+        first = max(int(np.count_nonzero(above >= wanted)) - 1, 0)
+        pos, neg = self.pos[:, first:].sum(axis=1), self.neg[:, first:].sum(axis=1)
+        return np.asarray(pos / (pos + neg))
+
+    @cached_property
+    def bound(self) -> float:
+        return ceiling_bound(self.pos[POINT] / self.design_effect, self.neg[POINT] / self.design_effect)
+
+    @cached_property
+    def plateau_rows(self) -> float:
+        return float((self.pos[POINT] + self.neg[POINT])[self.unit > NEAR_CERTAIN].sum())
+
+    @cached_property
+    def plateau_share(self) -> float:
+        """The share of this class that is near-certain."""
+        members = (self.pos[POINT] + self.neg[POINT]) * self.unit
+        return float(members[self.unit > NEAR_CERTAIN].sum() / max(members.sum(), 1e-9))
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether some top set is clearly richer in this class than the table."""
+        return self.bound > self.pos[POINT].sum() / (self.pos[POINT] + self.neg[POINT]).sum()
+
+    @property
+    def is_clear(self) -> bool:
+        enough = self.plateau_rows / self.design_effect >= LEAST_PLATEAU_ROWS
+        return self.has_signal and enough and self.plateau_share >= LEAST_PLATEAU_SHARE
+
+
+SUMMIT = 0.4
+
+
+def read_sides(
+    labels: Resampled, margins: Floats, ends: tuple[float | None, float | None], estimator: Estimator
+) -> dict[str, Side]:
+    """The floor and the ceiling. `ends` holds those that the noise model fixes."""
+    pos, neg = labels.pos[POINT], labels.neg[POINT]
+    unit = expit(fit_sigmoid(margins, pos, neg, *ends).z(margins))
+    scores = calibrate(margins, pos, neg, *ends)(margins)
+    effect = _design_effect(labels, scores)
+    mirrored = (1 - scores[::-1], 1 - unit[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
+    return {
+        "floor": Side(estimator, *mirrored, effect),
+        "ceiling": Side(estimator, scores, unit, labels.pos, labels.neg, effect),
+    }
+
+
+def _design_effect(labels: Resampled, scores: Floats) -> float:
+    """How much more the blocks' label counts vary than they would if all rows were independent."""
+    pos, mass = labels.tally.pos[:BLOCKS], (labels.tally.pos + labels.tally.neg)[:BLOCKS]
+    residuals = pos.sum(axis=1) - mass @ scores
+    effect = float(residuals @ residuals / (mass.sum(axis=0) @ (scores * (1 - scores)) + 1))
+    return effect if effect > 1.3 else 1.0

@@ -1,0 +1,101 @@
+"""One account of the noise, for every replicate of the bootstrap."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from corrpipe.contracts import Evidence, Floats, NoiseModel
+from corrpipe.maths.mixture import mixture_from_range, range_from_mixture
+
+#: The least share of the signal, 1 − α − β, that a correction divides by.
+LEAST_KEPT = 1e-4
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A mixture and a prior, one entry a replicate.
+
+    `unseen` is the share of all negatives that the table does not show, and that score below, and above,
+    every row in it.
+    """
+
+    noise: NoiseModel
+    base_rate: Floats
+    alpha: Floats
+    beta: Floats
+    prior: Floats | None
+    unseen: tuple[float, float] = (0.0, 0.0)
+
+    @classmethod
+    def of(cls, noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> "Scenario":
+        shrink = np.minimum(1, (1 - LEAST_KEPT) / np.maximum(alpha + beta, LEAST_KEPT))
+        alpha, beta = alpha * shrink, beta * shrink
+        priors = [
+            noise.prior(*row) for row in zip(alpha.tolist(), beta.tolist(), base_rate.tolist(), strict=True)
+        ]
+        prior = None if priors[0] is None else np.clip(np.array(priors, dtype=float), 1e-9, 1 - 1e-9)
+        return cls(noise, base_rate, alpha, beta, prior)
+
+    @classmethod
+    def solve(
+        cls,
+        noise: NoiseModel,
+        base_rate: Floats,
+        floor: Floats | float,
+        ceiling: Floats | float,
+        clear: tuple[bool, bool] = (True, True),
+    ) -> "Scenario":
+        """What the noise model makes of this evidence."""
+        rows = np.column_stack(np.broadcast_arrays(base_rate, floor, ceiling)).tolist()
+        alpha, beta = np.array([noise.mixture(Evidence(*row, *clear)) for row in rows]).T
+        return cls.of(noise, base_rate, alpha, beta)
+
+    @property
+    def ends(self) -> tuple[Floats, Floats]:
+        """The floor and the ceiling."""
+        return range_from_mixture(self.base_rate, self.alpha, self.beta)
+
+    def rates(self) -> dict[str, Floats | None]:
+        floor, ceiling = self.ends
+        return {
+            "rho_pos": 1 - ceiling,
+            "rho_neg": floor,
+            "alpha": self.alpha,
+            "beta": self.beta,
+            "prior": self.prior,
+        }
+
+    def with_unseen(self, below: float, above: float) -> "Scenario":
+        prior = self.prior
+        if prior is not None:
+            prior = prior / (prior + (1 - prior) / (1 - below - above))
+        return replace(self, prior=prior, unseen=(below, above))
+
+    def at(self, base_rate: Floats) -> "Scenario":
+        """The same noise in other rows. One sample keeps its flip rates; two keep their mixture."""
+        if self.noise.two_samples:
+            return replace(self, base_rate=base_rate)
+        rows = np.column_stack([base_rate, *self.ends]).tolist()
+        alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
+        return Scenario.of(self.noise, base_rate, alpha, beta).with_unseen(*self.unseen)
+
+
+def dependence(noise: NoiseModel, base_rate: float, clear: tuple[bool, bool]) -> dict[str, set[str]]:
+    """For each rate, which of "floor" and "ceiling" it is read from. A rate that moves with neither is given."""
+    steps = np.array([0.0, 0.1, 0.3, 0.5, 0.7, 0.9])
+    floors, ceilings = np.meshgrid(steps * base_rate, 1 - steps * (1 - base_rate), indexing="ij")
+    probes = Scenario.solve(noise, np.full(floors.size, base_rate), floors.ravel(), ceilings.ravel(), clear)
+    return {
+        name: {
+            side
+            for axis, side in enumerate(("floor", "ceiling"))
+            if rate is not None and np.ptp(rate.reshape(floors.shape), axis=axis).max() > 1e-9
+        }
+        for name, rate in probes.rates().items()
+    }
+
+
+def structural_ends(noise: NoiseModel) -> tuple[float | None, float | None]:
+    """A floor of 0 if the model allows no wrong positive, and a ceiling of 1 if no hidden one. Else None."""
+    alpha, beta = noise.without_rates().mixture(Evidence(0.5, 0.2, 0.8))
+    return 0.0 if alpha == 0 else None, 1.0 if beta == 0 else None

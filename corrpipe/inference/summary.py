@@ -1,0 +1,104 @@
+"""What inference needs to know about a set of scored rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.special import logit
+
+from corrpipe.contracts import Floats, Ints
+from corrpipe.maths.bootstrap import PART_OF_BLOCK, POINT
+from corrpipe.maths.metrics import binned_auc
+from corrpipe.maths.mixture import ratio
+from corrpipe.maths.tally import Bins, Tally, exact_auc
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Tallies of the labels' masses and of the truth. Summaries on the same bins add up.
+
+    `confusion` is the mass by label (positive first) and by truth (positive first), where both are known.
+    The values are a backend's margins, or a caller's scores on any scale.
+    """
+
+    bins: Bins
+    rows: int
+    labels: Tally
+    truth: Tally
+    confusion: Floats
+    scale: Literal["margin", "caller"] = "margin"
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return replace(
+            self,
+            rows=self.rows + other.rows,
+            labels=self.labels + other.labels,
+            truth=self.truth + other.truth,
+            confusion=self.confusion + other.confusion,
+        )
+
+    @cached_property
+    def margins(self) -> Floats:
+        """The bins' centres on a scale like log-odds, on which a sigmoid can calibrate them."""
+        centres = self.bins.centres
+        if self.scale == "margin":
+            return centres
+        if centres[0] >= 0 and centres[-1] <= 1:
+            inside = centres[(centres > 0) & (centres < 1)]
+            edge = max(min(inside.min(), 1 - inside.max()) / 2, 1e-12) if len(inside) else 0.01
+            return np.asarray(logit(np.clip(centres, edge, 1 - edge)) + 1e-9 * centres)
+        middle = np.median(centres)
+        spread = np.median(np.abs(centres - middle)) or 1.0
+        return np.asarray(2 * np.arcsinh((centres - middle) / (2 * spread)))
+
+
+def summarise(
+    values: Floats, pos: Floats, neg: Floats, blocks: Ints, truth: Floats | None, bins: Bins
+) -> Summary:
+    """Tally some rows. A row with no label has no mass, and one with no truth has NaN."""
+    bin_of_row = bins.of(values)
+
+    def tally(rows: slice | Ints, pos: Floats, neg: Floats) -> Tally:
+        counted = Tally.count(bins, bin_of_row[rows], blocks[rows], pos, neg)
+        return replace(counted, auc=exact_auc(values[rows], pos, neg)) if has_both(counted) else counted
+
+    known = np.empty(0, dtype=int) if truth is None else np.flatnonzero(~np.isnan(truth))
+    true = np.empty(0) if truth is None else truth[known]
+    confusion = np.array([pos[known], neg[known]]) @ np.array([true, 1 - true]).T
+    return Summary(bins, len(values), tally(slice(None), pos, neg), tally(known, true, 1 - true), confusion)
+
+
+def has_both(tally: Tally) -> bool:
+    return bool(tally.pos.any() and tally.neg.any())
+
+
+class Resampled:
+    """A tally under each row of the bootstrap's weights. `pos` and `neg` are replicates by bins.
+
+    With `two_samples`, each replicate keeps both samples at their own sizes.
+    """
+
+    def __init__(self, tally: Tally, weights: Floats, two_samples: bool = False) -> None:
+        self.tally, self.weights = tally, weights
+        self.pos, self.neg = weights @ tally.pos, weights @ tally.neg
+        self._totals = self.pos.sum(axis=1), self.neg.sum(axis=1)
+        if two_samples:
+            self.pos *= (self._totals[0][POINT] / self._totals[0])[:, None]
+            self.neg *= (self._totals[1][POINT] / self._totals[1])[:, None]
+        self.base_rate = np.clip(self.pos.sum(axis=1) / (self.pos + self.neg).sum(axis=1), 1e-9, 1 - 1e-9)
+        self._rates: dict[bytes, tuple[Floats, Floats]] = {}
+
+    @cached_property
+    def auc(self) -> Floats:
+        binned = binned_auc(self.pos, self.neg)
+        return binned if self.tally.auc is None else binned + (self.tally.auc - binned[POINT])
+
+    def rates(self, cuts: Ints) -> tuple[Floats, Floats]:
+        """The FPR and the FNR, when each part has its own cut."""
+        if (key := cuts.tobytes()) not in self._rates:
+            called = np.arange(self.pos.shape[1]) >= cuts[PART_OF_BLOCK, None]
+            false_pos = self.weights @ (self.tally.neg * called).sum(axis=1)
+            false_neg = self.weights @ (self.tally.pos * ~called).sum(axis=1)
+            self._rates[key] = ratio(false_pos, self._totals[1]), ratio(false_neg, self._totals[0])
+        return self._rates[key]

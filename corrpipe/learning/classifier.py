@@ -1,0 +1,250 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from corrpipe.contracts import Floats, LabelKind
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning import fitting, storage
+from corrpipe.learning.inputs import read_inputs, require_rows, warn
+from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
+from corrpipe.learning.review import Pick, draw
+from corrpipe.learning.sheets import make_sheet
+from corrpipe.maths.tally import exact_auc
+from corrpipe.registry import Registry
+from corrpipe.tables.labels import read_labels
+
+
+class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier for the true label, trained on labels that are partly wrong or positive only.
+
+    Parameters
+    ----------
+    noise, backend, estimator, measure
+        A plugin's name, or a dict of its name and options, as in the YAML. `backend` also takes any
+        scikit-learn classifier.
+    positive
+        The positive label, or a list of them. Needed only where the spelling leaves doubt.
+    plugins
+        Local plugin files.
+    threads
+        The most threads to use. By default, the cores that the process may use.
+    random_state
+        The seed of the folds, the backend and the intervals.
+
+    Attributes
+    ----------
+    result_
+        The noise, the verdict and the corrected metrics, with intervals. It has `to_dict()`.
+    suspicion_
+        For each training row, in order, the probability that its label is wrong. NaN where it had none.
+    classes_
+        The negative label and the positive label, in that order.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> CorruptedLabelClassifier(backend="logistic").fit(X, y).predict_proba(X).shape
+    (569, 2)
+    """
+
+    def __init__(
+        self,
+        noise: Any = "ccn",
+        *,
+        backend: Any = DEFAULT_BACKEND,
+        estimator: Any = DEFAULT_ESTIMATOR,
+        measure: Any = DEFAULT_MEASURE,
+        positive: Any = None,
+        plugins: Sequence[str | Path] = (),
+        threads: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.noise = noise
+        self.backend = backend
+        self.estimator = estimator
+        self.measure = measure
+        self.positive = positive
+        self.plugins = plugins
+        self.threads = threads
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        verified: Any = None,
+        verified_at_random: bool = False,
+        truth: Any = None,
+    ) -> Self:
+        """Train on the corrupted labels `y`. Rows of one of the `groups` stay in one fold.
+
+        `verified` is a filled-in sheet from `review`, a list of them, or a true label or blank for each row.
+        Rows that `review` did not draw verify the figures only if `verified_at_random` declares them a simple
+        random sample. `truth` is only scored against.
+        """
+        choices = {
+            name: getattr(self, name) for name in ("noise", "backend", "estimator", "measure", "threads")
+        }
+        recipe = make_recipe(
+            Registry([Path(file) for file in self.plugins]), **choices, seed=seed_of(self.random_state)
+        )
+        y = _as_vector(y)
+        positive, notices = self._settle_positive(y, recipe.label_kind)
+        inputs = read_inputs(
+            X,
+            y,
+            recipe.label_kind,
+            positive,
+            groups=groups,
+            truth=truth,
+            verified=verified,
+            verified_at_random=verified_at_random,
+        )
+        fit = fitting.finish(fitting.train(inputs.data, recipe), inputs.data, recipe)
+        validate_data(
+            self, X if not isinstance(X, pd.DataFrame) else _with_text_names(X), skip_check_array=True
+        )
+
+        notices += [*inputs.labels.notices, *fit.result.warnings]
+        self.result_ = replace(
+            fit.result, params={**recipe.specs, "seed": recipe.seed}, warnings=tuple(notices)
+        )
+        self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
+        self.suspicion_[inputs.identity.rows] = fit.suspicion
+        self.classes_ = _classes(inputs.labels.spelling, recipe.label_kind)
+        self._model, self._pool, self._identity = fit.model, fit.pool, inputs.identity
+        self._noise, self._positive, self._seed = recipe.noise.instance, positive, recipe.seed
+        warn(notice for notice in notices if notice.code != "holdout")
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The predicted true label, in the spelling of the training labels."""
+        predictions = self._predict(X)["prediction"].to_numpy()
+        return self.classes_[predictions]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probabilities of being truly negative and truly positive."""
+        probability = self._predict(X)["probability"].to_numpy()
+        if self._model.posterior.prior is None:
+            name = self.result_.noise_name
+            raise InputError(
+                f"Probabilities need the prior, which {name} cannot find. Give it, as in "
+                f"noise={{'name': {name!r}, 'prior': 0.3}}, or rank rows by decision_function."
+            )
+        return np.column_stack([1 - probability, probability])
+
+    def decision_function(self, X: Any) -> Floats:
+        """The score minus the threshold."""
+        return np.asarray(self._predict(X)["score"].to_numpy() - self._model.threshold)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The AUC against the corrupted labels, which ranks models as the true AUC does."""
+        scores = self.decision_function(X)
+        labels = read_labels(_as_vector(y), self._noise.label_kind, positive=self._positive).values
+        require_rows("X", scores, len(labels))
+        weight = 1 if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        pos, neg = fitting.masses_with_blanks(self._noise, labels)
+        return exact_auc(scores, pos * weight, neg * weight)
+
+    def review(self, rows: int = 300, pick: Pick = "informative") -> pd.DataFrame:
+        """A sheet of rows to check. Fill in `verified` from the top, and pass the sheet to `fit`.
+
+        `row` is a position in the training table. `attrs["expectation"]` says what the answers will bring.
+        """
+        check_is_fitted(self)
+        drawn = draw(self._pool, rows, pick, self._seed)
+        sheet = make_sheet(drawn, self._identity, pd.DataFrame(index=self._identity.rows)).reset_index(
+            drop=True
+        )
+        sheet.attrs["expectation"] = drawn.expectation
+        return sheet
+
+    def save(self, folder: str | Path) -> None:
+        """Write a model folder, with no pickle, for `corrpipe.load` and `corrpipe predict`."""
+        check_is_fitted(self)
+        storage.save(self._model, folder)
+
+    def _predict(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        if (
+            not isinstance(X, pd.DataFrame)
+            and len(shape := np.shape(X) if hasattr(X, "shape") else np.asarray(X).shape) == 2
+        ):
+            if shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"X has {shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input."
+                )
+        return self._model.predict(X)
+
+    def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:
+        """Two unfamiliar labels follow scikit-learn's rule: the greater is positive."""
+        if self.positive is not None or kind == "confidence":
+            return self.positive, []
+        try:
+            read_labels(pd.Series(y).drop_duplicates(), kind, need_both=False)
+        except InputError as error:
+            values = np.unique(pd.Series(y).dropna().to_numpy().tolist())
+            if len(values) > 2:
+                found = type_of_target(values)
+                raise InputError(
+                    f"Only binary classification is supported, and the labels are {found}. {error}"
+                ) from None
+            message = f"{values[-1].item()!r} is taken as the positive label. Set `positive` to choose."
+            return values[-1].item(), [Notice("positive_assumed", message)]
+        return None, []
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**31:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _as_vector(y: Any) -> Any:
+    if y is None:
+        raise InputError("CorruptedLabelClassifier requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series):
+        return y
+    vector = np.asarray(y, dtype=object) if isinstance(y, list | tuple) and None in y else np.asarray(y)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return vector[:, 0]
+    if vector.ndim != 1:
+        raise InputError(f"The labels must be one column, and have the shape {vector.shape}.")
+    return vector
+
+
+def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """scikit-learn refuses a mix of text and other column names, and repeated ones."""
+    names = frame.columns
+    plain = names.is_unique and all(isinstance(name, str) for name in names)
+    return frame.iloc[:0] if plain else pd.DataFrame(columns=range(len(names)))
+
+
+def _classes(spelling: tuple[Any, Any], kind: LabelKind) -> Any:
+    if kind == "confidence":
+        return np.array([0, 1])
+    return np.array(spelling, dtype=object if sum(isinstance(each, str) for each in spelling) == 1 else None)

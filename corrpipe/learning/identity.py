@@ -1,0 +1,56 @@
+"""How a review sheet knows its table."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from corrpipe.contracts import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A table's fingerprint, and the input `row` (rising) and the id of each of its training rows."""
+
+    fingerprint: str
+    rows: Ints
+    ids: pd.Series | None = None
+
+
+def fingerprint(features: Any, labels: Floats) -> str:
+    """A digest of the values, row by row in order. Column names, their order and number types do not count."""
+    if isinstance(features, pd.DataFrame):
+        parts = sorted(_column_sum(column) for _, column in features.items())
+    elif sparse.issparse(features):
+        matrix = sparse.csr_matrix(features, copy=True)
+        matrix.sum_duplicates()
+        parts = [
+            _number_sum(matrix.data),
+            *(zlib.crc32(each.astype("<i8")) for each in (matrix.indices, matrix.indptr)),
+        ]
+    elif features is None:
+        parts = []
+    elif (array := np.asarray(features)).dtype.kind in "biuf":
+        parts = [_number_sum(array[start : start + 100_000]) for start in range(0, len(array), 100_000)]
+    else:
+        return fingerprint(pd.DataFrame(array), labels)
+    return hashlib.sha256(repr([len(labels), _number_sum(labels), parts]).encode()).hexdigest()[:32]
+
+
+def _column_sum(column: pd.Series) -> int:
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
+        plain = isinstance(column.dtype, np.dtype)
+        return _number_sum(column.to_numpy() if plain else column.to_numpy(np.float32, na_value=np.nan))
+    codes, texts = pd.factorize(column.astype(str) if column.dtype == object else column)
+    return zlib.crc32(
+        "\0".join(map(str, texts.tolist())).encode(errors="replace"), zlib.crc32(codes.astype("<i4"))
+    )
+
+
+def _number_sum(numbers: Any) -> int:
+    with np.errstate(over="ignore"):
+        return zlib.crc32(np.ascontiguousarray(numbers, dtype="<f4"))

@@ -1,0 +1,99 @@
+"""A Python caller's arguments, as a Dataset."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from corrpipe.contracts import Ints, LabelKind
+from corrpipe.errors import CorrpipeWarning, InputError, Notice
+from corrpipe.learning.dataset import Dataset
+from corrpipe.learning.identity import Identity, fingerprint
+from corrpipe.learning.sheets import Sheet, read_sheets
+from corrpipe.tables.labels import Labels, read_labels, read_truth
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The rows that have a label. `identity.rows` are their positions among the caller's."""
+
+    data: Dataset
+    identity: Identity
+    labels: Labels
+
+
+def read_inputs(
+    features: Any,
+    labels: Any,
+    kind: LabelKind,
+    positive: Any,
+    *,
+    groups: Any = None,
+    truth: Any = None,
+    verified: Any = None,
+    verified_at_random: bool = False,
+) -> Inputs:
+    """Rows are matched by position, whatever their index."""
+    read = read_labels(labels, kind, positive=positive)
+    features = _as_table(features)
+    for name, column in (("features", features), ("groups", groups), ("truth", truth)):
+        require_rows(name, column, len(read.values))
+    known = ~np.isnan(read.values)
+    rows = np.flatnonzero(known)
+    if not known.all() and features is not None:
+        features = features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
+    identity = Identity(fingerprint(features, read.values[rows]), rows)
+    data = Dataset(
+        features,
+        read.values if known.all() else read.values[rows],
+        None if groups is None else np.asarray(groups).reshape(-1)[rows],
+        None if truth is None else read_truth(truth, positive=positive, spelling=read.spelling)[rows],
+    )
+    if verified is not None:
+        sheets = _sheets(verified, positive, read, rows, verified_at_random)
+        data = replace(data, checks=read_sheets(sheets, identity))
+    return Inputs(data, identity, read)
+
+
+def require_rows(name: str, column: Any, rows: int) -> None:
+    if column is not None and (found := column.shape[0] if hasattr(column, "shape") else len(column)) != rows:
+        raise InputError(
+            f"Inconsistent numbers of samples: {name} has {found:,} rows, and the labels {rows:,}."
+        )
+
+
+def warn(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        warnings.warn(notice.message, CorrpipeWarning, stacklevel=3)
+
+
+def _as_table(features: Any) -> Any:
+    if features is None or isinstance(features, pd.DataFrame | np.ndarray):
+        return features
+    if sparse.issparse(features):
+        return features.tocsr()
+    array = np.asarray(features)
+    return np.asarray(features, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _sheets(verified: Any, positive: Any, labels: Labels, rows: Ints, random: bool) -> list[Sheet]:
+    """`verified` is a review sheet, a list of them, or one true label or blank for each row."""
+
+    def answers(column: Any) -> Any:
+        return read_truth(column, positive=positive, spelling=labels.spelling, name="verified", key=None)
+
+    frames = [verified] if isinstance(verified, pd.DataFrame) else verified
+    if not (
+        isinstance(frames, list | tuple) and frames and all(isinstance(each, pd.DataFrame) for each in frames)
+    ):
+        require_rows("verified", verified, len(labels.values))
+        return [Sheet("verified", pd.DataFrame({"row": rows}), answers(verified)[rows], random)]
+    if any("verified" not in frame for frame in frames):
+        raise InputError("A review sheet needs its `verified` column, filled in with the true labels.")
+    return [
+        Sheet(f"Sheet {at}", frame, answers(frame["verified"]), random) for at, frame in enumerate(frames, 1)
+    ]

@@ -1,0 +1,62 @@
+"""The trained model: from raw columns to a score, a probability and a prediction."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Features, Floats, Scorer
+from corrpipe.errors import CorrpipeWarning, Notice
+from corrpipe.inference.posterior import Posterior
+from corrpipe.learning.threads import bounded, default_threads
+from corrpipe.maths.calibration import Calibration
+from corrpipe.tables.encoder import Encoder
+
+
+@dataclass
+class Model:
+    """`backend` is the spec that can load the scorers, and `plugins` says where each plugin came from."""
+
+    encoder: Encoder = field(repr=False)
+    scorers: Sequence[Scorer] = field(repr=False)
+    calibration: Calibration = field(repr=False)
+    posterior: Posterior = field(repr=False)
+    threshold: float
+    backend: Mapping[str, Any]
+    plugins: Sequence[Mapping[str, Any]] = field(repr=False)
+    extras: dict[str, Any] = field(default_factory=dict, repr=False)
+    threads: int = field(default_factory=default_threads, repr=False)
+
+    def predict(self, table: Any) -> pd.DataFrame:
+        """One row for each of the table's, with its index.
+
+        `score` is the corrupted probability. `probability` is that of being truly positive, or NaN when
+        the prior is unknown. `prediction` is 1 where the score is at or above the threshold, else 0.
+        """
+        predictions, notices = self.predict_noting(table)
+        for notice in notices:
+            warnings.warn(notice.message, CorrpipeWarning, stacklevel=2)
+        return predictions
+
+    def predict_noting(self, table: Any) -> tuple[pd.DataFrame, list[Notice]]:
+        features, notices = self.encoder.transform_noting(table)
+        margins = self.margins(features)
+        scores = self.calibration(margins)
+        known = self.posterior.prior is not None
+        columns = {
+            "score": scores,
+            "probability": self.posterior.in_population(margins) if known else np.full(len(scores), np.nan),
+            "prediction": (scores >= self.threshold).astype(np.int64),
+        }
+        return pd.DataFrame(
+            columns, table.index if isinstance(table, pd.DataFrame) else None, copy=False
+        ), notices
+
+    def margins(self, features: Features) -> Floats:
+        if not len(features):
+            return np.empty(0)
+        with bounded(self.threads):
+            return np.asarray(sum(scorer.margin(features) for scorer in self.scorers)) / len(self.scorers)

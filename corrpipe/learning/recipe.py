@@ -1,0 +1,142 @@
+"""The four plugins of a fit, resolved and checked against each other."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from corrpipe.contracts import Backend, Context, Estimator, LabelKind, Measure, NoiseModel
+from corrpipe.errors import InputError
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import structural_ends
+from corrpipe.learning.foreign import adopt
+from corrpipe.learning.threads import default_threads
+from corrpipe.registry import Plugin, Registry
+
+DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE = "auto", "plateau", "err"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`noise` is the model at the middle of any ranges, which `noise_spec` keeps as they were given."""
+
+    noise: Plugin[NoiseModel]
+    backend: Plugin[Backend]
+    estimator: Plugin[Estimator]
+    measure: Plugin[Measure]
+    noise_spec: Mapping[str, Any]
+    variants: tuple[NoiseModel, ...]
+    corners: tuple[NoiseModel, ...]
+    seed: int
+    threads: int
+
+    @property
+    def label_kind(self) -> LabelKind:
+        return self.noise.instance.label_kind
+
+    @property
+    def two_samples(self) -> bool:
+        return self.noise.instance.two_samples
+
+    @property
+    def plugins(self) -> list[Plugin[Any]]:
+        return [self.noise, self.backend, *self.backend.nested, self.estimator, self.measure]
+
+    @property
+    def specs(self) -> dict[str, Any]:
+        others = {plugin.kind: plugin.spec for plugin in (self.backend, self.estimator, self.measure)}
+        return {"noise": dict(self.noise_spec), **others}
+
+    @property
+    def context(self) -> Context:
+        """Given rates stay out of training, so that the data can still contradict them."""
+        return Context(self.seed, self.threads, *structural_ends(self.noise.instance))
+
+    @property
+    def method(self) -> Method:
+        estimator, measure = self.estimator.instance, self.measure
+        return Method(
+            self.noise.name, self.variants, self.corners, estimator, measure.name, measure.instance, self.seed
+        )
+
+    @property
+    def training_key(self) -> str:
+        """Recipes with equal keys train the same scorers on the same data."""
+        probe = np.array([0.25, 0.5, 1.0] if self.label_kind == "confidence" else [0.0, 1.0])
+        masses = [mass.tolist() for mass in self.noise.instance.masses(probe)]
+        ends = structural_ends(self.noise.instance)
+        return json.dumps([self.backend.spec, self.backend.version, self.seed, masses, ends], sort_keys=True)
+
+
+def make_recipe(
+    registry: Registry,
+    *,
+    noise: Any,
+    backend: Any = None,
+    estimator: Any = None,
+    measure: Any = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Recipe:
+    """Resolve the plugins, and refuse before any training those that cannot work together."""
+    if threads is not None and threads < 1:
+        raise InputError(f"threads is {threads}. Give a whole number of at least 1.", "compute.threads")
+    ranges = _ranges(noise)
+
+    def at(steps: tuple[float, ...]) -> Plugin[NoiseModel]:
+        rates = zip(ranges.items(), steps, strict=True)
+        values = {name: (1 - step) * low + step * high for (name, (low, high)), step in rates}
+        return registry.noise({**noise, **values} if ranges else noise)
+
+    corners = [at(steps) for steps in itertools.product((0.0, 1.0), repeat=len(ranges)) if ranges]
+    grid = itertools.product((0.5, 0.25, 0.75, 0.0, 1.0), repeat=len(ranges))
+    variants = [at(steps) for steps in sorted(grid, key=lambda steps: sum(abs(step - 0.5) for step in steps))]
+    recipe = Recipe(
+        variants[0],
+        registry.backend(DEFAULT_BACKEND if backend is None else adopt(backend)),
+        registry.estimator(DEFAULT_ESTIMATOR if estimator is None else estimator),
+        registry.measure(DEFAULT_MEASURE if measure is None else measure),
+        {**variants[0].spec, **{name: {"low": low, "high": high} for name, (low, high) in ranges.items()}},
+        tuple(variant.instance for variant in variants),
+        tuple(corner.instance for corner in corners),
+        seed,
+        threads or default_threads(),
+    )
+    _check_fit_together(recipe)
+    return recipe
+
+
+def _ranges(noise: Any) -> dict[str, tuple[float, float]]:
+    """The options that were given as {low, high}."""
+    ranges = {}
+    for name, value in noise.items() if isinstance(noise, Mapping) else ():
+        if isinstance(value, Mapping) and {"low", "high"} & set(value):
+            low, high = value.get("low"), value.get("high")
+            if len(value) != 2 or not (isinstance(low, Real) and isinstance(high, Real) and low <= high):
+                raise InputError(
+                    f"The range for {name} needs two numbers in order, such as {{low: 0.1, high: 0.3}}.",
+                    f"noise.{name}",
+                )
+            ranges[name] = (float(low), float(high))
+    return ranges
+
+
+def _check_fit_together(recipe: Recipe) -> None:
+    noise, measure, estimator = recipe.noise, recipe.measure, recipe.estimator
+    if measure.instance.needs_prior and noise.instance.prior(0.1, 0.1, 0.5) is None:
+        raise InputError(
+            f"The measure {measure.name} needs the true share of positives, which the noise model {noise.name} "
+            f"cannot find. Give it, as in noise: {{name: {noise.name}, prior: 0.3}}, or choose a measure that "
+            "needs none: ber, auc or minimax.",
+            "measure",
+        )
+    if estimator.instance.needs_clean_positives and recipe.context.floor is None:
+        raise InputError(
+            f"The estimator {estimator.name} holds only when no positive label is wrong, and {noise.name} "
+            f"allows wrong ones. Use a PU noise model, or another estimator, such as {DEFAULT_ESTIMATOR}.",
+            "estimator",
+        )

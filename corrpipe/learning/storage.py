@@ -1,0 +1,138 @@
+"""The model folder: `corrpipe.json`, and a subfolder for each scorer. Loading it runs none of its content."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from corrpipe import __version__
+from corrpipe.contracts import Backend
+from corrpipe.errors import CannotSaveError, InputError, PluginError
+from corrpipe.files import atomic_folder
+from corrpipe.inference.posterior import Posterior
+from corrpipe.learning.model import Model
+from corrpipe.maths.calibration import Calibration
+from corrpipe.registry import Registry
+from corrpipe.registry.host import INSTANCE
+from corrpipe.tables.encoder import Encoder
+
+FORMAT_VERSION = 1
+MANIFEST = "corrpipe.json"
+
+
+def save(model: Model, folder: str | Path) -> None:
+    """Write the model atomically. Only an empty folder or an earlier model is replaced."""
+    folder = Path(folder)
+    for plugin in model.plugins:
+        if plugin["kind"] == "backend" and plugin["provider"] == INSTANCE:
+            raise CannotSaveError(
+                f"The backend {plugin['name']} was given as an object, so only pickle could save it. "
+                "Name a built-in backend or a plugin instead."
+            )
+    if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} holds something other than a corrpipe model. Save to a new folder.")
+    with atomic_folder(folder) as draft:
+        for position, scorer in enumerate(model.scorers):
+            (inner := draft / "scorers" / str(position)).mkdir(parents=True)
+            scorer.save(inner)
+        files = sorted(path for path in draft.rglob("*") if path.is_file())
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "corrpipe": __version__,
+            "threshold": model.threshold,
+            "backend": model.backend,
+            "plugins": model.plugins,
+            "scorers": len(model.scorers),
+            "calibration": asdict(model.calibration),
+            "posterior": asdict(model.posterior),
+            "encoder": model.encoder.to_dict(),
+            "extras": model.extras,
+            "files": {path.relative_to(draft).as_posix(): _digest(path.read_bytes()) for path in files},
+        }
+        manifest = json.loads(json.dumps(manifest))
+        (draft / MANIFEST).write_text(json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=1))
+
+
+def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
+    """Open a model folder. `plugins` are the local plugin files that its backend needs, if any."""
+    home = _find(Path(folder))
+    try:
+        manifest = _read_manifest(home)
+        backend = _backend(manifest, home, [Path(file) for file in plugins])
+        posterior = {**manifest["posterior"], "curve": _calibration(manifest["posterior"]["curve"])}
+        return Model(
+            Encoder.from_dict(manifest["encoder"]),
+            [backend.load(home / "scorers" / str(position)) for position in range(manifest["scorers"])],
+            _calibration(manifest["calibration"]),
+            Posterior(**posterior),
+            manifest["threshold"],
+            manifest["backend"],
+            manifest["plugins"],
+            manifest["extras"],
+        )
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, PluginError) as error:
+        raise _damaged(home, f"{type(error).__name__}: {error}") from None
+
+
+def _find(folder: Path) -> Path:
+    """The folder that holds the manifest. An MLflow model keeps it further down."""
+    if not folder.is_dir():
+        raise InputError(f"There is no model folder at {folder}.")
+    for pattern in (MANIFEST, f"*/{MANIFEST}", f"*/*/{MANIFEST}", f"model/*/*/{MANIFEST}"):
+        if len(found := list(folder.glob(pattern))) == 1:
+            return found[0].parent
+        if found:
+            raise InputError(f"{folder} holds {len(found)} models. Name the folder of one.")
+    raise InputError(f"{folder} is not a corrpipe model folder, or is damaged: it has no {MANIFEST}.")
+
+
+def _read_manifest(home: Path) -> dict[str, Any]:
+    manifest: dict[str, Any] = json.loads((home / MANIFEST).read_bytes())
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"The model in {home} has the newer format {manifest['format_version']}, and this corrpipe reads "
+            f"up to {FORMAT_VERSION}. Upgrade corrpipe."
+        )
+    if manifest.pop("checksum") != _checksum(manifest):
+        raise _damaged(home, f"{MANIFEST} has changed since it was saved")
+    for name, digest in manifest["files"].items():
+        if ".." in Path(name).parts or Path(name).is_absolute() or not (home / name).is_file():
+            raise _damaged(home, f"{name} is missing")
+        if _digest((home / name).read_bytes()) != digest:
+            raise _damaged(home, f"{name} has changed since it was saved")
+    return manifest
+
+
+def _backend(manifest: Mapping[str, Any], home: Path, files: Sequence[Path]) -> Backend:
+    registry = Registry(files)
+    offered = {offer["name"] for offer in registry.describe() if offer["kind"] == "backend"}
+    for plugin in manifest["plugins"]:
+        if plugin["kind"] == "backend" and plugin["name"] not in offered:
+            fix = (
+                "Supply that file with --plugin FILE (in Python, plugins=[FILE])."
+                if plugin["file"]
+                else f"Install {plugin['provider']} {plugin['version']}."
+            )
+            needs = f"The model in {home} needs the backend {plugin['name']!r}, from {plugin['provider']}."
+            raise InputError(" ".join([needs, fix, *map(str, registry.broken)]))
+    return registry.backend(manifest["backend"]).instance
+
+
+def _calibration(saved: Mapping[str, Any]) -> Calibration:
+    return Calibration(saved["floor"], saved["ceiling"], tuple(saved["knots"]), tuple(saved["log_odds"]))
+
+
+def _damaged(home: Path, how: str) -> InputError:
+    return InputError(f"The model in {home} is damaged ({how}). Copy it again, or repeat its run.")
+
+
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    return _digest(json.dumps(manifest, sort_keys=True).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,41 @@
+"""The `ticket` column of a review sheet: all that a later run needs to know about how a row was drawn."""
+
+import re
+import zlib
+from dataclasses import astuple, dataclass
+
+BILLION = 10**9
+_PATTERN = re.compile(r"(t1-([0-9a-f]{10})-([0-9a-f]{6})-(\d+)-(\d+)-(\d+)-(\d+)-(\d+))-([0-9a-f]{4})")
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """One word that a spreadsheet leaves alone. It starts with its format version, and ends in a checksum.
+
+    `table` is the start of the data's fingerprint. The row is at place `order` in a draw of `size` rows,
+    made when `known` rows had been checked. `chance` is its inclusion probability in billionths, or 0 if the
+    draw was not random.
+    """
+
+    table: str
+    draw: str
+    order: int
+    size: int
+    known: int
+    row: int
+    chance: int
+
+    def __str__(self) -> str:
+        body = "-".join(map(str, ("t1", *astuple(self))))
+        return f"{body}-{_checksum(body)}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Ticket | None":
+        match = _PATTERN.fullmatch(text.strip().lower())
+        if match is None or match[9] != _checksum(match[1]):
+            return None
+        return cls(match[2], match[3], *map(int, match.groups()[3:8]))
+
+
+def _checksum(body: str) -> str:
+    return f"{zlib.crc32(body.encode()) % 0x10000:04x}"

@@ -1,0 +1,57 @@
+"""A Bayesian bootstrap over random blocks of rows, so that its cost does not grow with the table.
+
+Every quantity is computed once for each row of `weights`. Row POINT is the data as they are, the rows
+LEFT_OUT each drop one part, for cross-fitting, and the rows DRAWS are the bootstrap. Whatever shares
+the blocks and the weights is paired.
+"""
+
+import numpy as np
+
+from corrpipe.contracts.types import Floats, Ints
+
+BLOCKS = 500
+#: Extra blocks for mistakes that the sample may have missed by chance. They count only in the draws, with
+#: the Gamma(1/2) weight of Jeffreys's prior, so that seeing no mistake never gives an interval of no width.
+GHOSTS = 4
+PARTS = 5
+PART_OF_BLOCK = np.arange(BLOCKS + GHOSTS) % PARTS
+
+POINT = 0
+LEFT_OUT = range(1, PARTS + 1)
+DRAWS = slice(PARTS + 1, None)
+DRAW_COUNT = 240
+
+
+def random_blocks(rows: int, groups: Ints | None, seed: int) -> Ints:
+    """A block for each row. The rows of a group share one."""
+    units = rows if groups is None else int(groups.max()) + 1
+    blocks = np.random.default_rng([seed, 2]).integers(BLOCKS, size=units, dtype=np.int16)
+    return blocks if groups is None else blocks[groups]
+
+
+def block_weights(seed: int) -> Floats:
+    """One row a replicate, and one column a block."""
+    generator = np.random.default_rng([seed, 3])
+    weights = np.zeros((DRAWS.start + DRAW_COUNT, BLOCKS + GHOSTS))
+    weights[: DRAWS.start, :BLOCKS] = 1
+    for part, row in enumerate(LEFT_OUT):
+        weights[row, part:BLOCKS:PARTS] = 1e-9  # not 0, which could leave a rare class with no mass
+    weights[DRAWS, :BLOCKS] = generator.standard_exponential((DRAW_COUNT, BLOCKS))
+    weights[DRAWS, BLOCKS:] = generator.standard_gamma(0.5, (DRAW_COUNT, GHOSTS))
+    return weights
+
+
+def interval(*replicates: Floats) -> tuple[float, float]:
+    """The smallest interval that holds each quantity's value, and the central 95% of its draws."""
+    stacked = np.array(replicates)
+    low, high = np.quantile(stacked[:, DRAWS], [0.025, 0.975], axis=1, method="weibull")
+    points = stacked[:, POINT]
+    return float(min(low.min(), points.min())), float(max(high.max(), points.max()))
+
+
+def into_unit(replicates: Floats) -> Floats:
+    """Clip to [0, 1]. A value outside first moves in with all its draws, which so keep their spread."""
+    point = replicates[POINT]
+    moved: Floats = np.clip(replicates + (np.clip(point, 0, 1) - point), 0, 1)
+    moved[POINT] = np.clip(point, 0, 1)
+    return moved
