@@ -74,8 +74,15 @@ def print_sweep(document: Document, console: "Console") -> None:
         *board["notes"],
         *([_CAUTION] if board["ranked_by"] == "auc_observed" else []),
     )
-    for trial in board["failed"]:
-        _say(console, "", f"Failed: {trial['name']}. {trial['error']}", style="red")
+    for error in dict.fromkeys(trial["error"] for trial in board["failed"]):
+        first, *others = (trial["name"] for trial in board["failed"] if trial["error"] == error)
+        _say(
+            console,
+            "",
+            f"Failed: {first}{f', and {len(others)} more' if others else ''}.",
+            error,
+            style="red",
+        )
     _say(console, "", f"The best trial is run {document['best']['run_id']}.", headline(document["best"]), "")
     _say(console, f"Sweep {document['run_id']}. See it in MLflow with: corrpipe ui")
     if document.get("registered"):

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +14,24 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from corrpipe.learning.model import Model
+    from corrpipe.registry import Plugin
 
 LOADER = "corrpipe.pipeline.tracking.serving"
 EXAMPLE_ROWS = 3
 
 
-def save_model(model: "Model", folder: Path, *, example: "pd.DataFrame | None", rows: bool = True) -> None:
-    """Write the model folder. With `rows` false, its input example holds no row of the table."""
+def save_model(
+    model: "Model",
+    folder: Path,
+    *,
+    example: "pd.DataFrame | None",
+    plugins: Iterable["Plugin[Any]"] = (),
+    rows: bool = True,
+) -> None:
+    """Write the model folder. `plugins` are those it was trained with. Without `rows`, it has no example."""
     from corrpipe.learning import storage
 
-    plugin_files = sorted({Path(plugin["file"]) for plugin in model.plugins if plugin.get("file")})
+    plugin_files = sorted({Path(each.file) for each in plugins if each.file and each.kind == "backend"})
     with tempfile.TemporaryDirectory() as scratch, atomic_folder(folder) as draft, using_mlflow():
         from mlflow import pyfunc
 
