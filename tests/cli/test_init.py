@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from corrpipe.pipeline.data import prepare
+from corrpipe.pipeline.plan import make_plan
+from corrpipe.pipeline.settings import load_settings
+
+INIT = ["init", "t.csv", "--label", "churned"]
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch, customers):
+    monkeypatch.chdir(tmp_path)
+    table = customers(300).drop(columns="y_true")
+    table.to_csv("t.csv", index=False)
+    return table
+
+
+def prepared(file="pipeline.yaml"):
+    return prepare(make_plan(load_settings(file)))
+
+
+@pytest.mark.parametrize("noise", ["ccn", "pu_censoring", "pu_case_control", "mc"])
+def test_the_file_is_ready_to_run_from_any_folder(cli, table, noise):
+    cli(*INIT, "--noise", noise, "--out", "sub/p.yaml")
+    assert load_settings("sub/p.yaml").config.noise == noise
+    assert "Censoring or case-control?" in Path("sub/p.yaml").read_text()
+    data = prepared("sub/p.yaml")
+    assert (data.source, data.roles.id, data.roles.features) == (
+        "../t.csv",
+        "customer_id",
+        ("spend", "visits", "plan"),
+    )
+
+
+@pytest.mark.parametrize(("labels", "noise"), [([1, None], "pu_censoring"), ([0.2, 0.7, 0.9], "pconf")])
+def test_the_noise_model_suits_the_label(cli, table, labels, noise):
+    table.assign(churned=np.resize(labels, 300)).to_csv("t.csv", index=False)
+    cli(*INIT)
+    assert load_settings("pipeline.yaml").config.noise == noise
+    assert len(prepared().train.labels) == 300
+
+
+def test_any_column_name_is_written_safely(cli, table):
+    table.rename(columns={"churned": "yes: #1?"}).to_csv("t.csv", index=False)
+    cli("init", "t.csv", "--label", "YES: #1?")
+    assert prepared().roles.label == "yes: #1?"
+
+
+def test_a_doubtful_label_leaves_one_line_to_fill_in(cli, table):
+    table.assign(churned=np.resize(["left", "stayed", "stayed"], 300)).to_csv("t.csv", index=False)
+    assert "needs one edit" in cli(*INIT).err
+    assert "data.positive" in cli("run", status=2).err
+    file = Path("pipeline.yaml")
+    file.write_text(file.read_text().replace("# positive: [VALUE]", "positive: [left]"))
+    assert prepared().train.labels.sum() == 100
+
+    assert "needs one edit" not in cli(*INIT, "--out", "set.yaml", "--set", "data.positive=stayed").err
+    assert prepared("set.yaml").train.labels.sum() == 200
+
+
+def test_nothing_is_written_over_a_file_or_for_wrong_input(cli, table):
+    assert "Did you mean 'churned'" in cli("init", "t.csv", "--label", "churn", status=2).err
+    assert "Did you mean 'ccn'" in cli(*INIT, "--noise", "cnn", status=2).err
+    assert not Path("pipeline.yaml").exists()
+    before = Path("t.csv").read_bytes()
+    assert "already exists" in cli(*INIT, "--out", "t.csv", status=2).err
+    assert Path("t.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "rows", "answer"),
+    [
+        ("titanic.csv", "Survived", 891, []),
+        ("telco.csv", "Churn", 7043, []),
+        ("bank-additional.csv", "y", 4119, []),
+        ("adult.csv.gz", "income", 48842, ["--set", "data.positive=['>50K', '>50K.']"]),
+    ],
+)
+def test_public_tables_run_unedited(cli, project, data_dir, name, label, rows, answer):
+    cli("init", data_dir / "messy" / name, "--label", label, "--out", "messy.yaml")
+    result = cli("run", "messy.yaml", "--json", "--set", "backend=logistic", *answer).json
+    assert result["rows"] == rows
+    assert result["metrics"]["auc"]["observed"] > 0.8
