@@ -98,7 +98,9 @@ def _over_seeds(trials: list[Document], block: str, name: str) -> str:
         return ""
     spell = percent if block == "noise" else decimal
     mean = {end: fmean(figure[end] for figure in figures) for end in ("value", "low", "high")}
-    if any(map(wording.is_open, figures) if block == "noise" else map(wording.is_uncertain, trials)):
+    if any(
+        wording.is_open(each, name) if block == "noise" else wording.is_uncertain(each) for each in trials
+    ):
         return f"?\n{span(mean, spell)}"
     return (
         f"{spell(mean['value'])}\n{span(mean, spell)}" if mean["high"] > mean["low"] else spell(mean["value"])

@@ -21,13 +21,13 @@ def noise_grid(result: Document) -> Grid:
     rows = [
         [
             f"{title} ({name})",
-            "" if wording.is_open(rate) else percent(rate["value"]),
-            span(rate, percent) if wording.is_open(rate) or rate["high"] > rate["low"] else "",
+            "" if wording.is_open(result, name) else percent(rate["value"]),
+            span(rate, percent) if wording.is_open(result, name) or rate["high"] > rate["low"] else "",
             _cell(rate.get("true"), percent),
             rate.get("source", ""),
         ]
         for name, title in RATES.items()
-        if (rate := result["noise"].get(name))
+        if (rate := result["noise"].get(name)) and (name == "prior" or wording.main_rates(result))
     ]
     interval = "Could be" if wording.is_uncertain(result) else "95% interval"
     return _grid(
@@ -50,7 +50,7 @@ def metric_grids(result: Document) -> list[Grid]:
     rivals = result["comparison"]
     sides = [(result["threshold"], result["metrics"]), (rivals["rival_threshold"], rivals["rival_metrics"])]
     return [
-        _metrics(result, f"{name}, on {rows}, at a threshold of {decimal(threshold)}", metrics)
+        _metrics(result, f"'{name}', from {decimal(threshold)}", metrics)
         for name, (threshold, metrics) in zip(rivals["names"], sides, strict=True)
     ]
 

@@ -1,9 +1,11 @@
 """Self-contained HTML pages: a run's report, and a sweep's comparison."""
 
 import json
+import re
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from corrpipe import __version__
 from corrpipe.report import board as leaderboard
@@ -27,7 +29,7 @@ def run_report(result: Document, suspects: "pd.DataFrame | None", title: str) ->
         result=result,
         say=wording,
         test=grids.test_grid(result),
-        grids=[grids.noise_grid(result), *grids.metric_grids(result)],
+        grids=[*grids.metric_grids(result), grids.noise_grid(result)],
         plots=run_plots(result),
         importance=_importance(result["importance"]),
         suspects=None if suspects is None else _suspects(suspects),
@@ -59,7 +61,13 @@ def _render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
     return environment.get_template(template).render(version=__version__, **values)
+
+
+def _with_code(text: str) -> Markup:
+    """The text, escaped, with whatever stands in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _importance(importance: Document) -> list[tuple[str, str, float]]:

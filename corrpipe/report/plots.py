@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from corrpipe.contracts import Floats
 from corrpipe.report import wording
@@ -38,24 +37,23 @@ def run_plots(result: Document) -> list[Plot]:
     if curves.get("calibration"):
         add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)
     if {"measure", "measure_observed"} & columns.keys():
-        caption = (
-            f"How {measure_name(result['measure'])} moves with the score from which a row counts as positive."
-        )
+        name = measure_name(result["correction"]["measure"])
+        caption = f"How {name} moves with the score from which a row counts as positive."
         add("Choice of threshold", caption + caveat, _measure)
     if {"fpr", "fpr_observed"} & columns.keys():
         add("ROC curve", f"Closer to the top left is better. The dots mark the threshold.{caveat}", _roc)
-    if {"precision", "precision_observed"} & columns.keys():
+    if "precision" in columns:
         caption = f"Closer to the top right is better. The dots mark the threshold.{caveat}"
         add("Precision and recall", caption, _precision)
     for rate, sweep in result["sensitivity"].items():
         if sweep.get(rate) and np.ptp(sweep[rate]) > 0:
-            caption = "The corrected figures over the plausible values of this rate. Flat lines are safe."
+            caption = "What the noise model makes of the figures, over the plausible values of this rate."
             add(f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate))
     return plots
 
 
 def _calibration_caption(result: Document) -> str:
-    start = "Rows in groups, from the lowest scores to the highest, with 95% intervals."
+    start = "Each dot is a group of rows, with its 95% interval; groups are smaller at the ends."
     floor, ceiling = result["score_range"]
     if wording.is_uncertain(result):
         return (
@@ -79,8 +77,11 @@ def _calibration(axes: Axes, result: Document) -> None:
         axes.axhline(level, color=colour, linestyle="--", linewidth=1.2, label=label)
     axes.set_xticks([0.1, 0.9], ["lowest", "highest"])
     axes.xaxis.grid(False)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(xlim=(0, 1), ylim=_UNIT, xlabel="Rows in order of score", ylabel="Share labelled positive")
+    axes.yaxis.set_major_formatter(_percent_tick)
+    top = max(curve["high"].max(), ceiling)
+    scale = 1 if top > 0.3 else 1.1 * top  # Few positives may be labelled at all.
+    axes.set_ylim(-0.02 * scale, 1.02 * scale)
+    axes.set(xlim=(0, 1), xlabel="Groups of rows, in order of score", ylabel="Share labelled positive")
 
 
 def _roc(axes: Axes, result: Document) -> None:
@@ -113,25 +114,28 @@ def _measure(axes: Axes, result: Document) -> None:
     for suffix, style in _styles(result).items():
         if "measure" + suffix in columns:
             axes.plot(columns["threshold"], columns["measure" + suffix], **style)
-    used, plain = result["threshold"], result["uncorrected_threshold"]
+    used, best, plain = result["threshold"], result["best_threshold"], result["uncorrected_threshold"]
     axes.axvline(used, color=ACCENT, linewidth=1.3, label=f"Used {decimal(used)}")
-    if plain != used and not wording.is_uncertain(result):
-        axes.axvline(plain, color=INK, linewidth=1, linestyle=":", label=f"Uncorrected {decimal(plain)}")
-    axes.set(xlabel="Threshold", ylabel=measure_title(result["measure"]))
+    name, other = ("Uncorrected", plain) if used == best else ("Advised", best)
+    if other != used:
+        axes.axvline(other, color=INK, linewidth=1, linestyle=":", label=f"{name} {decimal(other)}")
+    axes.set(xlabel="Threshold", ylabel=measure_title(result["correction"]["measure"]))
 
 
 def _sensitivity(axes: Axes, result: Document, rate: str) -> None:
     columns = _arrays(result["sensitivity"][rate])
-    names = [
-        name for name in dict.fromkeys([result["measure"], "auc", "f1", "err", "ber"]) if name in columns
-    ]
-    for name, colour in zip(names, SERIES, strict=False):
-        axes.plot(columns[rate], columns[name], color=colour, label=measure_title(name).split(" (")[0])
+    colours = dict(zip(("auc", "f1", "err", "ber"), SERIES, strict=True))
+    colours.setdefault(result["measure"], INK)
+    for name, colour in colours.items():
+        if name not in columns:
+            continue
+        label, dashes = measure_title(name).split(" (")[0], "--" if name == "ber" else "-"
+        axes.plot(columns[rate], columns[name], color=colour, linestyle=dashes, label=label)
     figure = result["noise"].get(rate)
-    if figure and not wording.is_open(figure):
+    if figure and not wording.is_open(result, rate):
         axes.axvline(figure["value"], color=INK, linewidth=1, linestyle=":")
     bottom, top = axes.get_ylim()
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent_tick)
     axes.set(ylim=(min(bottom, 0), max(top, 1)), xlabel=RATES.get(rate, rate), ylabel="Corrected figure")
 
 
@@ -139,8 +143,15 @@ def _styles(result: Document) -> dict[str, Document]:
     """How to draw the observed and the corrected line, by the suffix of their columns."""
     corrected = {"color": CORRECTED, "label": "Corrected"}
     if wording.is_uncertain(result):
-        corrected |= {"label": "Corrected (one possibility)", "linestyle": "--"}
-    return {"_observed": {"color": OBSERVED, "label": "Observed"}, "": corrected}
+        corrected |= {"label": "Corrected?", "linestyle": "--"}
+    return {
+        "_observed": {"color": OBSERVED, "label": "Observed", "linewidth": 3.2, "alpha": 0.6},
+        "": corrected,
+    }
+
+
+def _percent_tick(share: float, _position: int) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _arrays(columns: Document) -> dict[str, Floats]:

@@ -15,10 +15,10 @@ _MEASURES = {
     "recall": ("recall", "Recall"),
 }
 RATES = {
-    "rho_pos": "True positives not labelled positive",
-    "rho_neg": "True negatives labelled positive",
-    "alpha": "Labelled positives that are truly negative",
-    "beta": "Other rows that are truly positive",
+    "rho_pos": "Positives missed by the labels",
+    "rho_neg": "Negatives labelled positive",
+    "alpha": "Wrong among labelled positives",
+    "beta": "Positive among the other rows",
     "prior": "True share of positives",
 }
 

@@ -1,8 +1,9 @@
 """The summary that a run prints."""
 
+from textwrap import TextWrapper
+
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -30,9 +31,11 @@ def headline(result: Document) -> str:
 def print_summary(result: Document, console: Console) -> None:
     """Print the findings, the figures, the verdict and the next step. Warnings are the caller's to show."""
 
-    def say(*sentences: str, style: str = "", indent: int = 0) -> None:
-        if text := " ".join(filter(None, sentences)):
-            _print(console, Padding(Text(text, style), (0, 0, 0, indent), expand=False))
+    def say(*sentences: str, style: str = "", bullet: str = "") -> None:
+        text, width = " ".join(filter(None, sentences)), min(console.width, _WIDTH)
+        wrapper = TextWrapper(width, bullet, " " * len(bullet), break_on_hyphens=False)
+        for line in wrapper.wrap(text):
+            console.print(Text(line, style))
 
     console.print()
     if test := grids.test_grid(result):
@@ -53,9 +56,10 @@ def print_summary(result: Document, console: Console) -> None:
     verdict = result["verdict"]
     say(f"Verdict: {verdict}", style=f"bold {_COLOURS[verdict]}")
     for sentence in [wording.MEANINGS[verdict], *result["reasons"]]:
-        say(sentence, indent=2)
+        say(sentence, bullet="- ")
     if result["next_step"]:
-        _print(console, Text.assemble(("Next: ", "bold"), result["next_step"]))
+        # Left to the terminal to wrap, so that a command in it can be copied.
+        console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
 
 
 def _print_grid(console: Console, grid: grids.Grid) -> None:
@@ -71,9 +75,5 @@ def _print_grid(console: Console, grid: grids.Grid) -> None:
         )
     for row in grid.rows:
         table.add_row(*map(Text, row))
-    _print(console, table)
+    console.print(table)
     console.print()
-
-
-def _print(console: Console, item: Text | Table | Padding) -> None:
-    console.print(item, width=min(console.width, _WIDTH))

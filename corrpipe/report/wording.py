@@ -3,6 +3,8 @@
 The wording follows the figures, never the name of a plugin. An `uncertain` figure is only ever a range.
 """
 
+from collections.abc import Mapping
+
 from corrpipe.report.spelling import Document, count, decimal, measure_name, percent, span
 
 #: What the noise figures rest on, by verdict.
@@ -17,8 +19,8 @@ MEANINGS = {
 _CLAIMS = {
     "rho_pos": "of true positives are labelled negative",
     "rho_neg": "of true negatives are labelled positive",
-    "alpha": "of the labelled positives are truly negative",
-    "beta": "of the other rows are truly positive",
+    "alpha": "of the rows labelled positive are truly negative",
+    "beta": "of the rows labelled negative are truly positive",
     "prior": "of the population is truly positive",
 }
 
@@ -27,10 +29,12 @@ def is_uncertain(result: Document) -> bool:
     return bool(result["verdict"] == "uncertain")
 
 
-def is_open(rate: Document) -> bool:
-    """Whether a rate's point value means nothing: it is uncertain, or only a range was given."""
-    source = rate.get("source")
-    return bool(source == "uncertain" or (source == "given" and rate["high"] - rate["low"] > 1e-9))
+def is_open(result: Document, name: str) -> bool:
+    """Whether a rate's point value means nothing: it is uncertain, or it rests on a range that was given."""
+    rate = result["noise"][name]
+    if rate.get("source") == "given":
+        return bool(rate["high"] - rate["low"] > 1e-9) and _names_a_range(result["params"])
+    return bool(rate.get("source") == "uncertain")
 
 
 def is_ruled_out(rate: Document | None) -> bool:
@@ -67,14 +71,15 @@ def quality(result: Document) -> str:
         return ""
     where = f"on the {count(result['test']['rows'], 'test row')}, " if on_test else ""
     owner = (
-        f"the true AUC of {result['comparison']['names'][0]}" if "comparison" in result else "the true AUC"
+        f"the true AUC of '{result['comparison']['names'][0]}'" if "comparison" in result else "the true AUC"
     )
     if is_uncertain(result):
         found = f"could be anywhere from {span(auc)}" if " to " in span(auc) else f"could be {span(auc)}"
     else:
         found = f"is about {decimal(auc['value'])} ({span(auc)})"
     observed = auc.get("observed")
-    against = "" if observed is None else f"; against the given labels it is {decimal(observed)}"
+    differs = observed is not None and (is_uncertain(result) or decimal(observed) != decimal(auc["value"]))
+    against = f"; against the given labels it is {decimal(observed)}" if differs else ""
     return _sentence(f"{where}{owner} {found}{against}")
 
 
@@ -87,21 +92,34 @@ def threshold(result: Document) -> str:
     why = (
         f"the safest for {name} over the plausible noise" if is_uncertain(result) else f"the best for {name}"
     )
-    rule = f"A row is predicted positive from a score of {decimal(used)}"
-    return f"{rule}, {why}." if used == best else f"{rule}, as you set; {decimal(best)} would be {why}."
+    rule = f"Rows that score at least {decimal(used)} are predicted positive"
+    return (
+        f"{rule}; that threshold is {why}."
+        if used == best
+        else f"{rule}, as you set; {decimal(best)} would be {why}."
+    )
 
 
 def correction(result: Document) -> str:
-    """Whether the corrected threshold does better than the uncorrected one."""
+    """Whether the corrected threshold does better than the uncorrected one, or than the caller's own."""
     gain, name = result["correction"], measure_name(result["correction"]["measure"])
-    against = f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}"
+    if result["threshold"] == result["best_threshold"]:
+        change, against = (
+            "correcting",
+            f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}",
+        )
+        helped, hurt, same = "helped", "hurt", "made no difference"
+    else:
+        change, against = "moving to it", "your threshold"
+        helped, hurt, same = "would help", "would hurt", "would make no difference"
     if max(abs(gain["low"]), abs(gain["high"])) < 1e-9:
-        return f"Correcting made no difference: {name} is the same as at {against}."
+        return _sentence(f"{change} {same}: {name} is the same as at {against}")
     if gain["low"] > 0:
-        return f"Correcting helped: {name} is better by {_amount(result, gain)} than at {against}."
+        return _sentence(f"{change} {helped}: {name} is better by {_amount(result, gain)} than at {against}")
     if gain["high"] < 0:
-        return f"Correcting hurt: {name} is worse by {_amount(result, _negated(gain))} than at {against}."
-    return f"Whether correcting helped cannot be told: {name} is {_either_way(gain)} than at {against}."
+        loss = _amount(result, _negated(gain))
+        return _sentence(f"{change} {hurt}: {name} is worse by {loss} than at {against}")
+    return f"It is not clear that {change} {helped}: {name} is {_either_way(gain)} than at {against}."
 
 
 def comparison(result: Document) -> list[str]:
@@ -109,13 +127,13 @@ def comparison(result: Document) -> list[str]:
     if "comparison" not in result:
         return []
     rivals = result["comparison"]
-    first, second = rivals["names"]
+    first, second = (f"'{name}'" for name in rivals["names"])
     if rivals["better"] is None:
         lines = [f"The scores {first} and {second} cannot be told apart."]
     else:
-        loser = second if rivals["better"] == first else first
+        winner, loser = (first, second) if rivals["better"] == rivals["names"][0] else (second, first)
         truly = "appears" if is_uncertain(result) else "is truly"
-        lines = [f"The score {rivals['better']} {truly} better than {loser}."]
+        lines = [f"The score {winner} {truly} better than {loser}."]
     for gain in rivals["differences"]:
         start = f"In {measure_name(gain['measure'])},"
         if gain["low"] > 0:
@@ -140,13 +158,26 @@ def checked(result: Document) -> str:
     return f"{found} They {verb} the noise model."
 
 
+def _names_a_range(params: Document, prefix: str = "") -> bool:
+    """The params are dotted keys in a pipeline's result, and nested in the library's."""
+    for name, value in params.items():
+        key = f"{prefix}{name}"
+        if key.startswith("noise.") and key.endswith(".low"):
+            return True
+        if isinstance(value, Mapping) and _names_a_range(value, f"{key}."):
+            return True
+    return False
+
+
 def _claim(result: Document, name: str) -> str:
     rate, claim = result["noise"][name], _CLAIMS[name]
     if name == "rho_pos" and is_ruled_out(result["noise"]["rho_neg"]):
         claim = "of true positives are not labelled positive"
+    if name == "beta" and is_ruled_out(result["noise"]["alpha"]):
+        claim = "of the rows not labelled positive are truly positive"
     if " to " not in span(rate, percent):
         return f"{percent(rate['low'])} {claim}"
-    if is_open(rate):
+    if is_open(result, name):
         return f"anywhere from {span(rate, percent)} {claim}"
     return f"about {percent(rate['value'])} {claim} ({span(rate, percent)})"
 

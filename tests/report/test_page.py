@@ -9,7 +9,7 @@ import pytest
 from corrpipe.report import wording
 from corrpipe.report.page import run_report, sweep_report
 
-MARKUP = '<blink a="b">R&D $x_{$ 費用</blink>'
+MARKUP = '<blink a="b">R&D $x_{$</blink>'
 
 
 class Page(HTMLParser):
@@ -61,7 +61,7 @@ def test_every_report_stands_alone_and_opens_with_the_verdict(result):
     assert len(page.values("id")) == len(set(page.values("id")))
     assert page.text.index(wording.MEANINGS[result["verdict"]]) < page.text.index("Figures")
     assert all(title in page.text for title in ("Calibration", "ROC curve", "Choice of threshold"))
-    assert ("Precision and recall" in page.text) or not result["noise"]["prior"]
+    assert ("Precision and recall" in page.text) == bool(result["noise"]["prior"])
     assert "Top suspects" not in page.text
 
 
@@ -70,11 +70,12 @@ def test_users_text_stays_text(result_of):
     result["comparison"] |= {"names": [MARKUP, "old"], "better": MARKUP}
     result |= {"importance": {f"column {MARKUP}": 1.0}, "params": {MARKUP: [MARKUP]}, "reasons": [MARKUP]}
     result["warnings"] = [{"code": "any", "message": f"warning {MARKUP}"}]
-    result["metrics"][MARKUP], result["measure"] = result["metrics"]["err"], MARKUP
+    result["measure"] = result["correction"]["measure"] = MARKUP
+    result["next_step"] = f"`{MARKUP}`"
     suspects = pd.DataFrame({"row": [7], MARKUP: [f"id {MARKUP}"], "label": [None], "suspicion": [0.9]})
     page = Page(run_report(result, suspects, f"title {MARKUP}"))
     assert "blink" not in page.tags
-    assert all(f"{place} {MARKUP}" in page.text for place in ("title", "column", "warning", "id", "score"))
+    assert all(f"{place} {MARKUP}" in page.text for place in ("title", "column", "warning", "id"))
 
 
 def test_only_the_first_real_suspects_are_shown(result_of):

@@ -46,6 +46,16 @@ def test_a_range_that_the_user_gave_stays_a_range(result_of):
     assert "nywhere from 10% to 30% of true positives" in summary(result_of("range"))
 
 
+def test_a_rate_that_follows_from_given_ones_has_a_value(result_of):
+    result = result_of("given")
+    assert f"About {percent(result['noise']['prior']['value'])} of the population" in summary(result)
+
+
+def test_a_callers_threshold_is_not_called_corrected(result_of):
+    text = summary(result_of("evaluate"))
+    assert "at least 1.000 are predicted positive, as you set" in text and "at your threshold" in text
+
+
 def test_an_unknown_prior_is_said_to_be_unknown(result_of):
     text = summary(result_of("mc"))
     assert "share of positives cannot be known" in text
@@ -64,7 +74,12 @@ def test_test_rows_lead(result_of):
     [
         (0.01, 0.02, 0.03, "Correcting helped: error rate is better by 0.020 (0.010 to 0.030)"),
         (-0.03, -0.02, -0.01, "Correcting hurt: error rate is worse by 0.020 (0.010 to 0.030)"),
-        (-0.01, 0.02, 0.05, "cannot be told: error rate is between 0.010 worse and 0.050 better"),
+        (
+            -0.01,
+            0.02,
+            0.05,
+            "not clear that correcting helped: error rate is between 0.010 worse and 0.050 better",
+        ),
         (0, 0, 0, "made no difference"),
     ],
 )
@@ -76,9 +91,9 @@ def test_correcting_is_praised_only_when_its_interval_allows(result_of, low, val
 
 def test_two_scores_get_a_winner_or_a_draw(result_of):
     result = result_of("two_scores")
-    assert "The score new is truly better than old." in headline(result)
+    assert "The score 'new' is truly better than 'old'." in headline(result)
     result["comparison"] |= {"better": None, "names": ["[bold]a", "[/b]"]}
-    assert summary(result).startswith("The scores [bold]a and [/b] cannot be told apart.")
+    assert summary(result).startswith("The scores '[bold]a' and '[/b]' cannot be told apart.")
 
 
 @pytest.mark.parametrize(
