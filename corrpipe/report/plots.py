@@ -150,7 +150,7 @@ def _styles(result: Document) -> dict[str, Document]:
     }
 
 
-def _percent_tick(share: float, _position: int) -> str:
+def _percent_tick(share: float, _position: float) -> str:
     return f"{100 * share:.3g}%"
 
 
