@@ -104,9 +104,12 @@ def _copies(values: Any) -> Ints | None:
     copied = sizes[codes] <= max(_HANDFUL, count / 20)  # a commoner row would swamp its fold
     if not copied.any():
         return None
-    result = np.arange(count)
-    result[rows[copied]] = count + codes[copied]
-    return _codes(result)
+    first = rows[np.unique(codes, return_index=True)[1]]
+    is_new = np.ones(count, dtype=bool)
+    is_new[rows[copied]] = (rows == first[codes])[copied]
+    result = np.cumsum(is_new) - 1
+    result[rows[copied]] = result[first[codes[copied]]]
+    return np.asarray(result)
 
 
 def _fills_its_cells(values: Any, distinct: int) -> bool:

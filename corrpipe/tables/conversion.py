@@ -65,7 +65,7 @@ def _quantities(text: pa.Array, name: str, origin: Origin, rows: pd.Index) -> tu
         read = parse(text, kind, origin.spelling, name, rows)
     except AmbiguousError:
         return None
-    return None if read.stray.any() else (kind, read)
+    return None if read.stray.any() or read.mixed_units else (kind, read)
 
 
 def _numbers(read: Values) -> pd.Series:

@@ -73,6 +73,12 @@ def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> Jud
             f"({listed(strays.astype(str).unique(), 3)}; the first is row {strays.index[0]}), where it "
             "counts as missing. If it holds categories, say so in data.read.types.",
         )
+    elif read.mixed_units:
+        notice = Notice(
+            "mixed_units",
+            f"Column {name!r} mixes units, as in {listed(read.mixed_units, 3)}. Currencies are not converted, "
+            "and 5% is 0.05. Put the column in one unit if that is wrong.",
+        )
     useless = "constant_columns" if _is_constant(values) else None
     if kind == "date":
         known = values[~np.isnan(values)]

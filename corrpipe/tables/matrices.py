@@ -39,7 +39,6 @@ def from_numbers(data: Any) -> tuple[Any, Ints]:
 
     An array that needs no change is returned as it is.
     """
-    infinities = np.zeros(data.shape[1], dtype=np.int64)
     with np.errstate(over="ignore"):
         if sparse.issparse(data):
             matrix = sparse.csr_matrix(data, dtype=np.float32, copy=True)
@@ -48,25 +47,28 @@ def from_numbers(data: Any) -> tuple[Any, Ints]:
             matrix.data[infinite] = np.nan
             return matrix, np.bincount(matrix.indices[infinite], minlength=data.shape[1])
         values = np.ascontiguousarray(data, dtype=np.float32)
-    for rows in blocks(values.shape):
-        if np.isinf(values[rows]).any():
-            if np.may_share_memory(values, data):
-                values = values.copy()
-            infinities += _blank_infinities(values[rows])
-    return values, infinities
+    if np.may_share_memory(values, data):
+        if not any(np.isinf(values[rows]).any() for rows in blocks(values.shape)):
+            return values, np.zeros(values.shape[1], dtype=np.int64)
+        values = values.copy()
+    return values, _blank_infinities(values)
 
 
 def from_columns(columns: Sequence[Floats], rows: int) -> tuple[Floats, Ints]:
-    """The same for separate columns, which are interleaved a cache-sized block at a time."""
-    values = np.empty((rows, len(columns)), dtype=np.float32)
-    infinities = np.zeros(len(columns), dtype=np.int64)
+    """The same for separate columns. If they are the columns of one such array, it is used as it is."""
+    values = _shared_matrix(columns)
+    if values is None:
+        values = np.empty((rows, len(columns)), dtype=np.float32)
+        interleave(columns, values)
+        return values, _blank_infinities(values)
+    return from_numbers(values)
+
+
+def interleave(columns: Sequence[Floats], matrix: Floats) -> None:
+    """Fill a matrix with these columns, a cache-sized block of rows at a time."""
     with np.errstate(over="ignore"):
-        for part in blocks(values.shape):
-            block = np.array([column[part] for column in columns], dtype=np.float32).T
-            if np.isinf(block).any():
-                infinities += _blank_infinities(block)
-            values[part] = block
-    return values, infinities
+        for rows in blocks(matrix.shape):
+            matrix[rows] = np.array([column[rows] for column in columns], dtype=np.float32).T
 
 
 def blocks(shape: tuple[int, ...]) -> list[slice]:
@@ -74,7 +76,24 @@ def blocks(shape: tuple[int, ...]) -> list[slice]:
     return [slice(start, start + step) for start in range(0, shape[0], step)]
 
 
-def _blank_infinities(block: Floats) -> Ints:
-    infinite = np.isinf(block)
-    block[infinite] = np.nan
-    return np.asarray(infinite.sum(axis=0))
+def _blank_infinities(values: Floats) -> Ints:
+    counts = np.zeros(values.shape[1], dtype=np.int64)
+    for rows in blocks(values.shape):
+        if (infinite := np.isinf(values[rows])).any():
+            values[rows][infinite] = np.nan
+            counts += infinite.sum(axis=0)
+    return counts
+
+
+def _shared_matrix(columns: Sequence[Floats]) -> Floats | None:
+    """A read-only view of the row-major float32 matrix that has exactly these columns, if there is one."""
+    owner = columns[0].base
+    shape = (len(columns[0]), len(columns))
+    if not isinstance(owner, np.ndarray) or owner.shape != shape or owner.dtype != np.float32:
+        return None
+    places = ((column.ctypes.data, column.strides, column.dtype) for column in columns)
+    if list(places) != [(view.ctypes.data, view.strides, view.dtype) for view in owner.T]:
+        return None
+    matrix = owner.view()
+    matrix.flags.writeable = False
+    return matrix if matrix.flags.c_contiguous else None

@@ -51,6 +51,14 @@ def number_readings(text: pa.Array, spelling: Spelling) -> Readings:
     return Readings(MARKS, point, comma, _presumed(text, digits, spelling))
 
 
+def mixed_units(text: pa.Array) -> list[str]:
+    """Among numbers, an example of each unit if they are not alike: two currencies, or `5%` beside `6`."""
+    text = text.filter(matches(text, "[1-9]"))
+    units = _groups(text, f"(?P<unit>{_CURRENCY}|%)")[0].fill_null("")
+    kinds = [unit for unit in units.unique().to_pylist() if unit or matches(units, "%").any()]
+    return [text[units.index(unit).as_py()].as_py() for unit in kinds] if len(kinds) > 1 else []
+
+
 def _magnitudes(digits: pa.Array, power: pa.Array, mark: str, group: str) -> Floats:
     grouped = "|".join(rf"[1-9]\d{{0,2}}(?:[{gap}]\d{{3}})+" for gap in (group, " ", "'"))
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if group == "," else ""

@@ -12,7 +12,7 @@ from corrpipe.contracts.types import Floats, Mask
 from corrpipe.errors import InputError
 from corrpipe.tables import cells
 from corrpipe.tables.dates import date_readings
-from corrpipe.tables.numbers import number_readings, plain_numbers
+from corrpipe.tables.numbers import mixed_units, number_readings, plain_numbers
 from corrpipe.tables.spelling import Origin, Readings, Spelling
 
 Quantity = Literal["number", "date"]
@@ -32,13 +32,15 @@ class AmbiguousError(InputError):
 class Values:
     """Numbers, or seconds since 1970. `stray` marks the cells that held something else, and are NaN.
 
-    `presumed` is a cell in doubt that was read by presumption alone, if there is one.
+    `presumed` is a cell in doubt that was read by presumption alone, if there is one. `mixed_units` has a
+    cell in each unit, if there are several.
     """
 
     values: Floats
     stray: Mask
     spelling: Spelling
     presumed: str | None = None
+    mixed_units: tuple[str, ...] = ()
 
 
 def read_values(column: pd.Series, kind: Quantity, spelling: Spelling, name: str) -> Values:
@@ -105,6 +107,7 @@ def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: p
         stray=np.append(~(readings.readable | blank), False)[codes],
         spelling=spelling.settled(setting, convention) if settled or len(doubts) else spelling,
         presumed=texts[doubts[0]].as_py() if len(doubts) and not settled else None,
+        mixed_units=tuple(mixed_units(texts.filter(readings.readable))) if kind == "number" else (),
     )
 
 

@@ -52,6 +52,7 @@ FORMS = {
     "a title as wide as the table": "Sales,north,2024,draft\n" + TEXT,
     "group names above": "person,,place,\n" + TEXT,
     "units below": HEADER + "years,EUR,,\n" + BODY,
+    "a comment as wide as the table": "# one, two, three, four\n" + TEXT,
     "comments": "# exported\n" + HEADER + ROWS[0] + "# page 2\n" + "".join(ROWS[1:]),
     "empty rows": "\n" + HEADER + "\n,,,\n  \n".join(ROWS) + ",,,\n\n",
     "trailing separators": TEXT.replace("\n", ",\n"),
@@ -134,6 +135,7 @@ def test_row_names_get_a_column_of_their_own(read, index_label):
 def test_headers_are_tidied_and_made_unique(read):
     frame = read(' a ,"b\nc",a,A,2020\n1,2,3,4,5\n6,7,8,9,0\n').frame
     assert list(frame) == ["a", "b c", "a.1", "A", "2020"]
+    assert list(read("# of rooms,b\n1,2\n3,4\n").frame) == ["# of rooms", "b"]
     assert list(read("0,1,2\n0.5,0.25,1\n0.1,0.2,0\n").frame) == ["0", "1", "2"]
 
 

@@ -3,7 +3,6 @@
 import datetime
 import decimal
 import json
-import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -93,18 +92,21 @@ def test_a_stored_index_is_a_column_only_if_it_has_a_name(tmp_path):
     assert set(read_table(path).frame) == set(FRAME)
 
 
-def test_a_large_parquet_table_is_never_held_as_float64(tmp_path, monkeypatch):
+def test_a_large_parquet_table_is_held_once_as_float32(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "COMPACT_CELLS", 1000)
-    frame = pd.DataFrame(np.random.default_rng(0).random((20_000, 30))).add_prefix("x")
+    monkeypatch.setattr(parquet, "_BATCH_CELLS", 1)
+    frame = pd.DataFrame(np.random.default_rng(0).random((2500, 12))).add_prefix("x").assign(y=1)
     frame.to_parquet(path := tmp_path / "t.parquet")
-    tracemalloc.start()
     read = read_table(path, text_columns=["x0"]).frame
-    features = Encoder.fit(read).transform(read)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2.7 * features.values.nbytes
-    assert read.dtypes.tolist() == [np.float64] + [np.float32] * 29
-    np.testing.assert_array_equal(features.values, frame.to_numpy(np.float32))
+    assert read.dtypes.tolist() == [np.float64] + [np.float32] * 11 + [np.int8]
+    for names, shared in (
+        (frame.columns[1:12], True),
+        (frame.columns[11:0:-1], False),
+        (["x0", "x1"], False),
+    ):
+        values = Encoder.fit(read[names]).transform(read[names]).values
+        np.testing.assert_array_equal(values, frame[names].to_numpy(np.float32))
+        assert np.shares_memory(values, read["x1"].to_numpy()) == shared
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.xlsx"])

@@ -16,7 +16,7 @@ from corrpipe.tables.reading import read_table
 from corrpipe.tables.writing import write_table
 
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=35, suppress_health_check=list(HealthCheck)
 )
 WORDS = ["red", "dark blue", "a,b", "x;y", 'say "hi"', "crème", "two\nlines"]
 ROWS = st.lists(

@@ -127,6 +127,14 @@ def test_between_commas_a_comma_is_presumed_aloud_to_group_thousands(read):
     assert "data.read.decimal" in table.notices[0].message
 
 
+@pytest.mark.parametrize(
+    ("cells", "codes"), [("$5 €6", ["mixed_units"]), ("5% 6", ["mixed_units"]), ("5% 0", []), ("$5 6", [])]
+)
+def test_mixed_units_draw_a_warning(read, cells, codes):
+    frame = read("x\n" + cells.replace(" ", "\n")).frame
+    assert [notice.code for notice in Encoder.fit(frame).notices] == codes
+
+
 def test_codes_keep_their_digits_unless_declared_numbers(read):
     content = "zip,card,k\n007,12345678901234567891,1\n120,12345678901234567892,2\n"
     assert read(content).frame.loc[0].tolist() == ["007", "12345678901234567891", 1]

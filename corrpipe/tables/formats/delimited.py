@@ -80,6 +80,7 @@ def _sample_rows(lines: list[str], separator: str) -> list[grid.Row]:
 
 def _find_separator(lines: list[str], header_row: int | None, usual: str | None) -> str | None:
     """The separator under which most rows fit the header. None for a table of one column."""
+    text = "".join(lines)
 
     def fit(separator: str) -> float:
         rows = grid.filled(_sample_rows(lines, separator))
@@ -89,12 +90,11 @@ def _find_separator(lines: list[str], header_row: int | None, usual: str | None)
             return 0
         width = len(names) + grid.lacks_index_name(names, body)
         loose = [row for row in body if len(row) != width]
-        if separator == " " and (loose or width < 3 or index):
+        if separator == " " and (loose or width < 3 or index or not re.search(r" [-.]?\d", text)):
             return 0
         misfit = sum(1 if len(row) < 2 or any(row[width:]) else 0.002 for row in loose)
         return (1 + len(body) - misfit) / len(rows)
 
-    text = "".join(lines)
     for candidates in (_SEPARATORS, dict.fromkeys((usual or " ", " "))):
         fits = {separator: fit(separator) for separator in candidates if separator in text}
         if fits and max(fits.values()) > 0:

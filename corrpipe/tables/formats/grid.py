@@ -48,20 +48,19 @@ def header_index(rows: Sequence[Row]) -> int:
     grid = [row for _, row in rows]
     lower = [row for row in grid[len(grid) // 2 :][:20] if any(row[1:])]
     used = {j for row in lower for j, cell in enumerate(row) if cell and j}
-    best, most = 0, 0
+    best, most, is_settled = 0, 0, False
     for index, row in enumerate(grid[:-1] or grid):
         named = sum(1 for j in used if j < len(row) and row[j])
-        is_wide = named > 0 and named >= len(used) / 2
+        is_wide, has_wide = (count > 0 and count >= len(used) / 2 for count in (named, most))
         is_data = is_wide and _data_share(row, grid[index + 1 :]) > 0.5
-        if is_data and most >= len(used) / 2:
+        if is_data and has_wide:
             break
-        is_wordy = not any(map(_FIGURE.fullmatch, row))
-        if named > most and (is_wordy or most < len(used) / 2) and not row[0].startswith("# "):
-            best, most = index, named
-        if most == len(used) and (is_wordy or is_data):
+        # A row with a figure in it ("Exported, 2024"), or a comment, yields to as wide a row of plain words.
+        is_plain = not any(map(_FIGURE.fullmatch, row)) and not row[0].startswith("# ")
+        if (named, is_plain) > (most, is_settled) and (is_plain or not has_wide) and named:
+            best, most, is_settled = index, named, is_plain
+        if is_data or (most == len(used) and is_settled):
             break
-        if most == len(used):
-            most -= 1  # a full row with a figure in it, such as "Exported, 2024", yields to one without
     return best
 
 

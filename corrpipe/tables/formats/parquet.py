@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from corrpipe.errors import InputError
 from corrpipe.tables.formats.source import check_width
+from corrpipe.tables.matrices import interleave
 from corrpipe.tables.names import tidy, unique_names
 
 #: From this many cells, a table of over `_FEW_COLUMNS` is held as float32, as its features will be.
@@ -43,40 +44,56 @@ class Parquet:
         check_width(len(self.names), path)
 
     def read(self, exact: Collection[str]) -> pd.DataFrame:
-        """The whole table, read a few columns at a time so that it is never held twice.
-
-        The columns in `exact` lose no digit.
-        """
-        columns: dict[str, pd.Series] = {}
+        """The whole table, read in pieces so that it is never held twice. `exact` columns lose no digit."""
         with self._explaining():
             footers = [pq.read_metadata(file) for file in self._files]
             rows = sum(footer.num_rows for footer in footers)
             self._check_size(rows, footers)
             compact = rows * len(self.names) >= COMPACT_CELLS and len(self.names) > _FEW_COLUMNS
+            types = {field.name: field.type for field in self._schema}
+            floats = [
+                name
+                for name, stored in self._stored.items()
+                if compact and name not in exact and stored in types and pa.types.is_floating(types[stored])
+            ]
+            columns = self._as_matrix(floats, rows) if floats else {}
+            others = [name for name in self.names if name not in columns]
             step = max(_GROUP_CELLS // max(rows, 1), 1)
-            for start in range(0, len(self.names), step):
-                names = self.names[start : start + step]
-                parts = []
-                for part, footer in enumerate(footers):
-                    with pq.ParquetFile(self._files[part], metadata=footer) as file:
-                        parts.append(self._completed(file.read(self._in_file(names)), part, names))
-                table = pa.concat_tables(parts)
-                for name in names:
+            for start in range(0, len(others), step):
+                table = self._whole(others[start : start + step], footers)
+                for name in table.column_names:
                     columns[name] = _series(table[name], name in exact, compact)
         pa.default_memory_pool().release_unused()
-        return pd.DataFrame(columns, index=pd.RangeIndex(rows), copy=False)
+        return pd.DataFrame({name: columns[name] for name in self.names}, pd.RangeIndex(rows), copy=False)
 
     def batches(self, names: list[str]) -> Iterator[pd.DataFrame]:
         """These columns, a batch of rows at a time. A table without rows gives one empty batch."""
-        size, empty = max(_BATCH_CELLS // max(len(names), 16), 1000), True
         with self._explaining():
-            for part, path in enumerate(self._files):
-                with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
-                    for batch in file.iter_batches(size, columns=self._in_file(names)):
-                        empty = False
-                        yield _frame(self._completed(pa.Table.from_batches([batch]), part, names))
-            if empty:
-                yield _frame(self._completed(self._schema.empty_table(), 0, names))
+            tables = self._pieces(names)
+            yield _frame(next(tables, self._completed(self._schema.empty_table(), 0, names)))
+            yield from map(_frame, tables)
+
+    def _as_matrix(self, names: list[str], rows: int) -> dict[str, pd.Series]:
+        """Columns that are views of one float32 matrix, which the encoder can then use without a copy."""
+        matrix, start = np.empty((rows, len(names)), dtype=np.float32), 0
+        for table in self._pieces(names):
+            interleave([column.to_numpy() for column in table.columns], matrix[start : start + len(table)])
+            start += len(table)
+        return {name: pd.Series(matrix[:, j], copy=False) for j, name in enumerate(names)}
+
+    def _pieces(self, names: list[str]) -> Iterator[pa.Table]:
+        size = max(_BATCH_CELLS // max(len(names), 16), 1000)
+        for part, path in enumerate(self._files):
+            with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+                for batch in file.iter_batches(size, columns=self._in_file(names)):
+                    yield self._completed(pa.Table.from_batches([batch]), part, names)
+
+    def _whole(self, names: list[str], footers: list[pq.FileMetaData]) -> pa.Table:
+        parts = []
+        for part, footer in enumerate(footers):
+            with pq.ParquetFile(self._files[part], metadata=footer) as file:
+                parts.append(self._completed(file.read(self._in_file(names)), part, names))
+        return pa.concat_tables(parts)
 
     def _in_file(self, names: list[str]) -> list[str]:
         return [self._stored[name] for name in names if self._stored[name] not in self._keys]
@@ -112,7 +129,7 @@ class Parquet:
         if hasattr(os, "sysconf") and needed > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
             raise InputError(
                 f"{self._path} needs at least {needed / 2**30:,.0f} GiB once decompressed, which is more "
-                "than this machine's memory. Use fewer rows or columns, or train on a cluster with compute.dask."
+                "than this machine's memory. Use fewer rows or columns, or train on a cluster (compute.dask)."
             )
 
     @contextmanager
@@ -158,7 +175,6 @@ def _series(column: pa.ChunkedArray, exact: bool, compact: bool) -> pd.Series:
     series = column.to_pandas(date_as_object=False)
     if exact or not compact or series.dtype.kind not in "if":
         return series
-    if series.dtype.kind == "i":
-        return pd.to_numeric(series, downcast="integer")
-    with np.errstate(over="ignore"):
-        return series.astype(np.float32)
+    return (
+        pd.to_numeric(series, downcast="integer") if series.dtype.kind == "i" else series.astype(np.float32)
+    )
