@@ -1,5 +1,7 @@
 """The commands in one program, and the exit status of each kind of failure."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -50,13 +52,21 @@ def _program(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit with 0 if done, 2 for wrong input, 3 for a failed requirement, and else 1."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A terminal that lacks a character must not fail a finished run.
-            stream.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        _own_the_process()
     try:
         app(args=arguments, prog_name="corrpipe")
     except Exception as error:
         _fail(error)
+
+
+def _own_the_process() -> None:
+    # The libraries' imports make millions of objects and no garbage. Scanning them costs seconds.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # A terminal that lacks a character must not fail a finished run.
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _fail(error: Exception) -> NoReturn:

@@ -23,8 +23,7 @@ SOURCE_FORMAT = 1
 
 def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model_uri: str | None) -> Outcome:
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
-    rows = plan.config.tracking.rows
-    outcome = _with_saved_model(outcome, folder / MODEL, rows)
+    outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
     write_result(result, folder)
     write_text(plan.yaml(), folder / "pipeline.yaml")
@@ -41,8 +40,8 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
     }
     write_text(json.dumps(source, indent=2), folder / SOURCE)
 
-    page = run_report(result.to_dict(), outcome.suspects if rows else None, plan.config.experiment)
-    write_text(page, folder / REPORT)
+    suspects = outcome.suspects if plan.config.tracking.rows else None
+    write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
     return replace(outcome, result=result)
 
 
@@ -84,11 +83,17 @@ def copy_out(folder: Path, out: Path) -> None:
                 shutil.copyfile(folder / name, temporary)
 
 
-def _with_saved_model(outcome: Outcome, folder: Path, rows: bool) -> Outcome:
+def _with_saved_model(plan: Plan, outcome: Outcome, folder: Path) -> Outcome:
     if outcome.model is None:
         return outcome
     try:
-        save_model(outcome.model, folder, example=outcome.example, rows=rows)
+        save_model(
+            outcome.model,
+            folder,
+            example=outcome.example,
+            rows=plan.config.tracking.rows,
+            plugins=plan.recipe.plugins,
+        )
     except CannotSaveError as error:
         notice = Notice("model_not_saved", f"The model was not saved: {error}")
         result = replace(outcome.result, warnings=(*outcome.result.warnings, notice))

@@ -64,7 +64,9 @@ def predict_table(
         first = next(batches)
         headers = list(first.frame.columns)
         ids = list(match_columns([id_column], headers).values()) if id_column else []
-        kept = dict.fromkeys(find_column(name, headers, table.name, "--keep") for name in _split(keep, headers))
+        kept = dict.fromkeys(
+            find_column(name, headers, table.name, "--keep") for name in _split(keep, headers)
+        )
         others = [column for column in kept if column not in ids]
         write_table(_score(model, chain([first], batches), ids, others, scored), out)
     return scored
@@ -96,7 +98,9 @@ def _score(
 
 def _split(keep: Sequence[str], headers: Sequence[str]) -> list[str]:
     """The names in the `--keep` arguments. A header that holds a comma stays whole."""
-    return [name for text in keep for name in ([text] if text in headers else text.split(",")) if name.strip()]
+    return [
+        name for text in keep for name in ([text] if text in headers else text.split(",")) if name.strip()
+    ]
 
 
 def _read_overrides(overrides: Mapping[str, Any]) -> tuple[ReadOptions | None, Compute]:

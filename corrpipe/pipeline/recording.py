@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corrpipe.errors import CannotSaveError, InputError
+from corrpipe.errors import CannotSaveError
 from corrpipe.pipeline.settings import Settings, project_tracking
 from corrpipe.pipeline.tracking import DataSource, Run, Store, TrackingError
 
@@ -38,15 +38,11 @@ def record(run: Run, plan: "Plan", prepared: "Prepared", outcome: "Outcome", out
 
     try:
         outcome = write_outputs(plan, outcome, run.folder, run.id, run.model_uri)
-    except Exception as error:
-        raise TrackingError(
-            f"The run's files could not be written: {error} {_rescue(outcome, out)}"
-        ) from error
-    try:
         if out is not None:
             copy_out(run.folder, out)
-    except (OSError, InputError) as error:
-        raise TrackingError(f"{error} The model and the result are kept in {run.folder}.") from error
+    except Exception as error:
+        kept = _rescue(outcome, run.folder, out)
+        raise TrackingError(f"The run's files could not all be written. {error}\n{kept}") from error
     result = outcome.result.to_dict()
     run.log(
         result,
@@ -72,19 +68,23 @@ def register(store: Store, plan: "Plan", outcome: "Outcome") -> "Outcome":
     return replace(outcome, registered=store.register(run_id, tracking.register_as, tracking.alias))
 
 
-def _rescue(outcome: "Outcome", out: Path | None) -> str:
+def _rescue(outcome: "Outcome", own: Path, out: Path | None) -> str:
     """Save the model and the result wherever there is room, and say where."""
     from corrpipe.learning.storage import save
-    from corrpipe.pipeline.outputs import MODEL, write_result
+    from corrpipe.pipeline.outputs import MODEL, RESULT, write_result
 
+    if (own / RESULT).is_file():  # It is written after the model.
+        return (
+            f"{'The model and the result are' if (own / MODEL).is_dir() else 'The result is'} kept in {own}"
+        )
     for place in [out, None] if out else [None]:
         with suppress(Exception):
             folder = place or Path(tempfile.mkdtemp(prefix="corrpipe-"))
             folder.mkdir(parents=True, exist_ok=True)
             write_result(outcome.result, folder)
             if outcome.model is not None:
-                with suppress(Exception):
+                with suppress(CannotSaveError):
                     save(outcome.model, folder / MODEL)
-                    return f"The model and the result are kept in {folder}."
-            return f"The result is kept in {folder}."
+                    return f"The model and the result are kept in {folder}"
+            return f"The result is kept in {folder}"
     return "No other place had room for the model and the result."
