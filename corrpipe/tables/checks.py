@@ -91,8 +91,8 @@ def _copies(values: Any) -> Ints | None:
     rows = np.arange(count)
     if not sparse.issparse(values) and values.shape[1] > _SCREENING_COLUMNS:
         # Most tables show in a few columns that no two rows are alike.
-        rows = rows[_repeated(_hashes(values[:, :_SCREENING_COLUMNS]))]
-    hashes = _hashes(values if len(rows) == count else values[rows])
+        rows = rows[_repeated(row_hashes(values[:, :_SCREENING_COLUMNS]))]
+    hashes = row_hashes(values if len(rows) == count else values[rows])
     repeated = _repeated(hashes)
     rows, codes = rows[repeated], _codes(hashes[repeated])
     if not len(rows):
@@ -125,7 +125,7 @@ def _fills_its_cells(values: Any, distinct: int) -> bool:
     return True
 
 
-def _hashes(values: Any) -> Ints:
+def row_hashes(values: Any) -> Ints:
     """A 64-bit hash of each row."""
     weights = np.random.default_rng(0).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
     if sparse.issparse(values):

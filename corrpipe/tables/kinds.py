@@ -76,8 +76,8 @@ def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> Jud
     elif read.mixed_units:
         notice = Notice(
             "mixed_units",
-            f"Column {name!r} mixes units, as in {listed(read.mixed_units, 3)}. Currencies are not converted, "
-            "and 5% is 0.05. Put the column in one unit if that is wrong.",
+            f"Column {name!r} mixes units, as in {listed(read.mixed_units, 3)}. Currencies are not "
+            "converted, and 5% is 0.05. Put the column in one unit if that is wrong.",
         )
     useless = "constant_columns" if _is_constant(values) else None
     if kind == "date":

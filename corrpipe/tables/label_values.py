@@ -70,8 +70,11 @@ class LabelValues:
     first_blank: Any
 
     @classmethod
-    def of(cls, column: pd.Series, keep: Sequence[Any] = ()) -> "LabelValues":
-        """`keep` lists values that are labels even if they look like a word for missing."""
+    def of(cls, column: pd.Series, keep: Sequence[Any] = (), repeats: Ints | None = None) -> "LabelValues":
+        """`keep` lists values that are labels even if they look like a word for missing.
+
+        With `repeats`, each cell stands for that many rows.
+        """
         codes, distinct = cells.distinct_values(column)
         if len(distinct) > _MOST_VALUES:
             raise InputError(
@@ -85,7 +88,7 @@ class LabelValues:
         familiar = all(meaning(key) is not None or key in cells.NO_VALUE or not key for key in keys)
         usual = cells.NO_VALUE if familiar else cells.MISSING - ({"-"} if "+" in keys else set())
         blank_keys = {"", *map(key_of, usual if missing is None else missing)} - set(map(key_of, keep))
-        counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+        counts = np.bincount(codes + 1, repeats, minlength=len(distinct) + 1)[1:]
         merged: dict[str, Value] = {}
         for code in np.argsort(-counts, kind="stable"):
             if (key := keys[code]) not in blank_keys:
@@ -97,10 +100,11 @@ class LabelValues:
         codes = np.array([*(place.get(key, -1) for key in keys), -1], dtype=np.int16)[codes]
         values = [replace(value, row=column.index[(codes == j).argmax()]) for j, value in enumerate(values)]
         blank = codes < 0
-        return cls(values, codes, int(blank.sum()), column.index[blank.argmax()] if blank.any() else None)
+        blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
+        return cls(values, codes, blanks, column.index[blank.argmax()] if blank.any() else None)
 
     def is_rare(self, value: Value, share: float) -> bool:
-        return value.count <= max(1, share * (len(self.codes) - self.blanks))
+        return value.count <= max(1, share * sum(each.count for each in self.values))
 
     def spread(self, meanings: Sequence[Any], blank: float) -> Floats:
         """One number a row, from one for each value."""

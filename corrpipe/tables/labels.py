@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts.noise import LabelKind
-from corrpipe.contracts.types import Floats
+from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.tables.label_values import LabelValues, Value, as_column, key_of, meaning
 from corrpipe.tables.names import counted, listed
@@ -20,11 +20,15 @@ _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 @dataclass(frozen=True)
 class Labels:
-    """`values` is NaN where a row is left out. `spelling` is (negative, positive) as the caller wrote it."""
+    """`values` is NaN where a row is left out. `spelling` is (negative, positive) as the caller wrote it.
+
+    `classes` holds every value of the column, for `read_truth`.
+    """
 
     values: Floats
     spelling: tuple[Any, Any]
     notices: list[Notice] = field(default_factory=list)
+    classes: tuple[str, ...] = ()
 
 
 def read_labels(
@@ -36,20 +40,22 @@ def read_labels(
     name: str = "label",
     rows: Any = None,
     need_both: bool = True,
+    repeats: Ints | None = None,
 ) -> Labels:
     """Read the column that a noise model learns from.
 
     `positive` is a value, or a list of values against all the rest. `blank` says what a blank label is:
     `unlabelled` (the same as 0) or `skip`. `rows` numbers the rows in messages. `need_both` is False for
-    held-out rows, which may be of one class or have no label.
+    held-out rows, which may be of one class or have no label. With `repeats`, each cell stands for that
+    many rows.
     """
     if blank not in (None, "unlabelled", "skip"):
         raise InputError(f"data.blank must be unlabelled or skip, not {blank!r}.", "data.blank")
     series = as_column(column, name, rows)
     if kind == "confidence":
-        return _confidences(series, name, need_both)
+        return _confidences(series, name, need_both, repeats)
     named = _as_list(positive)
-    found = LabelValues.of(series, keep=named)
+    found = LabelValues.of(series, keep=named, repeats=repeats)
     is_pu = kind == "positive_unlabelled"
     notices: list[Notice] = []
     if named:
@@ -77,7 +83,8 @@ def read_labels(
         notices.append(_blanks_notice(found.blanks, found.first_blank, name))
     values = found.spread([value in positives for value in found.values], 0.0 if blank_is_zero else np.nan)
     yes = positives[0].written if positives else 1
-    return Labels(values, (negatives[0].written if negatives else _opposite(yes), yes), notices)
+    spelling = (negatives[0].written if negatives else _opposite(yes), yes)
+    return Labels(values, spelling, notices, tuple(value.key for value in found.values))
 
 
 def read_truth(
@@ -101,9 +108,14 @@ def read_truth(
     own = dict.fromkeys(map(key_of, [*(others or ()), *(spelling or ())[:1]]), 0.0)
     own |= dict.fromkeys(map(key_of, [*named, *(spelling or ())[1:]]), 1.0)
     found = LabelValues.of(as_column(column, name, rows), keep=[*named, *(spelling or ())])
-    # Where the label calls 0 or `no` positive, the usual meanings cannot be relied on.
-    is_reversed = any(meaning(word) not in (None, truth) for word, truth in own.items())
-    truths = [own.get(value.key, None if is_reversed else meaning(value.key)) for value in found.values]
+    # Where the label calls 0 positive, 1 and 0 lose their usual meanings, though yes and no keep theirs.
+    upended = [word for word, truth in own.items() if meaning(word) not in (None, truth)]
+
+    def usual(word: str) -> float | None:
+        is_safe = not upended or (word.isalpha() and not any(map(str.isalpha, upended)))
+        return meaning(word) if is_safe else None
+
+    truths = [own.get(value.key, usual(value.key)) for value in found.values]
     unknown = [value for value, truth in zip(found.values, truths, strict=True) if truth is None]
     is_the_other_class = spelling is None and len(unknown) == 1 and 0.0 not in truths
     if named and not classes and (isinstance(positive, _LISTS) or is_the_other_class):
@@ -212,7 +224,7 @@ def _one_class(found: LabelValues, name: str, is_pu: bool) -> InputError:
     return InputError(f"Column {name!r} has only one class: {held}. {fix}", "data.label")
 
 
-def _confidences(column: pd.Series, name: str, need_any: bool) -> Labels:
+def _confidences(column: pd.Series, name: str, need_any: bool, repeats: Ints | None) -> Labels:
     values = read_numbers(column, name, "data.label")
     outside = np.flatnonzero((values <= 0) | (values > 1))
     if len(outside):
@@ -230,7 +242,8 @@ def _confidences(column: pd.Series, name: str, need_any: bool) -> Labels:
             "Name the column that holds each row's chance of being positive.",
             "data.label",
         )
-    notices = [_blanks_notice(int(blank.sum()), column.index[blank.argmax()], name)] if blank.any() else []
+    blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
+    notices = [_blanks_notice(blanks, column.index[blank.argmax()], name)] if blank.any() else []
     return Labels(values, (0, 1), notices)
 
 

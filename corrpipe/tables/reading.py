@@ -89,6 +89,14 @@ def read_batches(
         row, told = row + len(frame), len(notices)
 
 
+def heading(source: Parquet, options: ReadOptions | None, usual: ReadOptions | None) -> Table:
+    """A table with the columns and no rows. Its frame's `attrs` serve every piece of `source`."""
+    options, usual = options or ReadOptions(), usual or ReadOptions()
+    spelling = _spelling(options, None).over(_spelling(usual, usual.separator))
+    origin = Origin(spelling, types=_declared_types(source.names, options, usual))
+    return _table(pd.DataFrame(columns=source.names), origin, {}, [])
+
+
 def stack(tables: Sequence[Table]) -> Table:
     """Tables with the same columns, one below the other, under the first one's names."""
     first, *others = tables

@@ -53,6 +53,7 @@ FORMS = {
     "group names above": "person,,place,\n" + TEXT,
     "units below": HEADER + "years,EUR,,\n" + BODY,
     "a comment as wide as the table": "# one, two, three, four\n" + TEXT,
+    "a rule below": HEADER + "---,-,,\n" + BODY,
     "comments": "# exported\n" + HEADER + ROWS[0] + "# page 2\n" + "".join(ROWS[1:]),
     "empty rows": "\n" + HEADER + "\n,,,\n  \n".join(ROWS) + ",,,\n\n",
     "trailing separators": TEXT.replace("\n", ",\n"),

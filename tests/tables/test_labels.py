@@ -140,11 +140,13 @@ def test_confidences_lie_above_zero_and_up_to_one():
 def test_a_truth_may_be_spelt_as_the_label_is_or_as_usual():
     truth = read_truth(["spam", "HAM", "1", "no", None], spelling=("ham", "spam"))
     np.testing.assert_array_equal(truth, [1, 0, 1, 0, NAN])
+    assert read_truth(["yes", "no", 1], positive=[0, 2, 4], spelling=(1, 0)).tolist() == [1, 0, 0]
     assert read_truth([1, 2], positive=2, spelling=(1, 2)).tolist() == [0, 1]
     assert read_truth(
         ["y", "no"], positive="yes", spelling=("no", "yes"), classes=["yes", "y", "no"]
     ).tolist() == [1, 0]
-    assert read_truth(["c", "b"], positive=["a", "b"], classes="abcd").tolist() == [0, 1]
+    classes = read_labels(list("abcd"), "binary", positive=["a", "b"]).classes
+    assert read_truth(["c", "b"], positive=["a", "b"], classes=classes).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,9 @@ def find_header(rows: Sequence[Row], path: Path, given: int | None, usual: int |
     names = [formulas.unescape_one(tidy(name)) for name in names]
     below = lines[index + 1 :]
     if _holds_units(body):
-        message = f"Line {below.pop(0)} of {path.name} was skipped, as it has units where figures belong."
+        message = (
+            f"Line {below.pop(0)} of {path.name} was skipped, as it has units or dashes in place of data."
+        )
         notices.append(Notice("units_row", message))
     start = below[0] if below else None
     return Header(unique_names(names), lines[index], start, notices + repeated_names(names))
@@ -163,7 +165,9 @@ def _data_share(row: list[str], below: list[list[str]]) -> float:
 
 
 def _holds_units(body: list[list[str]]) -> bool:
-    """Whether the first row has no figure, and has words that never recur above two columns of figures."""
+    """Whether the first row is only dashes, or has no figure and has words above two columns of figures."""
+    if len(body) >= 6 and not "".join(body[0]).strip("-="):
+        return True
     if len(body) < 6 or any(map(_FIGURE.fullmatch, body[0])):
         return False
     words = [(j, cell) for j, cell in enumerate(body[0][:100]) if cell and cell.lower() not in cells.NO_VALUE]

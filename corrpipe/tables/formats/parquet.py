@@ -73,6 +73,20 @@ class Parquet:
             yield _frame(next(tables, self._completed(self._schema.empty_table(), 0, names)))
             yield from map(_frame, tables)
 
+    def row_groups(self) -> Iterator[list[int]]:
+        """For each part, the rows in each of its row groups."""
+        with self._explaining():
+            for footer in map(pq.read_metadata, self._files):
+                yield [footer.row_group(j).num_rows for j in range(footer.num_row_groups)]
+
+    def read_groups(self, part: int, groups: range, names: list[str], exact: Collection[str]) -> pd.DataFrame:
+        """These columns of some row groups of one part, read on one thread."""
+        with self._explaining(), pq.ParquetFile(self._files[part], pre_buffer=False) as file:
+            table = file.read_row_groups(groups, self._in_file(names), use_threads=False)
+            table = self._completed(table, part, names)
+        columns = {name: _series(table[name], name in exact, compact=False) for name in names}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
     def _as_matrix(self, names: list[str], rows: int) -> dict[str, pd.Series]:
         """Columns that are views of one float32 matrix, which the encoder can then use without a copy."""
         matrix, start = np.empty((rows, len(names)), dtype=np.float32), 0
