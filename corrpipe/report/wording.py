@@ -12,8 +12,8 @@ MEANINGS = {
     "given": "The noise figures rest on what you supplied, and are only as good as that.",
     "estimated": "The noise was estimated from the data, assuming that the clearest rows of each class are "
     "certain and that the noise ignores the features.",
-    "uncertain": "The data cannot settle how noisy the labels are, so only ranges are shown. Noise that "
-    "depends on the features can exceed even these ranges.",
+    "uncertain": "The data cannot settle how noisy the labels are, so what is open is shown as a range. "
+    "Noise that depends on the features can exceed even these ranges.",
     "verified": "The noise figures rest on a sample of checked rows, with no assumption about the noise.",
 }
 _CLAIMS = {
