@@ -1,10 +1,19 @@
 """The five noise models. Each takes what the user knows, and reads only the rest from the evidence."""
 
+import numpy as np
+
 from corrpipe.contracts import Evidence, Floats, InputError, NoiseModel
 from corrpipe.maths.mixture import mixture_from_range
 
 #: Below this many effective negatives, Pconf's figures rest on a handful of rows.
 ENOUGH_NEGATIVES = 100
+#: The fewest rows, of those at least as likely to be negative as positive, that can place a boundary.
+ENOUGH_DOUBTFUL = 10
+#: Limits on Hill's tail index of Pconf's weights, whose variance is infinite from 0.5. The tail is the
+#: largest 3√n weights. The tip is the largest few, whose index is less certain.
+HEAVIEST_TAIL, HEAVIEST_TIP, TIP_ROWS = 0.55, 0.7, 15
+#: By what share a given prior's odds may differ from those that the confidences imply.
+PRIOR_SLACK = 0.1
 
 
 class ClassConditional(NoiseModel):
@@ -124,20 +133,42 @@ class PositiveConfidence(NoiseModel):
         return base_rate if self.known_prior is None else self.known_prior
 
     def doubts(self, pos: Floats, neg: Floats) -> list[str]:
-        doubts = []
-        effective = float(neg.sum() ** 2 / (neg @ neg))
-        if effective < ENOUGH_NEGATIVES:
-            doubts.append(
-                f"The negatives are seen only through a few low-confidence rows, worth about {effective:.0f} "
-                f"real negatives. At least {ENOUGH_NEGATIVES} are needed."
+        """The negatives are the positives reweighted, which holds only while the weights are well behaved."""
+        return [doubt for doubt in (self._unseen_negatives(neg), self._other_prior(neg)) if doubt]
+
+    def _unseen_negatives(self, weights: Floats) -> str | None:
+        if (doubtful := int(np.count_nonzero(weights >= 1))) < ENOUGH_DOUBTFUL:
+            return (
+                f"{doubtful} rows have a confidence of 50% or less, where at least {ENOUGH_DOUBTFUL} are "
+                "needed. The table does not show where the negatives outnumber the positives."
             )
-        implied, known = float(pos.sum() / (pos.sum() + neg.sum())), self.known_prior
-        if known is not None and not 1 / 1.5 < (implied / (1 - implied)) / (known / (1 - known)) < 1.5:
-            doubts.append(
-                f"The confidences imply that {implied:.0%} of the population is positive, but the given prior "
-                f"is {known:.0%}. They are off, or many negatives look like no positive at all."
+        if (effective := float(weights.sum() ** 2 / (weights @ weights))) < ENOUGH_NEGATIVES:
+            return (
+                "The negatives are seen only through a few low-confidence rows, worth about "
+                f"{effective:.0f} real negatives. At least {ENOUGH_NEGATIVES} are needed."
             )
-        return doubts
+        falling = np.sort(weights[weights > 0])[::-1]
+        tail = int(min(len(falling) / 5, 3 * np.sqrt(len(falling))))
+        for rows, most in ((tail, HEAVIEST_TAIL), (TIP_ROWS, HEAVIEST_TIP)):
+            if np.log(falling[:rows] / falling[rows]).mean() > most:
+                return (
+                    f"The {rows} least confident rows stand for {falling[:rows].sum() / falling.sum():.0%} "
+                    "of the negatives, and their confidences trail off towards 0. Either many negatives "
+                    "look like no positive at all, or the low confidences are inexact."
+                )
+        return None
+
+    def _other_prior(self, weights: Floats) -> str | None:
+        """The mean weight is the odds against a positive, so a given prior puts the confidences to a test."""
+        if (known := self.known_prior) is None:
+            return None
+        odds, error = float(weights.mean()), float(weights.std() / np.sqrt(len(weights)))
+        if abs(odds - (1 - known) / known) <= max(3 * error, PRIOR_SLACK * odds):
+            return None
+        return (
+            f"The confidences imply that {1 / (1 + odds):.1%} of the population is positive, but the given "
+            f"prior is {known:.1%}. One of the two is off, or many negatives look like no positive at all."
+        )
 
 
 def _check_rates(**rates: float | None) -> None:
