@@ -1,6 +1,15 @@
 """All that a plugin's author imports: four base classes, the records they exchange, and `hookimpl`."""
 
-from corrpipe.contracts.backend import Backend, Context, CrossFit, Features, Folds, Sample, Scorer
+from corrpipe.contracts.backend import (
+    Backend,
+    ClusterSample,
+    Context,
+    CrossFit,
+    Features,
+    Folds,
+    Sample,
+    Scorer,
+)
 from corrpipe.contracts.hooks import hookimpl
 from corrpipe.contracts.noise import Estimator, Evidence, LabelKind, Measure, NoiseModel
 from corrpipe.contracts.types import Floats, Ints, Mask
@@ -8,6 +17,7 @@ from corrpipe.errors import InputError
 
 __all__ = [
     "Backend",
+    "ClusterSample",
     "Context",
     "CrossFit",
     "Estimator",

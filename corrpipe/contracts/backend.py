@@ -120,6 +120,24 @@ class CrossFit:
     losses: Sequence[tuple[int, float]] = ()
 
 
+@dataclass(frozen=True)
+class ClusterSample:
+    """Rows to learn from that live on the workers of `client`, a Dask client.
+
+    `values`, `target` and `weight` are Dask arrays, as in `Features` and `Sample`. Each has one chunk a
+    worker, and each chunk is a random share of the rows. `weight` is None if every row has weight 1. `valid`
+    is a Dask future of a `Sample` to tune on. `rows` is the size of the whole table.
+    """
+
+    client: Any
+    values: Any
+    target: Any
+    weight: Any
+    levels: tuple[int, ...]
+    valid: Any
+    rows: int
+
+
 class Backend:
     """Learns the corrupted probability. Write `fit`; or write `cross_fit`, to share work between folds."""
 
@@ -138,6 +156,14 @@ class Backend:
             margins[scored] = np.reshape(scorer.margin(features), len(features))
             scorers.append(scorer)
         return CrossFit(scorers, margins)
+
+    def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
+        """Optional: learn without bringing the rows to this process. Give one scorer, and empty margins."""
+        raise NotImplementedError(f"{type(self).__name__} cannot train on a cluster")
+
+    @property
+    def trains_on_cluster(self) -> bool:
+        return type(self).fit_on_cluster is not Backend.fit_on_cluster
 
     def load(self, folder: Path) -> Scorer:
         """Read what one scorer's `save` wrote. It must run no code from the folder."""

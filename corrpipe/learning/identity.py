@@ -14,11 +14,19 @@ from corrpipe.contracts import Floats, Ints
 
 @dataclass(frozen=True)
 class Identity:
-    """A table's fingerprint, and the input `row` (rising) and the id of each of its training rows."""
+    """A table's fingerprint, and the input `row` (rising) and the id of each of its training rows.
+
+    Where those are only an excerpt of the training rows, `total` counts them all.
+    """
 
     fingerprint: str
     rows: Ints
     ids: pd.Series | None = None
+    total: int | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) if self.total is None else self.total
 
 
 def fingerprint(features: Any, labels: Floats) -> str:

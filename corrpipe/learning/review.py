@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
 from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment
@@ -88,24 +88,43 @@ def make_pool(assessment: Assessment, values: Floats, data: Dataset, suspicion: 
     likeliest = likeliest[suspects[likeliest] > 0]
 
     entered = np.ones(len(positions))
-    if len(positions) > MOST_ROWS:  # half of the pool for each label, so that a rare one is not lost
+    if len(positions) > MOST_ROWS:
         positive = data.labels[positions] == 1
-        entered = np.minimum(
-            1, MOST_ROWS / 2 / np.where(positive, max(positive.sum(), 1), max((~positive).sum(), 1))
-        )
+        entered = entry_chances(positive, int(positive.sum()), len(positions))
         kept = np.random.default_rng([method.seed, 4, len(positions)]).random(len(positions)) < entered
         positions, entered = positions[kept], entered[kept]
-    order = np.lexsort((values[positions], data.labels[positions] == 1))
-    positions, entered = positions[order], entered[order]
-    labels = data.labels[positions]
-    wrong = assessment.cautious_suspicion(values[positions], labels)
+    candidates = positions, values[positions], data.labels[positions], entered
+    return pool_of(assessment, candidates, likeliest, suspects[likeliest], len(values))
+
+
+def entry_chances(positive: Mask, positives: int, unchecked: int) -> Floats:
+    """Each row's chance to be a candidate. Each label gets half of the pool, so a rare one is not lost."""
+    if unchecked <= MOST_ROWS:
+        return np.ones(len(positive))
+    alike = np.where(positive, max(positives, 1), max(unchecked - positives, 1))
+    return np.minimum(1, MOST_ROWS / 2 / alike)
+
+
+def pool_of(
+    assessment: Assessment,
+    candidates: tuple[Ints, Floats, Floats, Floats],
+    likeliest: Ints,
+    suspicion: Floats,
+    rows: int,
+) -> Pool:
+    """`candidates` are their positions, their values, their labels and the chances that they had to enter."""
+    method, checked = assessment.method, assessment.checked
+    positions, values, labels, entered = candidates
+    order = np.lexsort((values, labels == 1))
+    positions, labels, entered = positions[order], labels[order], entered[order]
+    wrong = assessment.cautious_suspicion(values[order], labels)
     design = (
         "one_sample" if method.has_flip_rates else "two_samples" if method.noise.two_samples else "confidence"
     )
-    counts = len(values), int((~unchecked).sum()), 0 if checks is None else int(checks.sampled.sum())
+    counts = (0, 0) if checked is None else (len(checked.truth), int(checked.sampled.sum()))
     return Pool(
-        positions, labels, entered, _priority(wrong, entered), wrong, likeliest, suspects[likeliest],
-        *counts, design, assessment.belief.verdict,
+        positions, labels, entered, _priority(wrong, entered), wrong, likeliest, suspicion,
+        rows, *counts, design, assessment.belief.verdict,
     )  # fmt: skip
 
 

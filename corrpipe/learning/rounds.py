@@ -29,8 +29,8 @@ class _Round:
 
 
 class Rounds:
-    def __init__(self, rows: Ints) -> None:
-        self.rows = rows
+    def __init__(self, rows: Ints, size: int) -> None:
+        self.rows, self.size = rows, size
         self.answers: dict[int, float] = {}
         self.drawn: dict[str, _Round] = {}
         self.declared: set[int] = set()
@@ -53,7 +53,7 @@ class Rounds:
         random = [batch for batch in self.drawn.values() if any(batch.chances.values())]
         samples = [(self._known_before(batch), _shrunk(batch)) for batch in random]
         if self.declared:
-            samples.append((set(), dict.fromkeys(self.declared, len(self.declared) / len(self.rows))))
+            samples.append((set(), dict.fromkeys(self.declared, len(self.declared) / self.size)))
         total = sum(len(chances) for _, chances in samples)
         weights = np.zeros(len(positions)) if samples else np.ones(len(positions))
         for known, chances in samples:

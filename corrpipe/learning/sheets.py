@@ -51,7 +51,7 @@ def make_sheet(drawn: Draw, identity: Identity, shown: pd.DataFrame) -> pd.DataF
 
 
 def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
-    rounds = Rounds(identity.rows)
+    rounds = Rounds(identity.rows, identity.size)
     notices = []
     for sheet in sheets:
         answered = np.flatnonzero(~np.isnan(sheet.verified))

@@ -56,7 +56,7 @@ def train(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> Tr
     found = (
         {}
         if recipe.label_kind == "confidence"
-        else _dependent_columns(data, features, fit.margins, measured, groups)
+        else dependent_columns(data, features, fit.margins, measured, groups)
     )
     dependent = dependence.notice(found, encoder.names) if found else None
     return Trained(encoder, fit, measured, groups, dependent, notices)
@@ -99,7 +99,7 @@ def _hold_out_checked(folds: Folds, data: Dataset, groups: Ints | None) -> Folds
     return replace(folds, part=np.where(moved & (folds.part < 0), np.int8(0), folds.part))
 
 
-def _dependent_columns(
+def dependent_columns(
     data: Dataset, features: Features, margins: Floats, measured: Mask, groups: Ints | None
 ) -> dict[int, float]:
     """The search assumes independent rows, so it takes one from each group."""

@@ -12,6 +12,7 @@ from corrpipe.pipeline.config import Verified
 from corrpipe.pipeline.roles import beside
 from corrpipe.pipeline.settings import Settings
 from corrpipe.pipeline.sources import blaming, existing
+from corrpipe.tables.cells import NO_VALUE
 from corrpipe.tables.label_values import key_of, meaning
 from corrpipe.tables.labels import read_truth
 from corrpipe.tables.names import listed, match_column
@@ -23,41 +24,44 @@ SHEET_COLUMNS = ("row", "verified", "ticket")
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """How the label column spells its classes. `classes` is known only when `positive` was given."""
+    """How the label column spells its classes. A column of confidences has no `spelling`."""
 
     spelling: tuple[Any, Any] | None
     positive: Any = None
-    classes: frozenset[str] = frozenset()
-
-    @classmethod
-    def of(cls, column: pd.Series, spelling: tuple[Any, Any], positive: Any) -> "Vocabulary":
-        return cls(spelling, positive, frozenset() if positive is None else _keys(column))
+    classes: tuple[str, ...] = ()
 
     @property
     def advice(self) -> str:
         """How to write a true label."""
-        no, yes = (0, 1) if len(self.classes) > 2 or self.spelling is None else self.spelling
+        no, yes = (0, 1) if self._has_many_classes or self.spelling is None else self.spelling
         return f"{yes} for a positive and {no} for a negative"
 
     def read(self, column: pd.Series, name: str, key: str) -> Floats:
-        """True labels in the label's own spelling; or as yes and no, or 1 and 0, where that cannot be it."""
-        keys = _keys(column) if self.classes else frozenset()
-        words = all(key.isalpha() and meaning(key) is not None for key in keys) and not keys & self.classes
-        if keys and (words or (len(self.classes) > 2 and keys <= {"0", "1"})):
-            return read_truth(column, name=name, rows=column.index, key=key)
-        return read_truth(
-            column, positive=self.positive, spelling=self.spelling, name=name, rows=column.index, key=key
-        )
+        """True labels, spelt as the label is. Beside a label of many classes, 1 and 0 are yes and no."""
+        own: dict[str, Any] = {"positive": self.positive, "spelling": self.spelling, "classes": self.classes}
+        if self._has_many_classes:
+            written = {key_of(value) for value in column.dropna().unique()} - NO_VALUE
+            own = {} if written <= {"0", "1", ""} else own
+        return read_truth(column, name=name, rows=column.index, key=key, **own)
+
+    @property
+    def _has_many_classes(self) -> bool:
+        return len(self.classes) > 2 and any(meaning(key_of(value)) is None for value in self.classes)
 
 
 def read_checks(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> Checks | None:
     """The checked rows of all the sheets, matched to the training rows."""
+    sheets = open_sheets(settings, identity, vocabulary)
+    with blaming("data.verified"):
+        return read_sheets(sheets, identity) if sheets else None
+
+
+def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:
     sheets = []
     for number, entry in enumerate(settings.config.data.verified):
         with blaming(key := f"data.verified.{number}"):
             sheets.append(_sheet(settings, entry, identity, vocabulary, key))
-    with blaming("data.verified"):
-        return read_sheets(sheets, identity) if sheets else None
+    return sheets
 
 
 def _sheet(
@@ -83,7 +87,3 @@ def _sheet(
 def sheet_name(column: str) -> str:
     """What a review sheet calls a column of the table."""
     return beside(column, SHEET_COLUMNS)
-
-
-def _keys(column: pd.Series) -> frozenset[str]:
-    return frozenset(key_of(value) for value in column.dropna().unique()) - {""}

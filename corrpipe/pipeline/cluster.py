@@ -21,6 +21,10 @@ CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 300
 
 
+class ClusterError(OSError):
+    """The cluster itself failed, which is no fault of the pipeline's."""
+
+
 def require_dask() -> None:
     """Refuse `compute.dask` if the extra is not installed."""
     if not (find_spec("dask") and find_spec("distributed")):

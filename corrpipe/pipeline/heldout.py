@@ -1,11 +1,12 @@
 """`data.test`: the rows that are held out."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from corrpipe.contracts import Floats
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.learning.dataset import Dataset
 from corrpipe.pipeline.config import Data, Pipeline
@@ -22,21 +23,28 @@ def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFr
     """The training rows, and the rows that `data.test.where` picks."""
     if data.test is None or data.test.where is None:
         return frame, None
-    picked = np.ones(len(frame), dtype=bool)
     for column, values in zip(roles.where, data.test.where.values(), strict=True):
-        keys = pd.Series(loose_keys(frame[column]))
-        present = set(keys.dropna())
+        present = set(loose_keys(frame[column])) - {None}
         for value in values:
             if loose(value) not in present:
                 hint = did_you_mean(str(value), sorted(present)[:1000])
                 raise InputError(f"No row has {value!r} in column {column!r}. {hint}", "data.test.where")
-        picked &= keys.isin(list(map(loose, values))).to_numpy()
+    picked = picked_rows(frame, data, roles)
     if picked.all() or not picked.any():
         raise InputError(
             f"data.test.where picks {'every' if picked.any() else 'no'} row. Make it pick only a part.",
             "data.test.where",
         )
     return frame.loc[~picked], frame.loc[picked]
+
+
+def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
+    """Which rows match `data.test.where`. Without one, none does."""
+    where = (data.test and data.test.where) or {}
+    picked = np.full(len(frame), bool(where))
+    for column, values in zip(roles.where, where.values(), strict=True):
+        picked &= pd.Series(loose_keys(frame[column])).isin(list(map(loose, values))).to_numpy()
+    return picked
 
 
 def held_out(
@@ -53,6 +61,26 @@ def held_out(
         return None, []
     with blaming("data.test"):
         frame, notices = (picked, []) if picked is not None else _read_file(settings, source, roles)
+    rows = given_test_labels(frame, train, roles, config, reading)
+    notices += rows.notices
+    rows = injected(rows, config, reading, held_out=True)
+    notices += _overlaps(train.frame, rows.frame, roles)
+    groups = None
+    if roles.group in rows.frame.columns:
+        groups = group_codes(rows.frame[roles.group])
+    return Dataset(rows.frame[list(roles.features)], rows.labels, groups, rows.truth), notices
+
+
+def given_test_labels(
+    frame: pd.DataFrame,
+    train: Labelled,
+    roles: Roles,
+    config: Pipeline,
+    reading: Reading,
+    repeats: Ints | None = None,
+) -> Labelled:
+    """The test rows that have a label or a truth, before `inject`. Each stands for `repeats` rows."""
+    with blaming("data.test"):
         try:
             labels = _labels(frame, roles, config, reading)
             truth = None
@@ -67,20 +95,23 @@ def held_out(
                 f"No row of data.test has a label in {roles.label!r} or a true label. "
                 "Name the column of true labels in data.truth, or score such rows with corrpipe predict."
             )
-    if not known.all():
-        message = f"Left out {counted(int((~known).sum()), 'row')} of data.test with neither label nor truth."
-        notices.append(Notice("blank_test_rows", message))
-    rows = replace(train, frame=frame, labels=labels, truth=truth).take(known)
-    rows = injected(rows, config, reading, held_out=True)
-    notices += _overlaps(train.frame, rows.frame, roles)
-    groups = None
-    if roles.group in rows.frame.columns:
-        groups = group_codes(rows.frame[roles.group])
-    return Dataset(rows.frame[list(roles.features)], rows.labels, groups, rows.truth), notices
+    blanks = int((~known).sum() if repeats is None else repeats[~known].sum())
+    message = f"Left out {counted(blanks, 'row')} of data.test with neither label nor truth."
+    notices = (Notice("blank_test_rows", message),) if blanks else ()
+    return replace(train, frame=frame, labels=labels, truth=truth, notices=notices).take(known)
 
 
 def _read_file(settings: Settings, source: Source, roles: Roles) -> tuple[pd.DataFrame, list[Notice]]:
     """The test file, with its columns under the names that the training table has."""
+    name = named_test_file(settings)
+    table = read_companion(settings, name, source)
+    found = shared_columns(name, table.frame.columns, source.frame.columns, roles)
+    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
+    return frame, list(table.notices)
+
+
+def named_test_file(settings: Settings) -> str:
+    """The name of the test file, which exists, and is not the training table."""
     data = settings.config.data
     assert data.test is not None
     name = str(data.test.path)
@@ -90,15 +121,18 @@ def _read_file(settings: Settings, source: Source, roles: Roles) -> tuple[pd.Dat
         for other in (data.path, data.unlabelled, data.positives)
     ):
         raise InputError("data.test is the table that is trained on. Name another file, or use {where: ...}.")
-    table = read_companion(settings, name, source)
-    found = match_columns(list(source.frame.columns), table.frame.columns)
+    return name
+
+
+def shared_columns(name: str, test: Iterable[str], train: Iterable[str], roles: Roles) -> dict[str, str]:
+    """The test file's name for each training column that it has. No feature may be absent."""
+    found = match_columns(list(train), list(test))
     if absent := [column for column in roles.features if column not in found]:
         raise InputError(
             f"{name} lacks {counted(len(absent), 'feature')} of the training table: {listed(absent)}. "
             "Add what is missing, or list it under data.ignore."
         )
-    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
-    return frame, list(table.notices)
+    return found
 
 
 def _labels(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Floats:

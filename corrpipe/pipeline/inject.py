@@ -60,6 +60,13 @@ def corrupt(truth: Floats, inject: Inject, reading: Reading, seeds: tuple[int, .
     return labels
 
 
+def corrupt_by_luck(truth: Floats, inject: Inject, reading: Reading, luck: Floats) -> Floats:
+    """As `corrupt`, but each row's fate follows from its own `luck` in [0, 1), so shares hold on average."""
+    lost = luck < inject.rho_pos
+    negatives = np.where(lost, 0, np.nan) if _is_case_control(reading) else luck < inject.rho_neg
+    return np.where(truth == 1, ~lost, negatives).astype(float)
+
+
 def _is_case_control(reading: Reading) -> bool:
     return reading.two_samples and reading.label_kind == "positive_unlabelled"
 

@@ -35,6 +35,13 @@ class Labelled:
 
 def label_rows(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Labelled:
     """The training rows that have a label."""
+    return injected(given_labels(frame, roles, config, reading), config, reading, held_out=False)
+
+
+def given_labels(
+    frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, repeats: Ints | None = None
+) -> Labelled:
+    """The same, before `inject`. With `repeats`, each row stands for that many."""
     data, column = config.data, frame[roles.label]
     kind = reading.label_kind if config.inject is None else "binary"
     if kind == "confidence" and data.positive is not None and roles.truth is None:
@@ -48,18 +55,20 @@ def label_rows(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Rea
             "data.blank",
         )
     read = read_labels(
-        column, kind, positive=data.positive, blank=data.blank, name=roles.label, rows=frame.index
+        column,
+        kind,
+        positive=data.positive,
+        blank=data.blank,
+        name=roles.label,
+        rows=frame.index,
+        repeats=repeats,
     )
-    if kind == "confidence":
-        vocabulary = Vocabulary(None, data.positive)
-    else:
-        vocabulary = Vocabulary.of(column, read.spelling, data.positive)
+    vocabulary = Vocabulary(None if kind == "confidence" else read.spelling, data.positive, read.classes)
     truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
         truth = None
     rows = Labelled(frame, read.values, truth, vocabulary, tuple(read.notices))
-    rows = rows.take(~np.isnan(rows.labels))
-    return injected(rows, config, reading, held_out=False)
+    return rows.take(~np.isnan(rows.labels))
 
 
 def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bool) -> Labelled:

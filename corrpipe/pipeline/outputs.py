@@ -37,6 +37,7 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
         "pipeline": plan.resolved,
         "reading": asdict(plan.reading),
         "fingerprint": outcome.fingerprint,
+        "partitioned": outcome.partitioned,
     }
     write_text(json.dumps(source, indent=2), folder / SOURCE)
 

@@ -27,7 +27,7 @@ def current_store() -> Store:
 
 def source_of(prepared: "Prepared") -> DataSource:
     return DataSource(
-        prepared.source, prepared.identity.fingerprint, len(prepared.identity.rows), prepared.roles.features
+        prepared.source, prepared.identity.fingerprint, prepared.identity.size, prepared.roles.features
     )
 
 

@@ -40,6 +40,7 @@ class Outcome:
     unmet: tuple[str, ...] = ()
     folder: Path | None = None
     registered: str | None = None
+    partitioned: bool = False
 
 
 def train(plan: Plan, prepared: Prepared, progress: Progress | None = None) -> fitting.Trained:
@@ -52,6 +53,10 @@ def conclude(plan: Plan, prepared: Prepared, trained: fitting.Trained) -> Outcom
     """Estimate the noise, choose the threshold, and measure the model."""
     with plan.settings.locating(), bounded_pools(plan.recipe.threads):
         fit = fitting.finish(trained, prepared.train, plan.recipe, prepared.test)
+    return outcome_of(plan, prepared, fit)
+
+
+def outcome_of(plan: Plan, prepared: Prepared, fit: fitting.Fit) -> Outcome:
     fit.model.extras = {**fit.model.extras, "id": prepared.roles.id, "read": prepared.assumed}
     outcome = _outcome(plan, prepared, fit.result, fit.suspicion, fit.pool)
     example = prepared.train.features.head(_EXAMPLE_ROWS).copy()
@@ -72,8 +77,8 @@ def params_of(plan: Plan, prepared: Prepared) -> dict[str, Any]:
 
 def _outcome(plan: Plan, prepared: Prepared, result: Result, suspicion: Floats, pool: Pool) -> Outcome:
     notices = [*plan.notices, *prepared.notices, *result.warnings]
-    if len(suspicion) > MAX_SUSPECTS:
-        message = f"suspects.csv holds the {MAX_SUSPECTS:,} most suspect of the {len(suspicion):,} rows."
+    if (rows := prepared.identity.size) > MAX_SUSPECTS:
+        message = f"suspects.csv holds the {MAX_SUSPECTS:,} most suspect of the {rows:,} rows."
         notices.append(Notice("suspects_capped", message))
     unmet = plan.gate.unmet(result.to_dict())
     notices += [Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet]

@@ -4,7 +4,17 @@ import math
 from pathlib import Path
 from typing import Any
 
-from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Sample, Scorer
+from corrpipe.contracts import (
+    Backend,
+    ClusterSample,
+    Context,
+    CrossFit,
+    Features,
+    Floats,
+    Folds,
+    Sample,
+    Scorer,
+)
 from corrpipe.errors import CannotSaveError
 from corrpipe.registry.boundary import Guard, brief
 
@@ -51,6 +61,18 @@ class GuardedBackend(Guard[Backend], Backend):
             self._finite("cross_fit", fitted.margins, (len(sample.features),)),
             self._losses(fitted.losses),
         )
+
+    def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
+        method = "fit_on_cluster"
+        fitted = self._call(method, sample, context)
+        if not isinstance(fitted, CrossFit) or len(fitted.scorers) != 1:
+            raise self._fault(method, f"must return a CrossFit with one scorer, and returned {brief(fitted)}")
+        scorer = self._scorer(method, fitted.scorers[0], len(sample.levels))
+        return CrossFit([scorer], fitted.margins, self._losses(fitted.losses))
+
+    @property
+    def trains_on_cluster(self) -> bool:
+        return self.inner.trains_on_cluster
 
     def load(self, folder: Path) -> Scorer:
         return self._scorer("load", self._call("load", folder, passing=(OSError,)), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 from corrpipe.builtin.backends.blend import Blend, Mix
 from corrpipe.builtin.backends.boosting import TREES, LightGBM
 from corrpipe.builtin.backends.logistic import Logistic
-from corrpipe.contracts import Backend, Context, CrossFit, Folds, Sample, Scorer
+from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
 MOST_BLENDED_ROWS = 50_000
 MOST_BLENDED_COLUMNS = 1_000
@@ -20,6 +20,9 @@ class Auto(Backend):
             return LightGBM().cross_fit(sample, folds, context)
         members = [LightGBM(), LightGBM(extra_trees=True), Logistic("rbf")]
         return Blend(members).cross_fit(sample, folds, context)
+
+    def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
+        return LightGBM().fit_on_cluster(sample, context)
 
     def load(self, folder: Path) -> Scorer:
         if (folder / "mix.json").exists():

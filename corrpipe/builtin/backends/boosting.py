@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
+from corrpipe.contracts import (
+    Backend,
+    ClusterSample,
+    Context,
+    CrossFit,
+    Features,
+    Floats,
+    Folds,
+    InputError,
+    Sample,
+    Scorer,
+)
 from corrpipe.errors import did_you_mean
 
 TREES = "trees.txt"
@@ -75,6 +86,11 @@ class LightGBM(Backend):
         boosting = Boosting(sample, folds, self.settings(len(sample.features), context))
         fit = boosting.run()
         return boosting.run(boosting.ranges(fit.margins, context)) if self.noise_aware else fit
+
+    def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
+        from corrpipe.builtin.backends.data_parallel import boost
+
+        return boost(sample, self.settings(sample.rows, context), context, self.noise_aware)
 
     def load(self, folder: Path) -> Scorer:
         import lightgbm

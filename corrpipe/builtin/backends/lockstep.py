@@ -46,12 +46,7 @@ class Boosting:
         ranges = []
         for train, watched in self.splits:
             rows = watched if self.folds.is_holdout else train
-            rows = rows[np.argsort(margins[rows], kind="stable")]
-            pos, neg = self.sample.pos[rows], self.sample.neg[rows]
-            base_rate = pos.sum() / (pos.sum() + neg.sum())
-            floor = 1 - top_bin(neg[::-1], pos[::-1], 3.0) if context.floor is None else context.floor
-            ceiling = top_bin(pos, neg, 3.0) if context.ceiling is None else context.ceiling
-            ranges.append((min(floor, 0.9 * base_rate), max(ceiling, 0.1 + 0.9 * base_rate)))
+            ranges.append(range_of(margins[rows], self.sample.pos[rows], self.sample.neg[rows], context))
         return ranges
 
     def run(self, ranges: Sequence[Range] | None = None) -> CrossFit:
@@ -87,6 +82,30 @@ class Boosting:
         lightgbm.Dataset(np.eye(2), params=settings).construct()
 
 
+def range_of(margins: Floats, pos: Floats, neg: Floats, context: Context) -> Range:
+    """The floor and the ceiling that these held-out rows show."""
+    order = np.argsort(margins, kind="stable")
+    pos, neg = pos[order], neg[order]
+    base_rate = pos.sum() / (pos.sum() + neg.sum())
+    floor = 1 - top_bin(neg[::-1], pos[::-1], 3.0) if context.floor is None else context.floor
+    ceiling = top_bin(pos, neg, 3.0) if context.ceiling is None else context.ceiling
+    return min(floor, 0.9 * base_rate), max(ceiling, 0.1 + 0.9 * base_rate)
+
+
+def starting_margin(pos: Floats, neg: Floats, floor: float, span: float) -> float:
+    """The margin at which floor + span·sigmoid(margin) is the base rate."""
+    base_rate = pos.sum() / (pos.sum() + neg.sum())
+    return float(logit(np.clip((base_rate - floor) / span, 1e-3, 1 - 1e-3)))
+
+
+def gradients(margins: Floats, pos: Floats, neg: Floats, floor: float, span: float) -> tuple[Floats, Floats]:
+    """The exact gradient, with a curvature that stays above the Fisher information, for safe steps."""
+    unit = expit(margins)
+    scores = np.clip(floor + span * unit, 1e-9, 1 - 1e-9)
+    slope = span * unit * (1 - unit)
+    return slope * (neg / (1 - scores) - pos / scores), (pos + neg) * slope * span
+
+
 def _stalled(losses: list[float]) -> bool:
     return min(losses[:-PATIENCE]) - min(losses[-PATIENCE:]) < REAL_GAIN * min(1, 5 * losses[0])
 
@@ -109,8 +128,7 @@ class _Model:
         self.offset = 0.0
         if self.aware:
             self.train_pos, self.train_neg = sample.pos[train], sample.neg[train]
-            base_rate = self.train_pos.sum() / (self.train_pos.sum() + self.train_neg.sum())
-            self.offset = float(logit(np.clip((base_rate - self.floor) / self.span, 1e-3, 1 - 1e-3)))
+            self.offset = starting_margin(self.train_pos, self.train_neg, self.floor, self.span)
         self.booster = lightgbm.Booster({**params, "objective": "none"} if self.aware else params, subsets[0])
         self.booster.add_valid(subsets[1], "watched")
         self.losses: list[float] = []
@@ -147,9 +165,4 @@ class _Model:
         return Trees(lightgbm.Booster(model_str=self.booster.model_to_string()), self.offset)
 
     def _gradients(self, raw: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
-        """The exact gradient, with a curvature that stays above the Fisher information, for safe steps."""
-        unit = expit(raw + self.offset)
-        scores = np.clip(self.floor + self.span * unit, 1e-9, 1 - 1e-9)
-        slope = self.span * unit * (1 - unit)
-        gradient = slope * (self.train_neg / (1 - scores) - self.train_pos / scores)
-        return gradient, (self.train_pos + self.train_neg) * slope * self.span
+        return gradients(raw + self.offset, self.train_pos, self.train_neg, self.floor, self.span)

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from corrpipe.errors import InputError, PluginError
+from corrpipe.pipeline.cluster import ClusterError
 from corrpipe.pipeline.data import Prepared, prepare
 from corrpipe.pipeline.plan import Plan
 from corrpipe.pipeline.steps import Outcome, conclude, train
@@ -99,10 +100,6 @@ def on_cluster(
             yield from collect()
     while running:
         yield from collect()
-
-
-class ClusterError(OSError):
-    """The cluster itself is gone, which is no trial's fault."""
 
 
 def _sharing_training(plans: Sequence[Plan], table: Callable[[], Prepared]) -> list[Finish]:

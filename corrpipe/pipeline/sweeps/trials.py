@@ -8,11 +8,12 @@ import numpy as np
 
 from corrpipe.errors import InputError, PluginError
 from corrpipe.files import DiskError
+from corrpipe.pipeline.cluster import ClusterError
 from corrpipe.pipeline.data import Prepared
 from corrpipe.pipeline.plan import Plan
 from corrpipe.pipeline.recording import record
 from corrpipe.pipeline.steps import params_of
-from corrpipe.pipeline.sweeps.execution import ClusterError, Finish
+from corrpipe.pipeline.sweeps.execution import Finish
 from corrpipe.pipeline.sweeps.grid import Trial
 from corrpipe.pipeline.sweeps.records import FailedTrial, Finished
 from corrpipe.pipeline.tracking import Run, Store, TrackingError, redact
