@@ -18,7 +18,7 @@ DEFAULT_FILE = "pipeline.yaml"
 #: Mappings whose own keys may hold dots.
 _OPEN_MAPPINGS = (("sweep", "grid"), ("data", "test", "where"))
 #: The key that a value stands for when it is written alone.
-_SHORT_FORMS = {**{(key,): "name" for key in PLUGIN_KEYS}, ("data", "verified"): "path"}
+_SHORT_FORMS = {**dict.fromkeys(PLUGIN_KEYS, "name"), "data.verified": "path"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ class Settings:
         left = {key: values for key, values in grid.items() if key not in overrides}
         return changed._changed({"sweep.grid": left} if left else {"sweep": None}, {})
 
+    def amended(self, values: Mapping[str, Any]) -> "Settings":
+        """These settings with changes that are corrpipe's own, for which no message should blame the user."""
+        return self._changed(values, {})
+
     def trial(self, values: Mapping[str, Any]) -> "Settings":
         """One trial of the sweep, validated."""
         origins = {key: self._origin(f"sweep.grid.{key}") or "sweep.grid" for key in values}
@@ -78,15 +82,11 @@ class Settings:
             raise _LocatedError(f"{origin}: {error}", error.key) from None
 
     def _origin(self, key: str) -> str | None:
+        """Where the key was set; failing that, a key within it, or the nearest block around it."""
         parts = key.split(".")
-        for length in range(len(parts), 0, -1):
-            prefix = ".".join(parts[:length])
-            if prefix in self.origins:
-                return self.origins[prefix]
-            within = [origin for known, origin in self.origins.items() if known.startswith(f"{prefix}.")]
-            if within:
-                return within[0]
-        return self.origins.get("")
+        within = [known for known in self.origins if known.startswith(f"{key}.")]
+        around = [".".join(parts[:length]) for length in reversed(range(len(parts)))]
+        return next((self.origins[known] for known in (key, *within, *around) if known in self.origins), None)
 
     def _changed(self, changes: Mapping[str, Any], origins: Mapping[str, str]) -> "Settings":
         values, known = copy.deepcopy(dict(self.values)), dict(self.origins)
@@ -178,7 +178,7 @@ def _assign(values: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
         if not isinstance(held, dict):
             if value is None:
                 return
-            short = _SHORT_FORMS.get(path[:depth])
+            short = _SHORT_FORMS.get(".".join(path[:depth]))
             held = {short: held} if short and held is not None else {}
         values[part] = dict(held)  # a copy, in case another key shares this mapping
         values = values[part]

@@ -1,5 +1,6 @@
 """The table that `data` names: one file, two files, or an example."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from corrpipe.pipeline.roles import beside
 from corrpipe.pipeline.settings import Settings
 from corrpipe.tables.formats.parquet import is_parquet
 from corrpipe.tables.options import ReadOptions
-from corrpipe.tables.reading import read_table, stack
+from corrpipe.tables.reading import Table, read_table, stack
 
 #: The classes of each example's `target` that are positive, unless `data.positive` names others.
 _EXAMPLE_POSITIVES = {"breast_cancer": [0], "digits": [0, 2, 4, 6, 8]}
@@ -43,8 +44,13 @@ def read_source(settings: Settings, scores: Sequence[str] = ()) -> Source:
     assert data.label is not None
     with blaming("data.path"):
         path = existing(settings, data.path)
-        # Only a large Parquet table is rounded to float32 as it is read.
-        exact = scores if scores and (path.is_dir() or (path.is_file() and is_parquet(path))) else ()
+        # A large Parquet table's other floats are read as one float32 matrix, which training need not copy.
+        apart = [*scores, data.label, *filter(None, [data.truth]), *data.ignore]
+        exact = (
+            apart
+            if path.is_dir() or (path.is_file() and os.access(path, os.R_OK) and is_parquet(path))
+            else []
+        )
         table = read_table(path, data.read, text_columns=[*_text_columns(data), *exact])
     return Source(data.path, table.frame, data.label, table.assumed, table.notices)
 
@@ -102,7 +108,7 @@ def _example(name: str, data: Data) -> Source:
 def _two_files(settings: Settings, positives: str, unlabelled: str) -> Source:
     """The positives and then the unlabelled rows, with a label column that says which is which."""
     data = settings.config.data
-    tables = []
+    tables: list[Table] = []
     for key, name in (("data.positives", positives), ("data.unlabelled", unlabelled)):
         with blaming(key):
             usual = ReadOptions(**tables[0].assumed) if tables else None

@@ -70,7 +70,7 @@ def write_starter(
     found = {"data.label": column.name, "data.id": _id_column(source.frame, column.name, settings)}
     if noise is None:
         found["noise"] = _likely_noise(column)
-    plan = _plan(Settings(values, folder).overridden(found | dict(overrides)))
+    plan = _plan(Settings(values, folder).amended(found).overridden(overrides))
     del source
 
     question, open_line = None, ""
@@ -80,7 +80,7 @@ def write_starter(
         if error.key not in ("data.positive", "data.blank") or error.key in overrides:
             raise
         question, open_line = str(error), _open_line(error.key, column)
-    written = plan.settings.overridden({"data.path": relative_path(table, folder)}).values
+    written = plan.settings.amended({"data.path": relative_path(table, folder)}).values
     with atomic_path(out) as temporary:
         temporary.write_text(_render(written, plan, open_line), encoding="utf-8")
     return Starter(plan.params["noise"], question)
@@ -94,7 +94,7 @@ def _plan(settings: Settings) -> Plan:
         if settings.config.measure is not None:
             raise
         try:
-            return make_plan(settings.overridden({"measure": "ber"}))
+            return make_plan(settings.amended({"measure": "ber"}))
         except InputError:
             raise refusal from None
 

@@ -51,7 +51,7 @@ def test_any_column_name_is_written_safely(cli, table):
 
 def test_a_doubtful_label_leaves_one_line_to_fill_in(cli, table):
     table.assign(churned=np.resize(["left", "stayed", "stayed"], 300)).to_csv("t.csv", index=False)
-    assert "needs one edit" in cli(*INIT).err
+    assert "needs one edit before it runs. Column 'churned' holds" in cli(*INIT).err
     assert "data.positive" in cli("run", status=2).err
     file = Path("pipeline.yaml")
     file.write_text(file.read_text().replace("# positive: [VALUE]", "positive: [left]"))

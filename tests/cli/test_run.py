@@ -71,7 +71,12 @@ def test_a_run_is_printed_saved_tracked_and_repeatable(cli, project, client):
     assert result["run_id"] != earlier["run_id"]
     assert figures(result) == figures(earlier)
     assert json.loads((project / "out" / "result.json").read_text()) == result
-    assert sorted(os.listdir("out")) == ["model", "report.html", "result.json", "suspects.csv"]
+    assert {path.name for path in project.glob("out/*")} == {
+        "model",
+        "report.html",
+        "result.json",
+        "suspects.csv",
+    }
     for rate in ("rho_pos", "rho_neg"):
         assert result["noise"][rate]["value"] == pytest.approx(result["noise"][rate]["true"], abs=0.05)
 
@@ -132,7 +137,7 @@ def test_wrong_input_gets_one_message_and_no_run(cli, project, arguments, says):
     done = cli("run", *arguments, status=2)
     (message,) = [line for line in done.err.splitlines() if not line.startswith("[")]
     assert says in message
-    assert len(os.listdir("mlruns/runs")) == 1
+    assert len(list(project.glob("mlruns/runs/*"))) == 1
 
 
 def test_a_missing_column_is_blamed_on_its_line(cli, project):

@@ -161,6 +161,13 @@ def test_a_truth_is_understood_beside_a_label_of_many_classes(prepared, table, w
     np.testing.assert_array_equal(prepared(table, {"data.positive": [0, 2]}).train.truth, truth)
 
 
+def test_a_typo_in_the_truth_is_not_taken_for_a_negative(prepared, table):
+    table = table.assign(churned=np.resize(["gold", "iron", "tin"], 400), y_true="tin")
+    table.loc[5, "y_true"] = "glod"
+    with pytest.raises(InputError, match="'glod' in row 5"):
+        prepared(table, {"data.positive": ["gold"]})
+
+
 def test_a_sheet_outlives_a_change_of_features_but_not_of_data(prepared, table):
     before = prepared(table).fingerprint
     assert prepared(table, {"data.ignore": "plan"}).fingerprint == before
