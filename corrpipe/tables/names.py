@@ -8,8 +8,8 @@ from corrpipe.errors import InputError, did_you_mean
 
 
 def tidy(name: Any) -> str:
-    """A header without padding, line breaks or invisible marks."""
-    text = str(name).replace("\ufeff", "").replace("\u200b", "")
+    """A header without padding, line breaks or invisible marks, or a byte-order mark misread as letters."""
+    text = str(name).removeprefix("ï»¿").replace("\ufeff", "").replace("\u200b", "")
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 

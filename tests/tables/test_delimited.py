@@ -43,6 +43,7 @@ FORMS = {
     "no last line end": TEXT.rstrip(),
     "dos end mark": TEXT + "\x1a",
     "bom": "\ufeff" + TEXT,
+    "a bom misread and saved": "ï»¿" + TEXT,
     "utf-16": TEXT.replace(",", "\t").encode("utf-16"),
     "utf-16 without a bom": TEXT.encode("utf-16-be"),
     "cp1252": TEXT.encode("cp1252"),

@@ -117,6 +117,12 @@ def test_a_file_that_is_cut_short_is_named(tmp_path, name):
         read_table(path)
 
 
+def test_parquet_text_that_is_not_utf8_is_refused(tmp_path):
+    pq.write_table(pa.table({"a": pa.array([b"\xff"]).view(pa.string())}), path := tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        read_table(path)
+
+
 def test_a_folder_without_parquet_is_refused(saved):
     with pytest.raises(InputError, match="folder without Parquet files"):
         read_table(saved("a\n1\n").parent)

@@ -181,6 +181,8 @@ def _frame(table: pa.Table) -> pd.DataFrame:
 
 
 def _series(column: pa.ChunkedArray, exact: bool, compact: bool) -> pd.Series:
+    if not pa.types.is_primitive(column.type):
+        column.validate(full=True)  # Parquet's reader does not check that text is UTF-8
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.string())
         column = column if exact else column.cast(pa.float64())
