@@ -85,16 +85,13 @@ def _bundled(loader: Callable[..., Table], positives: list[int]) -> Table:
 
 
 def _noughts_and_crosses() -> Table:
-    """Full boards with five crosses and at most one winner. Positive when the crosses have a line."""
+    """The 958 boards at which a game ends. Positive when the crosses, who start, have won."""
     lines = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
     boards = np.array(list(itertools.product("xo-", repeat=9)))
     crosses, noughts = ((boards[:, lines] == mark).all(axis=2).any(axis=1) for mark in "xo")
     lead = (boards == "x").sum(axis=1) - (boards == "o").sum(axis=1)
-    ended = np.where(
-        crosses,
-        ~noughts & (lead == 1),
-        np.where(noughts, lead == 0, lead + 8 == 9) & (noughts | (boards != "-").all(axis=1)),
-    )
+    drawn = (boards != "-").all(axis=1) & ~noughts & (lead == 1)
+    ended = (crosses & ~noughts & (lead == 1)) | (noughts & ~crosses & (lead == 0)) | drawn
     return pd.DataFrame(boards[ended]).add_prefix("square"), crosses[ended].astype(int)
 
 

@@ -1,1 +1,1 @@
-"""From tallies of scores to a result: the noise, the verdict, the threshold, the figures and their intervals."""
+"""From tallies of scores to a result: the noise, the verdict, the threshold and the figures."""

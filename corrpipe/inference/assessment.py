@@ -67,7 +67,7 @@ class Assessment:
 
     @cached_property
     def replicates(self) -> dict[str, Floats]:
-        """The central scenario's draws of each metric, paired across assessments of the same rows and seed."""
+        """The central scenario's draws of each metric, paired wherever the rows and the seed agree."""
         draws = {**self.values[0], "auc_observed": self.labels.auc}
         return {name: each[PARTS + 1 :] for name, each in draws.items()}
 
@@ -164,8 +164,8 @@ class Assessment:
         notices = [Notice("noise_model_contradicted", " ".join(self.conflicts))] if self.conflicts else []
         if self.checked is not None and (sampled := int(self.checked.sampled.sum())) < FEWEST_SAMPLED:
             message = (
-                f"{sampled} of the checked rows are a random sample, and {FEWEST_SAMPLED} are needed to verify "
-                "the figures. Rows picked in any other way only correct their own labels."
+                f"{sampled} of the checked rows are a random sample, and {FEWEST_SAMPLED} are needed to "
+                "verify the figures. Rows picked in any other way only correct their own labels."
             )
             notices.append(Notice("not_a_random_sample", message))
         return notices

@@ -60,7 +60,7 @@ def metric_figures(
 
 
 def true_values(method: Method, summary: Summary, cuts: Ints, prior: Floats | None) -> Replicates:
-    """The metrics against the truth column, or none. `prior` stands in where the table's share means nothing."""
+    """The metrics against the truth, if any. `prior` stands in where the table's share means nothing."""
     if not has_both(summary.truth):
         return {}
     truth = Resampled(summary.truth.with_ghosts(), method.weights)
@@ -109,7 +109,7 @@ def gain(method: Method, name: str, first: Sequence[Replicates], second: Sequenc
 
 
 def auc_gain(first: Sequence[View], second: Sequence[View]) -> Gain:
-    """The difference in AUC before any clipping, so that two scores that both reach 1 can still be told apart."""
+    """The difference in AUC before any clipping, so that two scores that both reach 1 still differ."""
     differences = [
         (one.sample.auc - two.sample.auc)
         * (1 - sum(one.scenario.unseen))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.inference import wording
 from corrpipe.inference.belief import Belief, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.posterior import Posterior
@@ -20,8 +21,8 @@ from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
 from corrpipe.maths.tally import Tally
 from corrpipe.result import RATES, Verdict
 
-#: The truth's log-odds are a₁·label + a₀·(1 − label) + b·z + d·z·(label − ½), where z is the log-odds that the
-#: labels alone suggest. Class-conditional noise has b = 1 and d = 0; this prior leans that way.
+#: The truth's log-odds are a₁·label + a₀·(1 − label) + b·z + d·z·(label − ½), where z is the log-odds that
+#: the labels alone suggest. Class-conditional noise has b = 1 and d = 0; this prior leans that way.
 PRIOR_MEAN = np.array([2.0, -2.0, 1.0, 0.0])
 PRIOR_PRECISION = 1 / np.array([2.5, 2.5, 0.7, 0.5]) ** 2
 
@@ -135,10 +136,7 @@ def believe_checks(method: Method, summary: Summary, labels: Resampled, rows: Ch
         0.3, 0.1, 0.4
     ):
         sources["prior"] = "given"
-    sampled = int(rows.sampled.sum())
-    wrong = int((rows.labels != rows.truth)[rows.sampled].sum())
-    reason = f"A random sample of {sampled} rows was checked, and {wrong} of their labels were wrong."
-    return CheckedBelief([scenario], sources, [reason], [], method, model)
+    return CheckedBelief([scenario], sources, [wording.CHECKED], [], method, model)
 
 
 def _scenario(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> Scenario:

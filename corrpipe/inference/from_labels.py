@@ -1,28 +1,24 @@
 """The noise as the labels and the user's own knowledge show it."""
 
-import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from corrpipe.contracts import Floats, NoiseModel
-from corrpipe.errors import Notice
 from corrpipe.inference import wording
+from corrpipe.inference.accounts import SIDES, Accounts
 from corrpipe.inference.belief import Belief, View
 from corrpipe.inference.method import Method
-from corrpipe.inference.plateaus import Side, read_sides
+from corrpipe.inference.plateaus import read_sides
 from corrpipe.inference.posterior import Posterior
-from corrpipe.inference.scenario import Scenario, dependence, structural_ends
+from corrpipe.inference.scenario import Scenario, structural_ends
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.calibration import Calibration, calibrate
-from corrpipe.maths.mixture import positive_share, ratio, true_auc, true_probability
+from corrpipe.maths.mixture import positive_share, ratio, true_probability
 from corrpipe.result import Verdict
 
-SIDES = ("floor", "ceiling")
-#: How far above 1 a corrected AUC may surely be before it refutes the noise model.
-EXCURSION = 0.02
 #: When a noise model doubts that it has seen the negatives: the unseen shares that intervals allow for.
 UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3))
 
@@ -86,126 +82,49 @@ def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts)
     """Estimate what the user did not give, and decide how far each rate can be trusted."""
     ends = structural_ends(method.noise)
     sides = read_sides(labels, summary.margins, ends, method.estimator)
-    clear = {name: side.is_clear and not doubts.about_estimates for name, side in sides.items()}
-    account = _Account(labels, sides, clear, doubts.circular)
+    has_plateaus = not doubts.about_estimates and method.noise.label_kind != "confidence"
+    clear = frozenset(name for name, side in sides.items() if has_plateaus and side.is_clear)
+    accounts = Accounts(labels, sides, clear, doubts.circular)
 
-    refutations = [account.refutation(noise) for noise in method.variants]
-    noise = method.variants[refutations.index(None)] if None in refutations else method.noise
-    models = [noise, *method.corners]
-    reasons = []
-    if None not in refutations:
-        reasons.append(str(refutations[0]))
-        models.append(noise.without_rates())
-        account = _Account(labels, sides, dict.fromkeys(SIDES, False), doubts.circular)
-
-    needs = account.needs(models[-1] if reasons else noise)
-    sources: dict[str, Verdict] = {
-        rate: "given"
-        if not used
-        else "estimated"
-        if all(account.clear[side] for side in used)
-        else "uncertain"
-        for rate, used in needs.items()
-    }
-    read = [side for side in SIDES if any(side in used for used in account.needs(noise).values())]
+    noise, refutation = _first_unrefuted(method, accounts)
+    read = accounts.read(noise)
+    reasons = [refutation] if refutation else []
     if read and doubts.about_estimates:
         reasons += doubts.about_estimates
-    else:
+    elif not refutation:
         reasons += [wording.plateau(name, sides[name]) for name in read]
-    scenarios = [each for model in models for each in account.scenarios(model)]
+    reasons += doubts.about_negatives
+
+    models = [noise, *method.corners]
+    if refutation:  # keep what was given as the value, and allow for all that the data do
+        accounts = replace(accounts, clear=frozenset())
+        models.append(noise.without_rates())
+    needs = accounts.needs(models[-1] if refutation else noise)
+    sources: dict[str, Verdict] = {
+        rate: "given" if not used else "estimated" if used <= accounts.clear else "uncertain"
+        for rate, used in needs.items()
+    }
+    if refutation and "uncertain" not in sources.values():
+        sources = dict.fromkeys(sources, "uncertain")
+    scenarios = [each for model in models for each in accounts.scenarios(model)]
     if doubts.about_negatives:
-        reasons += doubts.about_negatives
         scenarios += [scenarios[0].with_unseen(*unseen) for unseen in UNSEEN]
         sources["prior"] = "uncertain"
-    if None not in refutations and "uncertain" not in sources.values():
-        sources = dict.fromkeys(sources, "uncertain")
 
-    loose = {side for used in needs.values() for side in used if not account.clear[side]}
-    trusted = [
-        end is not None or not (loose or method.corners) or (name not in loose and not method.corners)
-        for name, end in zip(SIDES, ends, strict=True)
-    ]
+    loose = set(SIDES) if method.corners else set().union(*needs.values()) - accounts.clear
+    floor, ceiling = (end is not None or name not in loose for name, end in zip(SIDES, ends, strict=True))
+    plausible = [each for model in models for each in accounts.plausible(model)]
+    notices = accounts.unexplained(scenarios[0])
     return LabelBelief(
-        scenarios,
-        sources,
-        reasons or [wording.ALL_GIVEN],
-        account.notices(scenarios[0], read),
-        [each for model in models for each in account.plausible(model)],
-        (trusted[0], trusted[1]),
+        scenarios, sources, reasons or [wording.ALL_GIVEN], notices, plausible, (floor, ceiling)
     )
 
 
-class _Account:
-    """The scenarios that follow from the two sides, for any noise model."""
-
-    def __init__(
-        self, labels: Resampled, sides: Mapping[str, Side], clear: Mapping[str, bool], circular: bool
-    ) -> None:
-        self.labels, self.sides, self.clear, self.circular = labels, sides, clear, circular
-        self.flags = (clear["floor"], clear["ceiling"])
-
-    def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
-        return dependence(noise, float(self.labels.base_rate[POINT]), self.flags)
-
-    def scenarios(self, noise: NoiseModel) -> list[Scenario]:
-        """The estimate first. Then a clear side's summit, or an unclear side's two extremes."""
-        return self._combine(
-            noise,
-            slice(None),
-            lambda side, clear: (
-                [self._central(side), side.summit] if clear else [self._central(side), 1.0, side.bound]
-            ),
-        )
-
-    def plausible(self, noise: NoiseModel) -> list[Scenario]:
-        rows = slice(DRAWS.start)
-        return self._combine(
-            noise,
-            rows,
-            lambda side, clear: [side.estimate[rows]] if clear else list(np.linspace(side.bound, 1, 7)),
-        )
-
-    def refutation(self, noise: NoiseModel) -> str | None:
-        """Why the data rule this model out, if they do."""
-        central = self._combine(noise, slice(None), lambda side, _: [self._central(side)])[0]
-        floor, ceiling = central.ends
-        given = noise.without_rates() is not noise and any(
-            self.needs(noise)[rate] != used for rate, used in self.needs(noise.without_rates()).items()
-        )
-        if given:
-            for name, limit in (("ceiling", ceiling), ("floor", 1 - floor)):
-                if np.quantile(limit[DRAWS], 0.99) < self.sides[name].bound:
-                    return wording.contradiction(name, float(limit[POINT]), self.sides[name].bound)
-        auc = true_auc(self.labels.auc, central.alpha, central.beta)
-        if np.quantile(auc[DRAWS], 0.01) > 1 + EXCURSION:
-            return wording.excursion(float(auc[POINT]))
-        return None
-
-    def notices(self, central: Scenario, read: Sequence[str]) -> list[Notice]:
-        """Where a given rate leaves much of what looks like noise unexplained."""
-        floor, ceiling = (float(end[POINT]) for end in central.ends)
-        return [
-            wording.more_noise_than_given(name, limit, float(side.summit[POINT]))
-            for name, limit in (("ceiling", ceiling), ("floor", 1 - floor))
-            if name not in read
-            and self.clear[name]
-            and central.noise.label_kind != "confidence"
-            and interval_top((side := self.sides[name]).summit) < limit - 0.05
-        ]
-
-    def _central(self, side: Side) -> Floats | float:
-        """A model's own scores always look perfect but for noise, so they cannot give the central value."""
-        return (side.bound + 1) / 2 if self.circular else side.estimate
-
-    def _combine(self, noise, rows, options) -> list[Scenario]:
-        read = set().union(*self.needs(noise).values())
-        choices = [options(self.sides[name], self.clear[name]) if name in read else [1.0] for name in SIDES]
-        base_rate = self.labels.base_rate[rows]
-        return [
-            Scenario.solve(noise, base_rate, 1 - mirrored, ceiling, self.flags)
-            for mirrored, ceiling in itertools.product(*choices)
-        ]
-
-
-def interval_top(replicates: Floats) -> float:
-    return float(np.quantile(replicates[DRAWS], 0.99))
+def _first_unrefuted(method: Method, accounts: Accounts) -> tuple[NoiseModel, str | None]:
+    """The allowed variant nearest the middle of the given ranges; else the middle, and what refutes it."""
+    refutations = []
+    for noise in method.variants:
+        refutations.append(accounts.refutation(noise, method.has_flip_rates))
+        if refutations[-1] is None:
+            return noise, None
+    return method.noise, refutations[0]

@@ -10,11 +10,13 @@ from corrpipe.contracts import Estimator, Floats
 from corrpipe.inference.summary import Resampled
 from corrpipe.maths.bootstrap import BLOCKS, POINT
 from corrpipe.maths.calibration import calibrate, fit_sigmoid
-from corrpipe.maths.ranks import ceiling_bound
+from corrpipe.maths.mixture import true_probability
+from corrpipe.maths.ranks import ceiling_bound, top_bin
 
 NEAR_CERTAIN = 0.97
 LEAST_PLATEAU_SHARE = 0.4
 LEAST_PLATEAU_ROWS = 30
+SUMMIT = 0.4  # the share of a class that makes its summit
 
 
 @dataclass(frozen=True)
@@ -73,22 +75,29 @@ class Side:
         return self.has_signal and enough and self.plateau_share >= LEAST_PLATEAU_SHARE
 
 
-SUMMIT = 0.4
-
-
 def read_sides(
     labels: Resampled, margins: Floats, ends: tuple[float | None, float | None], estimator: Estimator
 ) -> dict[str, Side]:
     """The floor and the ceiling. `ends` holds those that the noise model fixes."""
     pos, neg = labels.pos[POINT], labels.neg[POINT]
-    unit = expit(fit_sigmoid(margins, pos, neg, *ends).z(margins))
     scores = calibrate(margins, pos, neg, *ends)(margins)
     effect = _design_effect(labels, scores)
-    mirrored = (1 - scores[::-1], 1 - unit[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
+    # Each side's own end is left free, so that a plateau short of a fixed end is seen too.
+    lower, upper = _unit(margins, pos, neg, None, ends[1]), _unit(margins, pos, neg, ends[0], None)
+    mirrored = (1 - scores[::-1], 1 - lower[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
     return {
         "floor": Side(estimator, *mirrored, effect),
-        "ceiling": Side(estimator, scores, unit, labels.pos, labels.neg, effect),
+        "ceiling": Side(estimator, scores, upper, labels.pos, labels.neg, effect),
     }
+
+
+def _unit(margins: Floats, pos: Floats, neg: Floats, floor: float | None, ceiling: float | None) -> Floats:
+    """Each bin's calibrated score, stretched so that the floor is 0 and the ceiling 1."""
+    curve = calibrate(margins, pos, neg, floor, ceiling)
+    if curve == fit_sigmoid(margins, pos, neg, floor, ceiling):
+        return np.asarray(expit(curve.z(margins)))
+    floor, ceiling = floor or 1 - top_bin(neg[::-1], pos[::-1], 5), ceiling or top_bin(pos, neg, 5)
+    return true_probability(curve(margins), floor, max(ceiling, floor + 1e-9))
 
 
 def _design_effect(labels: Resampled, scores: Floats) -> float:

@@ -81,7 +81,7 @@ class Scenario:
 
 
 def dependence(noise: NoiseModel, base_rate: float, clear: tuple[bool, bool]) -> dict[str, set[str]]:
-    """For each rate, which of "floor" and "ceiling" it is read from. A rate that moves with neither is given."""
+    """For each rate, which of "floor" and "ceiling" it is read from. With neither, it is given."""
     steps = np.array([0.0, 0.1, 0.3, 0.5, 0.7, 0.9])
     floors, ceilings = np.meshgrid(steps * base_rate, 1 - steps * (1 - base_rate), indexing="ij")
     probes = Scenario.solve(noise, np.full(floors.size, base_rate), floors.ravel(), ceilings.ravel(), clear)

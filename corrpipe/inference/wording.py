@@ -7,29 +7,30 @@ from corrpipe.result import Verdict
 CLASS = {"ceiling": "positive", "floor": "negative"}
 END = {"ceiling": "highest", "floor": "lowest"}
 
-ALL_GIVEN = "The noise figures follow from what was given, and nothing in the data rules that out."
+ALL_GIVEN = "Nothing in the data rules out what was given."
+CHECKED = "The checked rows were drawn at random, so the figures hold however the labels went wrong."
 CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
 REFERENCE = "The noise was read from a reference model, trained on the other columns."
-_REVIEW = "`corrpipe review latest --rows 300 --out review.csv`, fill in its `verified` column, and run again with data.verified"
+_REVIEW = (
+    "run `corrpipe review latest --rows 300 --out review.csv` (in Python, the classifier's `review`), fill "
+    "in the `verified` column, and run again with that sheet as data.verified"
+)
 
 
 def plateau(name: str, side: Side) -> str:
-    kind = CLASS[name]
+    kind, share = CLASS[name], side.plateau_share
     if side.is_clear:
-        return (
-            f"About {side.plateau_share:.0%} of the true {kind}s look near-certain, and the share of wrong "
-            "labels is steady among them."
-        )
+        return f"About {share:.0%} of the true {kind}s look near-certain, so their noise rate can be read."
     if not side.has_signal:
         return f"The features single out no group of rows that is clearly more often {kind} than the rest."
-    if side.plateau_share >= LEAST_PLATEAU_SHARE:
+    if share >= LEAST_PLATEAU_SHARE:
         return (
             f"Too few independent rows are near-certain {kind}s to read a noise rate from: "
             f"{side.plateau_rows / side.design_effect:.0f}, where at least {LEAST_PLATEAU_ROWS} are needed."
         )
     return (
-        f"Only {side.plateau_share:.0%} of the true {kind}s look near-certain, so wrong labels cannot be told "
-        "from overlap between the classes."
+        f"{f'Only {share:.0%}' if share > 0.01 else 'Hardly any'} of the true {kind}s look near-certain, so "
+        "wrong labels cannot be told from overlap between the classes."
     )
 
 
@@ -40,10 +41,17 @@ def contradiction(name: str, allowed: float, seen: float) -> str:
     )
 
 
+def wrong_prior(given: float, implied: float) -> str:
+    return (
+        f"The data contradict the given prior of {given:.1%}. Under this noise model, the nearest share of "
+        f"true positives that fits the labels is {implied:.1%}."
+    )
+
+
 def excursion(auc: float) -> str:
     return (
-        f"Undoing this much noise would put the AUC at {auc:.2f}, and it cannot exceed 1. The rates are too "
-        "high, the noise model is the wrong one, or the noise depends on the features."
+        f"The data contradict this much noise: undoing it would put the AUC at {auc:.2f}, above 1. The rates "
+        "are too high, the noise model is the wrong one, or the noise depends on the features."
     )
 
 
@@ -51,21 +59,16 @@ def more_noise_than_given(name: str, limit: float, seen: float) -> Notice:
     return Notice(
         "more_noise_than_given",
         f"Only {seen:.0%} of the clearest {CLASS[name]}s are labelled so, where the noise model expects "
-        f"{limit:.0%}. Either the classes overlap evenly there, or there is more noise than was given.",
+        f"{limit:.0%}. Either the classes overlap evenly there, or there is more noise than it allows.",
     )
 
 
 def next_step(verdict: Verdict, can_be_checked: bool, contradicted: bool) -> str:
     if not can_be_checked:
-        return (
-            "Score the model on some rows of both classes whose true label is known (data.test with data.truth)"
-            + (", and give noise.prior if you know it." if verdict == "uncertain" else ".")
-        )
+        return "Measure the model on known rows of both classes: give them as data.test, with data.truth."
     if verdict == "verified":
-        caution = (
-            " Do not reuse these rates on other data, since the noise model does not hold." * contradicted
-        )
+        caution = " The noise model does not hold, so do not reuse these rates on other data." * contradicted
         return f"To narrow the intervals, check another round of rows, and list both sheets.{caution}"
     if verdict == "uncertain":
-        return f"Have some rows checked: run {_REVIEW}. Or give the rates, or a range for them, if you know them."
-    return f"To confirm these figures without that assumption, run {_REVIEW}."
+        return f"Have some rows checked: {_REVIEW}. Or give the rates, or ranges for them, if you know them."
+    return f"To confirm these figures, {_REVIEW}."

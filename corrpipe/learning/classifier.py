@@ -182,14 +182,12 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def _predict(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
-        if (
-            not isinstance(X, pd.DataFrame)
-            and len(shape := np.shape(X) if hasattr(X, "shape") else np.asarray(X).shape) == 2
-        ):
-            if shape[1] != self.n_features_in_:
-                raise InputError(
-                    f"X has {shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input."
-                )
+        shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
+        if not isinstance(X, pd.DataFrame) and len(shape) == 2 and shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
         return self._model.predict(X)
 
     def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:

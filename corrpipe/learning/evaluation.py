@@ -58,10 +58,11 @@ def evaluate(
 ) -> Result:
     """How good a model really is, from its scores on rows that it was not trained on.
 
-    `scores` is one column on any scale, where higher means positive, or a dict or DataFrame of two to compare.
-    Scores at or above `threshold` are positive; without one, the best for `measure` is found. The noise comes
-    from the rates in `noise`, from `verified` rows, or from a reference model trained on `features`. With none
-    of these, the verdict is `uncertain`. The other arguments are those of `CorruptedLabelClassifier`.
+    `scores` is one column on any scale, where higher means positive, or a dict or DataFrame of two to
+    compare. Scores at or above `threshold` are positive; without one, the best for `measure` is found. The
+    noise comes from the rates in `noise`, from `verified` rows, or from a reference model trained on
+    `features`. With none of these, the verdict is `uncertain`. The other arguments are those of
+    `CorruptedLabelClassifier` and its `fit`.
 
     >>> labels, scores = [1] * 40 + [0] * 60, [0.9] * 30 + [0.1] * 64 + [0.9] * 6
     >>> evaluate(labels, scores, {"name": "ccn", "rho_pos": 0.1, "rho_neg": 0.1}, 0.5).verdict
@@ -111,7 +112,7 @@ def judge(
     threshold: float | None = None,
     progress: Progress | None = None,
 ) -> Judged:
-    """The result for the first of the scores, with the suspects and the rows to review that follow from it."""
+    """The result for the first of the scores, with its suspects and its rows to review."""
     with bounded(recipe.threads):
         result, assessment = _judge(data, scores, recipe, threshold, progress)
         values = next(iter(scores.values()))

@@ -38,7 +38,7 @@ def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Fold
 
 
 def _holdout_share(pos: Floats, neg: Floats) -> float | None:
-    share = max(0.1, HOLDOUT_RARE_ROWS / max(min(np.count_nonzero(pos), np.count_nonzero(neg)), 1))
+    share = max(0.1, HOLDOUT_RARE_ROWS / max(int(min(np.count_nonzero(pos), np.count_nonzero(neg))), 1))
     return share if len(pos) >= HOLDOUT_FROM_ROWS and share <= 0.3 else None
 
 
@@ -48,11 +48,12 @@ def _every_part_has_both(folds: Folds, pos: Floats, neg: Floats) -> bool:
     return all(pos[rows].any() and neg[rows].any() for rows in sets)
 
 
-def _require_enough(pos: Floats, neg: Floats, units: str) -> None:
+def _require_enough(pos: Floats | Ints, neg: Floats | Ints, units: str) -> None:
     for side, mass in (("positive", pos), ("negative or unlabelled", neg)):
         if (count := np.count_nonzero(mass)) < FEWEST_OF_A_CLASS:
             raise InputError(
                 f"Too few samples of one class: {count} {units} count as {side}, and at least "
-                f"{FEWEST_OF_A_CLASS} are needed. Estimating the noise takes a few hundred. Add rows of that class.",
+                f"{FEWEST_OF_A_CLASS} are needed. Add rows of that class: estimating the noise takes a few "
+                "hundred.",
                 "data.label",
             )

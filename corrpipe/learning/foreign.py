@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from corrpipe.builtin.backends.design import Design
+from corrpipe.builtin.backends.design import Design, learning_rows
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Sample, Scorer
 from corrpipe.errors import InputError
 
@@ -57,7 +57,7 @@ class ScikitLearn(Backend):
                 "backend",
             )
         plain = not any(sample.features.levels) and not np.isnan(sample.features.values.sum())
-        design = None if plain else Design.fit(sample.features, False, context.seed)
+        design = None if plain else Design.fit(learning_rows(sample.features, context.seed))
         matrix = sample.features.values if design is None else design(sample.features)
         unseeded = [key for key, value in self.classifier.get_params().items() if value is None]
         seeds = {key: context.seed for key in unseeded if key.endswith("random_state")}

@@ -30,7 +30,7 @@ class Identity:
 
 
 def fingerprint(features: Any, labels: Floats) -> str:
-    """A digest of the values, row by row in order. Column names, their order and number types do not count."""
+    """A digest of the values, row by row in order. Column names, order and number types do not count."""
     if isinstance(features, pd.DataFrame):
         parts = sorted(_column_sum(column) for _, column in features.items())
     elif sparse.issparse(features):
@@ -61,4 +61,4 @@ def _column_sum(column: pd.Series) -> int:
 
 def _number_sum(numbers: Any) -> int:
     with np.errstate(over="ignore"):
-        return zlib.crc32(np.ascontiguousarray(numbers, dtype="<f4"))
+        return zlib.crc32(np.ascontiguousarray(numbers, dtype="<f4").data)

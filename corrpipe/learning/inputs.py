@@ -51,7 +51,9 @@ def read_inputs(
         features,
         read.values if known.all() else read.values[rows],
         None if groups is None else np.asarray(groups).reshape(-1)[rows],
-        None if truth is None else read_truth(truth, positive=positive, spelling=read.spelling)[rows],
+        None
+        if truth is None
+        else read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)[rows],
     )
     if verified is not None:
         sheets = _sheets(verified, positive, read, rows, verified_at_random)
@@ -84,7 +86,14 @@ def _sheets(verified: Any, positive: Any, labels: Labels, rows: Ints, random: bo
     """`verified` is a review sheet, a list of them, or one true label or blank for each row."""
 
     def answers(column: Any) -> Any:
-        return read_truth(column, positive=positive, spelling=labels.spelling, name="verified", key=None)
+        return read_truth(
+            column,
+            positive=positive,
+            spelling=labels.spelling,
+            classes=labels.classes,
+            name="verified",
+            key=None,
+        )
 
     frames = [verified] if isinstance(verified, pd.DataFrame) else verified
     if not (

@@ -59,4 +59,4 @@ class Model:
         if not len(features):
             return np.empty(0)
         with bounded(self.threads):
-            return np.asarray(sum(scorer.margin(features) for scorer in self.scorers)) / len(self.scorers)
+            return np.asarray(sum(scorer.margin(features) for scorer in self.scorers) / len(self.scorers))

@@ -129,9 +129,9 @@ def _check_fit_together(recipe: Recipe) -> None:
     noise, measure, estimator = recipe.noise, recipe.measure, recipe.estimator
     if measure.instance.needs_prior and noise.instance.prior(0.1, 0.1, 0.5) is None:
         raise InputError(
-            f"The measure {measure.name} needs the true share of positives, which the noise model {noise.name} "
-            f"cannot find. Give it, as in noise: {{name: {noise.name}, prior: 0.3}}, or choose a measure that "
-            "needs none: ber, auc or minimax.",
+            f"The measure {measure.name} needs the true share of positives, which the noise model "
+            f"{noise.name} cannot find. Give it, as in noise: {{name: {noise.name}, prior: 0.3}}, or choose "
+            "a measure that needs none: ber, auc or minimax.",
             "measure",
         )
     if estimator.instance.needs_clean_positives and recipe.context.floor is None:

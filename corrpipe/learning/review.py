@@ -161,8 +161,8 @@ def _likeliest(pool: Pool, rows: int) -> Draw:
     positions = pool.likeliest[:rows]
     caution = " That is a rough guess, since the noise is uncertain." if pool.verdict == "uncertain" else ""
     expectation = (
-        f"Expect about {pool.suspicion[:rows].sum():.0f} wrong labels among these {len(positions):,} rows.{caution} "
-        "They are no random sample: the answers correct those labels, and verify no figure."
+        f"Expect about {pool.suspicion[:rows].sum():.0f} wrong labels among these {len(positions):,} rows."
+        f"{caution} They are no random sample: the answers correct those labels, and verify no figure."
     )
     return Draw(positions, None, pool.checked, expectation)
 

@@ -68,7 +68,7 @@ class Rounds:
         for position, answer in zip(positions.tolist(), answers.tolist(), strict=True):
             if self.answers.setdefault(position, answer) != answer:
                 raise InputError(
-                    f"Row {self.rows[position]} has two different answers; one is in {name}. Keep the right one.",
+                    f"Row {self.rows[position]} has two different answers, one in {name}. Keep one.",
                     KEY,
                 )
 
@@ -78,8 +78,8 @@ class Rounds:
         known = self.chosen.union(*earlier, self.declared if batch.known else ())
         if len(known) < batch.known:
             raise InputError(
-                f"{batch.name} was drawn after {batch.known} other rows had been checked, and it leaves them out. "
-                "List the earlier sheets in data.verified too.",
+                f"{batch.name} was drawn after {batch.known} other rows had been checked, and it leaves "
+                "them out. List the earlier sheets in data.verified too.",
                 KEY,
             )
         return known
@@ -95,6 +95,6 @@ def _skipped(batch: _Round) -> Notice | None:
         return None
     return Notice(
         "rows_skipped",
-        f"{skipped} rows of {batch.name} were skipped before its last answer. If they were skipped because they "
-        "were hard to judge, the verified figures are biased. Fill the sheet in from the top, in its first order.",
+        f"{skipped} rows of {batch.name} were skipped before its last answer. If they were hard to judge, "
+        "the verified figures are biased. Fill the sheet in from the top, in the order that it came in.",
     )

@@ -52,7 +52,7 @@ def make_sheet(drawn: Draw, identity: Identity, shown: pd.DataFrame) -> pd.DataF
 
 def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
     rounds = Rounds(identity.rows, identity.size)
-    notices = []
+    notices: list[Notice] = []
     for sheet in sheets:
         answered = np.flatnonzero(~np.isnan(sheet.verified))
         if not len(answered):
@@ -113,19 +113,20 @@ def _match(name: str, frame: pd.DataFrame, identity: Identity, foreign: bool, no
             raise InputError(f"{name} does not match the data: none of its ids is in the table.", KEY)
         if foreign or (positions < 0).any():
             other = "was drawn from other data, so it " * foreign
-            message = f"{name} {other}was matched by id: {(positions >= 0).sum()} of its {len(frame)} answers apply."
+            found = f"{(positions >= 0).sum()} of its {len(frame)} answers"
+            message = f"{name} {other}was matched by id: {found} apply."
             notices.append(Notice("sheet_matched_by_id", message))
         return positions
     if foreign:
         raise InputError(
             f"{name} does not match the data: it was drawn from a table with other rows or labels. Use the "
-            "table that it was drawn from, or set data.id, if the sheet has that column, to match rows by id.",
+            "table that it was drawn from, or set data.id to match by id, if the sheet has that column.",
             KEY,
         )
     if "row" not in frame:
         raise InputError(f"{name} has neither a `row` column nor the data.id column. Add one of them.", KEY)
     rows = pd.to_numeric(frame["row"], errors="coerce").to_numpy(float, na_value=np.nan)
-    positions = np.minimum(np.searchsorted(identity.rows, rows), len(identity.rows) - 1)
+    positions = np.array(np.minimum(np.searchsorted(identity.rows, rows), len(identity.rows) - 1))
     if (absent := identity.rows[positions] != rows).any():
         example = frame["row"].iloc[int(absent.argmax())]
         raise InputError(f"{name} does not match the data: row {example} is not a training row.", KEY)

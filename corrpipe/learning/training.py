@@ -48,16 +48,15 @@ def train(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> Tr
     if folds.is_holdout:
         folds = _hold_out_checked(folds, data, groups)
         notices.append(holdout_notice(int(measured.sum()), len(measured)))
-    notices = [*encoder.notices, *notices, *giveaways(features, pos, neg, encoder.names)]
+    notices = [*encoder.notices, *notices]
+    is_yes_no = recipe.label_kind != "confidence"
+    if is_yes_no:
+        notices += giveaways(features, pos, neg, encoder.names)
 
     say(f"Training {recipe.backend.name} on {len(features):,} rows")
     with bounded(recipe.threads):
         fit = recipe.backend.instance.cross_fit(Sample(features, pos, neg), folds, recipe.context)
-    found = (
-        {}
-        if recipe.label_kind == "confidence"
-        else dependent_columns(data, features, fit.margins, measured, groups)
-    )
+    found = dependent_columns(data, features, fit.margins, measured, groups) if is_yes_no else {}
     dependent = dependence.notice(found, encoder.names) if found else None
     return Trained(encoder, fit, measured, groups, dependent, notices)
 

@@ -23,7 +23,7 @@ class Bins:
 
     @classmethod
     def fit(cls, values: Floats, edge: float | None = None) -> "Bins":
-        """A bin for each value if there are few, else quantiles, finer in the tails. `edge` becomes an edge."""
+        """A bin a value if there are few, else quantiles, finer in the tails. `edge` becomes an edge."""
         ordered = np.sort(values[:: 1 + len(values) // MOST_SORTED]).astype(float)
         starts = np.unique(ordered)
         if len(starts) > MOST_BINS:

@@ -2,29 +2,36 @@
 
 from pathlib import Path
 
+from corrpipe.builtin.backends import boosting, logistic, neighbours
 from corrpipe.builtin.backends.blend import Blend, Mix
-from corrpipe.builtin.backends.boosting import TREES, LightGBM
-from corrpipe.builtin.backends.logistic import Logistic
+from corrpipe.builtin.backends.design import width
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
 MOST_BLENDED_ROWS = 50_000
-MOST_BLENDED_COLUMNS = 1_000
+MOST_BLENDED_COLUMNS = 1_200  # after one-hot coding
+MOST_BLENDED_CELLS = 10_000_000
 
 
 class Auto(Backend):
-    """A blend of boosted trees and a kernel model on small tables, and LightGBM alone on large. The default."""
+    """Trees, a kernel model and neighbours blended on small tables; trees alone on large. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        rows, columns = sample.features.values.shape
-        if rows > MOST_BLENDED_ROWS or columns > MOST_BLENDED_COLUMNS:
-            return LightGBM().cross_fit(sample, folds, context)
-        members = [LightGBM(), LightGBM(extra_trees=True), Logistic("rbf")]
+        rows, columns = len(sample.features), width(sample.features)
+        if rows > MOST_BLENDED_ROWS or columns > MOST_BLENDED_COLUMNS or rows * columns > MOST_BLENDED_CELLS:
+            return boosting.LightGBM().cross_fit(sample, folds, context)
+        trees = boosting.LightGBM(noise_aware=True, learning_rate=0.13)
+        members = [trees, logistic.Logistic("rbf"), neighbours.Neighbours()]
         return Blend(members).cross_fit(sample, folds, context)
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
-        return LightGBM().fit_on_cluster(sample, context)
+        return boosting.LightGBM().fit_on_cluster(sample, context)
 
     def load(self, folder: Path) -> Scorer:
-        if (folder / "mix.json").exists():
-            return Mix.load(folder, lambda _, inner: self.load(inner))
-        return (LightGBM() if (folder / TREES).exists() else Logistic()).load(folder)
+        """Each scorer is known by its file, so that a model still opens after the default changes."""
+        if (folder / boosting.TREES).exists():
+            return boosting.LightGBM().load(folder)
+        if (folder / logistic.FILE).exists():
+            return logistic.Logistic().load(folder)
+        if (folder / neighbours.FILE).exists():
+            return neighbours.Neighbours().load(folder)
+        return Mix.load(folder, lambda _, inner: self.load(inner))

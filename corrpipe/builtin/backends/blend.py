@@ -11,6 +11,7 @@ from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Fol
 from corrpipe.maths.link import fit_link
 
 MOST_ROWS = 50_000  # enough to fit a few weights
+EVEN = 0.3  # the share of the weight that is spread evenly, since noisy labels fix weights poorly
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,3 @@ def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Conte
         scored = slice(None) if folds.is_holdout else held
         margins[scored] = stacked[scored] @ weights
     return CrossFit(scorers, margins, fits[0].losses)
-
-
-EVEN = 0.3

@@ -22,6 +22,7 @@ from corrpipe.contracts import (
 from corrpipe.errors import did_you_mean
 
 TREES = "trees.txt"
+SCOUTING_ROUNDS = 15
 #: Parameters that the method depends on, or that would read or write files or open sockets.
 RESERVED = frozenset(
     {
@@ -56,7 +57,7 @@ class Trees(Scorer):
 class LightGBM(Backend):
     """Gradient-boosted trees, early-stopped on the corrupted loss. Takes LightGBM's own parameters too.
 
-    With `noise_aware`, a second pass boosts on a loss that has the first pass's floor and ceiling built in.
+    With `noise_aware`, a short first pass finds the floor and the ceiling, and the loss has them built in.
     """
 
     def __init__(self, noise_aware: bool = False, **params: Any) -> None:
@@ -84,8 +85,9 @@ class LightGBM(Backend):
         from corrpipe.builtin.backends.lockstep import Boosting
 
         boosting = Boosting(sample, folds, self.settings(len(sample.features), context))
-        fit = boosting.run()
-        return boosting.run(boosting.ranges(fit.margins, context)) if self.noise_aware else fit
+        if not self.noise_aware:
+            return boosting.run()
+        return boosting.run(boosting.ranges(boosting.run(rounds=SCOUTING_ROUNDS).margins, context))
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.data_parallel import boost

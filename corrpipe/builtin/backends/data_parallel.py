@@ -1,5 +1,6 @@
 """Boosting on rows that are spread over a Dask cluster, with `lightgbm.dask`."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +49,9 @@ def _one_pass(sample: ClusterSample, params: dict[str, Any], loss: _Loss) -> Cro
     del params["num_threads"]  # Each worker uses its own.
     model = lightgbm.DaskLGBMRegressor(client=sample.client, **params)
     categories = [column for column, levels in enumerate(sample.levels) if levels]
-    model.fit(sample.values, sample.target, sample_weight=sample.weight, categorical_feature=categories)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
+        model.fit(sample.values, sample.target, sample_weight=sample.weight, categorical_feature=categories)
     trees = _without_network(model.booster_.model_to_string())
     fit: CrossFit = sample.client.submit(_cut_back, trees, sample.valid, loss, pure=False).result()
     return fit

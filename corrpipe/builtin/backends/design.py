@@ -1,61 +1,59 @@
 """Features as a linear model needs them: scaled numbers, one-hot categories, and no missing value."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from corrpipe.builtin.backends.clusters import cluster_means, squared_distances
 from corrpipe.contracts import Features, Floats, Ints, Mask
 
 MOST_LEVELS = 100  # rarer categories than these share the all-zero code
-LEARN_ROWS = 20_000
-LANDMARKS = 200
+LEARNING_ROWS = 20_000
+LANDMARKS = 250
+SHARPNESS = 3.0  # the kernel falls by e to this power at the usual distance between landmarks
+KERNEL_WEIGHT = 8.0  # against the linear columns, under one penalty
 
 
 @dataclass(frozen=True)
 class Design:
     """A map from features to a matrix, learned without labels. Every field is an array, so it saves as one.
 
-    With `landmarks`, numbers are squashed so that outliers do not set the distances, and the matrix gains
-    a Nyström approximation to an RBF kernel.
+    `squash` draws large numbers in, so that outliers do not set the distances. With `landmarks`, the matrix
+    gains a Nyström approximation to an RBF kernel.
     """
 
     levels: Ints
     centre: Floats
     scale: Floats
     gaps: Ints
+    is_sparse: Mask
+    squash: Mask
     landmarks: Floats
     whitening: Floats
     gamma: Floats
-    is_sparse: Mask
 
     @classmethod
-    def fit(cls, features: Features, kernel: bool, seed: int) -> "Design":
-        generator = np.random.default_rng(seed)
-        levels = np.minimum(np.array(features.levels, dtype=int), MOST_LEVELS)
-        features = features.take(generator.permutation(len(features))[:LEARN_ROWS])
-        centre, scale, gaps = _scaling(features.values, levels, robust=kernel)
-        design = cls(
-            levels,
-            centre,
-            scale,
-            gaps,
-            np.empty((0, 0)),
-            np.empty((0, 0)),
-            np.array(0.0),
-            np.array(sparse.issparse(features.values)),
-        )
-        if not kernel:
-            return design
-        landmarks = design._linear(features.take(slice(LANDMARKS)), squash=True)
-        landmarks = landmarks.toarray() if sparse.issparse(landmarks) else landmarks
-        distances = _squared_distances(landmarks, landmarks)
-        gamma = 1 / max(float(distances.mean()), 1e-6) * 2
+    def fit(cls, rows: Features, squash: bool = False) -> "Design":
+        levels = np.minimum(np.array(rows.levels, dtype=int), MOST_LEVELS)
+        centre, scale, gaps = _scaling(rows.values, levels, robust=squash)
+        is_sparse, none = np.array(sparse.issparse(rows.values)), np.empty((0, 0))
+        return cls(levels, centre, scale, gaps, is_sparse, np.array(squash), none, none, np.array(0.0))
+
+    @classmethod
+    def from_arrays(cls, saved: Mapping[str, Any]) -> "Design":
+        return cls(**{field.name: saved[field.name] for field in fields(cls)})
+
+    def with_kernel(self, rows: Features) -> "Design":
+        landmarks = cluster_means(self._linear(rows), LANDMARKS)
+        distances = squared_distances(landmarks, landmarks)
+        gamma = SHARPNESS / max(float(distances.mean()), 1e-6)
         strengths, directions = np.linalg.eigh(np.exp(-gamma * distances))
         kept = strengths > 1e-5 * strengths[-1]
-        whitening = directions[:, kept] / np.sqrt(strengths[kept])
-        return replace(design, landmarks=landmarks, whitening=whitening, gamma=np.array(gamma))
+        whitening = KERNEL_WEIGHT * directions[:, kept] / np.sqrt(strengths[kept])
+        return replace(self, landmarks=landmarks, whitening=whitening, gamma=np.array(gamma))
 
     @property
     def sources(self) -> Ints:
@@ -64,15 +62,13 @@ class Design:
         return np.concatenate([columns[self.levels == 0], self.gaps, np.repeat(columns, self.levels)])
 
     def __call__(self, features: Features) -> Any:
-        linear = self._linear(features, squash=bool(self.landmarks.size))
+        linear = self._linear(features)
         if not self.landmarks.size:
             return linear
-        kernel = np.exp(-self.gamma * _squared_distances(linear, self.landmarks)) @ (self.whitening * KERNEL)
-        return (
-            sparse.hstack([linear, kernel], "csr") if sparse.issparse(linear) else np.hstack([linear, kernel])
-        )
+        kernel = np.exp(-self.gamma * squared_distances(linear, self.landmarks)) @ self.whitening
+        return sparse.hstack([linear, kernel], "csr") if self.is_sparse else np.hstack([linear, kernel])
 
-    def _linear(self, features: Features, squash: bool) -> Any:
+    def _linear(self, features: Features) -> Any:
         values = features.values
         if self.is_sparse:
             scaled = sparse.csr_matrix(sparse.csr_matrix(values).multiply(1 / self.scale))
@@ -80,32 +76,28 @@ class Design:
             return scaled
         values = values.toarray() if sparse.issparse(values) else values
         numbers = np.nan_to_num((values[:, self.levels == 0] - self.centre) / self.scale, copy=False)
-        blocks = [np.arcsinh(numbers) if squash else numbers, np.isnan(values[:, self.gaps])]
+        blocks = [np.arcsinh(numbers) if self.squash else numbers, np.isnan(values[:, self.gaps])]
         blocks += [values[:, [j]] == np.arange(count) for j, count in enumerate(self.levels) if count]
         return np.hstack(blocks, dtype=np.float64)
 
 
-KERNEL = 4.0
+def learning_rows(features: Features, seed: int) -> Features:
+    """Enough rows to fit a design, in random order."""
+    return features.take(np.random.default_rng(seed).permutation(len(features))[:LEARNING_ROWS])
 
 
-def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, Ints, Mask]:
+def width(features: Features) -> int:
+    """About how many linear columns a design has."""
+    return sum(min(max(count, 1), MOST_LEVELS) for count in features.levels)
+
+
+def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, Ints]:
     """The centre and the scale of the number columns, and the columns that have missing values."""
     if sparse.issparse(values):
         largest = np.nan_to_num(abs(values).max(axis=0).toarray().ravel()).astype(float)
         return np.zeros(len(levels)), np.where(largest > 0, largest, 1), np.empty(0, dtype=int)
-    numbers = np.ma.masked_invalid(values[:, levels == 0].astype(float))
-    centre = np.ma.median(numbers, axis=0) if robust and numbers.size else numbers.mean(axis=0)
-    spread = np.abs(numbers - centre).mean(axis=0) if robust else numbers.std(axis=0)
-    scale = np.ma.filled(spread, 0)
-    return (
-        np.ma.filled(centre, 0),
-        np.where(scale > 0, scale, 1),
-        np.flatnonzero(np.isnan(values).any(axis=0)),
-    )
-
-
-def _squared_distances(rows: Any, landmarks: Floats) -> Floats:
-    squares = rows.multiply(rows) if sparse.issparse(rows) else rows * rows
-    lengths = np.asarray(squares.sum(axis=1)).reshape(-1, 1)
-    distances: Floats = np.maximum(lengths - 2 * (rows @ landmarks.T) + (landmarks**2).sum(axis=1), 0)
-    return distances
+    blank = np.isnan(values)
+    numbers = np.where(blank.all(axis=0), 0, values)[:, levels == 0].astype(float)
+    centre = np.nanmedian(numbers, axis=0) if robust and numbers.size else np.nanmean(numbers, axis=0)
+    scale = np.nanmean(np.abs(numbers - centre), axis=0) if robust else np.nanstd(numbers, axis=0)
+    return centre, np.where(scale > 0, scale, 1), np.flatnonzero(blank.any(axis=0))

@@ -49,7 +49,7 @@ class Boosting:
             ranges.append(range_of(margins[rows], self.sample.pos[rows], self.sample.neg[rows], context))
         return ranges
 
-    def run(self, ranges: Sequence[Range] | None = None) -> CrossFit:
+    def run(self, ranges: Sequence[Range] | None = None, rounds: int | None = None) -> CrossFit:
         """Boost until the held-out loss stalls, then cut each model back to its best round."""
         models = [
             _Model(self.sample, split, subsets, self.params, ranges[k] if ranges else None)
@@ -57,11 +57,12 @@ class Boosting:
         ]
         watched_mass = sum(model.pos.sum() + model.neg.sum() for model in models)
         curve: list[tuple[int, float]] = []
+        most = rounds or self.rounds
         with ThreadPoolExecutor(self.workers, initializer=self._quieten) as pool:
-            for done in range(0, self.rounds, STRIDE):
-                rounds = min(STRIDE, self.rounds - done)
-                loss = sum(pool.map(_Model.advance, models, [rounds] * len(models))) / watched_mass
-                curve.append((done + rounds, float(loss)))
+            for done in range(0, most, STRIDE):
+                stride = min(STRIDE, most - done)
+                loss = sum(pool.map(_Model.advance, models, [stride] * len(models))) / watched_mass
+                curve.append((done + stride, float(loss)))
                 if len(curve) > PATIENCE and _stalled([loss for _, loss in curve]):
                     break
         margins = np.empty(len(self.sample.features))

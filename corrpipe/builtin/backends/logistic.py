@@ -1,15 +1,16 @@
-"""The `logistic` backend: floor + (ceiling − floor)·sigmoid(w·x + b), the linear model that noise leaves right."""
+"""The `logistic` backend: floor + (ceiling − floor)·sigmoid(w·x + b), which stays right under noise."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from corrpipe.builtin.backends.design import Design
+from corrpipe.builtin.backends.design import Design, learning_rows
 from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
 
+FILE = "linear.npz"
 PENALTIES = 300 / 5.0 ** np.arange(8)
 BATCH = 50_000
 
@@ -31,7 +32,7 @@ class Linear(Scorer):
         return np.sqrt(squares)
 
     def save(self, folder: Path) -> None:
-        np.savez(folder / "linear.npz", weights=self.weights, bias=self.bias, **vars(self.design))
+        np.savez(folder / FILE, weights=self.weights, bias=self.bias, **vars(self.design))
 
 
 class Logistic(Backend):
@@ -50,7 +51,10 @@ class Logistic(Backend):
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.ridge import RidgePath
 
-        design = Design.fit(sample.features, self.features == "rbf", context.seed)
+        rows = learning_rows(sample.features, context.seed)
+        design = (
+            Design.fit(rows, squash=True).with_kernel(rows) if self.features == "rbf" else Design.fit(rows)
+        )
         matrix: Any = design(sample.features)
         splits = list(tuning_splits(folds))
         ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
@@ -76,6 +80,5 @@ class Logistic(Backend):
         )
 
     def load(self, folder: Path) -> Scorer:
-        with np.load(folder / "linear.npz", allow_pickle=False) as saved:
-            design = Design(**{field.name: saved[field.name] for field in fields(Design)})
-            return Linear(design, saved["weights"], float(saved["bias"]))
+        with np.load(folder / FILE, allow_pickle=False) as saved:
+            return Linear(Design.from_arrays(saved), saved["weights"], float(saved["bias"]))

@@ -1,0 +1,35 @@
+"""python -m benchmarks NAME [--quick] [--fresh] [--trials N]"""
+
+import argparse
+import warnings
+from importlib import import_module
+
+from benchmarks.harness import Options
+
+#: Each benchmark's module. Its function has the benchmark's name.
+MODULES = {
+    "grid": "grid",
+    "small": "grid",
+    "case_control": "samples",
+    "contamination": "samples",
+    "species": "samples",
+    "overlap": "overlap",
+    "natural": "natural",
+    "menon": "menon",
+    "ishida": "ishida",
+    "grid_time": "speed",
+    "speed": "speed",
+    "scale": "speed",
+    "cluster": "cluster",
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Run one benchmark. A stopped one resumes where it was.")
+    parser.add_argument("name", choices=MODULES)
+    parser.add_argument("--quick", action="store_true", help="a few small cases, to see that it works")
+    parser.add_argument("--fresh", action="store_true", help="forget the kept results first")
+    parser.add_argument("--trials", type=int, help="seeds or draws for each case")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    run = getattr(import_module(f"benchmarks.{MODULES[arguments.name]}"), arguments.name)
+    run(Options(arguments.quick, arguments.fresh, arguments.trials))

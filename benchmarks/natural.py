@@ -1,0 +1,126 @@
+"""Labels that went wrong in the world: from the labels alone, and with 300 checked rows."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import train_test_split
+
+from benchmarks import peers, tables
+from benchmarks.harness import Options, Row, collect, covers, show
+from corrpipe.learning import fitting, review, sheets
+from corrpipe.learning.dataset import Dataset
+from corrpipe.learning.recipe import Recipe, make_recipe
+from corrpipe.registry import Registry
+
+BUDGET = 300
+Start = tuple[Dataset, Recipe, fitting.Trained, fitting.Fit]
+
+
+def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Start:  # noqa: B008
+    features, labels, truth = tables.natural(table)
+    data = Dataset(features.iloc[rows], labels[rows].astype(float), truth=truth[rows].astype(float))
+    recipe = make_recipe(Registry(), noise="pu_censoring" if table == "diabetes_pu" else "ccn", seed=seed)
+    trained = fitting.train(data, recipe)
+    return data, recipe, trained, fitting.finish(trained, data, recipe)
+
+
+_whole = lru_cache(1)(_start)
+
+
+def _checked(start: Start, draw: int) -> fitting.Fit:
+    """One turn of the review loop. A random sample does not change training, so that is not repeated."""
+    data, recipe, trained, fit = start
+    identity = sheets.Identity("0" * 32, np.arange(len(data.labels)))
+    drawn = review.draw(fit.pool, BUDGET, "informative", draw)
+    frame = sheets.make_sheet(drawn, identity, pd.DataFrame(index=identity.rows))
+    checks = sheets.read_sheets([sheets.Sheet("sheet", frame, data.truth[drawn.positions])], identity)
+    return fitting.finish(trained, replace(data, checks=checks), recipe)
+
+
+def _from_labels(table: str, seed: int) -> Row:
+    data, _, _, fit = _whole(table, seed)
+    rates = [fit.result.noise[name] for name in ("rho_pos", "rho_neg")]
+    missed = not all(map(covers, rates))
+    return {
+        "True ρ₊": rates[0].true,
+        "Upper end for ρ₊": rates[0].high,
+        "Called uncertain": fit.result.verdict == "uncertain",
+        "Estimated, and missed": fit.result.verdict == "estimated" and missed,
+        "A rate beyond its bound": missed,
+        "Suspects' precision": average_precision_score(data.labels != data.truth, fit.suspicion),
+    }
+
+
+def _cleanlab(table: str, seed: int) -> Row:
+    features, labels, truth = tables.natural(table)
+    return {
+        "cleanlab's": peers.cleanlab_noise(tables.as_numbers(features)[0], labels, truth, seed)[
+            "cleanlab_precision"
+        ]
+    }
+
+
+def _with_checks(table: str, draw: int) -> Row:
+    start = _whole(table, 0)
+    result = _checked(start, draw).result
+    figures = {**result.noise, **result.metrics}
+    prior, rows = figures["prior"].true, result.rows
+    return {
+        "Error of ρ₊": abs(figures["rho_pos"].value - figures["rho_pos"].true),
+        "Error of the prior": abs(figures["prior"].value - prior),
+        "Width for ρ₊": figures["rho_pos"].high - figures["rho_pos"].low,
+        "variance": prior * (1 - prior) * rows / (rows - 1),
+        "rows": rows,
+        **{name: covers(figures[name]) for name in ("rho_pos", "rho_neg", "prior", "auc", "err", "f1")},
+    }
+
+
+def _overweight(seed: int) -> Row:
+    features, labels, truth = tables.natural("overweight")
+    train, test = train_test_split(np.arange(len(truth)), test_size=0.2, stratify=truth, random_state=seed)
+    start = _start("overweight", seed, train)
+    numbers, unseen = tables.as_numbers(features.iloc[train], features.iloc[test])
+
+    def error(fit: fitting.Fit) -> float:
+        return float(np.mean(fit.model.predict(features.iloc[test]).prediction != truth[test]))
+
+    return {
+        "uncorrected LightGBM": np.mean(
+            peers.lightgbm(seed).fit(numbers, labels[train]).predict(unseen) != truth[test]
+        ),
+        "from labels alone": error(start[-1]),
+        "with checked rows": np.mean([error(_checked(start, draw)) for draw in range(10)]),
+    }
+
+
+def _with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    return 100 * pd.concat([table, table.mean().to_frame("mean").T])
+
+
+def natural(options: Options) -> None:
+    """The five tables with natural noise."""
+    names = ("music", "wilms") if options.quick else tables.NATURAL
+    cases = [{"table": table, "seed": seed} for seed in range(1 if options.quick else 3) for table in names]
+    runs = collect("natural", cases, _from_labels, options)
+    if peers.installed():
+        runs = runs.merge(collect("natural-peers", cases, _cleanlab, options))
+    show(
+        "From labels alone, in percent",
+        _with_mean(runs.drop(columns="seed").groupby("table", sort=False).mean()),
+        1,
+    )
+
+    cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(100, 5))]
+    runs = collect("checked", cases, _with_checks, options).drop(columns="draw")
+    table = runs.assign(squared=runs["Error of the prior"] ** 2).groupby("table", sort=False).mean()
+    # The size at which a plain random sample, drawn without replacement, has the same squared error.
+    plain = 1 / (table.pop("squared") / table.pop("variance") + 1 / table.pop("rows"))
+    table.insert(3, "Share of a plain sample's rows", BUDGET / plain)
+    show(f"With {BUDGET} checked rows: errors in points, then coverage in percent", _with_mean(table), 1)
+
+    if not options.quick:
+        runs = collect("overweight", [{"seed": seed} for seed in range(3)], _overweight, options)
+        show("Test error on overweight, in points", (100 * runs.drop(columns="seed").mean()).to_dict(), 1)

@@ -1,0 +1,174 @@
+"""Time and memory, side by side with the baselines. Run these on an otherwise idle machine."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from benchmarks import peers, synthetic, tables
+from benchmarks.grid import cases_of
+from benchmarks.harness import Options, Row, collect, show
+from benchmarks.processes import command
+from corrpipe import CorruptedLabelClassifier, evaluate
+from corrpipe.learning import fitting
+from corrpipe.learning.dataset import Dataset
+from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.threads import default_threads
+from corrpipe.registry import Registry
+
+RATES = {"name": "ccn", "rho_pos": 0.2, "rho_neg": 0.1}
+
+
+def timed(action: Callable[[], object]) -> tuple[object, float]:
+    start = time.perf_counter()
+    return action(), time.perf_counter() - start
+
+
+def plain_lightgbm() -> LGBMClassifier:
+    return LGBMClassifier(n_jobs=default_threads(), verbose=-1)
+
+
+def _grid_case(table: str, rho_pos: float, rho_neg: float, seed: int) -> Row:
+    data = tables.split(table, rho_pos, rho_neg, seed)
+    dataset, recipe = Dataset(data.features, data.labels.astype(float)), make_recipe(Registry(), noise="ccn")
+    trained, training = timed(lambda: fitting.train(dataset, recipe))
+    finishing = timed(lambda: fitting.finish(trained, dataset, recipe))[1]
+    numbers = tables.as_numbers(data.features)[0]
+    return {
+        "corrpipe": training + finishing,
+        "of which after training": finishing,
+        "cleanlab": peers.cleanlab_fit(peers.lightgbm(seed), numbers, data.labels, seed)[1],
+    }
+
+
+def grid_time(options: Options) -> None:
+    """The time to fit each grid table. "After training" is the intervals and all else in the result."""
+    _grid_case("segment", 0.1, 0.2, 0)  # so that neither side pays for its imports
+    cases = cases_of(tables.GRID, tables.GRID_RATES, Options(options.quick, trials=options.trials or 1))
+    runs = collect("grid-time", cases, _grid_case, options)
+    table = runs.groupby("table", sort=False)[["corrpipe", "of which after training", "cleanlab"]].mean()
+    table.loc["mean"] = table.mean()
+    show("Seconds to fit", table.assign(ratio=table.corrpipe / table.cleanlab))
+
+
+def _fit(who: str, rows: int) -> Row:
+    features, labels, truth = synthetic.table(rows)
+    test, _, test_truth = synthetic.table(rows // 10, seed=1)
+    if who == "cleanlab":
+        model, seconds = peers.cleanlab_fit(plain_lightgbm(), features, labels, 0)
+    else:
+        unfitted = CorruptedLabelClassifier() if who == "corrpipe" else plain_lightgbm()
+        model, seconds = timed(lambda: unfitted.fit(features, labels))
+    row = {"seconds": seconds, "test error": 100 * np.mean(model.predict(test) != test_truth)}
+    return row | (_suspects(model, features, labels, truth) if who == "corrpipe" else {})
+
+
+def _suspects(model, features: np.ndarray, labels: np.ndarray, truth: np.ndarray) -> Row:
+    """The precision of suspects among the rows that the model was trained on, and among those it was not."""
+    from corrpipe.learning.folds import make_folds
+
+    held = make_folds(labels * 1.0, 1.0 - labels, None, 0).part >= 0
+    return {
+        f"suspects' precision, {name}": 100
+        * average_precision_score((labels != truth)[rows], model.suspicion_[rows])
+        for name, rows in (("held out", held), ("in sample", ~held))
+        if rows.any()
+    }
+
+
+def _pipeline(rows: int) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        synthetic.project(Path(folder), rows)
+        first = command(["run"], folder)
+        return {
+            "first run, which creates the store": first["seconds"],
+            "later run": command(["run"], folder)["seconds"],
+        }
+
+
+def _evaluate(rows: int) -> Row:
+    generator = np.random.default_rng(0)
+    truth = generator.random(rows) < 0.4
+    scores, labels = generator.normal(2.0 * truth), tables.flip(truth.astype(int), 0.2, 0.1, 0)
+    evaluate(labels[:999], scores[:999], RATES)
+    return {
+        "corrpipe": timed(lambda: evaluate(labels, scores, RATES))[1],
+        "baseline": timed(lambda: roc_auc_score(labels, scores))[1],
+    }
+
+
+def _start_up() -> Row:
+    def best(*arguments: str) -> float:
+        return min(
+            timed(lambda: subprocess.run(arguments, check=True, capture_output=True))[1] for _ in range(5)
+        )
+
+    corrpipe = str(Path(sys.executable).with_name("corrpipe"))
+    return {"corrpipe": best(corrpipe, "--help"), "baseline": best(sys.executable, "-c", "import mlflow")}
+
+
+def _awkward(shape: str, rows: int) -> Row:
+    features, labels = (
+        synthetic.wide(rows // 20) if shape == "784 columns" else synthetic.many_categories(rows)
+    )
+    ours = timed(lambda: CorruptedLabelClassifier().fit(features, labels))[1]
+    return {
+        "rows": len(labels),
+        "corrpipe": ours,
+        "LightGBM": timed(lambda: plain_lightgbm().fit(features, labels))[1],
+    }
+
+
+def speed(options: Options) -> None:
+    """A million rows of 50 columns, and the quick paths."""
+    rows = 250_000 if options.quick else 1_000_000
+    who = ["corrpipe", "LightGBM", *["cleanlab"] * peers.installed()]
+    fits = collect("fit", [{"who": name, "rows": rows} for name in who], _fit, options).set_index("who")
+    show(f"Fitting {rows:,} × 50", fits.drop(columns="rows"))
+    show("corrpipe run, in seconds", collect("run", [{"rows": rows}], _pipeline, options).set_index("rows"))
+    quick = pd.concat(
+        [
+            collect("evaluate", [{"rows": 10 * rows}], _evaluate, options),
+            collect("help", [{}], _start_up, options),
+        ]
+    )
+    quick.index = [
+        f"evaluate on {10 * rows:,} scores, against roc_auc_score",
+        "--help, against import mlflow",
+    ]
+    show("Seconds", quick[["corrpipe", "baseline"]])
+    cases = [{"shape": shape, "rows": rows} for shape in ("784 columns", "100,000 categories")]
+    show("Seconds to fit awkward tables", collect("awkward", cases, _awkward, options).set_index("shape"))
+
+
+def _at_scale(rows: int) -> Row:
+    """`run`, and then `predict` over the same file, each in a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        synthetic.project(Path(folder), rows)
+        run = command(["run", "--out", "out"], folder)
+        predict = command(["predict", "out/model", "table.parquet", "--out", "scores.csv"], folder)
+        own = synthetic.lightgbm_predict_seconds(
+            next(Path(folder, "out").rglob("trees.txt")), Path(folder, "table.parquet")
+        )
+    return {
+        "table, GB": rows * 50 * 4 / 1e9,
+        **{f"run, {name}": value for name, value in run.items()},
+        **{f"predict, {name}": value for name, value in predict.items()},
+        "LightGBM's predict, seconds": own,
+    }
+
+
+def scale(options: Options) -> None:
+    """From one million rows to ten. It needs about 6 GB of memory and 3 GB of disk."""
+    sizes = (250_000, 500_000) if options.quick else (1_000_000, 10_000_000)
+    show(
+        "Rows × 50",
+        collect("scale", [{"rows": rows} for rows in sizes], _at_scale, options).set_index("rows").T,
+    )

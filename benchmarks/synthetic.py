@@ -1,0 +1,59 @@
+"""Large generated tables."""
+
+import time
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.tables import flip
+from corrpipe.learning.threads import default_threads
+
+CHUNK = 250_000
+
+
+def table(rows: int, seed: int = 0, columns: int = 50) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Standard normal float32 features, labels flipped at (0.2, 0.1), and the truth."""
+    generator = np.random.default_rng(seed)
+    x = generator.standard_normal((rows, columns), dtype=np.float32)
+    signal = x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + x[:, 4] / 2
+    truth = (signal + 0.2 * generator.standard_normal(rows) > 0.5).astype(int)
+    return x, flip(truth, 0.2, 0.1, seed), truth
+
+
+def wide(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    return table(rows, columns=784)[:2]
+
+
+def many_categories(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    features, labels, _ = table(rows, columns=10)
+    codes = np.random.default_rng(1).integers(100_000, size=rows)
+    shop = pd.Categorical.from_codes(codes, [f"shop {code}" for code in range(100_000)])
+    return pd.DataFrame(features).add_prefix("x").assign(shop=shop), labels
+
+
+def project(folder: Path, rows: int) -> None:
+    """A Parquet file, written a chunk at a time, and a pipeline with default settings."""
+    names = [f"x{column}" for column in range(50)]
+    schema = pa.schema([*((name, pa.float32()) for name in names), ("label", pa.int8())])
+    with pq.ParquetWriter(folder / "table.parquet", schema, use_dictionary=False) as writer:
+        for seed, start in enumerate(range(0, rows, CHUNK)):
+            features, labels, _ = table(min(CHUNK, rows - start), seed)
+            writer.write_table(
+                pa.table([*np.asfortranarray(features).T, labels.astype(np.int8)], schema=schema)
+            )
+    (folder / "pipeline.yaml").write_text("data: {path: table.parquet, label: label}\nnoise: ccn\n")
+
+
+def lightgbm_predict_seconds(trees: Path, parquet: Path) -> float:
+    """LightGBM's time on the same trees and rows, not counting any reading or writing."""
+    booster, seconds = lightgbm.Booster(model_file=trees), 0.0
+    for batch in pq.ParquetFile(parquet).iter_batches(CHUNK):
+        features = np.ascontiguousarray(batch.drop_columns("label").to_pandas())
+        start = time.perf_counter()
+        booster.predict(features, num_threads=default_threads())
+        seconds += time.perf_counter() - start
+    return seconds

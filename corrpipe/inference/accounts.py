@@ -1,0 +1,109 @@
+"""What a noise model makes of the two ends of the scores, and whether the data refute it."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.contracts import Floats, NoiseModel
+from corrpipe.errors import Notice
+from corrpipe.inference import wording
+from corrpipe.inference.plateaus import Side
+from corrpipe.inference.scenario import Scenario, dependence
+from corrpipe.inference.summary import Resampled
+from corrpipe.maths.bootstrap import DRAWS, POINT
+from corrpipe.maths.mixture import positive_share, true_auc
+
+SIDES = ("floor", "ceiling")
+#: How far above 1 a corrected AUC may surely be before it refutes the noise model.
+EXCURSION = 0.02
+PLAUSIBLE_STEPS = 7
+
+
+@dataclass(frozen=True)
+class Accounts:
+    """`clear` names the sides whose estimates are believed. `circular` is True when the scores are those of
+    the very model that is judged."""
+
+    labels: Resampled
+    sides: Mapping[str, Side]
+    clear: frozenset[str]
+    circular: bool
+
+    def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
+        """For each rate, the sides that it is read from."""
+        return dependence(noise, float(self.labels.base_rate[POINT]), self._flags)
+
+    def read(self, noise: NoiseModel) -> list[str]:
+        needs = self.needs(noise).values()
+        return [name for name in SIDES if any(name in used for used in needs)]
+
+    def scenarios(self, noise: NoiseModel) -> list[Scenario]:
+        """The estimate first. Then a clear side's summit, or an unclear side's two extremes."""
+
+        def options(side: Side, clear: bool) -> list[Floats | float]:
+            return [self._central(side), side.summit] if clear else [self._central(side), 1.0, side.bound]
+
+        return self._combine(noise, slice(None), options)
+
+    def plausible(self, noise: NoiseModel) -> list[Scenario]:
+        """A grid over the unclear sides, without the bootstrap's draws."""
+        rows = slice(DRAWS.start)
+
+        def options(side: Side, clear: bool) -> list[Floats | float]:
+            return [side.estimate[rows]] if clear else list(np.linspace(side.bound, 1, PLAUSIBLE_STEPS))
+
+        return self._combine(noise, rows, options)
+
+    def refutation(self, noise: NoiseModel, has_flip_rates: bool) -> str | None:
+        """Why the data rule this model out, if they do."""
+        central = self._combine(noise, slice(None), lambda side, _: [self._central(side)])[0]
+        if self.needs(noise) != self.needs(noise.without_rates()):
+            for name, limit in _limits(central).items():
+                if _surely_below(limit, self.sides[name].bound):
+                    return wording.contradiction(name, float(limit[POINT]), self.sides[name].bound)
+            share = positive_share(central.base_rate, central.alpha, central.beta)
+            if has_flip_rates and central.prior is not None:
+                gap = (share - central.prior) / central.prior
+                if _surely_below(gap, -0.02) or _surely_below(-gap, -0.02):
+                    return wording.wrong_prior(float(central.prior[POINT]), float(share[POINT]))
+        auc = true_auc(self.labels.auc, central.alpha, central.beta)
+        return wording.excursion(float(auc[POINT])) if _surely_below(-auc, -1 - EXCURSION) else None
+
+    def unexplained(self, central: Scenario) -> list[Notice]:
+        """Where the model fixes an end, and a plateau stops well short of it."""
+        return [
+            wording.more_noise_than_given(name, float(limit[POINT]), float(self.sides[name].summit[POINT]))
+            for name, limit in _limits(central).items()
+            if name in self.clear - set(self.read(central.noise))
+            and _surely_below(self.sides[name].summit, limit[POINT] - 0.05)
+        ]
+
+    @property
+    def _flags(self) -> tuple[bool, bool]:
+        return "floor" in self.clear, "ceiling" in self.clear
+
+    def _central(self, side: Side) -> Floats | float:
+        """A model's own scores always look perfect but for noise, so they cannot give the central value."""
+        return (side.bound + 1) / 2 if self.circular else side.estimate
+
+    def _combine(
+        self, noise: NoiseModel, rows: slice, options: Callable[[Side, bool], Sequence[Floats | float]]
+    ) -> list[Scenario]:
+        read = self.read(noise)
+        choices = [options(self.sides[name], name in self.clear) if name in read else [1.0] for name in SIDES]
+        return [
+            Scenario.solve(noise, self.labels.base_rate[rows], 1 - mirrored, ceiling, self._flags)
+            for mirrored, ceiling in itertools.product(*choices)
+        ]
+
+
+def _limits(scenario: Scenario) -> dict[str, Floats]:
+    """Each side's end, seen as a ceiling."""
+    floor, ceiling = scenario.ends
+    return {"ceiling": ceiling, "floor": 1 - floor}
+
+
+def _surely_below(replicates: Floats, limit: float) -> bool:
+    return bool(np.quantile(replicates[DRAWS], 0.99) < limit)
