@@ -1,7 +1,9 @@
 """Scoring a table file, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,12 @@ from corrpipe.files import refuse_overwrite
 from corrpipe.learning.model import Model
 from corrpipe.learning.storage import load
 from corrpipe.learning.threads import default_threads
+from corrpipe.pipeline.cluster import require_dask
 from corrpipe.pipeline.config import Compute
-from corrpipe.pipeline.pools import bounded_pools
+from corrpipe.pipeline.distributed.choice import UNUSED, is_partitioned
+from corrpipe.pipeline.distributed.pieces import Piece, Pieces
+from corrpipe.pipeline.distributed.workers import open_workers
+from corrpipe.pipeline.pools import ahead, bounded_pools
 from corrpipe.pipeline.recording import current_store
 from corrpipe.pipeline.roles import beside, find_column
 from corrpipe.pipeline.settings import Settings
@@ -36,6 +42,15 @@ class Scored:
     rows: int = 0
     positives: int = 0
     notices: list[Notice] = field(default_factory=list)
+
+    def add(self, other: "Scored") -> None:
+        self.rows += other.rows
+        self.positives += other.positives
+        self.notices = list(dict.fromkeys(merge_notices([*self.notices, *other.notices])))
+
+
+#: The output for one batch, and its counts.
+Part = tuple[pd.DataFrame, Scored]
 
 
 def predict_table(
@@ -59,41 +74,62 @@ def predict_table(
     wanted = [*model.encoder.columns, *filter(None, [id_column]), *_split(keep, ())]
 
     scored = Scored()
-    with bounded_pools(threads):
+    pieces = None
+    if compute.dask is not None:
+        require_dask()
+        pieces = Pieces.open(table, options, usual) if is_partitioned(table) else None
+        scored.notices = [] if pieces else [UNUSED]
+    with bounded_pools(threads), ExitStack() as stack:
         batches = read_batches(table, options, usual=usual, columns=wanted if model.encoder.by_name else None)
-        first = next(batches)
+        first = pieces.head if pieces else next(batches)
         headers = list(first.frame.columns)
         ids = list(match_columns([id_column], headers).values()) if id_column else []
         kept = dict.fromkeys(
             find_column(name, headers, table.name, "--keep") for name in _split(keep, headers)
         )
         others = [column for column in kept if column not in ids]
-        write_table(_score(model, chain([first], batches), ids, others, scored), out)
+        if pieces is None:
+            read = ahead(chain([first], batches), threads)  # Reading, scoring and writing overlap.
+            parts: Iterable[Part] = ahead(map(partial(_score, model, ids, others), read), threads)
+        else:
+            model.predict_noting(first.frame)  # An absent column is refused before any worker starts.
+            model.threads = 1  # A worker scores one piece on each of its threads.
+            needed = (
+                match_columns(model.encoder.columns, headers).values() if model.encoder.by_name else headers
+            )
+            score = partial(
+                _score_piece, partial(_score, model, ids, others), pieces, [*needed, *ids, *others]
+            )
+            workers = stack.enter_context(open_workers(str(compute.dask), threads, plugins))
+            parts = workers.stream(score, pieces.each)
+        write_table(_counting(parts, scored), out)
     return scored
 
 
-def _score(
-    model: Model, batches: Iterable[Table], ids: list[str], kept: list[str], scored: Scored
-) -> Iterator[pd.DataFrame]:
+def _counting(parts: Iterable[Part], scored: Scored) -> Iterator[pd.DataFrame]:
+    for frame, counts in parts:
+        scored.add(counts)
+        yield frame
+
+
+def _score_piece(score: Callable[[Table], Part], pieces: Pieces, columns: list[str], piece: Piece) -> Part:
+    return score(Table(pieces.read(piece, columns, exact=columns)))
+
+
+def _score(model: Model, ids: list[str], kept: list[str], batch: Table) -> Part:
     names: dict[str, str] = {}
     for column in (*ids, *kept):
         names[column] = beside(column, [*OUTPUT_COLUMNS, *names.values()])
-    for batch in batches:
-        frame = batch.frame
-        predicted, notices = model.predict_noting(frame)
-        scored.rows += len(frame)
-        scored.positives += int(predicted["prediction"].sum())
-        scored.notices = list(dict.fromkeys(merge_notices([*scored.notices, *batch.notices, *notices])))
-        yield pd.DataFrame(
-            {
-                "row": frame.index.to_numpy(),
-                **{names[column]: frame[column] for column in ids},
-                **{name: predicted[name] for name in OUTPUT_COLUMNS[1:]},
-                **{names[column]: frame[column] for column in kept},
-            },
-            index=frame.index,
-            copy=False,
-        )
+    frame = batch.frame
+    predicted, notices = model.predict_noting(frame)
+    columns = {
+        "row": frame.index.to_numpy(),
+        **{names[column]: frame[column] for column in ids},
+        **{name: predicted[name] for name in OUTPUT_COLUMNS[1:]},
+        **{names[column]: frame[column] for column in kept},
+    }
+    counts = Scored(len(frame), int(predicted["prediction"].sum()), [*batch.notices, *notices])
+    return pd.DataFrame(columns, index=frame.index, copy=False), counts
 
 
 def _split(keep: Sequence[str], headers: Sequence[str]) -> list[str]:

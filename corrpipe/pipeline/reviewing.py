@@ -1,7 +1,9 @@
 """Writing a review sheet for a finished run."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,7 +47,13 @@ def write_review(reference: str, rows: int, out: Path, pick: Literal["informativ
     refuse_overwrite(out, [*settings.inputs, settings.folder / DEFAULT_FILE, run.folder])
     with bounded_pools(settings.config.compute.threads or default_threads()):
         drawn = draw(Pool.load(run.folder / POOL), rows, pick, settings.config.seed)
-        prepared = _same_data(settings, source, run.id)
+        if source.get("partitioned"):
+            from corrpipe.pipeline.distributed.reviewing import assemble_rows
+
+            prepared = _same_data(settings, source, run.id, partial(assemble_rows, drawn.positions))
+            drawn = replace(drawn, positions=prepared.identity.rows.searchsorted(drawn.positions))
+        else:
+            prepared = _same_data(settings, source, run.id, assemble)
         sheet = make_sheet(drawn, prepared.identity, _shown(prepared))
         write_table(sheet, out)
     sheets = [*source["pipeline"]["data"].get("verified", []), relative_path(out, settings.folder)]
@@ -93,15 +101,17 @@ def _settings_of(source: dict[str, Any]) -> Settings:
     return there if table and not here.path(table).exists() and there.path(table).exists() else here
 
 
-def _same_data(settings: Settings, source: dict[str, Any], run_id: str) -> Prepared:
+def _same_data(
+    settings: Settings, source: dict[str, Any], run_id: str, read: Callable[[Settings, Reading], Prepared]
+) -> Prepared:
     """The run's training rows, read again. No plugin is loaded for this."""
     reading = source["reading"]
     dropped = {"data.verified": None}
     if settings.config.data.test is not None and settings.config.data.test.path is not None:
         dropped["data.test"] = None
     try:
-        prepared = assemble(
-            settings.overridden(dropped),
+        prepared = read(
+            settings.amended(dropped),
             Reading(reading["label_kind"], reading["two_samples"], tuple(reading["scores"])),
         )
     except InputError as error:

@@ -1,22 +1,35 @@
 """One tracked run, from top to bottom."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from corrpipe.pipeline.cluster import require_dask
 from corrpipe.pipeline.data import prepare
+from corrpipe.pipeline.distributed.choice import UNUSED, is_partitioned
 from corrpipe.pipeline.outputs import check_out
 from corrpipe.pipeline.plan import Plan
 from corrpipe.pipeline.recording import record, register, store_of
 from corrpipe.pipeline.steps import Outcome, Progress, conclude, judge_scores, params_of, train
+from corrpipe.pipeline.tracking.store import Kind
 
 
 def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
     """Read, learn, evaluate, report, track."""
     check_out(plan, out)
+    if plan.config.compute.dask is not None:
+        table = plan.config.data.path
+        if table and not plan.reading.scores and is_partitioned(plan.settings.path(table)):
+            from corrpipe.pipeline.distributed.running import run_on_cluster
+
+            return run_on_cluster(plan, out, progress)
+        with plan.settings.locating():
+            require_dask()
+        plan = replace(plan, notices=(*plan.notices, UNUSED))
     progress("Reading the table")
     prepared = prepare(plan)
 
     store = store_of(plan.settings)
-    kind = "evaluate" if plan.reading.scores else "run"
+    kind: Kind = "evaluate" if plan.reading.scores else "run"
     progress(f"Starting a run on {len(prepared.identity.rows):,} rows of {prepared.source}")
     with store.start_run(plan.config.experiment, params=params_of(plan, prepared), kind=kind) as run:
         if plan.reading.scores:
