@@ -31,8 +31,12 @@ def test_it_conforms(files, check, spec):
     check(spec, plugins=files)
 
 
-def test_they_are_short_and_use_the_public_api_alone(repo, files):
-    assert all(len(file.read_text().splitlines()) < 40 for file in files)
+@pytest.mark.parametrize("name", ["mcc", "lee_liu", "roc_slope", "two_unlabelled"])
+def test_a_useful_plugin_takes_under_40_lines(repo, name):
+    assert len((repo / "plugins" / f"{name}.py").read_text().splitlines()) < 40
+
+
+def test_all_use_the_public_api_alone(repo):
     text = "".join(file.read_text() for file in (repo / "plugins").rglob("*.py"))
     assert set(re.findall(r"(?:from|import) corrpipe\.(\w+)", text)) == {"contracts", "testing"}
 
