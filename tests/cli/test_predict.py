@@ -18,7 +18,7 @@ def new(project, customers):
 
 
 def scores(path="scores.csv"):
-    return pd.read_csv(path, dtype={"customer_id": str}, float_precision="round_trip")
+    return pd.read_csv(path, dtype={"customer_id": str})
 
 
 def test_every_name_for_a_model_gives_the_librarys_scores(cli, project, new):
@@ -45,16 +45,19 @@ def test_columns_are_kept_as_they_were(cli, new):
     assert found.iloc[0, 5:].tolist() == ["007", "'=1+1", new["plan"][0], "x"]
 
 
-def test_batches_add_up(cli, new, monkeypatch):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_batches_add_up(cli, new, monkeypatch, threads):
     monkeypatch.setattr("corrpipe.tables.formats.parquet._BATCH_CELLS", 1)
     table = pd.concat([new.assign(plan=["gold"] + ["plus"] * 39)] * 60, ignore_index=True)
     table.drop(columns="customer_id").to_parquet("new.parquet")
-    done = cli("predict", "latest", "new.parquet", "--out", "scores.parquet", "--set", "compute.threads=1")
+    done = cli(
+        "predict", "latest", "new.parquet", "--out", "scores.parquet", "--set", f"compute.threads={threads}"
+    )
     (warning,) = [line for line in done.err.splitlines() if line.startswith("Warning")]
     assert "60" in warning
     found = pd.read_parquet("scores.parquet")
     assert found.pop("row").tolist() == list(range(2400))
-    np.testing.assert_allclose(found, corrpipe.load("out/model").predict(table), rtol=1e-6)
+    np.testing.assert_allclose(found, corrpipe.load("out/model").predict_noting(table)[0], rtol=1e-6)
 
 
 def test_a_table_without_rows_gives_a_header(cli, new):
@@ -67,6 +70,7 @@ def test_a_table_without_rows_gives_a_header(cli, new):
     ("arguments", "says"),
     [
         (["latest", "part.csv", "--out", "s.csv"], "'spend'"),
+        (["latest", "part.csv", "--out", "s.csv", "--set", "compute.threads=2"], "'spend'"),
         (["latest", "neww.csv", "--out", "s.csv"], "Did you mean 'new.csv'"),
         (["latest", "new.csv", "--out", "s.csv", "--keep", "y_tru"], "Did you mean 'y_true'"),
         (["latest", "new.csv", "--out", "./new.csv"], "overwrite the input"),
