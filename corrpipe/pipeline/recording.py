@@ -80,11 +80,11 @@ def _rescue(outcome: "Outcome", own: Path, out: Path | None) -> str:
     for place in [out, None] if out else [None]:
         with suppress(Exception):
             folder = place or Path(tempfile.mkdtemp(prefix="corrpipe-"))
-            folder.mkdir(parents=True, exist_ok=True)
-            write_result(outcome.result, folder)
+            kept = "The result is"
             if outcome.model is not None:
                 with suppress(CannotSaveError):
                     save(outcome.model, folder / MODEL)
-                    return f"The model and the result are kept in {folder}"
-            return f"The result is kept in {folder}"
+                    kept = "The model and the result are"
+            write_result(outcome.result, folder)
+            return f"{kept} kept in {folder}"
     return "No other place had room for the model and the result."
