@@ -60,8 +60,7 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
     }
     parent.log_values(metrics=entries.metrics(best), tags=tags)
     parent.log_files()
-    with parent.client() as client:
-        client.set_tag(best["run_id"], "best", "true")
+    parent.mark_best(best["run_id"])
 
 
 def board_of(document: Mapping[str, Any]) -> dict[str, Any]:

@@ -57,8 +57,9 @@ def texts(values: Mapping[str, Any]) -> dict[str, str]:
 
 def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     """A result's numbers, under names that depend on no setting. What cannot be known is left out."""
-    numbers = {"threshold": result["threshold"], "rows": result["rows"]}
-    figures = {**result["noise"], **result["metrics"], "correction": result.get("correction")}
+    # MLflow's compare view plots whichever metric was logged first.
+    numbers = {"auc_observed": None, "threshold": result["threshold"], "rows": result["rows"]}
+    figures = {**result["metrics"], **result["noise"], "correction": result.get("correction")}
     if test := result.get("test"):
         numbers["test_rows"] = test["rows"]
         figures |= {f"test_{name}": figure for name, figure in test["metrics"].items()}

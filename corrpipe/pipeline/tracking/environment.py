@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
@@ -17,7 +18,6 @@ DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     # A kept connection would go on writing to a database file that has since been moved or deleted.
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
-    "MLFLOW_UV_AUTO_DETECT": "false",
 }
 FIXED = {
     # The link would land in `--json` output, with any credentials in it.
@@ -40,7 +40,8 @@ def using_mlflow(settings: Mapping[str, str] | None = None) -> Iterator[None]:
         if "MLFLOW_LOGGING_LEVEL" not in os.environ:
             logger.setLevel(logging.CRITICAL)
         try:
-            yield
+            with warnings.catch_warnings(action="ignore"):
+                yield
         finally:
             logger.setLevel(level)
 

@@ -6,7 +6,6 @@ import re
 import shutil
 import sqlite3
 import tempfile
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,8 +148,7 @@ def _model_source(client: "MlflowClient", uri: str) -> str:
     if alias:
         version = client.get_model_version_by_alias(name, alias).version
     elif not version.isdecimal():
-        with warnings.catch_warnings(action="ignore"):  # Stages are deprecated, but `latest` is not.
-            newest = client.get_latest_versions(name, None if version.lower() == "latest" else [version])
+        newest = client.get_latest_versions(name, None if version.lower() == "latest" else [version])
         if not newest:
             raise InputError(f"The registered model {name!r} has no version {version!r}.")
         version = max(int(each.version) for each in newest)

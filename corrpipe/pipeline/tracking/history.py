@@ -31,13 +31,14 @@ class PastRun:
 class Experiment:
     id: str
     name: str
+    tags: Mapping[str, str]
 
 
 def experiments(connection: Connection) -> list[Experiment]:
     """The experiments that are not deleted, the newest first."""
     with connection.client() as client:
         found = client.search_experiments(order_by=["creation_time DESC"])
-    return [Experiment(experiment.experiment_id, experiment.name) for experiment in found]
+    return [Experiment(each.experiment_id, each.name, each.tags) for each in found]
 
 
 def named_experiment(connection: Connection, name: str) -> Experiment:
@@ -48,7 +49,7 @@ def named_experiment(connection: Connection, name: str) -> Experiment:
         raise InputError(f"There is no experiment {name!r} in {connection.name}. {hint}")
     if experiment.lifecycle_stage != "active":
         raise deleted_experiment(connection, name, experiment.experiment_id)
-    return Experiment(experiment.experiment_id, name)
+    return Experiment(experiment.experiment_id, name, experiment.tags)
 
 
 def current_experiment(

@@ -90,6 +90,12 @@ class Run:
                 else:
                     client.log_artifact(self.id, str(path))
 
+    def mark_best(self, child_id: str) -> None:
+        """Tag a nested run as the best, and show its dataset on this run too."""
+        with self.client() as client:
+            client.set_tag(child_id, "best", "true")
+            client.log_inputs(self.id, client.get_run(child_id).inputs.dataset_inputs)
+
     @contextmanager
     def client(self) -> Iterator["MlflowClient"]:
         """A client whose failures say where the run's files are."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from corrpipe.errors import InputError
 from corrpipe.files import explaining
-from corrpipe.pipeline.tracking import entries
+from corrpipe.pipeline.tracking import entries, view
 from corrpipe.pipeline.tracking.connection import Connection, TrackingError
 from corrpipe.pipeline.tracking.database import MOVABLE
 from corrpipe.pipeline.tracking.finding import Finder, FoundRun, Needs
@@ -170,8 +170,8 @@ class Store:
     def _create_experiment(self, client: "MlflowClient", name: str) -> str:
         from mlflow.exceptions import MlflowException
 
-        # Without this tag, the UI opens the experiment on its pages for language models.
-        tags = {"mlflow.experimentKind": "custom_model_development"}
+        # Without a kind, the UI opens the experiment on its pages for language models.
+        tags = {"mlflow.experimentKind": "custom_model_development", view.TAG: view.saved_view()}
         location = None
         if database := self.connection.database:
             location, tags[MOVABLE] = database.artifact_root.as_uri(), "true"

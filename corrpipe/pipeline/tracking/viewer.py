@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 
 from corrpipe.errors import InputError
+from corrpipe.pipeline.tracking import view
 from corrpipe.pipeline.tracking.connection import TrackingError
 from corrpipe.pipeline.tracking.environment import DEFAULTS
 from corrpipe.pipeline.tracking.history import Experiment
@@ -23,10 +24,11 @@ USUAL_PORTS = range(5000, 5050)
 
 
 def runs_table(address: str, experiment: Experiment | None) -> str:
-    """The link to an experiment's runs. Without the last part, a fresh browser lands on other pages."""
+    """The link to an experiment's runs. Without `workflowType`, a fresh browser lands on other pages."""
     page = "experiments" if experiment is None else f"experiments/{experiment.id}/runs"
     address = re.sub(r"(?<=://).*@", "", address).partition("?")[0].rstrip("/")
-    return f"{address}/#/{page}?workflowType=machine_learning"
+    saved = f"&viewStateShareKey={view.KEY}" if experiment and view.TAG in experiment.tags else ""
+    return f"{address}/#/{page}?workflowType=machine_learning{saved}"
 
 
 def choose_port(asked: int | None) -> int:
@@ -60,6 +62,8 @@ def serving_ui(store: Store, port: int) -> Iterator["subprocess.Popen[bytes]"]:
     environment = {
         **{key: value for key, value in DEFAULTS.items() if "DISABLE" in key},
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
+        "MLFLOW_MODEL_CATALOG_URI": "",  # Prices of language models, which it would fetch from the internet.
         **os.environ,
         # Not as an argument, where every user of the machine could read a database's password.
         "MLFLOW_BACKEND_STORE_URI": connection.uri,

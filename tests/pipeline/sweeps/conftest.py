@@ -6,6 +6,7 @@ import pytest
 import corrpipe
 from corrpipe.pipeline.sweeps import SweepResult
 from corrpipe.pipeline.tracking import Store
+from corrpipe.report.page import run_report
 from tests.pipeline.sweeps.support import GRID, sweep_project
 from tests.pipeline.tracking.fixtures import empty_database, project, quick_reports, store  # noqa: F401
 
@@ -23,4 +24,12 @@ def swept(tmp_path_factory, empty_database):  # noqa: F811
     (folder / "mlruns").mkdir()
     shutil.copy(empty_database, folder / "mlruns")
     file = sweep_project(folder, GRID, experiment="churn", tracking={"register": "churn", "alias": "best"})
-    return Swept(Store(folder), corrpipe.run(file, out=folder / "out"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("corrpipe.pipeline.outputs.run_report", report_of_the_best_alone)
+        return Swept(Store(folder), corrpipe.run(file, out=folder / "out"))
+
+
+def report_of_the_best_alone(result, *arguments):
+    params = result["params"]
+    is_best = (params.get("backend.index"), params["measure"], params["seed"]) == (None, "err", 0)
+    return run_report(result, *arguments) if is_best else ""

@@ -12,6 +12,7 @@ import pytest
 from mlflow import MlflowClient
 
 import corrpipe
+from corrpipe.cli.ui import ui
 from corrpipe.errors import InputError
 from corrpipe.pipeline.tracking import Store, TrackingError, environment
 from tests.pipeline.tracking.support import (
@@ -133,3 +134,11 @@ def test_a_server_that_accepts_and_never_answers_is_given_up_on(tmp_path, monkey
     monkeypatch.setitem(environment.IMPATIENT, "MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(InputError, match="timed out"):
         logged_run(Store(tmp_path, f"http://127.0.0.1:{silent.getsockname()[1]}"))
+
+
+def test_ui_links_to_the_servers_own_runs_table_without_credentials(server, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", with_password(server))
+    monkeypatch.chdir(tmp_path)
+    run = logged_run(Store(tmp_path), "linked")
+    ui(None)
+    assert capfd.readouterr().out.startswith(f"{server}/#/experiments/{run.experiment_id}/runs?")
