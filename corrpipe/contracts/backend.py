@@ -124,12 +124,13 @@ class CrossFit:
 class ClusterSample:
     """Rows to learn from that live on the workers of `client`, a Dask client.
 
-    `values`, `target` and `weight` are Dask arrays, as in `Features` and `Sample`. Each has one chunk a
-    worker, and each chunk is a random share of the rows. `weight` is None if every row has weight 1. `valid`
-    is a Dask future of a `Sample` to tune on. `rows` is the size of the whole table.
+    `values`, `target` and `weight` are Dask arrays, as in `Features` and `Sample`. Each has one chunk on
+    each of `workers`, with a random share of the rows. `weight` is None if every row has weight 1. `valid` is
+    a Dask future of a `Sample` to tune on. `rows` is the size of the whole table.
     """
 
     client: Any
+    workers: tuple[str, ...]
     values: Any
     target: Any
     weight: Any

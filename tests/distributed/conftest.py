@@ -9,7 +9,7 @@ from corrpipe.pipeline.plan import make_plan
 from corrpipe.pipeline.settings import Settings
 
 ROWS = 8_000
-QUICK = {"name": "lightgbm", "num_iterations": 20, "learning_rate": 0.3, "num_leaves": 4}
+QUICK = {"name": "lightgbm", "num_iterations": 20, "learning_rate": 0.3, "num_leaves": 8}
 
 
 @pytest.fixture(scope="package")
@@ -29,7 +29,7 @@ def table(customers):
     frame = customers(ROWS).sort_values("churned", kind="stable", ignore_index=True)
     rng = np.random.default_rng(1)
     return frame.assign(
-        spend=frame["spend"] + rng.normal(size=ROWS) / 1000,
+        spend=frame["spend"] + rng.normal(scale=0.6, size=ROWS),
         split=rng.choice(["train", "test"], ROWS, p=[0.8, 0.2]),
         meta_copy=frame["y_true"],
     )

@@ -57,7 +57,7 @@ def test_a_run_leaves_the_usual_files_and_an_ordinary_model(finished, table):
     assert result["curves"]["learning"]["step"] == [5, 10, 15, 20]
     assert "<svg" in (finished / "report.html").read_text()
     predicted = corrpipe.load(finished / "model").predict(table)
-    assert (predicted["prediction"] == table["y_true"]).mean() > 0.98
+    assert (predicted["prediction"] == table["y_true"]).mean() > 0.97
     assert "127.0.0.1" not in next((finished / "model").rglob("trees.txt")).read_text()
 
 

@@ -157,3 +157,26 @@ def test_case_control_injection_keeps_the_prior_among_the_unlabelled(shared_proj
     rows = opened(shared_project.plan(data, noise="pu_case_control", inject={"rho_pos": 0.6}))[1].sample
     assert rows.truth[rows.labels == 1].all()
     assert rows.truth[rows.labels == 0].mean() == pytest.approx(0.4, abs=0.03)
+
+
+@pytest.mark.parametrize("noise", ["ccn", "pconf"])
+@pytest.mark.parametrize("label", [{}, {"y": None}])
+def test_a_test_table_may_have_a_truth_and_no_label(project, noise, label):
+    project.write(frame_of((0.5 if noise == "pconf" else 0, 60), (1, 60), t=None))
+    project.write(pd.DataFrame({"x": np.arange(9.0), "T": [0, 1, None] * 3, **label}), "later", parts=2)
+    plan = project.plan({**BARE, "truth": "t", "test": "later"}, noise=noise)
+    whole, (table, _) = prepare(plan), opened(plan)
+    rows = Serial().total(lambda piece: table.test.read(piece, ("x",)), table.test.pieces.each)
+    assert list(rows.truth) == list(whole.test.truth) == [0, 1] * 3
+    assert np.isnan(rows.labels).all()
+    assert table.notices == whole.notices
+
+
+def test_a_table_without_rows_and_one_that_a_worker_cannot_see_are_refused(project):
+    project.write(frame_of((0, 5))[:0])
+    with pytest.raises(InputError, match="has no rows"):
+        opened(project.plan(BARE))
+    table = pieces.Pieces.open(project.folder / "table", None)
+    table.path.rename(project.folder / "elsewhere")
+    with pytest.raises(InputError, match="cannot see"):
+        table.read(table.each[0], ["x"])

@@ -38,6 +38,11 @@ def test_copies_of_a_row_share_their_fate():
     assert (uses == Use.MEASURED).mean() == pytest.approx(split.held, abs=0.04)
 
 
+def test_a_row_that_fills_much_of_the_table_is_both_trained_on_and_held_out():
+    split, numbers, units = dealt(varied(ROWS) * (np.arange(ROWS) >= 1000)[:, None])
+    assert (split.uses(numbers, units)[:1000] == Use.MEASURED).mean() == pytest.approx(split.held, abs=0.05)
+
+
 def test_rows_that_repeat_naturally_are_both_trained_on_and_held_out():
     values = np.random.default_rng(0).integers(3, size=(ROWS, 2))
     split, numbers, units = dealt(values)

@@ -54,7 +54,7 @@ def test_roles_are_no_features_and_suspects_are_the_flipped_training_rows(distri
     rows = table.loc[suspects["row"]]
     assert list(rows["customer_id"]) == list(suspects["customer_id"])
     assert list(rows["churned"]) == list(suspects["churned"])
-    assert ((rows["churned"] == "yes") != rows["y_true"]).head(800).mean() > 0.97
+    assert ((rows["churned"] == "yes") != rows["y_true"]).head(800).mean() > 0.95
 
 
 def test_partitioning_moves_no_figure(distributed, project, table, learn):

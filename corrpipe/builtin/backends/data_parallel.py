@@ -31,6 +31,27 @@ class _Loss:
         return log_loss(scores, sample.pos, sample.neg) / float(sample.weight.sum())
 
 
+class _InPlace:
+    """The sample's client, made to keep each chunk on its worker and to list the workers in order.
+
+    A worker's rank decides which columns it bins. Left to Dask, the ranks and so the trees differ by run.
+    """
+
+    def __init__(self, sample: ClusterSample) -> None:
+        self._client, self._workers = sample.client, sample.workers
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def compute(self, parts: list[Any]) -> list[Any]:
+        return [
+            self._client.compute(part, workers=[at]) for part, at in zip(parts, self._workers, strict=True)
+        ]
+
+    def who_has(self, parts: list[Any]) -> dict[Any, list[str]]:
+        return {part.key: [at] for part, at in zip(parts, self._workers, strict=True)}
+
+
 def boost(sample: ClusterSample, params: dict[str, Any], context: Context, noise_aware: bool) -> CrossFit:
     fit = _one_pass(sample, params, _Loss())
     if not noise_aware:
@@ -47,7 +68,8 @@ def _one_pass(sample: ClusterSample, params: dict[str, Any], loss: _Loss) -> Cro
     """
     params = {_SKLEARN_NAMES.get(name, name): value for name, value in params.items()}
     del params["num_threads"]  # Each worker uses its own.
-    model = lightgbm.DaskLGBMRegressor(client=sample.client, **params)
+    client: Any = _InPlace(sample)
+    model = lightgbm.DaskLGBMRegressor(client=client, **params)
     categories = [column for column, levels in enumerate(sample.levels) if levels]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")

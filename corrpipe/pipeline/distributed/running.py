@@ -75,6 +75,10 @@ def learn(
     layout, notices = make_layout(side, census, checked, recipe)
     progress(f"Training {recipe.backend.name} on {rows:,} rows, on the cluster")
     fit, dealt = train(side, layout, rows, checked, recipe, workers)
+    notices += dealt.notices
+    if (layout.encoder.notices or dealt.notices) and (sampled := len(census.sample)) < rows:
+        message = f"The columns were judged on a random sample of {sampled:,} of the {rows:,} rows."
+        notices.append(Notice("columns_sampled", message))
 
     progress("Scoring the rows, and estimating the noise and the true metrics")
     measured, search = int(dealt.uses[Use.MEASURED]), min(MOST_SEARCHED_ROWS * 9 // 10, sample_size(side))
@@ -82,7 +86,7 @@ def learn(
     with bounded(recipe.threads):
         assessment, found = assess(scores, layout, fit.scorers[0], checked, rows, recipe)
         model = make_model(assessment, layout.encoder, fit, recipe)
-        notices = [*notices, *dealt.notices, _holdout_notice(measured, rows), *found]
+        notices = [*notices, _holdout_notice(measured, rows), *found]
         result = make_result(assessment, model, fit, rows, notices)
         if table.test is not None:
             result = with_test(result, assessment, model, table.test, layout, scores)

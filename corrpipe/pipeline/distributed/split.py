@@ -1,5 +1,6 @@
 """Which rows are trained on, tuned on and held out. Each piece works that out alone, from hashes."""
 
+import math
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -38,20 +39,23 @@ def _nothing() -> Hashes:
 class Split:
     """Rows of one *unit* share their fate. A unit is a group; or else a row, with its copies if it is rare.
 
-    `held` and `tuned` are shares of the units. `common` are hashes of features that repeat naturally.
+    `held` and `tuned` are shares of the units. `common` are hashes of features that repeat naturally, or
+    None if all do.
     """
 
     seed: int
     group: str | None
     held: float
     tuned: float
-    common: Hashes
+    common: Hashes | None
     aside_rows: Ints = field(default_factory=_nothing)
     aside_units: Hashes = field(default_factory=_nothing)
 
     def units(self, rows: Rows, features: Features) -> Hashes:
-        hashes = row_hashes(features.values).astype(np.uint64)
-        units = np.where(np.isin(hashes, self.common), mixed(rows.numbers), hashes)
+        units = mixed(rows.numbers)
+        if self.common is not None:
+            hashes = row_hashes(features.values).astype(np.uint64)
+            units = np.where(np.isin(hashes, self.common), units, hashes)
         if self.group not in rows.frame:
             return units
         groups = text_hashes(rows.frame[self.group])
@@ -77,10 +81,14 @@ def make_split(rows: int, rare: int, sample: Features, group: str | None, seed: 
     """`rare` counts the rows of the rarer label."""
     held = min(max(LEAST_HELD, HELD_ROWS / rows, HOLDOUT_RARE_ROWS / max(rare, 1)), MOST_HELD)
     wanted = max(MOST_SPARE_ROWS / rows, HOLDOUT_RARE_ROWS / 4 / max(rare, 1))
-    return Split(seed, group, held, min(wanted, (1 - held) / 7, MOST_TUNING_ROWS / rows), _common(sample))
+    return Split(
+        seed, group, held, min(wanted, (1 - held) / 7, MOST_TUNING_ROWS / rows), _common(sample, rows)
+    )
 
 
-def _common(sample: Features) -> Hashes:
+def _common(sample: Features, rows: int) -> Hashes | None:
+    if math.prod(len(np.unique(column)) for column in sample.values.T) <= rows:  # Rows are bound to repeat.
+        return None
     hashes, first, counts = np.unique(row_hashes(sample.values), return_index=True, return_counts=True)
     codes = copy_groups(sample, None)
     together = np.ones(len(first)) if codes is None else np.bincount(codes)[codes[first]]

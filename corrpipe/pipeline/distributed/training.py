@@ -80,13 +80,7 @@ def make_layout(
     if checked is not None and checked.checks.sampled.any():
         judges = Layout(encoder, split).encode(checked.rows.take(checked.checks.sampled))
         split = split.setting_aside(judges.rows.numbers, judges.units, split.units(sample, features))
-    notices = list(encoder.notices)
-    if notices and len(sample) < census.rows:
-        message = (
-            f"The columns were judged on a random sample of {len(sample):,} of the {census.rows:,} rows."
-        )
-        notices.append(Notice("columns_sampled", message))
-    return Layout(encoder, split), [*notices, *giveaways(features, pos, neg, encoder.names)]
+    return Layout(encoder, split), [*encoder.notices, *giveaways(features, pos, neg, encoder.names)]
 
 
 def train(
@@ -97,24 +91,23 @@ def train(
     LightGBM takes a column's bins from one worker's rows, and its first guess from their mean label. Whole
     pieces would mislead it wherever the table is sorted or partitioned by a column.
     """
-    addresses = workers.addresses[: max(rows // FEWEST_ROWS_A_WORKER, 1)]
+    addresses = tuple(workers.addresses[: max(rows // FEWEST_ROWS_A_WORKER, 1)])
     count, levels = len(addresses), layout.encoder.levels
     deal = partial(_deal, side, layout, recipe.noise.instance, _corrections(checked), count)
     hands = list(workers.map(deal, side.pieces.each))
     report = workers.sum(list(workers.map(itemgetter(-1), hands)))
     valid = workers.submit(partial(_as_sample, levels), list(workers.map(itemgetter(-2), hands)))
     shards = [
-        workers.submit(
-            _joined, list(workers.map(itemgetter(k), hands)), workers=[at], allow_other_workers=True
-        )
-        for k, at in enumerate(addresses)
+        workers.submit(_joined, list(workers.map(itemgetter(k), hands)), workers=[address])
+        for k, address in enumerate(addresses)
     ]
-    del hands
+    del hands  # so that the workers free each piece once its rows are dealt
     dealt: Dealt = report.result()
     require_enough(dealt.classes, side.roles.group is not None)
-    values, target, weight = (_array(workers, shards, k, len(levels) if k == 0 else None) for k in range(3))
+    array = partial(_array, workers, dict(zip(addresses, shards, strict=True)))
+    weight = array(2) if dealt.weighted else None
     sample = ClusterSample(
-        workers.client, values, target, weight if dealt.weighted else None, levels, valid, rows
+        workers.client, addresses, array(0, len(levels)), array(1), weight, levels, valid, rows
     )
     fit = partial(recipe.backend.instance.fit_on_cluster, sample, recipe.context)
     return workers.together(addresses, fit), dealt
@@ -161,10 +154,10 @@ def _as_sample(levels: tuple[int, ...], shards: list[Shard]) -> Sample:
     return Sample(Features(values, levels), pos, weight - pos)
 
 
-def _array(workers: Workers, shards: list["Future[Shard]"], member: int, columns: int | None) -> Any:
-    """One member of the shards, as a Dask array with a chunk for each."""
+def _array(workers: Workers, shards: dict[str, "Future[Shard]"], member: int, *columns: int) -> Any:
+    """One member of the shards, as a Dask array with a chunk on each of their workers."""
     import dask.array as da
 
-    shape = (np.nan,) if columns is None else (np.nan, columns)
-    chunks = [da.from_delayed(each, shape, np.float32) for each in workers.map(itemgetter(member), shards)]
+    members = [workers.submit(itemgetter(member), shard, workers=[at]) for at, shard in shards.items()]
+    chunks = [da.from_delayed(each, (np.nan, *columns), np.float32) for each in members]
     return da.concatenate(chunks, allow_unknown_chunksizes=True)

@@ -1,0 +1,82 @@
+"""The driver's peak memory as a partitioned table grows tenfold, on a cluster of two worker processes."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Options, Row, collect, show
+
+COLUMNS, PART_ROWS = 20, 50_000
+RHO_POS, RHO_NEG = 0.2, 0.1
+PIPELINE = "data: {path: table, label: label, id: id}\nnoise: ccn\n"
+DASK = ["--set", "compute.dask=local", "--set", "compute.threads=2"]
+COMMANDS = {
+    "run": ["run", "--out", "out", *DASK],
+    "predict": ["predict", "out/model", "table", "--out", "scores.parquet", *DASK],
+    "review": ["review", "latest", "--rows", "300", "--out", "review.csv"],
+    "run without Dask": ["run", "--out", "alone", "--set", "compute.threads=2"],
+}
+
+
+def cluster(options: Options) -> None:
+    sizes = (100_000, 400_000) if options.quick else (400_000, 4_000_000)
+    found = collect("cluster", ({"rows": rows} for rows in sizes), measure, options)
+    found = found.set_index(found["rows"].map("{:,} rows".format)).drop(columns="rows")
+    table = found.map(lambda value: f"{value:,.0f}" if value > 1 else f"{value:.3f}").T
+    show(f"A table of {COLUMNS} columns, with rho_pos {RHO_POS} and rho_neg {RHO_NEG}", table)
+
+
+def measure(rows: int) -> Row:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_table(folder / "table", rows)
+        (folder / "pipeline.yaml").write_text(PIPELINE)
+        found: Row = {"Table as float32, MiB": rows * COLUMNS * 4 / 2**20}
+        for name, arguments in COMMANDS.items():
+            start = time.perf_counter()
+            command = [sys.executable, "-m", "benchmarks.cluster", scratch, *arguments]
+            subprocess.run(command, cwd=Path(__file__).parents[1], check=True, stdout=subprocess.DEVNULL)
+            found[f"{name}: driver's peak, MiB"] = float((folder / "peak").read_text())
+            found[f"{name}: seconds"] = time.perf_counter() - start
+        for name, out in (("on the cluster", "out"), ("without Dask", "alone")):
+            noise = json.loads((folder / out / "result.json").read_text())["noise"]
+            found |= {f"{rate} {name}": noise[rate]["value"] for rate in ("rho_pos", "rho_neg")}
+    return found
+
+
+def write_table(folder: Path, rows: int) -> None:
+    """Two Gaussian classes that differ in five columns, written one part at a time."""
+    folder.mkdir()
+    for start in range(0, rows, PART_ROWS):
+        rng = np.random.default_rng(start)
+        truth = rng.random(PART_ROWS) < 0.4
+        values = rng.standard_normal((PART_ROWS, COLUMNS), dtype=np.float32)
+        values[truth, :5] += 1.8
+        frame = pd.DataFrame(values).add_prefix("x")
+        frame["id"] = np.arange(start, start + PART_ROWS)
+        frame["label"] = truth ^ (rng.random(PART_ROWS) < np.where(truth, RHO_POS, RHO_NEG))
+        frame.to_parquet(folder / f"part.{start // PART_ROWS}.parquet", index=False)
+
+
+def drive(folder: str, *arguments: str) -> None:
+    """One command in this fresh process, which also holds the scheduler. The workers are other processes."""
+    from corrpipe.cli import main
+
+    with chdir(folder):
+        try:
+            main(arguments)
+        finally:
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            Path("peak").write_text(str(peak / (2**20 if sys.platform == "darwin" else 2**10)))
+
+
+if __name__ == "__main__":
+    drive(*sys.argv[1:])
