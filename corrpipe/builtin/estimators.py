@@ -70,7 +70,15 @@ class ElkanNoto(Estimator):
 
 
 class Plateau(Estimator):
-    """The label rate on the flat top of the calibration curve. The default."""
+    """The top of the calibration curve, drawn part of the way towards top_bin. The default.
+
+    The curve allows for rows that are not quite certain, but can overshoot. top_bin errs the other way.
+    """
 
     def ceiling(self, scores: Floats, pos: Floats, neg: Floats) -> float:
-        return top_bin(pos, neg, 5.0)
+        mass = pos + neg
+        seen = scores[mass > 0]
+        near_top = np.clip((scores - seen[0] + TINY) / (seen[-1] - seen[0] + TINY), 0, 1) ** 8
+        # The curve is fitted once. Its misfit near the top carries each replicate's luck.
+        summit = seen[-1] + near_top @ (pos - mass * scores) / (near_top @ mass)
+        return float(np.clip(0.6 * summit + 0.4 * top_bin(pos, neg, 6.0), 0, 1))

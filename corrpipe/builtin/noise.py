@@ -132,6 +132,9 @@ class PositiveConfidence(NoiseModel):
     def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
         return base_rate if self.known_prior is None else self.known_prior
 
+    def without_rates(self) -> NoiseModel:
+        return PositiveConfidence()
+
     def doubts(self, pos: Floats, neg: Floats) -> list[str]:
         """The negatives are the positives reweighted, which holds only while the weights are well behaved."""
         return [doubt for doubt in (self._unseen_negatives(neg), self._other_prior(neg)) if doubt]

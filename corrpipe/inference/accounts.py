@@ -18,6 +18,8 @@ from corrpipe.maths.mixture import positive_share, true_auc
 SIDES = ("floor", "ceiling")
 #: How far above 1 a corrected AUC may surely be before it refutes the noise model.
 EXCURSION = 0.02
+#: Even a plateau holds odd rows that are rightly labelled, so a rate may be this much below its estimate.
+ODD_ROWS = 0.01
 PLAUSIBLE_STEPS = 7
 
 
@@ -40,19 +42,26 @@ class Accounts:
         return [name for name in SIDES if any(name in used for used in needs)]
 
     def scenarios(self, noise: NoiseModel) -> list[Scenario]:
-        """The estimate first. Then a clear side's summit, or an unclear side's two extremes."""
+        """The estimate first. Then a clear side's other readings, or an unclear side's two extremes."""
 
         def options(side: Side, clear: bool) -> list[Floats | float]:
-            return [self._central(side), side.summit] if clear else [self._central(side), 1.0, side.bound]
+            if clear:
+                return [side.estimate, side.summit, np.minimum(side.estimate + ODD_ROWS, 1)]
+            return [self._central(side), 1.0, side.bound]
 
         return self._combine(noise, slice(None), options)
 
     def plausible(self, noise: NoiseModel) -> list[Scenario]:
-        """A grid over the unclear sides, without the bootstrap's draws."""
-        rows = slice(DRAWS.start)
+        """A grid from no noise to the most that the clearest rows leave room for. It has no draws.
+
+        Where the features tell nothing, the labels are taken at their word.
+        """
+        rows, has_signal = slice(DRAWS.start), any(side.has_signal for side in self.sides.values())
 
         def options(side: Side, clear: bool) -> list[Floats | float]:
-            return [side.estimate[rows]] if clear else list(np.linspace(side.bound, 1, PLAUSIBLE_STEPS))
+            if clear:
+                return [side.estimate[rows]]
+            return list(np.linspace(side.peak, 1, PLAUSIBLE_STEPS)) if has_signal else [1.0]
 
         return self._combine(noise, rows, options)
 

@@ -20,7 +20,8 @@ from corrpipe.maths.mixture import positive_share, ratio, true_probability
 from corrpipe.result import Verdict
 
 #: When a noise model doubts that it has seen the negatives: the unseen shares that intervals allow for.
-UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3))
+UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3), (-1.0, 0.0))
+SURPRISE = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,15 @@ class LabelBelief(Belief):
             ratio((1 - unit) * floors, expected),
             ratio(unit * (1 - ceilings), 1 - expected),
         )
-        return wrong_pos.mean(axis=0), wrong_neg.mean(axis=0)
+        wrong_pos, wrong_neg = wrong_pos.mean(axis=0), wrong_neg.mean(axis=0)
+        if self.verdict != "uncertain":
+            return wrong_pos, wrong_neg
+        # The noise may then depend on the features, and any surprising label be a wrong one.
+        floor, ceiling = structural_ends(self.scenarios[0].noise)
+        return (
+            wrong_pos + SURPRISE * (floor is None) * (1 - scores - wrong_pos),
+            wrong_neg + SURPRISE * (ceiling is None) * (scores - wrong_neg),
+        )
 
 
 def _posterior(curve: Calibration, scenario: Scenario, row: int) -> Posterior:
@@ -109,6 +118,7 @@ def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts)
     scenarios = [each for model in models for each in accounts.scenarios(model)]
     if doubts.about_negatives:
         scenarios += [scenarios[0].with_unseen(*unseen) for unseen in UNSEEN]
+        scenarios += accounts.scenarios(noise.without_rates())
         sources["prior"] = "uncertain"
 
     loose = set(SIDES) if method.corners else set().union(*needs.values()) - accounts.clear

@@ -8,14 +8,16 @@ from scipy.special import expit
 
 from corrpipe.contracts import Estimator, Floats
 from corrpipe.inference.summary import Resampled
-from corrpipe.maths.bootstrap import BLOCKS, POINT
-from corrpipe.maths.calibration import calibrate, fit_sigmoid
-from corrpipe.maths.mixture import true_probability
+from corrpipe.maths.bootstrap import BLOCKS, LEFT_OUT, POINT
+from corrpipe.maths.calibration import calibrate
 from corrpipe.maths.ranks import ceiling_bound, top_bin
 
 NEAR_CERTAIN = 0.97
 LEAST_PLATEAU_SHARE = 0.4
 LEAST_PLATEAU_ROWS = 30
+#: The most that a plateau's standard error may be, as a share of the distance from the floor to the ceiling.
+MOST_BLUR = 0.1
+PEAK_Z = 3.0
 SUMMIT = 0.4  # the share of a class that makes its summit
 
 
@@ -23,16 +25,26 @@ SUMMIT = 0.4  # the share of a class that makes its summit
 class Side:
     """One end, seen as a ceiling: the floor's side holds the mirrored problem.
 
-    `unit` is each bin's fitted probability of truly being of this side's class. `design_effect` is how
-    many rows it takes to tell as much as one independent row would.
+    `far_end` is the opposite end, if the noise model fixes it. `design_effect` is how many rows it takes to
+    tell as much as one independent row would.
     """
 
     estimator: Estimator
     scores: Floats
-    unit: Floats
+    margins: Floats
     pos: Floats
     neg: Floats
+    far_end: float | None
     design_effect: float
+
+    @cached_property
+    def unit(self) -> Floats:
+        """Each bin's fitted probability of truly being of this side's class.
+
+        This end is left free, so that a plateau short of a fixed end is seen too.
+        """
+        curve = calibrate(self.margins, self.pos[POINT], self.neg[POINT], self.far_end)
+        return np.asarray(expit(curve.z(self.margins)))
 
     @cached_property
     def estimate(self) -> Floats:
@@ -49,6 +61,11 @@ class Side:
         first = max(int(np.count_nonzero(above >= wanted)) - 1, 0)
         pos, neg = self.pos[:, first:].sum(axis=1), self.neg[:, first:].sum(axis=1)
         return np.asarray(pos / (pos + neg))
+
+    @cached_property
+    def peak(self) -> Floats:
+        """The highest label rate that any fair number of top rows show, from all rows and without each part."""
+        return np.array([top_bin(self.pos[row], self.neg[row], PEAK_Z) for row in (POINT, *LEFT_OUT)])
 
     @cached_property
     def bound(self) -> float:
@@ -70,8 +87,14 @@ class Side:
         return self.bound > self.pos[POINT].sum() / (self.pos[POINT] + self.neg[POINT]).sum()
 
     @property
+    def needed_rows(self) -> float:
+        """The weaker the signal, the more rows it takes to tell a plateau from a slope."""
+        top, span = self.scores[-1], max(self.scores[-1] - self.scores[0], 1e-3)
+        return max(LEAST_PLATEAU_ROWS, float(top * (1 - top) / (MOST_BLUR * span) ** 2))
+
+    @property
     def is_clear(self) -> bool:
-        enough = self.plateau_rows / self.design_effect >= LEAST_PLATEAU_ROWS
+        enough = self.plateau_rows / self.design_effect >= self.needed_rows
         return self.has_signal and enough and self.plateau_share >= LEAST_PLATEAU_SHARE
 
 
@@ -82,22 +105,11 @@ def read_sides(
     pos, neg = labels.pos[POINT], labels.neg[POINT]
     scores = calibrate(margins, pos, neg, *ends)(margins)
     effect = _design_effect(labels, scores)
-    # Each side's own end is left free, so that a plateau short of a fixed end is seen too.
-    lower, upper = _unit(margins, pos, neg, None, ends[1]), _unit(margins, pos, neg, ends[0], None)
-    mirrored = (1 - scores[::-1], 1 - lower[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
+    floor_side = (1 - scores[::-1], -margins[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
     return {
-        "floor": Side(estimator, *mirrored, effect),
-        "ceiling": Side(estimator, scores, upper, labels.pos, labels.neg, effect),
+        "floor": Side(estimator, *floor_side, None if ends[1] is None else 1 - ends[1], effect),
+        "ceiling": Side(estimator, scores, margins, labels.pos, labels.neg, ends[0], effect),
     }
-
-
-def _unit(margins: Floats, pos: Floats, neg: Floats, floor: float | None, ceiling: float | None) -> Floats:
-    """Each bin's calibrated score, stretched so that the floor is 0 and the ceiling 1."""
-    curve = calibrate(margins, pos, neg, floor, ceiling)
-    if curve == fit_sigmoid(margins, pos, neg, floor, ceiling):
-        return np.asarray(expit(curve.z(margins)))
-    floor, ceiling = floor or 1 - top_bin(neg[::-1], pos[::-1], 5), ceiling or top_bin(pos, neg, 5)
-    return true_probability(curve(margins), floor, max(ceiling, floor + 1e-9))
 
 
 def _design_effect(labels: Resampled, scores: Floats) -> float:

@@ -66,9 +66,9 @@ class Scenario:
         }
 
     def with_unseen(self, below: float, above: float) -> "Scenario":
-        prior = self.prior
-        if prior is not None:
-            prior = prior / (prior + (1 - prior) / (1 - below - above))
+        """A negative share means that the table shows more negatives than there are."""
+        base_rate = self.base_rate / (self.base_rate + (1 - self.base_rate) / (1 - below - above))
+        prior = Scenario.of(self.noise, base_rate, self.alpha, self.beta).prior
         return replace(self, prior=prior, unseen=(below, above))
 
     def at(self, base_rate: Floats) -> "Scenario":

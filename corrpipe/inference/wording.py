@@ -1,7 +1,7 @@
 """The reasons behind a verdict, in plain words."""
 
 from corrpipe.errors import Notice
-from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, LEAST_PLATEAU_SHARE, Side
+from corrpipe.inference.plateaus import LEAST_PLATEAU_SHARE, Side
 from corrpipe.result import Verdict
 
 CLASS = {"ceiling": "positive", "floor": "negative"}
@@ -26,7 +26,7 @@ def plateau(name: str, side: Side) -> str:
     if share >= LEAST_PLATEAU_SHARE:
         return (
             f"Too few independent rows are near-certain {kind}s to read a noise rate from: "
-            f"{side.plateau_rows / side.design_effect:.0f}, where at least {LEAST_PLATEAU_ROWS} are needed."
+            f"{side.plateau_rows / side.design_effect:.0f}, where about {side.needed_rows:.0f} are needed."
         )
     return (
         f"{f'Only {share:.0%}' if share > 0.01 else 'Hardly any'} of the true {kind}s look near-certain, so "

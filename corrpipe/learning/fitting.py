@@ -22,6 +22,7 @@ from corrpipe.learning.training import Trained, train
 from corrpipe.maths.bootstrap import random_blocks
 from corrpipe.maths.tally import Bins
 from corrpipe.result import Result
+from corrpipe.tables.checks import copy_groups
 from corrpipe.tables.encoder import Encoder
 
 __all__ = ["Fit", "Trained", "finish", "train"]
@@ -45,7 +46,7 @@ def finish(trained: Trained, data: Dataset, recipe: Recipe, test: Dataset | None
     method, margins = recipe.method, trained.fit.margins
     with bounded(recipe.threads):
         summary, belief = read_noise(trained, data, recipe)
-        blocks = random_blocks(len(margins), data.group_codes(), recipe.seed)
+        blocks = random_blocks(len(margins), trained.groups, recipe.seed)
         assessment = Assessment(method, summary, belief, data.checked_rows(margins, blocks))
         model = make_model(assessment, trained.encoder, trained.fit, recipe)
         notices = [
@@ -65,7 +66,7 @@ def read_noise(trained: Trained, data: Dataset, recipe: Recipe) -> tuple[Summary
     """The measured rows' summary, and what their labels say about the noise."""
     rows = slice(None) if trained.measured.all() else np.flatnonzero(trained.measured)
     margins = trained.fit.margins[rows]
-    blocks = random_blocks(len(data.labels), data.group_codes(), recipe.seed)[rows]
+    blocks = random_blocks(len(data.labels), trained.groups, recipe.seed)[rows]
     pos, neg = recipe.noise.instance.masses(data.labels[rows])
     truth = None if data.truth is None else data.truth[rows]
     summary = summarise(margins, pos, neg, blocks, truth, Bins.fit(margins))
@@ -122,7 +123,9 @@ def with_test(result: Result, assessment: Assessment, model: Model, test: Datase
     margins = model.margins(features)
     edge = model.calibration.margin_at(model.threshold)
     bins = Bins.fit(margins, edge)
-    blocks = random_blocks(len(margins), test.group_codes(), assessment.method.seed + 1)
+    blocks = random_blocks(
+        len(margins), copy_groups(features, test.group_codes()), assessment.method.seed + 1
+    )
     summary = summarise(
         margins, *masses_with_blanks(assessment.method.noise, test.labels), blocks, test.truth, bins
     )

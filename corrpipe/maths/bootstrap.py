@@ -23,10 +23,13 @@ DRAW_COUNT = 240
 
 
 def random_blocks(rows: int, groups: Ints | None, seed: int) -> Ints:
-    """A block for each row. The rows of a group share one."""
-    units = rows if groups is None else int(groups.max()) + 1
-    blocks = np.random.default_rng([seed, 2]).integers(BLOCKS, size=units, dtype=np.int16)
-    return blocks if groups is None else blocks[groups]
+    """A block for each row. A group takes that of its first row, so other groupings stay mostly paired."""
+    blocks = np.random.default_rng([seed, 2]).integers(BLOCKS, size=rows, dtype=np.int16)
+    if groups is None:
+        return blocks
+    first = np.full(int(groups.max()) + 1, rows - 1)
+    np.minimum.at(first, groups, np.arange(rows))
+    return blocks[first[groups]]
 
 
 def block_weights(seed: int) -> Floats:

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from corrpipe.contracts.types import Floats
 from corrpipe.maths.link import fit_link, log_loss
+from corrpipe.maths.ranks import top_bin
 
 #: The share of the output that follows the margin directly, so that flat stretches keep the ranking.
 TILT = 1e-9
@@ -60,11 +61,13 @@ def calibrate(
     margins, pos, neg = margins[filled], pos[filled], neg[filled]
     mass = pos + neg
     steps = isotonic_regression(pos / mass, weights=mass)
-    floor, ceiling = floor or 0.0, 1.0 if ceiling is None else ceiling
+    # The outermost steps chase lucky runs, so a free end is read from a wider set of rows.
+    floor = 1 - top_bin(neg[::-1], pos[::-1], 5.0) if floor is None else floor
+    ceiling = top_bin(pos, neg, 5.0) if ceiling is None else ceiling
     levels = np.clip(steps.x, floor, ceiling)
     gain = log_loss(sigmoid(margins), pos, neg) - log_loss(levels, pos, neg)
     extra_parameters = max(len(np.unique(levels)) - 3, 1)
-    if gain < extra_parameters * np.log(max(mass.sum(), 100)) / 2:
+    if ceiling <= floor or gain < extra_parameters * np.log(max(mass.sum(), 100)) / 2:
         return sigmoid
     starts = steps.blocks[:-1]
     knots = np.add.reduceat(mass * margins, starts) / np.add.reduceat(mass, starts)

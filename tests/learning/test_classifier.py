@@ -24,7 +24,7 @@ from corrpipe.learning.recipe import make_recipe
 from corrpipe.registry import Registry
 
 MEASURES = ["ber", "auc", "minimax", "err", "f1", "fbeta", "cost", "recall_at_precision"]
-EXEMPT = {}
+EXEMPT = {"check_fit2d_1feature": "its table has 3 rows of one class, and five folds need 5"}
 
 
 def test_it_passes_scikit_learns_checks():
@@ -101,7 +101,8 @@ def test_figures_come_from_unseen_rows_even_when_rows_have_copies(backend):
     generator = np.random.default_rng(0)
     X, labels = np.tile(generator.normal(size=(300, 8)), (3, 1)), np.tile(generator.integers(2, size=300), 3)
     result = CorruptedLabelClassifier(backend=backend).fit(X, labels).result_
-    assert result.metrics["auc"].observed < 0.58
+    assert result.metrics["auc"].observed < 0.65  # a copy in the training rows would give nearly 1
+    assert result.metrics["auc"].low < 0.6
     assert result.verdict == "uncertain"
 
 

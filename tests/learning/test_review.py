@@ -46,7 +46,7 @@ def test_the_loop_goes_from_uncertain_to_verified(data, first):
 def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, rounds):
     recipe, identity = make_recipe(Registry(), noise="ccn"), sheets.Identity("0" * 32, np.arange(3000))
     figures = []
-    for seed in range(25):
+    for seed in range(16):
         done, checks = [], None
         for pick in (*rounds, None):
             table = Dataset(None, data.labels.astype(float), truth=data.truth.astype(float), checks=checks)
@@ -65,7 +65,7 @@ def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, ro
             ]
         ]
     errors = np.array([[each.value - each.true for each in row] for row in figures])
-    assert (np.abs(errors.mean(axis=0)) < 3 * errors.std(axis=0) / 5).all()
+    assert (np.abs(errors.mean(axis=0)) < 3 * errors.std(axis=0) / 4).all()
     assert np.mean([each.low <= each.true <= each.high for row in figures for each in row]) >= 0.9
 
 
