@@ -69,6 +69,8 @@ def _start(stack: ExitStack, workers: int, threads_each: int) -> "Client":
         host="127.0.0.1",
         memory_limit=0,
         silence_logs=logging.CRITICAL,
+        # Ctrl-C reaches every process of the terminal. The driver stops the workers, without tracebacks.
+        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"],
         # Even without a dashboard, Dask opens a status port, by default on every interface.
         dashboard_address="127.0.0.1:0",
         worker_dashboard_address=None,

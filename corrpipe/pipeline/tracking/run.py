@@ -94,7 +94,8 @@ class Run:
         """Tag a nested run as the best, and show its dataset on this run too."""
         with self.client() as client:
             client.set_tag(child_id, "best", "true")
-            client.log_inputs(self.id, client.get_run(child_id).inputs.dataset_inputs)
+            if inputs := client.get_run(child_id).inputs:
+                client.log_inputs(self.id, inputs.dataset_inputs)
 
     @contextmanager
     def client(self) -> Iterator["MlflowClient"]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import psutil
 import pytest
@@ -32,6 +33,10 @@ def test_a_local_cluster_listens_on_loopback_alone(client):
     sockets = [each for process in processes for each in process.net_connections() if each.status == "LISTEN"]
     assert len(processes) == 3
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+def test_local_workers_leave_ctrl_c_to_the_driver(client):
+    assert set(client.run(signal.getsignal, signal.SIGINT).values()) == {signal.SIG_IGN}
 
 
 def test_workers_give_the_same_figures_and_a_killed_one_costs_a_retry(client, swept, store):
