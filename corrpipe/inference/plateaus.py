@@ -64,7 +64,7 @@ class Side:
 
     @cached_property
     def peak(self) -> Floats:
-        """The highest label rate that any fair number of top rows show, from all rows and without each part."""
+        """The highest label rate of a fair number of top rows: from all rows, and without each part."""
         return np.array([top_bin(self.pos[row], self.neg[row], PEAK_Z) for row in (POINT, *LEFT_OUT)])
 
     @cached_property

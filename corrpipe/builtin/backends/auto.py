@@ -1,9 +1,11 @@
 """The default backend. It spends on blending only where the table is small enough for that to pay."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from corrpipe.builtin.backends import boosting, logistic, neighbours
-from corrpipe.builtin.backends.blend import Blend, Mix
+from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
@@ -20,8 +22,12 @@ class Auto(Backend):
         if rows > MOST_BLENDED_ROWS or columns > MOST_BLENDED_COLUMNS or rows * columns > MOST_BLENDED_CELLS:
             return boosting.LightGBM().cross_fit(sample, folds, context)
         trees = boosting.LightGBM(noise_aware=True, learning_rate=0.13)
-        members = [trees, logistic.Logistic("rbf"), neighbours.Neighbours()]
-        return Blend(members).cross_fit(sample, folds, context)
+        others = [logistic.Logistic("rbf"), neighbours.Neighbours()]
+        # The others work on one thread, so the trees get the rest meanwhile.
+        shared = replace(context, threads=max(context.threads - 1, 1))
+        with ThreadPoolExecutor(min(context.threads, 2)) as pool:
+            fits = list(pool.map(lambda member: member.cross_fit(sample, folds, shared), [trees, *others]))
+        return blend(fits, sample, folds, context)
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         return boosting.LightGBM().fit_on_cluster(sample, context)

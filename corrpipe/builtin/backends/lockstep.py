@@ -17,7 +17,7 @@ from corrpipe.maths.ranks import top_bin
 Range = tuple[float, float]
 STRIDE = 5  # rounds between looks at the held-out loss
 PATIENCE = 3  # looks without a real gain before boosting stops
-REAL_GAIN = 2e-4  # in log loss a row
+REAL_GAIN = 4e-4  # in log loss a row
 
 
 class Boosting:

@@ -12,6 +12,7 @@ from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Fol
 
 FILE = "linear.npz"
 PENALTIES = 300 / 5.0 ** np.arange(8)
+REAL_GAIN = 0.01  # in log loss a row, as a share of the labels' variance
 BATCH = 50_000
 
 
@@ -59,12 +60,13 @@ class Logistic(Backend):
         splits = list(tuning_splits(folds))
         ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
         path = RidgePath(matrix, sample.pos, sample.neg, splits, *ends)
+        mass, variance = sum(sample.weight[watched].sum() for _, watched in splits), path.variance
         losses: list[Floats] = []
         solutions = []
         for penalty in PENALTIES if self.l2 is None else [self.l2]:
             solutions.append(path.solve(penalty))
             losses.append(path.watched_losses())
-            if len(losses) > 1 and losses[-1].sum() > losses[-2].sum() * (1 - 1e-4):
+            if len(losses) > 1 and losses[-2].sum() - losses[-1].sum() < REAL_GAIN * mass * variance:
                 break
 
         scorers = []
@@ -74,7 +76,6 @@ class Logistic(Backend):
             scorers.append(Linear(design, weights[:, k], float(biases[k])))
             scored = slice(None) if folds.is_holdout else splits[k][1]
             margins[scored] = matrix[scored] @ weights[:, k] + biases[k]
-        mass = sum(sample.weight[watched].sum() for _, watched in splits)
         return CrossFit(
             scorers, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)]
         )

@@ -41,9 +41,10 @@ class RidgePath:
         squares = matrix.multiply(matrix) if sparse.issparse(matrix) else matrix * matrix
         self.spread = np.asarray(squares.T @ (pos + neg).astype(np.float32)).ravel()
 
-        trained, watched = np.zeros((2, len(pos), len(splits)))
+        trained, watched = np.zeros((2, len(pos), len(splits)), dtype=np.float32)
         for k, (train, held) in enumerate(splits):
             trained[train, k], watched[held, k] = 1, 1
+        pos, neg = pos.astype(np.float32), neg.astype(np.float32)
         self.train_masses = trained * pos[:, None], trained * neg[:, None]
         self.watched_masses = watched * pos[:, None], watched * neg[:, None]
         self.mass = float((pos + neg).sum())
@@ -75,7 +76,7 @@ class RidgePath:
             jac=True,
             method="L-BFGS-B",
             bounds=optimize.Bounds(lower, upper),
-            options={"maxiter": 60, "ftol": 2e-6},
+            options={"maxiter": 40, "ftol": 1e-5},
         )
         self.theta = found.x.reshape(self.theta.shape) / scale
         weights = self.theta[:-3] if self.rotation is None else self.rotation @ self.theta[:-3]
@@ -84,25 +85,27 @@ class RidgePath:
     def watched_losses(self) -> Floats:
         _, score, rest = self._scores(self.theta)
         pos, neg = self.watched_masses
-        losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=0)
+        losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=0, dtype=float)
         return losses
 
     def _scores(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
-        margins = self.matrix @ theta[:-3].astype(np.float32) + theta[-3]
-        unit = 1 / (1 + np.exp(-np.clip(margins, -30, 30)))
-        score = theta[-2] + (theta[-1] - theta[-2]) * unit
-        return unit, score + EDGE, 1 + EDGE - score
+        """The true probability, the corrupted one, and 1 minus that, each without cancellation."""
+        theta = theta.astype(np.float32)
+        odds = np.exp(-np.clip(self.matrix @ theta[:-3] + theta[-3], -30, 30))
+        unit = 1 / (1 + odds)
+        climbed = (theta[-1] - theta[-2]) * unit
+        return unit, climbed + (theta[-2] + EDGE), climbed * odds + (1 - theta[-1] + EDGE)
 
     def _loss(self, theta: Floats, penalty: float) -> tuple[float, Floats]:
         pos, neg = self.train_masses
         unit, score, rest = self._scores(theta)
-        loss = (
-            penalty * (theta[:-3] ** 2).sum() / 2 - np.vdot(pos, np.log(score)) - np.vdot(neg, np.log(rest))
+        loss = penalty * (theta[:-3] ** 2).sum() / 2 - (pos * np.log(score) + neg * np.log(rest)).sum(
+            dtype=float
         )
         by_score = neg / rest - pos / score
         by_ceiling = by_score * unit
-        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2])
-        by_weight = self.matrix.T @ by_margin.astype(np.float32) + penalty * theta[:-3]
-        ones = np.ones(len(unit))
+        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2]).astype(np.float32)
+        by_weight = self.matrix.T @ by_margin + penalty * theta[:-3]
+        ones = np.ones(len(unit), dtype=np.float32)
         ceiling = ones @ by_ceiling
         return float(loss), np.vstack([by_weight, ones @ by_margin, ones @ by_score - ceiling, ceiling])
