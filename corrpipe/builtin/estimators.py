@@ -70,15 +70,19 @@ class ElkanNoto(Estimator):
 
 
 class Plateau(Estimator):
-    """The top of the calibration curve, drawn part of the way towards top_bin. The default.
+    """The top of the calibration curve, or the label rate near it where the signal is weak. The default.
 
-    The curve allows for rows that are not quite certain, but can overshoot. top_bin errs the other way.
+    The curve allows for rows that are not quite certain, but under a weak signal it follows luck upward.
+    The two count equally when the top stands 6 standard errors above the mean.
     """
 
     def ceiling(self, scores: Floats, pos: Floats, neg: Floats) -> float:
         mass = pos + neg
         seen = scores[mass > 0]
-        near_top = np.clip((scores - seen[0] + TINY) / (seen[-1] - seen[0] + TINY), 0, 1) ** 8
+        near_top = np.clip((scores - seen[0] + TINY) / (seen[-1] - seen[0] + TINY), 0, 1) ** 16
+        rows = near_top @ mass
+        rate = near_top @ pos / rows
         # The curve is fitted once. Its misfit near the top carries each replicate's luck.
-        summit = seen[-1] + near_top @ (pos - mass * scores) / (near_top @ mass)
-        return float(np.clip(0.6 * summit + 0.4 * top_bin(pos, neg, 6.0), 0, 1))
+        top = seen[-1] + rate - near_top @ (mass * scores) / rows
+        signal, doubt = (rate - pos.sum() / mass.sum()) ** 2 + TINY, 6**2 * rate * (1 - rate) / rows
+        return float(np.clip(rate + (top - rate) * signal / (signal + doubt), 0, 1))

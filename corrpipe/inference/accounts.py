@@ -46,7 +46,7 @@ class Accounts:
 
         def options(side: Side, clear: bool) -> list[Floats | float]:
             if clear:
-                return [side.estimate, side.summit, np.minimum(side.estimate + ODD_ROWS, 1)]
+                return [side.estimate, side.summit, np.clip(side.estimate + ODD_ROWS, side.headroom, 1)]
             return [self._central(side), 1.0, side.bound]
 
         return self._combine(noise, slice(None), options)

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrpipe.contracts import Floats, NoiseModel
 from corrpipe.inference import wording
-from corrpipe.inference.accounts import SIDES, Accounts
+from corrpipe.inference.accounts import ODD_ROWS, SIDES, Accounts
 from corrpipe.inference.belief import Belief, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.plateaus import read_sides
@@ -41,6 +41,8 @@ class LabelBelief(Belief):
 
     plausible: Sequence[Scenario]
     trusted: tuple[bool, bool]
+    #: For positive labels, and the others: how far suspicion rests on the label's being a surprise alone.
+    surprise: tuple[float, float]
 
     def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:
         return [View(labels, each if same_rows else each.at(labels.base_rate)) for each in self.scenarios]
@@ -68,14 +70,12 @@ class LabelBelief(Belief):
             ratio((1 - unit) * floors, expected),
             ratio(unit * (1 - ceilings), 1 - expected),
         )
-        wrong_pos, wrong_neg = wrong_pos.mean(axis=0), wrong_neg.mean(axis=0)
-        if self.verdict != "uncertain":
-            return wrong_pos, wrong_neg
-        # The noise may then depend on the features, and any surprising label be a wrong one.
-        floor, ceiling = structural_ends(self.scenarios[0].noise)
+        # A floor or a gap to 1 that is tiny is mostly made of odd rows that are rightly labelled.
+        wrong_pos = (wrong_pos * floors / (floors + ODD_ROWS / 2)).mean(axis=0)
+        wrong_neg = (wrong_neg * (1 - ceilings) / (1 - ceilings + ODD_ROWS / 2)).mean(axis=0)
         return (
-            wrong_pos + SURPRISE * (floor is None) * (1 - scores - wrong_pos),
-            wrong_neg + SURPRISE * (ceiling is None) * (scores - wrong_neg),
+            wrong_pos + self.surprise[0] * (1 - scores - wrong_pos),
+            wrong_neg + self.surprise[1] * (scores - wrong_neg),
         )
 
 
@@ -125,8 +125,14 @@ def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts)
     floor, ceiling = (end is not None or name not in loose for name, end in zip(SIDES, ends, strict=True))
     plausible = [each for model in models for each in accounts.plausible(model)]
     notices = accounts.unexplained(scenarios[0])
+    # Without plateaus the noise may depend on the features, and any surprising label be a wrong one.
+    wrong_pos, wrong_neg = (
+        SURPRISE * (1 - sides[name].plateau_share) if end is None and "uncertain" in sources.values() else 0
+        for name, end in zip(SIDES, ends, strict=True)
+    )
+    reasons = reasons or [wording.ALL_GIVEN]
     return LabelBelief(
-        scenarios, sources, reasons or [wording.ALL_GIVEN], notices, plausible, (floor, ceiling)
+        scenarios, sources, reasons, notices, plausible, (floor, ceiling), (wrong_pos, wrong_neg)
     )
 
 

@@ -9,14 +9,16 @@ from scipy.special import expit
 from corrpipe.contracts import Estimator, Floats
 from corrpipe.inference.summary import Resampled
 from corrpipe.maths.bootstrap import BLOCKS, LEFT_OUT, POINT
-from corrpipe.maths.calibration import calibrate
+from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
+from corrpipe.maths.link import log_loss
 from corrpipe.maths.ranks import ceiling_bound, top_bin
 
 NEAR_CERTAIN = 0.97
-LEAST_PLATEAU_SHARE = 0.4
+LEAST_PLATEAU_SHARE = 0.3
 LEAST_PLATEAU_ROWS = 30
 #: The most that a plateau's standard error may be, as a share of the distance from the floor to the ceiling.
 MOST_BLUR = 0.1
+PROFILE_LOSS = 1.92  # half of the 95% point of χ² with one degree of freedom
 PEAK_Z = 3.0
 SUMMIT = 0.4  # the share of a class that makes its summit
 
@@ -38,13 +40,26 @@ class Side:
     design_effect: float
 
     @cached_property
-    def unit(self) -> Floats:
-        """Each bin's fitted probability of truly being of this side's class.
+    def curve(self) -> Calibration:
+        """This end is left free, so that a plateau short of a fixed end is seen too."""
+        return calibrate(self.margins, self.pos[POINT], self.neg[POINT], self.far_end)
 
-        This end is left free, so that a plateau short of a fixed end is seen too.
-        """
-        curve = calibrate(self.margins, self.pos[POINT], self.neg[POINT], self.far_end)
-        return np.asarray(expit(curve.z(self.margins)))
+    @cached_property
+    def unit(self) -> Floats:
+        """Each bin's fitted probability of truly being of this side's class."""
+        return np.asarray(expit(self.curve.z(self.margins)))
+
+    @cached_property
+    def headroom(self) -> float:
+        """The highest ceiling that fits almost as well: the upper end of its profile likelihood."""
+        pos, neg, curve = self.pos[POINT], self.neg[POINT], self.curve
+        allowed = log_loss(curve(self.margins), pos, neg) + PROFILE_LOSS * self.design_effect
+        low, high = curve.ceiling, min(curve.ceiling + (curve.ceiling - curve.floor) / 2, 1)
+        while high - low > 0.01:
+            middle = (low + high) / 2
+            rival = fit_sigmoid(self.margins, pos, neg, self.far_end, middle)
+            low, high = (middle, high) if log_loss(rival(self.margins), pos, neg) < allowed else (low, middle)
+        return low
 
     @cached_property
     def estimate(self) -> Floats:

@@ -8,7 +8,7 @@ CLASS = {"ceiling": "positive", "floor": "negative"}
 END = {"ceiling": "highest", "floor": "lowest"}
 
 ALL_GIVEN = "Nothing in the data rules out what was given."
-CHECKED = "The checked rows were drawn at random, so the figures hold however the labels went wrong."
+CHECKED = "Each row had a known chance of being checked, so the sample stands for the whole table."
 CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
 REFERENCE = "The noise was read from a reference model, trained on the other columns."
 _REVIEW = (

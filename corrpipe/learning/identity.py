@@ -54,9 +54,15 @@ def _column_sum(column: pd.Series) -> int:
         plain = isinstance(column.dtype, np.dtype)
         return _number_sum(column.to_numpy() if plain else column.to_numpy(np.float32, na_value=np.nan))
     codes, texts = pd.factorize(column.astype(str) if column.dtype == object else column)
+    if texts.dtype.kind == "O" and _are_numbers(texts):  # a column's role can keep its numbers as text
+        return _number_sum(np.append(pd.to_numeric(texts), np.nan)[codes])
     return zlib.crc32(
         "\0".join(map(str, texts.tolist())).encode(errors="replace"), zlib.crc32(codes.astype("<i4"))
     )
+
+
+def _are_numbers(texts: pd.Index) -> bool:
+    return all(pd.to_numeric(some, errors="coerce").notna().all() for some in (texts[:10], texts))
 
 
 def _number_sum(numbers: Any) -> int:

@@ -69,7 +69,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
 
     frame, labels = labelled.frame, labelled.labels
     identity = Identity(
-        # Ignored columns count, so that a review sheet outlives a change to data.ignore.
+        # All columns count, so that a review sheet outlives a change of their roles.
         fingerprint(frame[list(roles.others)], labels),
         frame.index.to_numpy(),
         None if roles.id is None else frame[roles.id].rename(sheet_name(roles.id)),

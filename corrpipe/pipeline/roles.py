@@ -21,7 +21,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Roles:
-    """Column names as the table spells them. `others` is the features, the scores and what is ignored."""
+    """Column names as the table spells them. `others` is all but the label."""
 
     label: str
     id: str | None
@@ -48,9 +48,9 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
     judged = tuple(find(name, "--score") for name in scores)
     _refuse_double_roles([*named.items(), *(("--score", name) for name in judged)])
 
-    others = [name for name in columns if name not in {*named.values(), *where}]
+    others = [name for name in columns if name != named["data.label"]]
     ignored, notices = _ignored(columns, data.ignore, table)
-    features = tuple(name for name in others if name not in ignored and name not in judged)
+    features = tuple(name for name in others if name not in {*named.values(), *where, *ignored, *judged})
     if not features and not judged:
         raise InputError(
             f"No column of {table} is left to learn from. Add features, or take some out of data.ignore.",

@@ -48,7 +48,7 @@ def take_census(side: Side, workers: Serial, wanted: Ints | None = None) -> Cens
 
 
 def _count(side: Side, wanted: Ints | None, piece: Piece) -> Census:
-    # Ignored columns count, so that a review sheet outlives a change to data.ignore.
+    # All columns count, so that a review sheet outlives a change of their roles.
     rows = side.read(piece, side.roles.others)
     keys = mixed(rows.numbers)
     columns = [pd.Series(rows.labels), *(rows.frame[name] for name in side.roles.others)]
@@ -56,7 +56,7 @@ def _count(side: Side, wanted: Ints | None, piece: Piece) -> Census:
         chosen = luck(rows.numbers, side.config.seed, Draw.SAMPLE) < sample_size(side) / side.rows
     else:
         chosen = rows.frame.index.isin(wanted)
-    ignored = list(set(side.roles.others) - set(side.roles.features))
+    ignored = list(set(side.roles.others) - {*side.roles.features, side.roles.id, side.roles.group})
     sample = Rows(rows.frame.drop(columns=ignored), rows.labels, rows.truth).take(chosen)
     return Census(
         len(rows), int((rows.labels == 1).sum()), tuple(checksum(each, keys) for each in columns), sample
