@@ -52,7 +52,7 @@ def overlap(options: Options) -> None:
     show("Clean labels, in percent of runs", 100 * runs.groupby("table", sort=False).mean(), 0)
     cases = [
         {"rho_pos": rho_pos, "rho_neg": rho_neg, "seed": seed}
-        for seed in range(options.count(3))
+        for seed in range(options.count(10))
         for rho_pos, rho_neg in tables.GRID_RATES
     ]
     runs = collect("bank", cases, _bank, options).drop(columns="seed")
