@@ -20,7 +20,7 @@ SIDES = ("floor", "ceiling")
 EXCURSION = 0.02
 #: Even a plateau holds odd rows that are rightly labelled, so a rate may be this much below its estimate.
 ODD_ROWS = 0.01
-PLAUSIBLE_STEPS = 7
+PLAUSIBLE_POINTS = 49
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,12 @@ class Accounts:
         Where the features tell nothing, the labels are taken at their word.
         """
         rows, has_signal = slice(DRAWS.start), any(side.has_signal for side in self.sides.values())
+        steps = round(PLAUSIBLE_POINTS ** (1 / max(len(set(self.read(noise)) - self.clear), 1)))
 
         def options(side: Side, clear: bool) -> list[Floats | float]:
             if clear:
                 return [side.estimate[rows]]
-            return list(np.linspace(side.peak, 1, PLAUSIBLE_STEPS)) if has_signal else [1.0]
+            return list(np.linspace(side.peak, 1, steps)) if has_signal else [1.0]
 
         return self._combine(noise, rows, options)
 

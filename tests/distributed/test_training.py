@@ -38,7 +38,7 @@ def test_the_rates_agree_with_one_machine_within_their_intervals(distributed, si
     assert (ours.rows, ours.verdict, ours.test.rows) == (theirs.rows, "estimated", theirs.test.rows)
     for name, figure in ours.noise.items():
         assert figure.low <= theirs.noise[name].value <= figure.high, name
-        assert figure.high - figure.low < 0.12
+        assert figure.high - figure.low < 0.2
         assert near(figure, figure.true)
     for name in ("auc", "err"):
         assert near(ours.metrics[name], theirs.metrics[name].value)

@@ -56,7 +56,9 @@ def test_the_defaults_find_the_rates_the_true_label_and_the_wrong_rows(problem):
 )
 @pytest.mark.parametrize("noise", ["ccn", "pu_censoring", "pu_case_control", "mc", "pconf"])
 def test_every_noise_model_runs_with_every_backend_and_measure(problem, noise, backend):
-    data, unseen = problem(1200, 2.5, 0.3, 0.1 * (noise in ("ccn", "mc")), 0.5), problem(500, 2.5, seed=1)
+    distance = 2.5 if noise == "pconf" else 4  # Pconf needs overlap, and the others need plateaus
+    data = problem(1200, distance, 0.3, 0.1 * (noise in ("ccn", "mc")), 0.5)
+    unseen = problem(500, distance, seed=1)
     table = Dataset(data.X, data.labels.astype(float))
     if noise == "pconf":
         table = Dataset(data.X[data.truth == 1], expit(2.5 * data.X[data.truth == 1, 0]))

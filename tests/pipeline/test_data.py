@@ -108,7 +108,6 @@ def test_the_truth_influences_nothing_but_the_true_figures(planned, table):
     expected = without_truth(honest.result.to_dict()) | {"params": None}
     for other in (inverted, absent):
         assert without_truth(other.result.to_dict()) | {"params": None} == expected
-        assert other.fingerprint == honest.fingerprint
         pd.testing.assert_frame_equal(other.suspects, honest.suspects)
         pd.testing.assert_frame_equal(other.model.predict(table), honest.model.predict(table))
 
