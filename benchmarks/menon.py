@@ -141,7 +141,7 @@ def report_table(runs: Mapping[str, pd.DataFrame], smoothed: pd.DataFrame) -> No
 def report_bias(runs: Mapping[str, pd.DataFrame], options: Options) -> None:
     runs = {who: frame[frame.rho_pos == frame.rho_neg] for who, frame in runs.items()}
     stacked = pd.concat(runs, names=["method", None])
-    bias = stacked.pivot_table("bias", ["table", "method"], "rho_pos", sort=False)
+    bias = stacked.pivot_table("bias", ["table", "method"], "rho_pos", sort=False).rename(columns=str)
     show("Figure 1: the mean bias of the estimated ρ₊, in points, by the rate", 100 * bias, 1)
     ours = runs["Defaults"].assign(
         uncertain=lambda frame: frame.verdict == "uncertain",
