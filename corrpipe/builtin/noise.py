@@ -15,6 +15,9 @@ HEAVIEST_TAIL, HEAVIEST_TIP, TIP_ROWS = 0.55, 0.7, 15
 #: By what share a given prior's odds may differ from those that the confidences imply.
 PRIOR_SLACK = 0.1
 
+#: A lower confidence weighs as this one does, so that the weights stay within floating point.
+LEAST_CONFIDENCE = 1e-9
+
 
 class ClassConditional(NoiseModel):
     """Each label was flipped at a rate that depends only on the true class."""
@@ -124,7 +127,7 @@ class PositiveConfidence(NoiseModel):
         self.known_prior = _checked_prior(prior)
 
     def masses(self, labels: Floats) -> tuple[Floats, Floats]:
-        return labels * 0 + 1, (1 - labels) / labels
+        return labels * 0 + 1, (1 - labels) / np.maximum(labels, LEAST_CONFIDENCE)
 
     def mixture(self, evidence: Evidence) -> tuple[float, float]:
         return 0.0, 0.0

@@ -13,7 +13,7 @@ from corrpipe.inference.plateaus import Side
 from corrpipe.inference.scenario import Scenario, dependence
 from corrpipe.inference.summary import Resampled
 from corrpipe.maths.bootstrap import DRAWS, POINT
-from corrpipe.maths.mixture import positive_share, true_auc
+from corrpipe.maths.mixture import LEAST_GAP, positive_share, true_auc
 
 SIDES = ("floor", "ceiling")
 #: How far above 1 a corrected AUC may surely be before it refutes the noise model.
@@ -70,6 +70,11 @@ class Accounts:
         """Why the data rule this model out, if they do."""
         central = self._combine(noise, slice(None), lambda side, _: [self._central(side)])[0]
         if self.needs(noise) != self.needs(noise.without_rates()):
+            base_rate = float(central.base_rate[POINT])
+            for name, mean in (("ceiling", base_rate), ("floor", 1 - base_rate)):
+                squeezed = _limits(central)[name][POINT] - mean < 1.5 * LEAST_GAP * mean * (1 - mean)
+                if squeezed and name not in self.read(noise):
+                    return wording.impossible(base_rate)
             for name, limit in _limits(central).items():
                 if _surely_below(limit, self.sides[name].bound):
                     return wording.contradiction(name, float(limit[POINT]), self.sides[name].bound)

@@ -8,10 +8,10 @@ import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
-from corrpipe.inference import contradictions, curves, figures, wording
+from corrpipe.inference import caveats, contradictions, curves, figures, wording
 from corrpipe.inference.belief import Belief
 from corrpipe.inference.decision import decide
-from corrpipe.inference.from_checks import CheckedRows, believe_checks
+from corrpipe.inference.from_checks import CheckedBelief, CheckedRows, believe_checks
 from corrpipe.inference.from_labels import Doubts, believe
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import structural_ends
@@ -50,13 +50,19 @@ class Assessment:
         self.belief = unchecked
         self.conflicts = [] if checked is None else contradictions.impossible_errors(method, checked)
         if checked is not None and checked.sampled.sum() >= FEWEST_SAMPLED:
-            self.belief = verified = believe_checks(method, summary, self.labels, checked)
+            verified = believe_checks(method, summary, self.labels, checked)
             self.conflicts += contradictions.disagreements(method, verified, unchecked)
+            self.belief = replace(verified, contradicts=bool(self.conflicts))
+        elif checked is not None and (corrected := contradictions.within_counts(unchecked, checked)):
+            self.belief = corrected
+            self.conflicts.append(wording.OUTSIDE_COUNTS)
         self.decision = decide(self.belief, summary, self.labels, method.measure)
         self.views = self.belief.views(summary, self.labels)
         self.best_cuts = self.decision.corrected.part_cuts
         self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)
         self.uncorrected_cuts = self.decision.uncorrected.part_cuts if cut is None else self.cuts
+        self.rival_cuts = caveats.rival_cuts(self.decision, summary) if cut is None else []
+        self.units = caveats.independent_units(summary)
 
     def values_at(self, cuts: Ints) -> list[figures.Replicates]:
         return [figures.corrected_values(self.method, view, cuts) for view in self.views]
@@ -69,12 +75,13 @@ class Assessment:
     def replicates(self) -> dict[str, Floats]:
         """The central scenario's draws of each metric, paired wherever the rows and the seed agree."""
         draws = {**self.values[0], "auc_observed": self.labels.auc}
-        return {name: each[PARTS + 1 :] for name, each in draws.items()}
+        return {name: each[PARTS + 1 :] for name, each in draws.items() if name != figures.UNMET}
 
     def metrics(self) -> Figures:
         observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
         true = figures.true_values(self.method, self.summary, self.cuts, self.belief.scenarios[0].prior)
-        return figures.metric_figures(self.method, self.values, observed, true)
+        corrected = [*self.values, *(each for cuts in self.rival_cuts for each in self.values_at(cuts))]
+        return caveats.all_widened(figures.metric_figures(self.method, corrected, observed, true), self.units)
 
     def suspicion(self, values: Floats, labels: Floats) -> Floats:
         """How likely each label is to be wrong. A faint tilt keeps the ranking where that is flat."""
@@ -109,18 +116,19 @@ class Assessment:
         """The figures on other rows. Rows that have only a truth need no correction."""
         method, cuts = self.method, np.full(PARTS, cut)
         true = figures.true_values(method, test, cuts, self.belief.scenarios[0].prior)
-        if not has_both(test.labels):
-            return HeldOut(test.rows, figures.metric_figures(method, [true], {}, true))
-        labels = resample(method, test)
-        views = self.belief.views(test, labels, same_rows=False)
-        corrected = [figures.corrected_values(method, view, cuts) for view in views]
-        observed = figures.plain_values(method, labels, cuts, labels.base_rate)
-        return HeldOut(test.rows, figures.metric_figures(method, corrected, observed, true))
+        corrected, observed = [true], {}
+        if has_both(test.labels):
+            labels = resample(method, test)
+            views = self.belief.views(test, labels, same_rows=False)
+            corrected = [figures.corrected_values(method, view, cuts) for view in views]
+            observed = figures.plain_values(method, labels, cuts, labels.base_rate)
+        metrics = figures.metric_figures(method, corrected, observed, true)
+        return HeldOut(test.rows, caveats.all_widened(metrics, caveats.independent_units(test)))
 
     def result(self, rows: int, thresholds: Sequence[float], scale: curves.Scale) -> Result:
         """`thresholds` are the one in use, the best one and the uncorrected one, on the user's scale."""
         method, belief, summary = self.method, self.belief, self.summary
-        noise = figures.noise_figures(method, belief, summary)
+        noise = caveats.all_widened(figures.noise_figures(method, belief, summary), self.units)
         verdict = replace(belief, sources={k: v for k, v in belief.sources.items() if noise[k]}).verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in belief.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
@@ -130,13 +138,17 @@ class Assessment:
             verdict=verdict,
             reasons=(*belief.reasons, *self.conflicts),
             next_step=wording.next_step(
-                verdict, method.noise.label_kind != "confidence", bool(self.conflicts)
+                "verified" if isinstance(belief, CheckedBelief) else verdict,
+                method.noise.label_kind != "confidence",
+                bool(self.conflicts),
             ),
             noise_name=method.noise_name,
             noise=noise,
             measure=method.measure_name,
             metrics=self.metrics(),
-            correction=figures.gain(method, self.thresholded_measure, best, uncorrected),
+            correction=caveats.widened(
+                figures.gain(method, self.thresholded_measure, best, uncorrected), self.units
+            ),
             best_threshold=thresholds[1],
             uncorrected_threshold=thresholds[2],
             score_range=(floor, ceiling),
@@ -145,7 +157,7 @@ class Assessment:
                 "thresholds": curves.threshold_curve(method, summary, self.labels, self.views[0], scale),
             },
             sensitivity=curves.sensitivity(method, belief, noise, self.labels, self.cuts),
-            warnings=(*belief.notices, *self._check_notices()),
+            warnings=(*belief.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
         )
 
@@ -153,6 +165,10 @@ class Assessment:
     def thresholded_measure(self) -> str:
         """The metric that a threshold is judged by. The AUC has none, and borrows that of the BER."""
         return "ber" if self.method.measure_name == "auc" else self.method.measure_name
+
+    def _caveats(self) -> list[Notice]:
+        cuts = np.concatenate([self.cuts, *self.rival_cuts])
+        return caveats.notices(self.units, self.labels, cuts, figures.UNMET in self.values[0])
 
     def _checked(self) -> Checked | None:
         if (rows := self.checked) is None:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
 from corrpipe.inference.posterior import Posterior
@@ -35,6 +37,10 @@ class Belief(ABC):
     @property
     def verdict(self) -> Verdict:
         return min(self.sources.values(), key=WEAKEST_FIRST.index)
+
+    def mass(self, labels: Resampled, row: int) -> Floats:
+        """By bin, the mass of the rows that the posteriors describe."""
+        return np.asarray(labels.pos[row] + labels.neg[row])
 
     @abstractmethod
     def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:

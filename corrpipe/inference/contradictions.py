@@ -1,6 +1,7 @@
 """Whether checked rows agree with the noise model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from corrpipe.contracts import Floats
 from corrpipe.inference.belief import Belief
 from corrpipe.inference.from_checks import CheckedBelief, CheckedRows
 from corrpipe.inference.method import Method
-from corrpipe.inference.scenario import structural_ends
+from corrpipe.inference.scenario import Scenario, structural_ends
 from corrpipe.maths.bootstrap import POINT, interval
 
 WORDS = {
@@ -29,6 +30,33 @@ def impossible_errors(method: Method, rows: CheckedRows) -> list[str]:
         if end is not None and wrong:
             found.append(f"Checking found {wrong} wrong {kind} labels, which {method.noise_name} rules out.")
     return found
+
+
+def within_counts(belief: Belief, rows: CheckedRows) -> Belief | None:
+    """A belief that is `uncertain`, if the rows that were checked rule this one out however they were picked.
+
+    Of the labels of one kind, at least those found wrong are wrong, and at most those and all unchecked ones.
+    """
+    central = belief.scenarios[0]
+    totals = rows.population * np.array([central.base_rate[POINT], 1 - central.base_rate[POINT]])
+    limits, outside = [], False
+    for label, total, name in zip((1, 0), totals, ("alpha", "beta"), strict=True):
+        answers = rows.truth[rows.labels == label]
+        least, most = np.clip(
+            [(answers != label).sum() / total, 1 - (answers == label).sum() / total], 0, 0.499
+        )
+        low, high = interval(*(getattr(each, name) for each in belief.scenarios))
+        outside |= high < least - 0.01 or low > most + 0.01
+        limits.append([np.clip(getattr(central, name), least, end) for end in (least, most)])
+    if not outside:
+        return None
+    noise = central.noise.without_rates()
+    allowed = [
+        Scenario.of(noise, central.base_rate, alpha, beta) for alpha in limits[0] for beta in limits[1]
+    ]
+    return replace(
+        belief, scenarios=[*belief.scenarios, *allowed], sources=dict.fromkeys(belief.sources, "uncertain")
+    )
 
 
 def disagreements(method: Method, checked: CheckedBelief, unchecked: Belief) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.inference.belief import Belief, View
-from corrpipe.inference.figures import metric_values
+from corrpipe.inference.figures import UNMET, metric_values
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario, structural_ends
 from corrpipe.inference.summary import Resampled, Summary
@@ -72,10 +72,12 @@ def sensitivity(
         low, high = max(min(figure.low, figure.value - 0.05), 0), max(figure.high, figure.value + 0.05)
         grid = np.linspace(max(low, 1e-3) if name == "prior" else low, min(high, 0.999), 15)
         scenario = _varied(central, name, grid)
-        fpr, fnr = true_rates(*(rate[POINT] for rate in labels.rates(cuts)), scenario.alpha, scenario.beta)
+        fpr, fnr = (rate[POINT] for rate in labels.rates(cuts))
+        fpr, fnr = true_rates(fpr, fnr, scenario.alpha, scenario.beta)
         auc = true_auc(labels.auc[POINT], scenario.alpha, scenario.beta)
         auc, fpr, fnr = (np.clip(each, 0, 1) for each in (auc, fpr, fnr))
-        curves[name] = _columns({name: grid, **metric_values(method, auc, fpr, fnr, scenario.prior)})
+        values = metric_values(method, auc, fpr, fnr, scenario.prior)
+        curves[name] = _columns({name: grid, **{key: each for key, each in values.items() if key != UNMET}})
     return curves
 
 

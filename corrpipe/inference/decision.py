@@ -39,7 +39,7 @@ def decide(belief: Belief, summary: Summary, labels: Resampled, measure: Measure
         mass, base_rate = labels.pos[row] + labels.neg[row], float(labels.base_rate[row])
         naive = Posterior(curve, 0.0, 1.0, base_rate, base_rate)
         curves.append(curve)
-        corrected.append(_least_regret(posteriors, summary.margins, mass, measure))
+        corrected.append(_least_regret(posteriors, summary.margins, belief.mass(labels, row), measure))
         uncorrected.append(_least_regret([naive], summary.margins, mass, measure))
     choices = (
         Choice(*picks[0], np.array([cut for cut, _ in picks[1:]])) for picks in (corrected, uncorrected)

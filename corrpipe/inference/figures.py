@@ -15,6 +15,8 @@ from corrpipe.maths.mixture import true_auc, true_rates
 from corrpipe.result import METRICS, RATES, Figure, Figures, Gain
 
 Replicates = dict[str, Floats]
+#: Among the values when the measure's condition surely fails.
+UNMET = "(unmet)"
 DIGITS = 12  # so that a given 0.1 comes back as 0.1
 
 
@@ -27,7 +29,13 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
         values["precision"] = metrics.precision(fpr, fnr, prior)
     if method.measure_name not in METRICS:
         known = np.full(len(fpr), 0.5) if prior is None else prior
-        values[method.measure_name] = method.measure.value(fpr, fnr, known)
+        value = values[method.measure_name] = method.measure.value(fpr, fnr, known)
+        # A measure whose own condition surely fails must not earn a good mark.
+        if (
+            method.measure.greater_is_better
+            and np.mean(method.measure.objective(fpr, fnr, known) < np.minimum(value, 0)) > 0.975
+        ):
+            values[method.measure_name] = values[UNMET] = 0 * value
     return values
 
 
@@ -44,7 +52,8 @@ def corrected_values(method: Method, view: View, cuts: Ints) -> Replicates:
 
 def plain_values(method: Method, sample: Resampled, cuts: Ints, prior: Floats | None) -> Replicates:
     """The metrics against a tally as it stands."""
-    return metric_values(method, into_unit(sample.auc), *map(into_unit, sample.rates(cuts)), prior)
+    fpr, fnr = map(into_unit, sample.rates(cuts))
+    return metric_values(method, into_unit(sample.auc), fpr, fnr, prior)
 
 
 def metric_figures(
@@ -78,7 +87,11 @@ def true_scenario(method: Method, summary: Summary) -> Scenario | None:
     table = summary.confusion
     if not (table.sum(axis=0).all() and table.sum(axis=1).all()) or method.noise.label_kind == "confidence":
         return None
-    base_rate, (_, alpha), (beta, _) = table[0].sum() / table.sum(), *(table / table.sum(axis=1)[:, None])
+    base_rate, alpha, beta = (
+        table[0].sum() / table.sum(),
+        table[0, 1] / table[0].sum(),
+        table[1, 0] / table[1].sum(),
+    )
     prior = method.noise.without_rates().prior(float(alpha), float(beta), float(base_rate))
     known = None if prior is None else np.array([prior])
     return Scenario(method.noise, np.array([base_rate]), np.array([alpha]), np.array([beta]), known)

@@ -14,7 +14,7 @@ from corrpipe.inference import wording
 from corrpipe.inference.belief import Belief, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.posterior import Posterior
-from corrpipe.inference.scenario import Scenario, structural_ends
+from corrpipe.inference.scenario import Scenario, priors, structural_ends
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import BLOCKS, PART_OF_BLOCK, PARTS, POINT, into_unit
 from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
@@ -84,14 +84,17 @@ class TruthModel:
         residuals = rows.truth - table[PART_OF_BLOCK[rows.blocks], side, at]
         np.add.at(true, (side, rows.blocks, at), weights * residuals)
 
-        # One ghost for each label and each half of the scores: a surprise that the sample may have missed.
+        # For each label and each half of the scores: a ghost each way, for what the sample may have missed.
         for ghost, (label, upper) in enumerate(((0, True), (0, False), (1, True), (1, False))):
             cell = masses[label].sum(axis=0) * ((self.z[own] > 0) == upper)
             inside = rows.sampled & (side == label) & ((self.z[own][at] > 0) == upper)
             if cell.any():
                 middle = np.searchsorted(np.cumsum(cell), cell.sum() / 2)
-                usual = self.table[POINT, label, own[middle]] > 0.5
-                true[label, BLOCKS + ghost, middle] = (-1 if usual else 1) * cell.sum() / (inside.sum() + 1)
+                positive, size = self.table[POINT, label, own[middle]], cell.sum() / (inside.sum() + 1)
+                true[label, BLOCKS + 2 * ghost + np.arange(2), middle] = (
+                    (1 - positive) * size,
+                    -positive * size,
+                )
         return true[0], true[1]
 
 
@@ -103,26 +106,48 @@ def _design(labels: Floats, z: Floats) -> Floats:
 class CheckedBelief(Belief):
     method: Method
     model: TruthModel
+    contradicts: bool = False
 
     def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:
-        """The estimated truth itself, with no mixture left to undo."""
-        among_pos, among_neg = self.model.true_mass(summary)
-        true = among_pos + among_neg
-        sample = Resampled(Tally(true, summary.labels.pos + summary.labels.neg - true), self.method.weights)
-        scenario = self.scenarios[0] if same_rows else _scenario(self.method, self.model, summary, labels)
-        return [View(sample, replace(scenario, alpha=0 * scenario.alpha, beta=0 * scenario.beta))]
+        """The estimated truth itself, with no mixture left to undo.
+
+        No other rows were sampled. Their own labels are corrected with the verified rates, and if the noise
+        model does not hold, the checked rows' pattern of errors is also carried over to them.
+        """
+        undone = [] if same_rows else [View(labels, each.at(labels.base_rate)) for each in self.scenarios]
+        if undone and not self.contradicts:
+            return undone
+        true = self._population(*self.model.true_mass(summary))
+        mass = self._population(summary.labels.pos, summary.labels.neg)
+        sample = Resampled(Tally(true, mass - true), self.method.weights)
+        scenarios = self.scenarios if same_rows else _scenarios(self.method, self.model, summary, labels)
+        return [
+            *undone,
+            *(View(sample, replace(each, alpha=0 * each.alpha, beta=0 * each.beta)) for each in scenarios),
+        ]
+
+    def mass(self, labels: Resampled, row: int) -> Floats:
+        return self._population(labels.pos[row], labels.neg[row])
+
+    def _population(self, labelled: Floats, other: Floats) -> Floats:
+        """Where the second sample is the population, the first may be a biased pick of its positives."""
+        noise = self.method.noise.without_rates()
+        second_alone = noise.two_samples and noise.prior(0, 0.123, 0.5) == 0.123
+        return other if second_alone else labelled + other
 
     def posteriors(
         self, summary: Summary, labels: Resampled, row: int
     ) -> tuple[Calibration, list[Posterior]]:
-        pos, neg = labels.pos[row], labels.neg[row]
-        true = pos * self.model.table[row, 0] + neg * self.model.table[row, 1]
-        curve = calibrate(summary.margins, true, pos + neg - true, 0.0, 1.0)
-        share, prior = float(true.sum() / (pos + neg).sum()), self.scenarios[0].prior
-        share = float(np.clip(share, 1e-9, 1 - 1e-9))
-        population = None if prior is None else float(prior[row]) if self.method.noise.two_samples else share
-        scores = calibrate(summary.margins, pos, neg, *self.model.ends)
-        return scores, [Posterior(curve, 0.0, 1.0, share, population)]
+        pos, neg, mass = labels.pos[row], labels.neg[row], self.mass(labels, row)
+        true = self._population(pos * self.model.table[row, 0], neg * self.model.table[row, 1])
+        curve = calibrate(summary.margins, true, mass - true, 0.0, 1.0)
+        share = float(np.clip(true.sum() / mass.sum(), 1e-9, 1 - 1e-9))
+        priors = [None if each.prior is None else float(each.prior[row]) for each in self.scenarios]
+        posteriors = [
+            Posterior(curve, 0.0, 1.0, share, prior if self.method.noise.two_samples else share)
+            for prior in priors
+        ]
+        return calibrate(summary.margins, pos, neg, *self.model.ends), posteriors
 
     def suspicion(self, summary: Summary, labels: Resampled) -> tuple[Floats, Floats]:
         return 1 - self.model.table[POINT, 0], self.model.table[POINT, 1]
@@ -130,24 +155,25 @@ class CheckedBelief(Belief):
 
 def believe_checks(method: Method, summary: Summary, labels: Resampled, rows: CheckedRows) -> CheckedBelief:
     model = TruthModel(method, summary, labels, rows)
-    scenario = _scenario(method, model, summary, labels)
+    scenarios = _scenarios(method, model, summary, labels)
     sources: dict[str, Verdict] = dict.fromkeys(RATES, "verified")
-    if scenario.prior is not None and scenario.noise.prior(0.1, 0.2, 0.5) == scenario.noise.prior(
-        0.3, 0.1, 0.4
-    ):
+    noise = scenarios[0].noise
+    if scenarios[0].prior is not None and noise.prior(0.1, 0.2, 0.5) == noise.prior(0.3, 0.1, 0.4):
         sources["prior"] = "given"
-    return CheckedBelief([scenario], sources, [wording.CHECKED], [], method, model)
+    return CheckedBelief(scenarios, sources, [wording.CHECKED], [], method, model)
 
 
-def _scenario(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> Scenario:
+def _scenarios(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> list[Scenario]:
+    """One for each end of a given range too, since checks say nothing of a prior that they cannot see."""
     totals = (method.weights @ mass.sum(axis=1) for mass in (summary.labels.pos, summary.labels.neg))
     true_pos, true_neg = (
         into_unit(method.weights @ true.sum(axis=1) / total)
         for true, total in zip(model.true_mass(summary), totals, strict=True)
     )
-    noise, alpha = method.noise.without_rates(), np.minimum(1 - true_pos, 1 - 1e-9)
-    beta = np.minimum(true_neg, 1 - 1e-9)
-    rows = zip(alpha.tolist(), beta.tolist(), labels.base_rate.tolist(), strict=True)
-    priors = [noise.prior(*row) for row in rows]
-    prior = None if priors[0] is None else np.clip(np.array(priors, dtype=float), 1e-9, 1 - 1e-9)
-    return Scenario(noise, labels.base_rate, alpha, beta, prior)
+    alpha, beta = np.minimum(1 - true_pos, 1 - 1e-9), np.minimum(true_neg, 1 - 1e-9)
+    models = (noise.without_rates() for noise in (method.noise, *method.corners))
+    # Checked labels may be worse than chance, so the mixture is kept as it is: it is never inverted here.
+    return [
+        Scenario(noise, labels.base_rate, alpha, beta, priors(noise, labels.base_rate, alpha, beta))
+        for noise in models
+    ]

@@ -14,13 +14,13 @@ from corrpipe.inference.plateaus import read_sides
 from corrpipe.inference.posterior import Posterior
 from corrpipe.inference.scenario import Scenario, structural_ends
 from corrpipe.inference.summary import Resampled, Summary
-from corrpipe.maths.bootstrap import DRAWS, POINT
+from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT
 from corrpipe.maths.calibration import Calibration, calibrate
 from corrpipe.maths.mixture import positive_share, ratio, true_probability
 from corrpipe.result import Verdict
 
 #: When a noise model doubts that it has seen the negatives: the unseen shares that intervals allow for.
-UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3), (-1.0, 0.0))
+UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3))
 SURPRISE = 0.5
 
 
@@ -71,8 +71,8 @@ class LabelBelief(Belief):
             ratio(unit * (1 - ceilings), 1 - expected),
         )
         # A floor or a gap to 1 that is tiny is mostly made of odd rows that are rightly labelled.
-        wrong_pos = (wrong_pos * floors / (floors + ODD_ROWS / 2)).mean(axis=0)
-        wrong_neg = (wrong_neg * (1 - ceilings) / (1 - ceilings + ODD_ROWS / 2)).mean(axis=0)
+        wrong_pos = (wrong_pos * np.minimum(floors / ODD_ROWS, 1)).mean(axis=0)
+        wrong_neg = (wrong_neg * np.minimum((1 - ceilings) / ODD_ROWS, 1)).mean(axis=0)
         return (
             wrong_pos + self.surprise[0] * (1 - scores - wrong_pos),
             wrong_neg + self.surprise[1] * (scores - wrong_neg),
@@ -117,7 +117,7 @@ def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts)
         sources = dict.fromkeys(sources, "uncertain")
     scenarios = [each for model in models for each in accounts.scenarios(model)]
     if doubts.about_negatives:
-        scenarios += [scenarios[0].with_unseen(*unseen) for unseen in UNSEEN]
+        scenarios += [scenarios[0].with_unseen(*unseen) for unseen in (*UNSEEN, (_overcount(labels), 0))]
         scenarios += accounts.scenarios(noise.without_rates())
         sources["prior"] = "uncertain"
 
@@ -134,6 +134,12 @@ def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts)
     return LabelBelief(
         scenarios, sources, reasons, notices, plausible, (floor, ceiling), (wrong_pos, wrong_neg)
     )
+
+
+def _overcount(labels: Resampled) -> float:
+    """As an unseen share: half of the negatives may be spurious, and so may the heaviest few blocks."""
+    blocks = np.sort(labels.tally.neg[:BLOCKS].sum(axis=1))
+    return float(1 - 2 * blocks.sum() / max(blocks[:-3].sum(), blocks.sum() * 1e-9, 1e-9))
 
 
 def _first_unrefuted(method: Method, accounts: Accounts) -> tuple[NoiseModel, str | None]:

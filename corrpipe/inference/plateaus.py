@@ -99,7 +99,7 @@ class Side:
     @property
     def has_signal(self) -> bool:
         """Whether some top set is clearly richer in this class than the table."""
-        return self.bound > self.pos[POINT].sum() / (self.pos[POINT] + self.neg[POINT]).sum()
+        return bool(self.bound > self.pos[POINT].sum() / (self.pos[POINT] + self.neg[POINT]).sum())
 
     @property
     def needed_rows(self) -> float:

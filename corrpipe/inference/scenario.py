@@ -30,11 +30,7 @@ class Scenario:
     def of(cls, noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> "Scenario":
         shrink = np.minimum(1, (1 - LEAST_KEPT) / np.maximum(alpha + beta, LEAST_KEPT))
         alpha, beta = alpha * shrink, beta * shrink
-        priors = [
-            noise.prior(*row) for row in zip(alpha.tolist(), beta.tolist(), base_rate.tolist(), strict=True)
-        ]
-        prior = None if priors[0] is None else np.clip(np.array(priors, dtype=float), 1e-9, 1 - 1e-9)
-        return cls(noise, base_rate, alpha, beta, prior)
+        return cls(noise, base_rate, alpha, beta, priors(noise, base_rate, alpha, beta))
 
     @classmethod
     def solve(
@@ -47,7 +43,7 @@ class Scenario:
     ) -> "Scenario":
         """What the noise model makes of this evidence."""
         rows = np.column_stack(np.broadcast_arrays(base_rate, floor, ceiling)).tolist()
-        alpha, beta = np.array([noise.mixture(Evidence(*row, *clear)) for row in rows]).T
+        alpha, beta = np.array([noise.mixture(Evidence(c, low, high, *clear)) for c, low, high in rows]).T
         return cls.of(noise, base_rate, alpha, beta)
 
     @property
@@ -74,10 +70,15 @@ class Scenario:
     def at(self, base_rate: Floats) -> "Scenario":
         """The same noise in other rows. One sample keeps its flip rates; two keep their mixture."""
         if self.noise.two_samples:
-            return replace(self, base_rate=base_rate)
+            return Scenario.of(self.noise, base_rate, self.alpha, self.beta)
         rows = np.column_stack([base_rate, *self.ends]).tolist()
         alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
         return Scenario.of(self.noise, base_rate, alpha, beta).with_unseen(*self.unseen)
+
+
+def priors(noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> Floats | None:
+    found = [noise.prior(*row) for row in np.column_stack([alpha, beta, base_rate]).tolist()]
+    return None if found[0] is None else np.clip(np.array(found, dtype=float), 1e-9, 1 - 1e-9)
 
 
 def dependence(noise: NoiseModel, base_rate: float, clear: tuple[bool, bool]) -> dict[str, set[str]]:

@@ -49,7 +49,7 @@ class Summary:
             edge = max(min(inside.min(), 1 - inside.max()) / 2, 1e-12) if len(inside) else 0.01
             return np.asarray(logit(np.clip(centres, edge, 1 - edge)) + 1e-9 * centres)
         middle = np.median(centres)
-        spread = np.median(np.abs(centres - middle)) or 1.0
+        spread = max(np.median(np.abs(centres - middle)), np.ptp(centres) * 1e-9) or 1.0
         return np.asarray(2 * np.arcsinh((centres - middle) / (2 * spread)))
 
 

@@ -10,6 +10,9 @@ END = {"ceiling": "highest", "floor": "lowest"}
 ALL_GIVEN = "Nothing in the data rules out what was given."
 CHECKED = "Each row had a known chance of being checked, so the sample stands for the whole table."
 CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
+OUTSIDE_COUNTS = (
+    "The counts of right and wrong labels among the checked rows rule out the rates found without them."
+)
 REFERENCE = "The noise was read from a reference model, trained on the other columns."
 _REVIEW = (
     "run `corrpipe review latest --rows 300 --out review.csv` (in Python, the classifier's `review`), fill "
@@ -38,6 +41,13 @@ def contradiction(name: str, allowed: float, seen: float) -> str:
     return (
         f"The data contradict what was given. It allows at most {allowed:.0%} of any group of rows to be "
         f"labelled {CLASS[name]}, but at least {seen:.0%} of the {END[name]}-scoring rows are."
+    )
+
+
+def impossible(base_rate: float) -> str:
+    return (
+        f"The data contradict what was given. {base_rate:.1%} of the labels are positive, and with that much "
+        "noise there would be no room for one of the true classes."
     )
 
 

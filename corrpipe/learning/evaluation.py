@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice
-from corrpipe.inference import figures, wording
+from corrpipe.inference import caveats, figures, wording
 from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment, believe_labels
 from corrpipe.inference.belief import Belief
 from corrpipe.inference.from_labels import Doubts
@@ -18,7 +19,7 @@ from corrpipe.inference.scenario import dependence
 from corrpipe.inference.summary import Summary, summarise
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.fitting import checked_suspicion, read_noise
-from corrpipe.learning.inputs import read_inputs, require_rows, warn
+from corrpipe.learning.inputs import read_inputs, require_rows, seed_of, warn
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
 from corrpipe.learning.review import Pool, make_pool
 from corrpipe.learning.threads import bounded
@@ -54,7 +55,7 @@ def evaluate(
     estimator: Any = DEFAULT_ESTIMATOR,
     plugins: Sequence[str | Path] = (),
     threads: int | None = None,
-    random_state: int = 0,
+    random_state: Any = 0,
 ) -> Result:
     """How good a model really is, from its scores on rows that it was not trained on.
 
@@ -75,7 +76,7 @@ def evaluate(
         backend=backend,
         estimator=estimator,
         measure=measure,
-        seed=random_state,
+        seed=seed_of(random_state),
         threads=threads,
     )
     inputs = read_inputs(
@@ -185,6 +186,7 @@ def _compare(
     differences: tuple[Gain, ...] = (figures.auc_gain(first.views, second.views),)
     if (name := first.method.measure_name) != "auc":
         differences = (figures.gain(first.method, name, first.values, second.values), *differences)
+    differences = tuple(caveats.widened(each, first.units) for each in differences)
     decided = [each for each in differences if each.low > 0 or each.high < 0]
     better = names[decided[0].value < 0] if decided else None
     return Comparison(
@@ -211,8 +213,8 @@ def _backwards(name: str) -> Notice:
 def _check(scores: Mapping[str, Floats], threshold: float | None) -> None:
     if len(scores) not in (1, 2):
         raise InputError(f"Give one column of scores, or two to compare, not {len(scores)}.")
-    if threshold is not None and not np.isfinite(threshold):
-        raise InputError(f"The threshold is {threshold}. Give a number on the scale of the scores.")
+    if threshold is not None and not (isinstance(threshold, Real) and np.isfinite(float(threshold))):
+        raise InputError(f"The threshold is {threshold!r}. Give a number on the scale of the scores.")
     for name, values in scores.items():
         if bad := np.count_nonzero(~np.isfinite(values)):
             raise InputError(

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,15 @@ def require_rows(name: str, column: Any, rows: int) -> None:
         raise InputError(
             f"Inconsistent numbers of samples: {name} has {found:,} rows, and the labels {rows:,}."
         )
+
+
+def seed_of(random_state: Any) -> int:
+    """A whole number is the seed. None or a RandomState gives one, as in scikit-learn."""
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**31:
+        return int(random_state)
+    from sklearn.utils import check_random_state
+
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def warn(notices: Iterable[Notice]) -> None:

@@ -87,7 +87,7 @@ def make_pool(assessment: Assessment, values: Floats, data: Dataset, suspicion: 
     likeliest = likeliest[np.lexsort((likeliest, -suspects[likeliest]))]
     likeliest = likeliest[suspects[likeliest] > 0]
 
-    entered = np.ones(len(positions))
+    entered: Floats = np.ones(len(positions))
     if len(positions) > MOST_ROWS:
         positive = data.labels[positions] == 1
         entered = entry_chances(positive, int(positive.sum()), len(positions))

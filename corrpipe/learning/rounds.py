@@ -50,6 +50,11 @@ class Rounds:
 
     def checks(self, notices: Sequence[Notice]) -> Checks:
         positions = sorted(self.answers)
+        if len(positions) == self.size:  # with every row checked, it does not matter how they were picked
+            ones = np.ones(self.size)
+            return Checks(
+                np.array(positions), np.array([self.answers[at] for at in positions]), ones, ones > 0, notices
+            )
         random = [batch for batch in self.drawn.values() if any(batch.chances.values())]
         samples = [(self._known_before(batch), _shrunk(batch)) for batch in random]
         if self.declared:

@@ -12,7 +12,7 @@ from corrpipe.contracts.types import Floats, Ints
 BLOCKS = 500
 #: Extra blocks for mistakes that the sample may have missed by chance. They count only in the draws, with
 #: the Gamma(1/2) weight of Jeffreys's prior, so that seeing no mistake never gives an interval of no width.
-GHOSTS = 4
+GHOSTS = 8
 PARTS = 5
 PART_OF_BLOCK = np.arange(BLOCKS + GHOSTS) % PARTS
 
@@ -29,7 +29,7 @@ def random_blocks(rows: int, groups: Ints | None, seed: int) -> Ints:
         return blocks
     first = np.full(int(groups.max()) + 1, rows - 1)
     np.minimum.at(first, groups, np.arange(rows))
-    return blocks[first[groups]]
+    return np.asarray(blocks[first[groups]])
 
 
 def block_weights(seed: int) -> Floats:
@@ -40,7 +40,7 @@ def block_weights(seed: int) -> Floats:
     for part, row in enumerate(LEFT_OUT):
         weights[row, part:BLOCKS:PARTS] = 1e-9  # not 0, which could leave a rare class with no mass
     weights[DRAWS, :BLOCKS] = generator.standard_exponential((DRAW_COUNT, BLOCKS))
-    weights[DRAWS, BLOCKS:] = generator.standard_gamma(0.5, (DRAW_COUNT, GHOSTS))
+    weights[DRAWS, BLOCKS:] = np.hstack(list(generator.standard_gamma(0.5, (2, DRAW_COUNT, GHOSTS // 2))))
     return weights
 
 

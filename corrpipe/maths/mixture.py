@@ -12,6 +12,7 @@ from corrpipe.contracts.types import Floats
 
 Number = TypeVar("Number", float, Floats)
 TINY = 1e-12
+LEAST_GAP = 1e-3  # between the mean and either end, as a share of the labels' variance
 
 
 def mixture_from_range(base_rate: float, floor: float, ceiling: float) -> tuple[float, float]:
@@ -19,7 +20,7 @@ def mixture_from_range(base_rate: float, floor: float, ceiling: float) -> tuple[
 
     A range must hold its own mean, so one that does not is widened until it just does.
     """
-    gap = 1e-3 * base_rate * (1 - base_rate)
+    gap = LEAST_GAP * base_rate * (1 - base_rate)
     floor, ceiling = min(max(floor, 0), base_rate - gap), max(min(ceiling, 1), base_rate + gap)
     share = (base_rate - floor) / (ceiling - floor)
     return floor * (1 - share) / base_rate, (1 - ceiling) * share / (1 - base_rate)
@@ -56,7 +57,7 @@ def shift_prior(probability: Number, old: float, new: float) -> Number:
 
 def true_probability(score: Floats, floor: float, ceiling: float) -> Floats:
     """The probability that a row of the table is truly positive: Eq. 10 inverted, and kept in [0, 1]."""
-    return np.clip((score - floor) / (ceiling - floor), 0, 1)
+    return np.asarray(np.clip((score - floor) / (ceiling - floor), 0, 1))
 
 
 def ratio(top: Any, bottom: Any) -> Floats:

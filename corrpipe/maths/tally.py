@@ -68,8 +68,8 @@ class Tally:
     def count(cls, bins: Bins, bin_of_row: Ints, blocks: Ints, pos: Floats, neg: Floats) -> "Tally":
         cells = blocks.astype(np.intp) * len(bins) + bin_of_row
         shape = (BLOCKS + GHOSTS, len(bins))
-        pos, neg = (np.bincount(cells, mass, shape[0] * shape[1]).reshape(shape) for mass in (pos, neg))
-        return cls(pos.astype(float), neg.astype(float))
+        sums = [np.bincount(cells, mass, shape[0] * shape[1]).reshape(shape) for mass in (pos, neg)]
+        return cls(sums[0].astype(float), sums[1].astype(float))
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.pos + other.pos, self.neg + other.neg)

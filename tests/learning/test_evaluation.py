@@ -65,7 +65,7 @@ def test_two_scores_are_compared_in_pairs(data, rough, noise):
 @pytest.mark.parametrize(
     "scores", [np.zeros(40), np.arange(40) % 2, np.arange(40) * 1e300, -np.arange(40.0)], ids=range(4)
 )
-@pytest.mark.parametrize("threshold", [None, -1e9, 1e305])
+@pytest.mark.parametrize("threshold", [None, 0, -1e9, 1e305])
 def test_degenerate_scores_give_finite_figures(scores, threshold):
     result = evaluate(np.arange(40) > 37, scores, threshold=threshold, measure="f1")
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["verdict"] == "uncertain"

@@ -41,10 +41,8 @@ class Trees(Scorer):
 
     def margin(self, features: Features, threads: int = 0) -> Floats:
         """With no `threads`, OpenMP's own limit holds."""
-        return (
-            np.asarray(self.booster.predict(features.values, raw_score=True, num_threads=threads))
-            + self.offset
-        )
+        raw = self.booster.predict(features.values, raw_score=True, num_threads=threads)
+        return np.asarray(raw + self.offset)
 
     def importance(self) -> Floats:
         return np.asarray(self.booster.feature_importance("gain"))

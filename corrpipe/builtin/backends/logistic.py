@@ -25,7 +25,7 @@ class Linear(Scorer):
     def margin(self, features: Features) -> Floats:
         starts = range(0, max(len(features), 1), BATCH)
         batches = (self.design(features.take(slice(start, start + BATCH))) for start in starts)
-        return np.concatenate([batch @ self.weights for batch in batches]) + self.bias
+        return np.concatenate([batch @ self.weights + self.bias for batch in batches], dtype=float)
 
     def importance(self) -> Floats:
         sources = self.design.sources

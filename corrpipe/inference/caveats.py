@@ -1,0 +1,81 @@
+"""Where the plain bootstrap would be too sure of itself."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from corrpipe.contracts import Ints
+from corrpipe.errors import Notice
+from corrpipe.inference.decision import Decision
+from corrpipe.inference.summary import Resampled, Summary
+from corrpipe.maths.bootstrap import PARTS, POINT
+from corrpipe.maths.tally import MOST_BINS
+from corrpipe.result import METRICS, RATES, Figure, Figures, Gain
+
+Bounded = TypeVar("Bounded", Figure, Gain)
+ENOUGH_GROUPS = 30
+#: Among few distinct scores, those this near the threshold may fall on either side of it in the final model.
+NEAR_THRESHOLD = 0.04
+UNSTABLE_SHARE = 0.15
+
+
+def independent_units(summary: Summary) -> float:
+    """The effective number of blocks, which is that of the groups or rows when they are few."""
+    tally = summary.labels if summary.labels.pos.any() else summary.truth
+    sizes = (
+        tally.pos.sum(axis=1) if tally.pos.sum() > summary.rows - 0.5 else (tally.pos + tally.neg).sum(axis=1)
+    )
+    return float(sizes.sum() ** 2 / max(sizes @ sizes, 1e-9))
+
+
+def widened(figure: Bounded, units: float, limits: tuple[float, float] = (-np.inf, np.inf)) -> Bounded:
+    """Student's correction for a bootstrap over few units."""
+    if units >= ENOUGH_GROUPS:
+        return figure
+    units = max(units, 1.5)
+    factor = float(stdtrit(units - 1, 0.975) / 1.96 * np.sqrt((units + 1) / (units - 1)))
+    low, high = (figure.value + factor * (end - figure.value) for end in (figure.low, figure.high))
+    return replace(figure, low=max(low, limits[0]), high=min(high, limits[1]))
+
+
+def all_widened(figures: Figures, units: float) -> Figures:
+    def widen(name: str, figure: Figure) -> Figure:
+        if figure.source == "given":
+            return figure
+        return widened(figure, units, (0.0, 1.0)) if name in METRICS + RATES else widened(figure, units)
+
+    return {name: figure and widen(name, figure) for name, figure in figures.items()}
+
+
+def rival_cuts(decision: Decision, summary: Summary) -> list[Ints]:
+    """The cuts that the threshold in use may amount to, beside the cross-fitted ones."""
+    cut = decision.corrected.cut
+    cuts = {cut}
+    if summary.scale == "margin" and len(summary.bins) < min(MOST_BINS / 2, summary.rows / 5):
+        # Each fold's model gives one cell of the table its own score, and their mean gives it just one.
+        scores = decision.calibration(summary.margins)
+        level = decision.calibration(np.array(summary.bins.value_at(cut)))
+        cuts |= set(np.searchsorted(scores, [level - NEAR_THRESHOLD, level + NEAR_THRESHOLD]).tolist())
+    return [np.full(PARTS, each) for each in sorted(cuts)]
+
+
+def notices(units: float, labels: Resampled, cuts: Ints, unmet: bool) -> list[Notice]:
+    found = []
+    if units < ENOUGH_GROUPS:
+        message = f"The rows amount to only about {units:.0f} independent groups, so the intervals are rough."
+        found.append(Notice("few_groups", message))
+    mass = labels.pos[POINT] + labels.neg[POINT]
+    if (share := mass[cuts.min() : cuts.max()].sum() / mass.sum()) > UNSTABLE_SHARE:
+        message = (
+            f"{share:.0%} of the rows score so near the threshold that they could as well fall on its other "
+            "side. The intervals allow for both."
+        )
+        found.append(Notice("unstable_threshold", message))
+    if unmet:
+        message = (
+            "The measure's condition, such as its precision, is not met at this threshold, so it counts as 0."
+        )
+        found.append(Notice("target_not_met", message))
+    return found
