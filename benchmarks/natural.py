@@ -19,7 +19,7 @@ BUDGET = 300
 Start = tuple[Dataset, Recipe, fitting.Trained, fitting.Fit]
 
 
-def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Start:  # noqa: B008
+def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Start:
     features, labels, truth = tables.natural(table)
     data = Dataset(features.iloc[rows], labels[rows].astype(float), truth=truth[rows].astype(float))
     recipe = make_recipe(Registry(), noise="pu_censoring" if table == "diabetes_pu" else "ccn", seed=seed)

@@ -63,7 +63,7 @@ def _contaminated(table: str, alpha: float, beta: float, seed: int) -> Row:
     size = int(min(len(positives) / (1 - alpha + beta), len(negatives) / (1 + alpha - beta))) - 1
     wrong, hidden = round(alpha * size), round(beta * size)
     first = [*positives[: size - wrong], *negatives[:wrong]]
-    rows = first + [*positives[len(positives) - hidden :], *negatives[wrong : wrong + size - hidden]]
+    rows = [*first, *positives[len(positives) - hidden :], *negatives[wrong : wrong + size - hidden]]
     model = CorruptedLabelClassifier("mc", measure="ber", random_state=seed)
     labels = np.repeat([1, 0], size)
     result = model.fit(data.features.iloc[rows], labels, truth=data.truth[rows]).result_

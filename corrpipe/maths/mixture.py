@@ -52,7 +52,8 @@ def true_auc(observed: Floats, alpha: Any, beta: Any) -> Floats:
 def shift_prior(probability: Number, old: float, new: float) -> Number:
     """The same evidence as a probability under another share of positives."""
     positive = probability * (new / old)
-    return positive / (positive + (1 - probability) * ((1 - new) / (1 - old)))
+    shifted: Number = positive / (positive + (1 - probability) * ((1 - new) / (1 - old)))
+    return shifted
 
 
 def true_probability(score: Floats, floor: float, ceiling: float) -> Floats:
