@@ -13,6 +13,8 @@ from corrpipe.maths.ranks import top_bin
 #: The share of the output that follows the margin directly, so that flat stretches keep the ranking.
 TILT = 1e-9
 FAR = 1e6
+#: From this much mass, a sigmoid's wrong shape costs more than an isotonic fit's noise.
+PLENTY = 15_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def fit_sigmoid(
 def calibrate(
     margins: Floats, pos: Floats, neg: Floats, floor: float | None = None, ceiling: float | None = None
 ) -> Calibration:
-    """A sigmoid, or an isotonic fit where the data are plentiful enough to prefer it (by BIC)."""
+    """A sigmoid, or an isotonic fit where the data are plentiful, or BIC prefers it."""
     sigmoid = fit_sigmoid(margins, pos, neg, floor, ceiling)
     filled = pos + neg > 1e-6
     if filled.sum() < 2:
@@ -67,7 +69,8 @@ def calibrate(
     levels = np.clip(steps.x, floor, ceiling)
     gain = log_loss(sigmoid(margins), pos, neg) - log_loss(levels, pos, neg)
     extra_parameters = max(len(np.unique(levels)) - 3, 1)
-    if ceiling <= floor or gain < extra_parameters * np.log(max(mass.sum(), 100)) / 2:
+    plentiful = mass.sum() >= PLENTY and min(pos.sum(), neg.sum()) >= PLENTY / 10
+    if ceiling <= floor or not (plentiful or gain > extra_parameters * np.log(max(mass.sum(), 100)) / 2):
         return sigmoid
     starts = steps.blocks[:-1]
     knots = np.add.reduceat(mass * margins, starts) / np.add.reduceat(mass, starts)

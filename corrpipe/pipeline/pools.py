@@ -1,7 +1,8 @@
 """The threads of a command: one bound on every pool, and a stream that works ahead."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ import pyarrow
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @contextmanager
@@ -25,14 +27,16 @@ def bounded_pools(threads: int) -> Iterator[None]:
         pyarrow.set_io_thread_count(io)
 
 
-def ahead(items: Iterable[T], threads: int) -> Iterator[T]:
-    """The same items, none of them None. With a thread to spare, each is made while the last is in use."""
+def in_order(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
+    """`map`, on this many threads, and only a little ahead of its use."""
     if threads == 1:
-        yield from items
+        yield from map(work, items)
         return
-    source = iter(items)
-    with ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(lambda: next(source, None))
-        while (item := coming.result()) is not None:
-            coming = maker.submit(lambda: next(source, None))
-            yield item
+    running: deque[Future[U]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

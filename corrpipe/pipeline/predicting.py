@@ -20,7 +20,7 @@ from corrpipe.pipeline.config import Compute
 from corrpipe.pipeline.distributed.choice import UNUSED, is_partitioned
 from corrpipe.pipeline.distributed.pieces import Piece, Pieces
 from corrpipe.pipeline.distributed.workers import open_workers
-from corrpipe.pipeline.pools import ahead, bounded_pools
+from corrpipe.pipeline.pools import bounded_pools, in_order
 from corrpipe.pipeline.recording import current_store
 from corrpipe.pipeline.roles import beside, find_column
 from corrpipe.pipeline.settings import Settings
@@ -68,7 +68,8 @@ def predict_table(
     folder = Path(reference) if is_folder else current_store().find_model(reference)
     refuse_overwrite(out, [table, folder, *plugins])
     model = load(folder, plugins)
-    model.threads = threads = compute.threads or default_threads()
+    threads = compute.threads or default_threads()
+    model.threads = 1  # Each thread scores a batch of its own, so that none waits for another.
     usual = ReadOptions(**model.extras.get("read", {}))
     id_column = model.extras.get("id")
     wanted = [*model.encoder.columns, *filter(None, [id_column]), *_split(keep, ())]
@@ -89,11 +90,10 @@ def predict_table(
         )
         others = [column for column in kept if column not in ids]
         if pieces is None:
-            read = ahead(chain([first], batches), threads)  # Reading, scoring and writing overlap.
-            parts: Iterable[Part] = ahead(map(partial(_score, model, ids, others), read), threads)
+            score_batch = partial(_score, model, ids, others)
+            parts: Iterable[Part] = in_order(score_batch, chain([first], batches), threads)
         else:
             model.predict_noting(first.frame)  # An absent column is refused before any worker starts.
-            model.threads = 1  # A worker scores one piece on each of its threads.
             needed = (
                 match_columns(model.encoder.columns, headers).values() if model.encoder.by_name else headers
             )
