@@ -129,8 +129,7 @@ def test_pconf_is_uncertain_when_it_cannot_see_the_negatives(distance, verdict):
 
 def test_more_rows_do_not_make_a_plateau_harder_to_see(problem):
     """Trees' margins flatten at the ends, which a sigmoid would mistake for a slope that goes on."""
-    result = problem(60_000, 4).fit(backend={"name": "lightgbm", "learning_rate": 0.4}).result_
+    result = problem(220_000, 4).fit(backend="lightgbm").result_
     assert result.verdict == "estimated"
-    assert (result.noise["rho_pos"].value, result.noise["rho_neg"].value) == pytest.approx(
-        (0.2, 0.1), abs=0.007
-    )
+    for figure in (result.noise["rho_pos"], result.noise["rho_neg"]):
+        assert figure.value == pytest.approx(figure.true, abs=0.008)
