@@ -7,6 +7,7 @@ can do that inside the trial's run.
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -125,12 +126,13 @@ def _work(plans: bytes, prepared: Prepared) -> list[bytes | Exception]:
 
 
 def _fetch(future: "Future[Any]") -> list[bytes | Exception]:
+    """A result that was lost with its worker is computed again, and is waited for."""
     from distributed import KilledWorker
 
-    if future.status in ("cancelled", "lost"):
-        raise ClusterError("The Dask scheduler was lost. Run the sweep again to resume it.")
     try:
         return list(future.result())
+    except CancelledError:
+        raise ClusterError("The Dask scheduler was lost. Run the sweep again to resume it.") from None
     except KilledWorker:
         raise PluginError("Every Dask worker that tried this trial died. It may need more memory.") from None
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 
 import psutil
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import corrpipe
 from corrpipe.errors import InputError
 from corrpipe.pipeline import cluster
+from corrpipe.pipeline.sweeps import execution
 from tests.pipeline.sweeps.support import GRID, children, sweep_project, trainings
 from tests.pipeline.tracking.support import free_port
 
@@ -50,6 +52,20 @@ def test_workers_give_the_same_figures_and_a_killed_one_costs_a_retry(client, sw
     assert columns.count(0) >= 3, "two seeds, and the attempt that died"
     assert os.getpid() not in processes and len(set(processes)) >= 2
     assert not any(client.run(lambda: "mlflow" in __import__("sys").modules).values())
+
+
+def test_a_finished_result_that_dies_with_its_worker_is_waited_for(client):
+    client.wait_for_workers(2)
+    future = client.submit(lambda: time.sleep(1) or [os.getpid()], pure=False)
+    (first,) = future.result()
+    os.kill(first, signal.SIGKILL)
+    while future.status == "finished":
+        time.sleep(0.01)
+    assert execution._fetch(future) != [first]
+    client.wait_for_workers(2)
+    future.cancel()
+    with pytest.raises(cluster.ClusterError, match="resume"):
+        execution._fetch(future)
 
 
 def test_a_plugin_file_reaches_a_worker_that_has_no_such_file(client, tmp_path):
