@@ -1,6 +1,7 @@
 """What corrpipe raises, and what it says when it carries on."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -34,6 +35,12 @@ class Notice:
 
     code: str
     message: str
+
+
+def warn(notices: Iterable[Notice]) -> None:
+    """Issue each as a warning that points at the user's call of the function that called this one."""
+    for notice in notices:
+        warnings.warn(notice.message, CorrpipeWarning, stacklevel=3)
 
 
 def did_you_mean(name: str, valid: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from corrpipe.inference.from_labels import Doubts, believe
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import structural_ends
 from corrpipe.inference.summary import Resampled, Summary, has_both
-from corrpipe.maths.bootstrap import PARTS, POINT
+from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
 from corrpipe.result import Checked, Figures, HeldOut, Result
 
 FEWEST_SAMPLED = 30
@@ -75,7 +75,7 @@ class Assessment:
     def replicates(self) -> dict[str, Floats]:
         """The central scenario's draws of each metric, paired wherever the rows and the seed agree."""
         draws = {**self.values[0], "auc_observed": self.labels.auc}
-        return {name: each[PARTS + 1 :] for name, each in draws.items() if name != figures.UNMET}
+        return {name: each[DRAWS] for name, each in draws.items() if name != figures.UNMET}
 
     def metrics(self) -> Figures:
         observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)

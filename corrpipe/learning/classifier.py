@@ -14,9 +14,9 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corrpipe.contracts import Floats, LabelKind
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import InputError, Notice, warn
 from corrpipe.learning import fitting, storage
-from corrpipe.learning.inputs import read_inputs, require_rows, seed_of, warn
+from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.learning.review import Pick, draw
 from corrpipe.learning.sheets import make_sheet

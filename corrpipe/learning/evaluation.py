@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import InputError, Notice, warn
 from corrpipe.inference import caveats, figures, wording
 from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment, believe_labels
 from corrpipe.inference.belief import Belief
@@ -19,7 +19,7 @@ from corrpipe.inference.scenario import dependence
 from corrpipe.inference.summary import Summary, summarise
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.fitting import checked_suspicion, read_noise
-from corrpipe.learning.inputs import read_inputs, require_rows, seed_of, warn
+from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
 from corrpipe.learning.review import Pool, make_pool
 from corrpipe.learning.threads import bounded

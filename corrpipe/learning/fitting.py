@@ -30,12 +30,11 @@ __all__ = ["Fit", "Trained", "finish", "train"]
 
 @dataclass(frozen=True)
 class Fit:
-    """`scores` and `suspicion` have one entry a training row. `replicates` holds the bootstrap draws of each
+    """`suspicion` has one entry a training row. `replicates` holds the bootstrap draws of each
     metric and of `auc_observed`, paired between fits with the same rows, groups and seed."""
 
     model: Model
     result: Result
-    scores: Floats
     suspicion: Floats
     pool: Pool
     replicates: Mapping[str, Floats]
@@ -59,7 +58,7 @@ def finish(trained: Trained, data: Dataset, recipe: Recipe, test: Dataset | None
             result = with_test(result, assessment, model, test)
         suspicion = checked_suspicion(assessment, margins, data)
         pool = make_pool(assessment, margins, data, suspicion)
-        return Fit(model, result, model.calibration(margins), suspicion, pool, assessment.replicates)
+        return Fit(model, result, suspicion, pool, assessment.replicates)
 
 
 def read_noise(trained: Trained, data: Dataset, recipe: Recipe) -> tuple[Summary, Belief]:

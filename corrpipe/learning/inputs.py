@@ -1,7 +1,5 @@
 """A Python caller's arguments, as a Dataset."""
 
-import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -11,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from corrpipe.contracts import Ints, LabelKind
-from corrpipe.errors import CorrpipeWarning, InputError, Notice
+from corrpipe.errors import InputError
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.identity import Identity, fingerprint
 from corrpipe.learning.sheets import Sheet, read_sheets
@@ -76,11 +74,6 @@ def seed_of(random_state: Any) -> int:
     from sklearn.utils import check_random_state
 
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def warn(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        warnings.warn(notice.message, CorrpipeWarning, stacklevel=3)
 
 
 def _as_table(features: Any) -> Any:

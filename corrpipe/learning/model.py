@@ -1,6 +1,5 @@
 """The trained model: from raw columns to a score, a probability and a prediction."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Features, Floats, Scorer
-from corrpipe.errors import CorrpipeWarning, Notice
+from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
 from corrpipe.learning.threads import bounded, default_threads
 from corrpipe.maths.calibration import Calibration
@@ -37,8 +36,7 @@ class Model:
         the prior is unknown. `prediction` is 1 where the score is at or above the threshold, else 0.
         """
         predictions, notices = self.predict_noting(table)
-        for notice in notices:
-            warnings.warn(notice.message, CorrpipeWarning, stacklevel=2)
+        warn(notices)
         return predictions
 
     def predict_noting(self, table: Any) -> tuple[pd.DataFrame, list[Notice]]:

@@ -2,9 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyarrow
 from threadpoolctl import threadpool_limits
@@ -32,11 +32,16 @@ def in_order(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterat
     if threads == 1:
         yield from map(work, items)
         return
-    running: deque[Future[U]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > threads + 1:
-                yield running.popleft().result()
-        while running:
+        yield from results_of((pool.submit(work, item) for item in items), threads + 1)
+
+
+def results_of(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    """The results of lazily submitted futures, a pool's or Dask's, in order, with `ahead` more under way."""
+    running: deque[Any] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) > ahead:
             yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from corrpipe.errors import InputError, Notice
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.fitting import Fit, make_model, make_result
@@ -92,7 +90,7 @@ def learn(
             result = with_test(result, assessment, model, table.test, layout, scores)
         suspects, pool = find_suspects(scores, assessment, census, checked)
     prepared = table.excerpt(suspects.worst, census.fingerprint, rows, census.sample.frame)
-    whole = Fit(model, result, np.empty(0), suspects.suspicion, pool, assessment.replicates)
+    whole = Fit(model, result, suspects.suspicion, pool, assessment.replicates)
     return prepared, replace(outcome_of(plan, prepared, whole), partitioned=True)
 
 

@@ -4,7 +4,6 @@ import operator
 import pickle
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from concurrent.futures import Future as Promise
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from corrpipe.pipeline.cluster import ClusterError, open_cluster
+from corrpipe.pipeline.pools import results_of
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -66,13 +66,7 @@ class Workers(Serial):
     def stream(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """The values in order, computed only a little ahead of their use."""
         ahead = 2 * sum(self.client.nthreads().values())
-        running: deque[Future[T]] = deque()
-        for future in self.map(function, items):
-            running.append(future)
-            if len(running) > ahead:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from results_of(self.map(function, items), ahead)
 
     def together(self, addresses: Sequence[str], function: Callable[[], T]) -> T:
         """Call a function that needs all these workers throughout, and would wait for ever on a lost one."""
