@@ -1,11 +1,10 @@
 """`corrpipe.run`: the `run` command, from Python."""
 
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corrpipe.errors import CorrpipeWarning
+from corrpipe.errors import warn
 from corrpipe.pipeline.plan import make_plan
 from corrpipe.pipeline.running import run_plan
 from corrpipe.pipeline.settings import DEFAULT_FILE, load_settings
@@ -36,17 +35,12 @@ def run(
         from corrpipe.pipeline.sweeps import run_sweep
 
         sweep = run_sweep(settings, out=folder, progress=_silent)
-        _warn_of(sweep.best)
+        warn(sweep.best.warnings)
         return sweep
     result = run_plan(make_plan(settings), folder, _silent).result
-    _warn_of(result)
+    warn(result.warnings)
     return result
 
 
 def _silent(step: str) -> None:
     return None
-
-
-def _warn_of(result: Result) -> None:
-    for notice in result.warnings:
-        warnings.warn(notice.message, CorrpipeWarning, stacklevel=3)
