@@ -10,10 +10,11 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks import peers, tables
 from benchmarks.harness import Options, Row, collect, covers, show
-from corrpipe.learning import fitting, review, sheets
+from corrpipe.learning import fitting
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.registry import Registry
+from corrpipe.review import drawing, sheets
 
 BUDGET = 300
 Start = tuple[Dataset, Recipe, fitting.Trained, fitting.Fit]
@@ -34,7 +35,7 @@ def _checked(start: Start, draw: int) -> fitting.Fit:
     """One turn of the review loop. A random sample does not change training, so that is not repeated."""
     data, recipe, trained, fit = start
     identity = sheets.Identity("0" * 32, np.arange(len(data.labels)))
-    drawn = review.draw(fit.pool, BUDGET, "informative", draw)
+    drawn = drawing.draw(fit.pool, BUDGET, "informative", draw)
     frame = sheets.make_sheet(drawn, identity, pd.DataFrame(index=identity.rows))
     checks = sheets.read_sheets([sheets.Sheet("sheet", frame, data.truth[drawn.positions])], identity)
     return fitting.finish(trained, replace(data, checks=checks), recipe)

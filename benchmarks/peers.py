@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Row
-from corrpipe.learning.threads import default_threads
+from corrpipe.threads import default_threads
 
 
 def installed() -> bool:

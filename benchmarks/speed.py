@@ -20,8 +20,8 @@ from corrpipe import CorruptedLabelClassifier, evaluate
 from corrpipe.learning import fitting
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.recipe import make_recipe
-from corrpipe.learning.threads import default_threads
 from corrpipe.registry import Registry
+from corrpipe.threads import default_threads
 
 RATES = {"name": "ccn", "rho_pos": 0.2, "rho_neg": 0.1}
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.tables import flip
-from corrpipe.learning.threads import default_threads
+from corrpipe.threads import default_threads
 
 CHUNK = 250_000
 

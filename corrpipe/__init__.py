@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from corrpipe.commands.api import run
     from corrpipe.contracts import hookimpl
     from corrpipe.errors import InputError
     from corrpipe.learning.classifier import CorruptedLabelClassifier
     from corrpipe.learning.evaluation import evaluate
     from corrpipe.learning.storage import load
-    from corrpipe.pipeline.api import run
 
 __version__ = "0.1.0"
 __all__ = ["CorruptedLabelClassifier", "InputError", "evaluate", "hookimpl", "load", "run"]
@@ -21,7 +21,7 @@ _HOMES = {
     "evaluate": "corrpipe.learning.evaluation",
     "hookimpl": "corrpipe.contracts",
     "load": "corrpipe.learning.storage",
-    "run": "corrpipe.pipeline.api",
+    "run": "corrpipe.commands.api",
 }
 
 

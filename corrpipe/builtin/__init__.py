@@ -19,12 +19,13 @@ def corrpipe_noise_models() -> Mapping[str, Callable[..., NoiseModel]]:
 
 @hookimpl
 def corrpipe_backends() -> Mapping[str, Callable[..., Backend]]:
-    from corrpipe.builtin.backends import auto, blend, boosting, logistic
+    from corrpipe.builtin.backends import auto, blend, logistic
+    from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 
     return {
         "auto": auto.Auto,
         "blend": blend.Blend,
-        "lightgbm": boosting.LightGBM,
+        "lightgbm": LightGBM,
         "logistic": logistic.Logistic,
     }
 

@@ -70,7 +70,7 @@ def _own_the_process() -> None:
 
 
 def _fail(error: Exception) -> NoReturn:
-    from corrpipe.pipeline.tracking import TrackingError, redact
+    from corrpipe.tracking import TrackingError, redact
 
     foreseen = (InputError, PluginError, CannotSaveError, TrackingError, OSError, MemoryError)
     if not isinstance(error, foreseen) or os.environ.get("CORRPIPE_TRACEBACK"):

@@ -28,9 +28,9 @@ def compare(
 ) -> None:
     """Rank an experiment's runs, with their intervals and verdicts."""
     from corrpipe.errors import InputError
-    from corrpipe.pipeline.recording import current_store
-    from corrpipe.pipeline.tracking import history
-    from corrpipe.pipeline.tracking.leaderboard import leaderboard
+    from corrpipe.runs.recording import current_store
+    from corrpipe.tracking import history
+    from corrpipe.tracking.leaderboard import leaderboard
 
     store = current_store()
     if experiment is None:
@@ -52,17 +52,17 @@ def usual_experiment() -> str:
     """The experiment that the current folder's pipeline file logs to."""
     from pathlib import Path
 
-    from corrpipe.pipeline.config import Pipeline
-    from corrpipe.pipeline.settings import project_values
+    from corrpipe.spec.schema import Pipeline
+    from corrpipe.spec.settings import project_values
 
     return str(project_values(Path.cwd()).get("experiment") or Pipeline.model_fields["experiment"].default)
 
 
 def print_sweep(document: Document, console: "Console") -> None:
     """The leaderboard of a sweep, and then the summary of its best trial."""
-    from corrpipe.pipeline.sweeps.summary import board_of
     from corrpipe.report.board import answer
     from corrpipe.report.summary import headline
+    from corrpipe.sweeps.summary import board_of
 
     board = board_of(document)
     _say(console, "", answer(board), "", style="bold")

@@ -21,10 +21,10 @@ def init(
 ) -> None:
     """Write a commented pipeline file for a table."""
     with terminal.working():
-        from corrpipe.pipeline.settings import DEFAULT_FILE, parse_overrides
-        from corrpipe.pipeline.starter import write_starter
+        from corrpipe.commands.init import write_first_pipeline
+        from corrpipe.spec.settings import DEFAULT_FILE, parse_overrides
 
-        starter = write_starter(table, label, noise, out, parse_overrides(overrides or ()))
+        starter = write_first_pipeline(table, label, noise, out, parse_overrides(overrides or ()))
     command = "corrpipe run" if out == Path(DEFAULT_FILE) else f"corrpipe run {shlex.quote(str(out))}"
     if starter.question is not None:
         terminal.warn(f"{out} needs one edit before it runs. {starter.question}")

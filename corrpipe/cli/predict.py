@@ -27,8 +27,8 @@ def predict(
     --set takes data.read and compute keys.
     """
     with terminal.working():
-        from corrpipe.pipeline.predicting import predict_table
-        from corrpipe.pipeline.settings import parse_overrides
+        from corrpipe.commands.predict import predict_table
+        from corrpipe.spec.settings import parse_overrides
 
         scored = predict_table(model, table, out, keep or (), plugins or (), parse_overrides(overrides or ()))
     terminal.warn_of(scored.notices)

@@ -28,7 +28,7 @@ def review(
 ) -> None:
     """Pick rows whose true label is worth checking."""
     with terminal.working():
-        from corrpipe.pipeline.reviewing import write_review
+        from corrpipe.commands.review import write_review
 
         sheet = write_review(run, rows, out, "likeliest" if pick is Pick.likeliest else "informative")
     print(f"Wrote {sheet.rows:,} rows to {out}.", sheet.expectation, sep="\n")

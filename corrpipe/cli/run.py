@@ -10,8 +10,8 @@ from corrpipe.cli import terminal
 from corrpipe.cli.options import Json, Label, OutFolder, Set, Table
 
 if TYPE_CHECKING:
-    from corrpipe.pipeline.settings import Settings
-    from corrpipe.pipeline.steps import Outcome
+    from corrpipe.runs.steps import Outcome
+    from corrpipe.spec.settings import Settings
 
 
 def run(
@@ -24,15 +24,15 @@ def run(
 ) -> None:
     """Train and track the model that a pipeline file describes."""
     progress = terminal.progress()
-    from corrpipe.pipeline.settings import load_settings, parse_overrides
+    from corrpipe.spec.settings import load_settings, parse_overrides
 
     settings = load_settings(file, parse_overrides(overrides or ()))
     if settings.config.sweep is not None:
         _sweep(settings, out, as_json, progress)
         return
     with terminal.working():
-        from corrpipe.pipeline.plan import make_plan
-        from corrpipe.pipeline.running import run_plan
+        from corrpipe.commands.run import run_plan
+        from corrpipe.spec.plan import make_plan
 
         outcome = run_plan(make_plan(settings), out, progress)
     _show(outcome, settings.folder, as_json)
@@ -60,10 +60,10 @@ def evaluate(
     """
     progress = terminal.progress()
     with terminal.working():
-        from corrpipe.pipeline.document import parse_value
-        from corrpipe.pipeline.evaluating import evaluation_plan
-        from corrpipe.pipeline.running import run_plan
-        from corrpipe.pipeline.settings import parse_overrides
+        from corrpipe.commands.evaluate import evaluation_plan
+        from corrpipe.commands.run import run_plan
+        from corrpipe.spec.document import parse_value
+        from corrpipe.spec.settings import parse_overrides
 
         changes = parse_overrides(overrides or ())
         plan = evaluation_plan(table, label, scores, parse_value(noise, "--noise"), threshold, changes)
@@ -75,7 +75,7 @@ def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Call
     from corrpipe.cli.compare import print_sweep
 
     with terminal.working():
-        from corrpipe.pipeline.sweeps import run_sweep
+        from corrpipe.sweeps import run_sweep
 
         sweep = run_sweep(settings, out=out, progress=progress)
     terminal.warn_of(notice for notice in sweep.best.warnings if notice.code != "requirement_failed")

@@ -18,10 +18,10 @@ def ui(
     ] = None,
 ) -> None:
     """Open this project's runs in the MLflow UI, on this machine only."""
-    from corrpipe.pipeline.recording import current_store
-    from corrpipe.pipeline.tracking import viewer
-    from corrpipe.pipeline.tracking.history import current_experiment
-    from corrpipe.pipeline.tracking.store import sigterm_as_exit
+    from corrpipe.runs.recording import current_store
+    from corrpipe.tracking import viewer
+    from corrpipe.tracking.history import current_experiment
+    from corrpipe.tracking.store import sigterm_as_exit
 
     store = current_store()
     if store.connection.is_server:

@@ -8,11 +8,11 @@ import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
-from corrpipe.inference import caveats, contradictions, curves, figures, wording
-from corrpipe.inference.belief import Belief
+from corrpipe.inference import caveats, contradictions, curves, figures, messages
 from corrpipe.inference.decision import decide
-from corrpipe.inference.from_checks import CheckedBelief, CheckedRows, believe_checks
-from corrpipe.inference.from_labels import Doubts, believe
+from corrpipe.inference.estimate import NoiseEstimate
+from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows, estimate_from_checks
+from corrpipe.inference.from_labels import Doubts, estimate_from_labels
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import structural_ends
 from corrpipe.inference.summary import Resampled, Summary, has_both
@@ -27,8 +27,8 @@ def resample(method: Method, summary: Summary) -> Resampled:
     return Resampled(summary.labels.with_ghosts(), method.weights, method.noise.two_samples)
 
 
-def believe_labels(method: Method, summary: Summary, doubts: Doubts) -> Belief:
-    return believe(method, summary, resample(method, summary), doubts)
+def estimate_noise(method: Method, summary: Summary, doubts: Doubts) -> NoiseEstimate:
+    return estimate_from_labels(method, summary, resample(method, summary), doubts)
 
 
 class Assessment:
@@ -41,23 +41,23 @@ class Assessment:
         self,
         method: Method,
         summary: Summary,
-        unchecked: Belief,
+        unchecked: NoiseEstimate,
         checked: CheckedRows | None = None,
         cut: int | None = None,
     ) -> None:
         self.method, self.summary, self.checked = method, summary, checked
         self.labels = resample(method, summary)
-        self.belief = unchecked
+        self.estimate = unchecked
         self.conflicts = [] if checked is None else contradictions.impossible_errors(method, checked)
         if checked is not None and checked.sampled.sum() >= FEWEST_SAMPLED:
-            verified = believe_checks(method, summary, self.labels, checked)
+            verified = estimate_from_checks(method, summary, self.labels, checked)
             self.conflicts += contradictions.disagreements(method, verified, unchecked)
-            self.belief = replace(verified, contradicts=bool(self.conflicts))
+            self.estimate = replace(verified, contradicts=bool(self.conflicts))
         elif checked is not None and (corrected := contradictions.within_counts(unchecked, checked)):
-            self.belief = corrected
-            self.conflicts.append(wording.OUTSIDE_COUNTS)
-        self.decision = decide(self.belief, summary, self.labels, method.measure)
-        self.views = self.belief.views(summary, self.labels)
+            self.estimate = corrected
+            self.conflicts.append(messages.OUTSIDE_COUNTS)
+        self.decision = decide(self.estimate, summary, self.labels, method.measure)
+        self.views = self.estimate.views(summary, self.labels)
         self.best_cuts = self.decision.corrected.part_cuts
         self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)
         self.uncorrected_cuts = self.decision.uncorrected.part_cuts if cut is None else self.cuts
@@ -79,7 +79,7 @@ class Assessment:
 
     def metrics(self) -> Figures:
         observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
-        true = figures.true_values(self.method, self.summary, self.cuts, self.belief.scenarios[0].prior)
+        true = figures.true_values(self.method, self.summary, self.cuts, self.estimate.scenarios[0].prior)
         corrected = [*self.values, *(each for cuts in self.rival_cuts for each in self.values_at(cuts))]
         return caveats.all_widened(figures.metric_figures(self.method, corrected, observed, true), self.units)
 
@@ -99,7 +99,7 @@ class Assessment:
     def cautious_suspicion(self, values: Floats, labels: Floats) -> Floats:
         """Suspicion for planning a review, which must also find noise that the labels do not show."""
         suspicion = self.suspicion(values, labels)
-        if self.belief.verdict == "verified":
+        if self.estimate.verdict == "verified":
             return suspicion
         scores = np.interp(values, self.summary.bins.centres, self.decision.calibration(self.summary.margins))
         surprise = np.where(labels == 1, 1 - scores, scores)
@@ -109,17 +109,17 @@ class Assessment:
 
     @cached_property
     def _suspicion(self) -> tuple[Floats, Floats]:
-        wrong_pos, wrong_neg = self.belief.suspicion(self.summary, self.labels)
+        wrong_pos, wrong_neg = self.estimate.suspicion(self.summary, self.labels)
         return np.where(wrong_pos > 1e-12, wrong_pos, 0), np.where(wrong_neg > 1e-12, wrong_neg, 0)
 
     def held_out(self, test: Summary, cut: int) -> HeldOut:
         """The figures on other rows. Rows that have only a truth need no correction."""
         method, cuts = self.method, np.full(PARTS, cut)
-        true = figures.true_values(method, test, cuts, self.belief.scenarios[0].prior)
+        true = figures.true_values(method, test, cuts, self.estimate.scenarios[0].prior)
         corrected, observed = [true], {}
         if has_both(test.labels):
             labels = resample(method, test)
-            views = self.belief.views(test, labels, same_rows=False)
+            views = self.estimate.views(test, labels, same_rows=False)
             corrected = [figures.corrected_values(method, view, cuts) for view in views]
             observed = figures.plain_values(method, labels, cuts, labels.base_rate)
         metrics = figures.metric_figures(method, corrected, observed, true)
@@ -127,18 +127,18 @@ class Assessment:
 
     def result(self, rows: int, thresholds: Sequence[float], scale: curves.Scale) -> Result:
         """`thresholds` are the one in use, the best one and the uncorrected one, on the user's scale."""
-        method, belief, summary = self.method, self.belief, self.summary
-        noise = caveats.all_widened(figures.noise_figures(method, belief, summary), self.units)
-        verdict = replace(belief, sources={k: v for k, v in belief.sources.items() if noise[k]}).verdict
-        floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in belief.scenarios[0].ends)
+        method, estimate, summary = self.method, self.estimate, self.summary
+        noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), self.units)
+        verdict = replace(estimate, sources={k: v for k, v in estimate.sources.items() if noise[k]}).verdict
+        floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
         return Result(
             rows=rows,
             threshold=thresholds[0],
             verdict=verdict,
-            reasons=(*belief.reasons, *self.conflicts),
-            next_step=wording.next_step(
-                "verified" if isinstance(belief, CheckedBelief) else verdict,
+            reasons=(*estimate.reasons, *self.conflicts),
+            next_step=messages.next_step(
+                "verified" if isinstance(estimate, CheckedEstimate) else verdict,
                 method.noise.label_kind != "confidence",
                 bool(self.conflicts),
             ),
@@ -156,8 +156,8 @@ class Assessment:
                 "calibration": curves.calibration_curve(summary, self.labels, scale),
                 "thresholds": curves.threshold_curve(method, summary, self.labels, self.views[0], scale),
             },
-            sensitivity=curves.sensitivity(method, belief, noise, self.labels, self.cuts),
-            warnings=(*belief.notices, *self._check_notices(), *self._caveats()),
+            sensitivity=curves.sensitivity(method, estimate, noise, self.labels, self.cuts),
+            warnings=(*estimate.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
         )
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from corrpipe.contracts import Floats
-from corrpipe.inference.belief import Belief
-from corrpipe.inference.from_checks import CheckedBelief, CheckedRows
+from corrpipe.inference.estimate import NoiseEstimate
+from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario, structural_ends
 from corrpipe.maths.bootstrap import POINT, interval
@@ -32,12 +32,12 @@ def impossible_errors(method: Method, rows: CheckedRows) -> list[str]:
     return found
 
 
-def within_counts(belief: Belief, rows: CheckedRows) -> Belief | None:
-    """A belief that is `uncertain`, if the rows that were checked rule this one out however they were picked.
+def within_counts(estimate: NoiseEstimate, rows: CheckedRows) -> NoiseEstimate | None:
+    """An `uncertain` estimate, if the checked rows rule this one out however they were picked.
 
     Of the labels of one kind, at least those found wrong are wrong, and at most those and all unchecked ones.
     """
-    central = belief.scenarios[0]
+    central = estimate.scenarios[0]
     totals = rows.population * np.array([central.base_rate[POINT], 1 - central.base_rate[POINT]])
     limits, outside = [], False
     for label, total, name in zip((1, 0), totals, ("alpha", "beta"), strict=True):
@@ -45,7 +45,7 @@ def within_counts(belief: Belief, rows: CheckedRows) -> Belief | None:
         least, most = np.clip(
             [(answers != label).sum() / total, 1 - (answers == label).sum() / total], 0, 0.499
         )
-        low, high = interval(*(getattr(each, name) for each in belief.scenarios))
+        low, high = interval(*(getattr(each, name) for each in estimate.scenarios))
         outside |= high < least - 0.01 or low > most + 0.01
         limits.append([np.clip(getattr(central, name), least, end) for end in (least, most)])
     if not outside:
@@ -55,11 +55,13 @@ def within_counts(belief: Belief, rows: CheckedRows) -> Belief | None:
         Scenario.of(noise, central.base_rate, alpha, beta) for alpha in limits[0] for beta in limits[1]
     ]
     return replace(
-        belief, scenarios=[*belief.scenarios, *allowed], sources=dict.fromkeys(belief.sources, "uncertain")
+        estimate,
+        scenarios=[*estimate.scenarios, *allowed],
+        sources=dict.fromkeys(estimate.sources, "uncertain"),
     )
 
 
-def disagreements(method: Method, checked: CheckedBelief, unchecked: Belief) -> list[str]:
+def disagreements(method: Method, checked: CheckedEstimate, unchecked: NoiseEstimate) -> list[str]:
     """Where the sample's rates miss those from the labels, and where the noise follows the score."""
     found = []
     names: Sequence[str] = ("rho_pos", "rho_neg", "prior") if method.has_flip_rates else ("alpha", "beta")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from corrpipe.contracts import Floats, Ints
-from corrpipe.inference.belief import Belief, View
+from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.figures import UNMET, metric_values
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario, structural_ends
@@ -58,10 +58,10 @@ def threshold_curve(method: Method, summary: Summary, labels: Resampled, view: V
 
 
 def sensitivity(
-    method: Method, belief: Belief, noise: Figures, labels: Resampled, cuts: Ints
+    method: Method, estimate: NoiseEstimate, noise: Figures, labels: Resampled, cuts: Ints
 ) -> dict[str, Columns]:
     """The metrics as each rate crosses its interval, widened to at least 5 points either way."""
-    central = belief.scenarios[0]
+    central = estimate.scenarios[0]
     floor_end, ceiling_end = structural_ends(method.noise)
     names = ("rho_pos", "rho_neg") if method.has_flip_rates else ("beta", "alpha")
     varied = [name for name, end in zip(names, (ceiling_end, floor_end), strict=True) if end is None]

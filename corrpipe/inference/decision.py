@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrpipe.contracts import Floats, Ints, Measure
-from corrpipe.inference.belief import Belief
+from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.posterior import Posterior
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import LEFT_OUT, POINT
@@ -31,15 +31,15 @@ class Decision:
     uncorrected: Choice
 
 
-def decide(belief: Belief, summary: Summary, labels: Resampled, measure: Measure) -> Decision:
+def decide(estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure: Measure) -> Decision:
     """The threshold, and the one that taking the labels at their word would give."""
     curves, corrected, uncorrected = [], [], []
     for row in (POINT, *LEFT_OUT):
-        curve, posteriors = belief.posteriors(summary, labels, row)
+        curve, posteriors = estimate.posteriors(summary, labels, row)
         mass, base_rate = labels.pos[row] + labels.neg[row], float(labels.base_rate[row])
         naive = Posterior(curve, 0.0, 1.0, base_rate, base_rate)
         curves.append(curve)
-        corrected.append(_least_regret(posteriors, summary.margins, belief.mass(labels, row), measure))
+        corrected.append(_least_regret(posteriors, summary.margins, estimate.mass(labels, row), measure))
         uncorrected.append(_least_regret([naive], summary.margins, mass, measure))
     choices = (
         Choice(*picks[0], np.array([cut for cut, _ in picks[1:]])) for picks in (corrected, uncorrected)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from corrpipe.contracts import Floats, Ints
-from corrpipe.inference.belief import Belief, View
+from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Resampled, Summary, has_both
@@ -97,8 +97,8 @@ def true_scenario(method: Method, summary: Summary) -> Scenario | None:
     return Scenario(method.noise, np.array([base_rate]), np.array([alpha]), np.array([beta]), known)
 
 
-def noise_figures(method: Method, belief: Belief, summary: Summary) -> Figures:
-    rates = [scenario.rates() for scenario in belief.scenarios]
+def noise_figures(method: Method, estimate: NoiseEstimate, summary: Summary) -> Figures:
+    rates = [scenario.rates() for scenario in estimate.scenarios]
     truth = true_scenario(method, summary)
     true: Mapping[str, Floats | None] = {} if truth is None else truth.rates()
     figures: dict[str, Figure | None] = {}
@@ -109,7 +109,7 @@ def noise_figures(method: Method, belief: Belief, summary: Summary) -> Figures:
         else:
             figure = _figure(known, None, true.get(name))
             figures[name] = Figure(
-                figure.value, figure.low, figure.high, None, figure.true, belief.sources[name]
+                figure.value, figure.low, figure.high, None, figure.true, estimate.sources[name]
             )
     return figures
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from corrpipe.contracts import Floats, Ints, Mask
-from corrpipe.inference import wording
-from corrpipe.inference.belief import Belief, View
+from corrpipe.inference import messages
+from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.posterior import Posterior
 from corrpipe.inference.scenario import Scenario, priors, structural_ends
@@ -103,7 +103,7 @@ def _design(labels: Floats, z: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class CheckedBelief(Belief):
+class CheckedEstimate(NoiseEstimate):
     method: Method
     model: TruthModel
     contradicts: bool = False
@@ -153,14 +153,16 @@ class CheckedBelief(Belief):
         return 1 - self.model.table[POINT, 0], self.model.table[POINT, 1]
 
 
-def believe_checks(method: Method, summary: Summary, labels: Resampled, rows: CheckedRows) -> CheckedBelief:
+def estimate_from_checks(
+    method: Method, summary: Summary, labels: Resampled, rows: CheckedRows
+) -> CheckedEstimate:
     model = TruthModel(method, summary, labels, rows)
     scenarios = _scenarios(method, model, summary, labels)
     sources: dict[str, Verdict] = dict.fromkeys(RATES, "verified")
     noise = scenarios[0].noise
     if scenarios[0].prior is not None and noise.prior(0.1, 0.2, 0.5) == noise.prior(0.3, 0.1, 0.4):
         sources["prior"] = "given"
-    return CheckedBelief(scenarios, sources, [wording.CHECKED], [], method, model)
+    return CheckedEstimate(scenarios, sources, [messages.CHECKED], [], method, model)
 
 
 def _scenarios(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> list[Scenario]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrpipe.contracts import Floats, NoiseModel
-from corrpipe.inference import wording
-from corrpipe.inference.accounts import ODD_ROWS, SIDES, Accounts
-from corrpipe.inference.belief import Belief, View
+from corrpipe.inference.bounds import ODD_ROWS, SIDES, NoiseBounds
+from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.plateaus import read_sides
 from corrpipe.inference.posterior import Posterior
@@ -35,7 +34,7 @@ class Doubts:
 
 
 @dataclass(frozen=True)
-class LabelBelief(Belief):
+class LabelEstimate(NoiseEstimate):
     """`plausible` is a grid of the mixtures that a threshold must do well under. `trusted` says whether
     calibration may hold the floor, and the ceiling, at the central scenario's."""
 
@@ -87,51 +86,53 @@ def _posterior(curve: Calibration, scenario: Scenario, row: int) -> Posterior:
     )
 
 
-def believe(method: Method, summary: Summary, labels: Resampled, doubts: Doubts) -> LabelBelief:
+def estimate_from_labels(
+    method: Method, summary: Summary, labels: Resampled, doubts: Doubts
+) -> LabelEstimate:
     """Estimate what the user did not give, and decide how far each rate can be trusted."""
     ends = structural_ends(method.noise)
     sides = read_sides(labels, summary.margins, ends, method.estimator)
     has_plateaus = not doubts.about_estimates and method.noise.label_kind != "confidence"
     clear = frozenset(name for name, side in sides.items() if has_plateaus and side.is_clear)
-    accounts = Accounts(labels, sides, clear, doubts.circular)
+    bounds = NoiseBounds(labels, sides, clear, doubts.circular)
 
-    noise, refutation = _first_unrefuted(method, accounts)
-    read = accounts.read(noise)
+    noise, refutation = _first_unrefuted(method, bounds)
+    read = bounds.read(noise)
     reasons = [refutation] if refutation else []
     if read and doubts.about_estimates:
         reasons += doubts.about_estimates
     elif not refutation:
-        reasons += [wording.plateau(name, sides[name]) for name in read]
+        reasons += [messages.plateau(name, sides[name]) for name in read]
     reasons += doubts.about_negatives
 
     models = [noise, *method.corners]
     if refutation:  # keep what was given as the value, and allow for all that the data do
-        accounts = replace(accounts, clear=frozenset())
+        bounds = replace(bounds, clear=frozenset())
         models.append(noise.without_rates())
-    needs = accounts.needs(models[-1] if refutation else noise)
+    needs = bounds.needs(models[-1] if refutation else noise)
     sources: dict[str, Verdict] = {
-        rate: "given" if not used else "estimated" if used <= accounts.clear else "uncertain"
+        rate: "given" if not used else "estimated" if used <= bounds.clear else "uncertain"
         for rate, used in needs.items()
     }
     if refutation and "uncertain" not in sources.values():
         sources = dict.fromkeys(sources, "uncertain")
-    scenarios = [each for model in models for each in accounts.scenarios(model)]
+    scenarios = [each for model in models for each in bounds.scenarios(model)]
     if doubts.about_negatives:
         scenarios += [scenarios[0].with_unseen(*unseen) for unseen in (*UNSEEN, (_overcount(labels), 0))]
-        scenarios += accounts.scenarios(noise.without_rates())
+        scenarios += bounds.scenarios(noise.without_rates())
         sources["prior"] = "uncertain"
 
-    loose = set(SIDES) if method.corners else set().union(*needs.values()) - accounts.clear
+    loose = set(SIDES) if method.corners else set().union(*needs.values()) - bounds.clear
     floor, ceiling = (end is not None or name not in loose for name, end in zip(SIDES, ends, strict=True))
-    plausible = [each for model in models for each in accounts.plausible(model)]
-    notices = accounts.unexplained(scenarios[0])
+    plausible = [each for model in models for each in bounds.plausible(model)]
+    notices = bounds.unexplained(scenarios[0])
     # Without plateaus the noise may depend on the features, and any surprising label be a wrong one.
     wrong_pos, wrong_neg = (
         SURPRISE * (1 - sides[name].plateau_share) if end is None and "uncertain" in sources.values() else 0
         for name, end in zip(SIDES, ends, strict=True)
     )
-    reasons = reasons or [wording.ALL_GIVEN]
-    return LabelBelief(
+    reasons = reasons or [messages.ALL_GIVEN]
+    return LabelEstimate(
         scenarios, sources, reasons, notices, plausible, (floor, ceiling), (wrong_pos, wrong_neg)
     )
 
@@ -142,11 +143,11 @@ def _overcount(labels: Resampled) -> float:
     return float(1 - 2 * blocks.sum() / max(blocks[:-3].sum(), blocks.sum() * 1e-9, 1e-9))
 
 
-def _first_unrefuted(method: Method, accounts: Accounts) -> tuple[NoiseModel, str | None]:
+def _first_unrefuted(method: Method, bounds: NoiseBounds) -> tuple[NoiseModel, str | None]:
     """The allowed variant nearest the middle of the given ranges; else the middle, and what refutes it."""
     refutations = []
     for noise in method.variants:
-        refutations.append(accounts.refutation(noise, method.has_flip_rates))
+        refutations.append(bounds.refutation(noise, method.has_flip_rates))
         if refutations[-1] is None:
             return noise, None
     return method.noise, refutations[0]

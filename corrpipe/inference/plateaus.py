@@ -24,7 +24,7 @@ SUMMIT = 0.4  # the share of a class that makes its summit
 
 
 @dataclass(frozen=True)
-class Side:
+class End:
     """One end, seen as a ceiling: the floor's side holds the mirrored problem.
 
     `far_end` is the opposite end, if the noise model fixes it. `design_effect` is how many rows it takes to
@@ -115,15 +115,15 @@ class Side:
 
 def read_sides(
     labels: Resampled, margins: Floats, ends: tuple[float | None, float | None], estimator: Estimator
-) -> dict[str, Side]:
+) -> dict[str, End]:
     """The floor and the ceiling. `ends` holds those that the noise model fixes."""
     pos, neg = labels.pos[POINT], labels.neg[POINT]
     scores = calibrate(margins, pos, neg, *ends)(margins)
     effect = _design_effect(labels, scores)
     floor_side = (1 - scores[::-1], -margins[::-1], labels.neg[:, ::-1], labels.pos[:, ::-1])
     return {
-        "floor": Side(estimator, *floor_side, None if ends[1] is None else 1 - ends[1], effect),
-        "ceiling": Side(estimator, scores, margins, labels.pos, labels.neg, ends[0], effect),
+        "floor": End(estimator, *floor_side, None if ends[1] is None else 1 - ends[1], effect),
+        "ceiling": End(estimator, scores, margins, labels.pos, labels.neg, ends[0], effect),
     }
 
 

@@ -18,11 +18,11 @@ from corrpipe.errors import InputError, Notice, warn
 from corrpipe.learning import fitting, storage
 from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
-from corrpipe.learning.review import Pick, draw
-from corrpipe.learning.sheets import make_sheet
 from corrpipe.maths.tally import exact_auc
 from corrpipe.registry import Registry
-from corrpipe.tables.labels import read_labels
+from corrpipe.review.drawing import Pick, draw
+from corrpipe.review.sheets import make_sheet
+from corrpipe.tables.labels.column import read_labels
 
 
 class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

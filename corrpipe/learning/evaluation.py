@@ -11,9 +11,9 @@ import pandas as pd
 
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, warn
-from corrpipe.inference import caveats, figures, wording
-from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment, believe_labels
-from corrpipe.inference.belief import Belief
+from corrpipe.inference import caveats, figures, messages
+from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment, estimate_noise
+from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_labels import Doubts
 from corrpipe.inference.scenario import dependence
 from corrpipe.inference.summary import Summary, summarise
@@ -21,14 +21,14 @@ from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.fitting import checked_suspicion, read_noise
 from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
-from corrpipe.learning.review import Pool, make_pool
-from corrpipe.learning.threads import bounded
 from corrpipe.learning.training import Progress, refuse_useless_checks, train
 from corrpipe.maths.bootstrap import random_blocks
 from corrpipe.maths.tally import Bins
 from corrpipe.registry import Registry
 from corrpipe.result import Comparison, Gain, Result
-from corrpipe.tables.values import read_numbers
+from corrpipe.review.drawing import Pool, make_pool
+from corrpipe.tables.values.parsing import read_numbers
+from corrpipe.threads import bounded
 
 
 @dataclass(frozen=True)
@@ -137,9 +137,9 @@ def _judge(
         replace(summarise(values, pos, neg, blocks, data.truth, Bins.fit(values, threshold)), scale="caller")
         for values in scores.values()
     ]
-    belief, notices = _noise(data, recipe, summaries, method.noise.doubts(pos, neg), progress)
+    estimate, notices = _noise(data, recipe, summaries, method.noise.doubts(pos, neg), progress)
     assessments = [
-        Assessment(method, summary, belief, data.checked_rows(values, blocks), _cut(summary, threshold))
+        Assessment(method, summary, estimate, data.checked_rows(values, blocks), _cut(summary, threshold))
         for summary, values in zip(summaries, scores.values(), strict=True)
     ]
     first = assessments[0]
@@ -160,7 +160,7 @@ def _noise(
     summaries: Sequence[Summary],
     doubts: Sequence[str],
     progress: Progress | None,
-) -> tuple[Belief, list[Notice]]:
+) -> tuple[NoiseEstimate, list[Notice]]:
     """A reference model is trained only when neither given rates nor checked rows settle the noise."""
     method = recipe.method
     settled = not any(dependence(method.noise, 0.5, (True, True)).values())
@@ -172,11 +172,11 @@ def _noise(
         except InputError as error:
             notices.append(Notice("no_reference_model", f"No reference model could be trained. {error}"))
         else:
-            belief = read_noise(trained, data, recipe)[1]
-            belief = replace(belief, reasons=[wording.REFERENCE, *belief.reasons])
-            return belief, [notice for notice in trained.notices if notice.code != "holdout"]
+            estimate = read_noise(trained, data, recipe)[1]
+            estimate = replace(estimate, reasons=[messages.REFERENCE, *estimate.reasons])
+            return estimate, [notice for notice in trained.notices if notice.code != "holdout"]
     sharpest = max(summaries, key=lambda summary: summary.labels.auc or 0)
-    return believe_labels(method, sharpest, Doubts([wording.CIRCULAR], doubts, circular=True)), notices
+    return estimate_noise(method, sharpest, Doubts([messages.CIRCULAR], doubts, circular=True)), notices
 
 
 def _compare(

@@ -8,22 +8,22 @@ import numpy as np
 
 from corrpipe.contracts import CrossFit, Floats, NoiseModel
 from corrpipe.errors import Notice
-from corrpipe.inference.assessment import Assessment, believe_labels
-from corrpipe.inference.belief import Belief
+from corrpipe.inference.assessment import Assessment, estimate_noise
 from corrpipe.inference.decision import score_threshold
+from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_labels import Doubts
 from corrpipe.inference.summary import Summary, has_both, summarise
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import Recipe
-from corrpipe.learning.review import Pool, make_pool
-from corrpipe.learning.threads import bounded
 from corrpipe.learning.training import Trained, train
 from corrpipe.maths.bootstrap import random_blocks
 from corrpipe.maths.tally import Bins
 from corrpipe.result import Result
-from corrpipe.tables.checks import copy_groups
-from corrpipe.tables.encoder import Encoder
+from corrpipe.review.drawing import Pool, make_pool
+from corrpipe.tables.features.copies import copy_groups
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.threads import bounded
 
 __all__ = ["Fit", "Trained", "finish", "train"]
 
@@ -44,9 +44,9 @@ def finish(trained: Trained, data: Dataset, recipe: Recipe, test: Dataset | None
     """Estimate the noise, choose the threshold, and measure the model."""
     method, margins = recipe.method, trained.fit.margins
     with bounded(recipe.threads):
-        summary, belief = read_noise(trained, data, recipe)
+        summary, estimate = read_noise(trained, data, recipe)
         blocks = random_blocks(len(margins), trained.groups, recipe.seed)
-        assessment = Assessment(method, summary, belief, data.checked_rows(margins, blocks))
+        assessment = Assessment(method, summary, estimate, data.checked_rows(margins, blocks))
         model = make_model(assessment, trained.encoder, trained.fit, recipe)
         notices = [
             *trained.notices,
@@ -61,7 +61,7 @@ def finish(trained: Trained, data: Dataset, recipe: Recipe, test: Dataset | None
         return Fit(model, result, suspicion, pool, assessment.replicates)
 
 
-def read_noise(trained: Trained, data: Dataset, recipe: Recipe) -> tuple[Summary, Belief]:
+def read_noise(trained: Trained, data: Dataset, recipe: Recipe) -> tuple[Summary, NoiseEstimate]:
     """The measured rows' summary, and what their labels say about the noise."""
     rows = slice(None) if trained.measured.all() else np.flatnonzero(trained.measured)
     margins = trained.fit.margins[rows]
@@ -70,7 +70,7 @@ def read_noise(trained: Trained, data: Dataset, recipe: Recipe) -> tuple[Summary
     truth = None if data.truth is None else data.truth[rows]
     summary = summarise(margins, pos, neg, blocks, truth, Bins.fit(margins))
     about_estimates = [] if trained.dependent is None else [trained.dependent.message]
-    return summary, believe_labels(
+    return summary, estimate_noise(
         recipe.method, summary, Doubts(about_estimates, recipe.noise.instance.doubts(pos, neg))
     )
 

@@ -19,10 +19,10 @@ def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Fold
     share = _holdout_share(pos, neg)
     if share is not None:
         units = len(pos) if groups is None else int(groups.max()) + 1
-        luck = generator.random(units, dtype=np.float32)
-        luck = luck if groups is None else luck[groups]
-        part = np.where(luck < share, (luck * (PARTS / share)).astype(np.int8) % PARTS, np.int8(-1))
-        folds = Folds(part, PARTS, luck > 1 - min(1 / 7, max(MOST_SPARE_ROWS / len(pos), share / 4)))
+        chance = generator.random(units, dtype=np.float32)
+        chance = chance if groups is None else chance[groups]
+        part = np.where(chance < share, (chance * (PARTS / share)).astype(np.int8) % PARTS, np.int8(-1))
+        folds = Folds(part, PARTS, chance > 1 - min(1 / 7, max(MOST_SPARE_ROWS / len(pos), share / 4)))
         if _every_part_has_both(folds, pos, neg):
             return folds
 

@@ -11,9 +11,9 @@ from scipy import sparse
 from corrpipe.contracts import Ints, LabelKind
 from corrpipe.errors import InputError
 from corrpipe.learning.dataset import Dataset
-from corrpipe.learning.identity import Identity, fingerprint
-from corrpipe.learning.sheets import Sheet, read_sheets
-from corrpipe.tables.labels import Labels, read_labels, read_truth
+from corrpipe.review.identity import Identity, fingerprint
+from corrpipe.review.sheets import Sheet, read_sheets
+from corrpipe.tables.labels.column import Labels, read_labels, read_truth
 
 
 @dataclass(frozen=True)

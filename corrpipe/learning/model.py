@@ -10,9 +10,9 @@ import pandas as pd
 from corrpipe.contracts import Features, Floats, Scorer
 from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
-from corrpipe.learning.threads import bounded, default_threads
 from corrpipe.maths.calibration import Calibration
-from corrpipe.tables.encoder import Encoder
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.threads import bounded, default_threads
 
 
 @dataclass

@@ -13,9 +13,9 @@ from corrpipe.contracts import Backend, Context, Estimator, LabelKind, Measure, 
 from corrpipe.errors import InputError
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import structural_ends
-from corrpipe.learning.foreign import adopt
-from corrpipe.learning.threads import default_threads
+from corrpipe.learning.scikit_learn import adopt
 from corrpipe.registry import Plugin, Registry
+from corrpipe.threads import default_threads
 
 DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE = "auto", "plateau", "err"
 

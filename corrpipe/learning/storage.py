@@ -16,7 +16,7 @@ from corrpipe.learning.model import Model
 from corrpipe.maths.calibration import Calibration
 from corrpipe.registry import Registry
 from corrpipe.registry.host import INSTANCE
-from corrpipe.tables.encoder import Encoder
+from corrpipe.tables.features.encoder import Encoder
 
 FORMAT_VERSION = 1
 MANIFEST = "corrpipe.json"

@@ -11,9 +11,9 @@ from corrpipe.inference import dependence
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.recipe import Recipe
-from corrpipe.learning.threads import bounded
-from corrpipe.tables.checks import copy_groups, giveaways
-from corrpipe.tables.encoder import Encoder
+from corrpipe.tables.features.copies import copy_groups, giveaways
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.threads import bounded
 
 Progress = Callable[[str], None]
 MOST_SEARCHED_ROWS = 20_000

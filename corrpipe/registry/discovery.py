@@ -26,7 +26,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 
 @dataclass(frozen=True)
-class Source:
+class Provider:
     """Where plugins come from: a distribution, or a local file whose version is a digest of its text."""
 
     provider: str
@@ -45,7 +45,7 @@ class Offer:
     kind: Kind
     name: str
     factory: Callable[..., Any]
-    source: Source
+    source: Provider
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class _HookError(Exception):
 
 def discover(files: Sequence[Path]) -> tuple[list[Offer], list[Broken]]:
     """All that is on offer, and the providers that failed. One provider's failure never hides another."""
-    builtin = Source("corrpipe", corrpipe.__version__)
+    builtin = Provider("corrpipe", corrpipe.__version__)
     offers = _offers(import_module("corrpipe.builtin"), builtin)
     broken = []
     for source in [*_installed(), *_local(files)]:
@@ -80,13 +80,13 @@ def discover(files: Sequence[Path]) -> tuple[list[Offer], list[Broken]]:
     return offers, broken
 
 
-def _installed() -> Iterator[Source]:
+def _installed() -> Iterator[Provider]:
     for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value)):
         provider, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
-        yield Source(provider, version, load=point.load)
+        yield Provider(provider, version, load=point.load)
 
 
-def _local(files: Sequence[Path]) -> Iterator[Source]:
+def _local(files: Sequence[Path]) -> Iterator[Provider]:
     for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
         try:
             text = path.read_bytes()
@@ -96,7 +96,7 @@ def _local(files: Sequence[Path]) -> Iterator[Source]:
                 key="plugins",
             ) from None
         digest = hashlib.sha256(text).hexdigest()[:12]
-        yield Source(path.name, digest, str(path), partial(_execute, path, text, digest))
+        yield Provider(path.name, digest, str(path), partial(_execute, path, text, digest))
 
 
 def _execute(path: Path, text: bytes, digest: str) -> ModuleType:
@@ -114,7 +114,7 @@ def _execute(path: Path, text: bytes, digest: str) -> ModuleType:
     return sys.modules[name]
 
 
-def _offers(plugin: object, source: Source) -> list[Offer]:
+def _offers(plugin: object, source: Provider) -> list[Offer]:
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(hooks)
     _check_hooks(manager, plugin)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from corrpipe.report import wording
+from corrpipe.report.formatting import Document, decimal, measure_title, percent, span
 from corrpipe.report.grids import Grid
-from corrpipe.report.spelling import Document, decimal, measure_title, percent, span
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from corrpipe.report import wording
-from corrpipe.report.spelling import RATES, Document, count, decimal, measure_title, percent, span
+from corrpipe.report.formatting import RATES, Document, count, decimal, measure_title, percent, span
 
 
 @dataclass(frozen=True)

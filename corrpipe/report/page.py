@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from corrpipe import __version__
 from corrpipe.report import board as leaderboard
 from corrpipe.report import grids, wording
-from corrpipe.report.spelling import Document, percent
+from corrpipe.report.formatting import Document, percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from corrpipe.contracts import Floats
 from corrpipe.report import wording
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
-from corrpipe.report.spelling import RATES, Document, decimal, measure_name, measure_title, percent
+from corrpipe.report.formatting import RATES, Document, decimal, measure_name, measure_title, percent
 
 _UNIT = (-0.02, 1.02)
 

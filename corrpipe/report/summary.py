@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from corrpipe.report import grids, wording
-from corrpipe.report.spelling import Document
+from corrpipe.report.formatting import Document
 
 _WIDTH = 100
 _COLOURS = {"given": "blue", "estimated": "cyan", "uncertain": "yellow", "verified": "green"}

@@ -5,7 +5,7 @@ The wording follows the figures, never the name of a plugin. An `uncertain` figu
 
 from collections.abc import Mapping
 
-from corrpipe.report.spelling import Document, count, decimal, measure_name, percent, span
+from corrpipe.report.formatting import Document, count, decimal, measure_name, percent, span
 
 #: What the noise figures rest on, by verdict.
 MEANINGS = {

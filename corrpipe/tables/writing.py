@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 
 from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
-from corrpipe.tables import cells, formulas
 from corrpipe.tables.names import unique_names
+from corrpipe.tables.values import cells, formulas
 
 SHEET_ROWS, SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 Writer = Callable[[pa.Table, Iterator[pa.Table], Path], None]

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from pydantic import BaseModel
 
-from corrpipe.pipeline import config
-from corrpipe.pipeline.document import parse_document
+from corrpipe.spec import schema
+from corrpipe.spec.document import parse_document
 from corrpipe.tables.options import ReadOptions
 
 REPO = Path(__file__).resolve().parents[2]
@@ -72,7 +72,7 @@ def test_the_examples_of_the_reference_run(cli, project, customers, text):
 
 
 def test_the_schema_accepts_every_example_and_refuses_a_slip():
-    validator = jsonschema.Draft202012Validator(config.json_schema())
+    validator = jsonschema.Draft202012Validator(schema.json_schema())
     for text in [*BLOCKS, *(path.read_text() for path in [*EXAMPLES, REPO / "pipeline.yaml"])]:
         values = parse_document(text, "example").value
         validator.validate(values)
@@ -81,7 +81,7 @@ def test_the_schema_accepts_every_example_and_refuses_a_slip():
 
 def test_the_reference_names_every_key():
     models = [
-        value for value in vars(config).values() if isinstance(value, type) and issubclass(value, BaseModel)
+        value for value in vars(schema).values() if isinstance(value, type) and issubclass(value, BaseModel)
     ]
     assert ReadOptions in models
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}

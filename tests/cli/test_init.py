@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corrpipe.pipeline.data import prepare
-from corrpipe.pipeline.plan import make_plan
-from corrpipe.pipeline.settings import load_settings
+from corrpipe.data.preparing import prepare
+from corrpipe.spec.plan import make_plan
+from corrpipe.spec.settings import load_settings
 
 INIT = ["init", "t.csv", "--label", "churned"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from corrpipe import load
-from corrpipe.learning.review import Pool, draw
+from corrpipe.review.drawing import Pool, draw
 
 FORMATS = Path(__file__).with_name("formats")
 

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from corrpipe import InputError, evaluate
-from corrpipe.learning import review, sheets
 from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.evaluation import judge
 from corrpipe.learning.recipe import make_recipe
-from corrpipe.learning.tickets import Ticket
 from corrpipe.registry import Registry
+from corrpipe.review import drawing, sheets
+from corrpipe.review.tickets import Ticket
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, ro
             judged = judge(table, {"x": data.X[:, 0]}, recipe)
             if pick:
                 frame = sheets.make_sheet(
-                    review.draw(judged.pool, 300, pick, seed), identity, pd.DataFrame(index=identity.rows)
+                    drawing.draw(judged.pool, 300, pick, seed), identity, pd.DataFrame(index=identity.rows)
                 )[:150]
                 done.append(sheets.Sheet("sheet", frame, data.truth[frame.row].astype(float)))
                 checks = sheets.read_sheets(done, identity)
@@ -70,7 +70,7 @@ def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, ro
 
 
 def test_the_stated_chances_are_the_real_ones(first):
-    draws = [review.draw(first._pool, 300, "informative", seed) for seed in range(200)]
+    draws = [drawing.draw(first._pool, 300, "informative", seed) for seed in range(200)]
     assert np.mean([(1 / drawn.chances).sum() for drawn in draws]) == pytest.approx(3000, rel=0.01)
     assert {len(set(drawn.positions)) for drawn in draws} == {300}
     assert min(drawn.chances.min() for drawn in draws) > 0.01
@@ -151,8 +151,8 @@ def test_a_ticket_of_the_first_format_still_reads():
 
 def test_a_pool_survives_its_file_and_a_damaged_one_is_refused(first, tmp_path):
     first._pool.save(path := tmp_path / "pool.npz")
-    drawn = (review.draw(pool, 50, "informative", 0) for pool in (first._pool, review.Pool.load(path)))
+    drawn = (drawing.draw(pool, 50, "informative", 0) for pool in (first._pool, drawing.Pool.load(path)))
     np.testing.assert_array_equal(*(each.positions for each in drawn))
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):
-        review.Pool.load(path)
+        drawing.Pool.load(path)

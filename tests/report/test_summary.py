@@ -5,7 +5,7 @@ import io
 import pytest
 from rich.console import Console
 
-from corrpipe.report.spelling import decimal, percent
+from corrpipe.report.formatting import decimal, percent
 from corrpipe.report.summary import headline, print_summary
 
 

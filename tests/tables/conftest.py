@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from corrpipe.tables.encoder import Encoder
+from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.options import ReadOptions
-from corrpipe.tables.reading import read_batches, read_table
+from corrpipe.tables.reading.reader import read_batches, read_table
 
 
 @pytest.fixture

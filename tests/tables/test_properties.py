@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from corrpipe.errors import InputError
-from corrpipe.tables.encoder import Encoder
-from corrpipe.tables.reading import read_table
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.reading.reader import read_table
 from corrpipe.tables.writing import write_table
 
 seeded = settings(

@@ -7,7 +7,7 @@ import pytest
 
 from corrpipe.errors import InputError
 from corrpipe.tables import writing
-from corrpipe.tables.reading import read_table
+from corrpipe.tables.reading.reader import read_table
 from corrpipe.tables.writing import write_table
 
 TEXTS = [

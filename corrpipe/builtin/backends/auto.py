@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from corrpipe.builtin.backends import boosting, logistic, neighbours
+from corrpipe.builtin.backends import logistic, neighbours
 from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
+from corrpipe.builtin.backends.lightgbm.backend import TREES, LightGBM
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
 MOST_BLENDED_ROWS = 50_000
@@ -20,8 +21,8 @@ class Auto(Backend):
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         rows, columns = len(sample.features), width(sample.features)
         if rows > MOST_BLENDED_ROWS or columns > MOST_BLENDED_COLUMNS or rows * columns > MOST_BLENDED_CELLS:
-            return boosting.LightGBM().cross_fit(sample, folds, context)
-        trees = boosting.LightGBM(noise_aware=True, learning_rate=0.13)
+            return LightGBM().cross_fit(sample, folds, context)
+        trees = LightGBM(noise_aware=True, learning_rate=0.13)
         others = [logistic.Logistic("rbf"), neighbours.Neighbours()]
         # The others work on one thread, so the trees get the rest meanwhile.
         shared = replace(context, threads=max(context.threads - 1, 1))
@@ -30,12 +31,12 @@ class Auto(Backend):
         return blend(fits, sample, folds, context)
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
-        return boosting.LightGBM().fit_on_cluster(sample, context)
+        return LightGBM().fit_on_cluster(sample, context)
 
     def load(self, folder: Path) -> Scorer:
         """Each scorer is known by its file, so that a model still opens after the default changes."""
-        if (folder / boosting.TREES).exists():
-            return boosting.LightGBM().load(folder)
+        if (folder / TREES).exists():
+            return LightGBM().load(folder)
         if (folder / logistic.FILE).exists():
             return logistic.Logistic().load(folder)
         if (folder / neighbours.FILE).exists():

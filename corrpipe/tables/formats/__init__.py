@@ -1,1 +1,1 @@
-"""One module for each file format, and what they share. Each yields a `Source` of raw batches."""
+"""One module for each file format, and what they share. Each yields a `RawTable` of raw batches."""

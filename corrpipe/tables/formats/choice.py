@@ -7,14 +7,14 @@ from corrpipe.errors import InputError, did_you_mean
 from corrpipe.tables.formats.delimited import open_delimited
 from corrpipe.tables.formats.parquet import Parquet, is_parquet
 from corrpipe.tables.formats.records import open_records
-from corrpipe.tables.formats.source import Source
+from corrpipe.tables.formats.source import RawTable
 from corrpipe.tables.formats.streams import open_bytes
 from corrpipe.tables.options import ReadOptions
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
-def open_table(path: Path, options: ReadOptions, usual: ReadOptions) -> Source | Parquet:
+def open_table(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable | Parquet:
     try:
         return _open(path, options, usual)
     except OSError as error:
@@ -23,7 +23,7 @@ def open_table(path: Path, options: ReadOptions, usual: ReadOptions) -> Source |
         ) from error
 
 
-def _open(path: Path, options: ReadOptions, usual: ReadOptions) -> Source | Parquet:
+def _open(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable | Parquet:
     if not path.exists():
         siblings = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
         hint = did_you_mean(path.name, siblings)

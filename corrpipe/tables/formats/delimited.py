@@ -15,7 +15,7 @@ import pyarrow.csv as arrow_csv
 
 from corrpipe.errors import InputError, Notice
 from corrpipe.tables.formats import grid
-from corrpipe.tables.formats.source import Source, text_table
+from corrpipe.tables.formats.source import RawTable, text_table
 from corrpipe.tables.formats.streams import LONGEST_LINE, find_encoding, open_text, read_line
 from corrpipe.tables.names import counted
 from corrpipe.tables.options import ReadOptions
@@ -33,7 +33,7 @@ _ODD_LINES = {
 }
 
 
-def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> Source:
+def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     encoding, notices = find_encoding(path, options.encoding, usual.encoding)
     lines = _first_lines(path, encoding, skip=max((options.header_row or 0) - 1, 0))
@@ -50,7 +50,7 @@ def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> Sour
         return grid.data_rows(parser.batches(encoding, header.start, noted), path, noted)
 
     assumed = {"encoding": encoding, "separator": separator, "header_row": header.line}
-    return Source(header.names, batches, assumed, notices + header.notices)
+    return RawTable(header.names, batches, assumed, notices + header.notices)
 
 
 def _first_lines(path: Path, encoding: str, skip: int) -> list[str]:

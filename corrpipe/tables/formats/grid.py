@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables import cells, formulas
 from corrpipe.tables.formats.source import check_width
 from corrpipe.tables.names import counted, listed, tidy, unique_names
+from corrpipe.tables.values import cells, formulas
 
 #: The line on which a row starts, from 1, and its cells.
 Row = tuple[int, list[str]]

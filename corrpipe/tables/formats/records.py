@@ -9,14 +9,14 @@ from typing import Any
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.cells import spell, trimmed
-from corrpipe.tables.formats.source import BATCH_CELLS, Source, check_width, text_table
+from corrpipe.tables.formats.source import BATCH_CELLS, RawTable, check_width, text_table
 from corrpipe.tables.formats.streams import find_encoding, open_text, read_line
 from corrpipe.tables.names import tidy, unique_names
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.values.cells import spell, trimmed
 
 
-def open_records(path: Path, options: ReadOptions, usual: ReadOptions) -> Source:
+def open_records(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable:
     encoding, notices = find_encoding(path, options.encoding, usual.encoding)
     seen: dict[str, Any] = {}
     for record in _records(path, encoding):
@@ -35,7 +35,7 @@ def open_records(path: Path, options: ReadOptions, usual: ReadOptions) -> Source
             batch = text_table([[_text(record.get(key)) for key in keys] for record in part], names)
             yield pa.table([trimmed(column) for column in batch.columns], names)
 
-    return Source(names, batches, {"encoding": encoding}, notices)
+    return RawTable(names, batches, {"encoding": encoding}, notices)
 
 
 def _records(path: Path, encoding: str) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ BATCH_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
-class Source:
+class RawTable:
     """A table whose cells are all text, trimmed, and null where blank.
 
     `batches` starts again from the first row at each call, and appends to the list that it is given whatever

@@ -14,19 +14,19 @@ import openpyxl
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice, did_you_mean
-from corrpipe.tables.cells import spell
 from corrpipe.tables.formats import grid
-from corrpipe.tables.formats.source import BATCH_CELLS, Source, text_table
+from corrpipe.tables.formats.source import BATCH_CELLS, RawTable, text_table
 from corrpipe.tables.formats.streams import check_expansion
 from corrpipe.tables.names import listed, match_column
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.values.cells import spell
 
 MOST_BYTES = 4 << 30
 _DAMAGE = (OSError, EOFError, KeyError, IndexError, SyntaxError, TypeError, zlib.error, zipfile.BadZipFile)
 _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def open_workbook(path: Path, options: ReadOptions, usual: ReadOptions) -> Source:
+def open_workbook(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable:
     with _opened(path) as book:
         sheet = _choose_sheet(book, path, options.sheet, usual.sheet)
         _refuse_uncomputed(book[sheet], path)
@@ -46,7 +46,7 @@ def open_workbook(path: Path, options: ReadOptions, usual: ReadOptions) -> Sourc
     def batches(noted: list[Notice]) -> Iterator[pa.Table]:
         return grid.data_rows(raw(), path, noted)
 
-    return Source(header.names, batches, {"sheet": sheet, "header_row": header.line}, header.notices)
+    return RawTable(header.names, batches, {"sheet": sheet, "header_row": header.line}, header.notices)
 
 
 @contextmanager

@@ -1,0 +1,105 @@
+"""Boosting on rows that are spread over a Dask cluster, with `lightgbm.dask`."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import lightgbm
+import numpy as np
+from scipy.special import expit
+
+from corrpipe.builtin.backends.lightgbm.backend import Trees
+from corrpipe.builtin.backends.lightgbm.lockstep import STRIDE, gradients, range_of, starting_margin
+from corrpipe.contracts import ClusterSample, Context, CrossFit, Floats, Sample, Scorer
+from corrpipe.maths.link import log_loss
+
+
+@dataclass(frozen=True)
+class _Loss:
+    """The log loss of floor + span·sigmoid(trees + offset). Calling it gives LightGBM its gradients."""
+
+    floor: float = 0.0
+    span: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, target: Floats, raw: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
+        mass = 1 if weight is None else weight
+        return gradients(raw + self.offset, target * mass, (1 - target) * mass, self.floor, self.span)
+
+    def mean(self, raw: Floats, sample: Sample) -> float:
+        scores = self.floor + self.span * expit(raw + self.offset)
+        return log_loss(scores, sample.pos, sample.neg) / float(sample.weight.sum())
+
+
+class _InPlace:
+    """The sample's client, made to keep each chunk on its worker and to list the workers in order.
+
+    A worker's rank decides which columns it bins. Left to Dask, the ranks and so the trees differ by run.
+    """
+
+    def __init__(self, sample: ClusterSample) -> None:
+        self._client, self._workers = sample.client, sample.workers
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def compute(self, parts: list[Any]) -> list[Any]:
+        return [
+            self._client.compute(part, workers=[at]) for part, at in zip(parts, self._workers, strict=True)
+        ]
+
+    def who_has(self, parts: list[Any]) -> dict[Any, list[str]]:
+        return {part.key: [at] for part, at in zip(parts, self._workers, strict=True)}
+
+
+def boost(sample: ClusterSample, params: dict[str, Any], context: Context, noise_aware: bool) -> CrossFit:
+    fit = _one_pass(sample, params, _Loss())
+    if not noise_aware:
+        return fit
+    loss = sample.client.submit(_aware_loss, fit.scorers[0], sample.valid, context, pure=False).result()
+    return _one_pass(sample, {**params, "objective": loss}, loss)
+
+
+def _one_pass(sample: ClusterSample, params: dict[str, Any], loss: _Loss) -> CrossFit:
+    """Boost every round, and then cut back to the best.
+
+    Early stopping is of no use here: `lightgbm.dask` fetches the training rows if it is given an `eval_set`,
+    and a worker that stopped on its own loss would leave the others waiting.
+    """
+    params = {_SKLEARN_NAMES.get(name, name): value for name, value in params.items()}
+    del params["num_threads"]  # Each worker uses its own.
+    client: Any = _InPlace(sample)
+    model = lightgbm.DaskLGBMRegressor(client=client, **params)
+    categories = [column for column, levels in enumerate(sample.levels) if levels]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Parameter n_jobs will be ignored")
+        model.fit(sample.values, sample.target, sample_weight=sample.weight, categorical_feature=categories)
+    trees = _without_network(model.booster_.model_to_string())
+    fit: CrossFit = sample.client.submit(_cut_back, trees, sample.valid, loss, pure=False).result()
+    return fit
+
+
+#: The estimator has defaults under these names, which would compete with the main ones.
+_SKLEARN_NAMES = {"num_iterations": "n_estimators", "bin_construct_sample_cnt": "subsample_for_bin"}
+_NETWORK = ("[machines:", "[num_machines:", "[local_listen_port:", "[tree_learner:")
+
+
+def _without_network(trees: str) -> str:
+    """A saved model must not name the machines that trained it."""
+    return "\n".join(line for line in trees.split("\n") if not line.startswith(_NETWORK))
+
+
+def _cut_back(trees: str, valid: Sample, loss: _Loss) -> CrossFit:
+    booster = lightgbm.Booster(model_str=trees)
+    rounds, raw, curve = booster.current_iteration(), np.zeros(len(valid.features)), []
+    for done in range(0, rounds, STRIDE):
+        raw += booster.predict(valid.features.values, done, STRIDE, raw_score=True, num_threads=1)
+        curve.append((min(done + STRIDE, rounds), loss.mean(raw, valid)))
+    best, _ = min(curve, key=lambda point: point[1])
+    shortened = lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best))
+    return CrossFit([Trees(shortened, loss.offset)], np.empty(0), curve)
+
+
+def _aware_loss(scorer: Scorer, valid: Sample, context: Context) -> _Loss:
+    floor, ceiling = range_of(scorer.margin(valid.features), valid.pos, valid.neg, context)
+    return _Loss(floor, ceiling - floor, starting_margin(valid.pos, valid.neg, floor, ceiling - floor))

@@ -1,0 +1,70 @@
+"""`data.verified`: fetching only the rows that the sheets name."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.cluster.pieces import Piece
+from corrpipe.cluster.row_scan import RowScan
+from corrpipe.cluster.table import Part, Partitioned, Rows
+from corrpipe.cluster.workers import Serial
+from corrpipe.data.sources import blaming
+from corrpipe.data.verified import open_sheets
+from corrpipe.learning.dataset import Checks
+from corrpipe.review.sheets import Sheet, read_sheets
+from corrpipe.review.tickets import Ticket
+from corrpipe.spec.settings import Settings
+from corrpipe.tables.values.cells import exact_keys, loose_keys
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The checked rows in rising order, and their `checks`, whose positions count within `rows`."""
+
+    rows: Rows
+    checks: Checks
+
+
+def read_checked(settings: Settings, table: Partitioned, scan: RowScan, workers: Serial) -> Checked | None:
+    if not settings.config.data.verified:
+        return None
+    identity = table.identity(scan.sample.frame, scan.fingerprint, scan.rows)
+    sheets = open_sheets(settings, identity, table.vocabulary)
+    numbers, ids = _named(sheets, scan.fingerprint, None if identity.ids is None else identity.ids.name)
+    numbers.add(int(scan.sample.numbers[0]))  # so that there is a row to compare with, whatever is named
+    rows = workers.total(partial(_fetch, table.train, numbers, ids), table.train.pieces.each)
+    with blaming("data.verified"):
+        checks = read_sheets(sheets, table.identity(rows.frame, scan.fingerprint, scan.rows))
+    return Checked(rows.take(checks.positions), replace(checks, positions=np.arange(len(checks.positions))))
+
+
+def _named(sheets: Sequence[Sheet], fingerprint: str, id_name: str | None) -> tuple[set[float], set[str]]:
+    """The row numbers and the loose ids by which the answers may be matched."""
+    numbers: set[float] = set()
+    ids: set[str] = set()
+    for sheet in sheets:
+        frame = sheet.frame[~np.isnan(sheet.verified)]
+        texts = exact_keys(frame["ticket"]) if "ticket" in frame else [None] * len(frame)
+        tickets = [Ticket.parse(text or "") for text in texts]
+        ours = np.array([each is not None and fingerprint.startswith(each.table) for each in tickets], bool)
+        numbers |= {each.row for each in tickets if each is not None}
+        if id_name in frame:
+            ids |= set(loose_keys(frame[id_name][~ours])) - {None}
+        elif "row" in frame:
+            numbers |= set(pd.to_numeric(frame["row"], errors="coerce").dropna())
+    return numbers, ids
+
+
+def _fetch(side: Part, numbers: Collection[float], ids: Collection[str], piece: Piece) -> Rows:
+    rows = side.read(piece, side.roles.features)
+    wanted = rows.frame.index.isin(numbers)
+    if ids:
+        column = rows.frame[side.roles.id]
+        named = np.flatnonzero(pd.Series(loose_keys(column)).isin(ids))
+        # Two rows are enough to show that an id is not unique.
+        texts = pd.Series(exact_keys(column.iloc[named]))
+        wanted[named[texts.groupby(texts).cumcount() < 2]] = True
+    return rows.take(wanted)

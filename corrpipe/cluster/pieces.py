@@ -1,0 +1,100 @@
+"""A table as pieces that can be read apart, on any machine that sees its path."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from corrpipe.cluster.choice import is_partitioned
+from corrpipe.errors import InputError
+from corrpipe.tables.formats.parquet import Parquet
+from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.reading.reader import Table, heading, read_batches, read_table
+from corrpipe.tables.values.spelling import Origin
+
+#: Row groups of one file are read together up to these sizes.
+PIECE_ROWS, PIECE_CELLS = 250_000, 1 << 24
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some row groups of one file. The first of their rows is row `start` of the table."""
+
+    part: int = 0
+    groups: range = range(0)
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """`head` has the columns, and what was assumed of them. A table that is not Parquet is one piece.
+
+    `spelt` maps the name that a column is asked for by to the table's own, where the two may differ.
+    """
+
+    path: Path
+    head: Table
+    each: tuple[Piece, ...]
+    parquet: Parquet | None
+    options: tuple[ReadOptions | None, ReadOptions | None]
+    spelt: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: Path, options: ReadOptions | None, usual: ReadOptions | None = None) -> "Pieces":
+        """Reads no more than the footers of a Parquet table."""
+        path = path.absolute()
+        if not is_partitioned(path):
+            first = next(read_batches(path, options, usual=usual))
+            return cls(path, replace(first, frame=first.frame[:0].copy()), (Piece(),), None, (options, usual))
+        source = Parquet(path)
+        each = tuple(_cut(source)) or (Piece(),)
+        return cls(path, heading(source, options, usual), each, source, (options, usual))
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.spelt or self.head.frame.columns)
+
+    def read(self, piece: Piece, columns: Sequence[str], exact: Sequence[str | None] = ()) -> pd.DataFrame:
+        """Those of `columns` that the table has, indexed by `row`. `exact` ones lose no digit."""
+        if not self.path.exists():
+            raise InputError(
+                f"A Dask worker cannot see {self.path}. Put it on a disk that the driver and every worker "
+                "have at that path.",
+                "compute.dask",
+            )
+        present = set(self.columns)
+        asked = [name for name in dict.fromkeys(columns) if name in present]
+        names = [self.spelt.get(name, name) for name in asked]
+        if self.parquet is None:
+            options, usual = self.options
+            frame = read_table(self.path, options, usual=usual, as_text=True).frame[names]
+        else:
+            verbatim = {self.spelt.get(name, name) for name in exact if name}
+            verbatim |= set(Origin.of(self.head.frame).types)
+            frame = self.parquet.read_groups(piece.part, piece.groups, names, verbatim)
+            frame.attrs = self.head.frame.attrs
+        frame.columns, frame.index = pd.Index(asked), pd.RangeIndex(piece.start, piece.start + len(frame))
+        return frame
+
+
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """The rows of both, with the types that they would have had if read as one."""
+    if first.empty or second.empty:
+        return second if len(second) > len(first) else first
+    both = pd.concat([first, second])
+    categories = [name for name, dtype in first.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+    both = both.astype(dict.fromkeys(categories, "category")) if categories else both
+    both.attrs = first.attrs
+    return both
+
+
+def _cut(source: Parquet) -> Iterator[Piece]:
+    most, start = min(PIECE_ROWS, PIECE_CELLS // len(source.names)), 0
+    for part, sizes in enumerate(source.row_groups()):
+        first = rows = 0
+        for end, size in enumerate(sizes, 1):
+            rows += size
+            if rows and (end == len(sizes) or rows + sizes[end] > most):
+                yield Piece(part, range(first, end), start)
+                first, start, rows = end, start + rows, 0

@@ -1,0 +1,63 @@
+"""One pass over the training rows: their count, their fingerprint, and a bounded sample of them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from corrpipe.cluster.hashing import Purpose, checksum, mixed, uniform
+from corrpipe.cluster.pieces import Piece
+from corrpipe.cluster.table import Part, Rows
+from corrpipe.cluster.workers import Serial
+from corrpipe.contracts import Ints
+
+#: A sample has up to this many rows and cells, but a very wide table still gives the fewest rows.
+SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 100_000, 4_000_000, 5_000
+
+
+@dataclass(frozen=True)
+class RowScan:
+    """`positives` counts the labels that are 1. `checksums` has one entry a column, the label's first."""
+
+    rows: int
+    positives: int
+    checksums: tuple[int, ...]
+    sample: Rows
+
+    def __add__(self, other: "RowScan") -> "RowScan":
+        sums = tuple((mine + its) % 2**64 for mine, its in zip(self.checksums, other.checksums, strict=True))
+        return RowScan(
+            self.rows + other.rows, self.positives + other.positives, sums, self.sample + other.sample
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the values, row by row. The partitioning and the columns' names do not count."""
+        parts = [self.rows, self.checksums[0], sorted(self.checksums[1:])]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def sample_size(side: Part) -> int:
+    return max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(side.roles.features)), FEWEST_SAMPLE_ROWS)
+
+
+def scan_rows(side: Part, workers: Serial, wanted: Ints | None = None) -> RowScan:
+    """The sample is the `wanted` rows, or else a random one from all pieces, which ignores the labels."""
+    return workers.total(partial(_count, side, wanted), side.pieces.each)
+
+
+def _count(side: Part, wanted: Ints | None, piece: Piece) -> RowScan:
+    # All columns count, so that a review sheet outlives a change of their roles.
+    rows = side.read(piece, side.roles.others)
+    keys = mixed(rows.numbers)
+    columns = [pd.Series(rows.labels), *(rows.frame[name] for name in side.roles.others)]
+    if wanted is None:
+        chosen = uniform(rows.numbers, side.config.seed, Purpose.SAMPLE) < sample_size(side) / side.rows
+    else:
+        chosen = rows.frame.index.isin(wanted)
+    ignored = list(set(side.roles.others) - {*side.roles.features, side.roles.id, side.roles.group})
+    sample = Rows(rows.frame.drop(columns=ignored), rows.labels, rows.truth).take(chosen)
+    return RowScan(
+        len(rows), int((rows.labels == 1).sum()), tuple(checksum(each, keys) for each in columns), sample
+    )

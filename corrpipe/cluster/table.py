@@ -1,0 +1,153 @@
+"""A partitioned table whose columns have their roles, and whose labels any piece can read."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.cluster.hashing import Purpose, uniform
+from corrpipe.cluster.label_scan import Codebook, LabelScan, scan_labels
+from corrpipe.cluster.pieces import Piece, Pieces, stacked
+from corrpipe.cluster.workers import Serial
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.data.heldout import (
+    given_test_labels,
+    named_test_file,
+    picked_rows,
+    shared_columns,
+    split_rows,
+)
+from corrpipe.data.inject import corrupt_by_chance
+from corrpipe.data.labelling import given_labels
+from corrpipe.data.preparing import Prepared
+from corrpipe.data.roles import Reading, Roles, assign_roles
+from corrpipe.data.sources import blaming, existing
+from corrpipe.data.verified import Vocabulary, sheet_name
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning.dataset import Dataset
+from corrpipe.review.identity import Identity
+from corrpipe.spec.schema import Pipeline
+from corrpipe.spec.settings import Settings
+from corrpipe.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows, indexed by `row`, with their labels after any `inject`. An unknown truth is NaN."""
+
+    frame: pd.DataFrame
+    labels: Floats
+    truth: Floats
+
+    @property
+    def numbers(self) -> Ints:
+        return np.asarray(self.frame.index, dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, keep: Mask | Ints) -> "Rows":
+        return Rows(self.frame.iloc[keep], self.labels[keep], self.truth[keep])
+
+    def __add__(self, other: "Rows") -> "Rows":
+        frame = stacked(self.frame, other.frame)
+        return Rows(frame, np.append(self.labels, other.labels), np.append(self.truth, other.truth))
+
+
+@dataclass(frozen=True)
+class Part:
+    """The training rows or the test rows of some pieces. There are about `rows` of them."""
+
+    pieces: Pieces
+    roles: Roles
+    config: Pipeline
+    reading: Reading
+    codebook: Codebook
+    rows: int
+    is_test: bool = False
+
+    def read(self, piece: Piece, columns: tuple[str, ...]) -> Rows:
+        """The piece's rows that count, with these columns and all that have a role."""
+        roles, config = self.roles, self.config
+        named = filter(None, (roles.label, roles.id, roles.group, roles.truth, *roles.where))
+        frame = self.pieces.read(piece, [*columns, *named], (roles.id, roles.group))
+        if roles.where:
+            frame = frame[picked_rows(frame, config.data, roles) == self.is_test]
+        labels, truth = self.codebook.read(frame, roles)
+        counts = ~np.isnan(labels) | (self.is_test & ~np.isnan(truth))
+        if config.inject is not None:
+            fate = uniform(frame.index, config.seed, Purpose.INJECT_TEST if self.is_test else Purpose.INJECT)
+            labels, truth = corrupt_by_chance(labels, config.inject, self.reading, fate), labels
+            counts &= ~np.isnan(labels)
+        rows = Rows(frame, labels, truth)
+        return rows if counts.all() else rows.take(counts)
+
+
+@dataclass(frozen=True)
+class Partitioned:
+    name: str
+    train: Part
+    test: Part | None
+    vocabulary: Vocabulary
+    notices: tuple[Notice, ...]
+
+    def identity(self, rows: pd.DataFrame, fingerprint: str, total: int) -> Identity:
+        name = self.train.roles.id
+        ids = None if name is None else rows[name].rename(sheet_name(name))
+        return Identity(fingerprint, rows.index.to_numpy(), ids, total)
+
+    def excerpt(self, rows: Rows, fingerprint: str, total: int, features: pd.DataFrame) -> Prepared:
+        """Some of the `total` training rows, in the form that the outputs and review sheets are made from."""
+        roles, injected = self.train.roles, self.train.config.inject is not None
+        return Prepared(
+            source=self.name,
+            roles=roles,
+            train=Dataset(features[list(roles.features)], rows.labels),
+            test=None,
+            scores={},
+            identity=self.identity(rows.frame, fingerprint, total),
+            given=pd.Series(rows.labels.astype(np.int8)) if injected else rows.frame[roles.label],
+            vocabulary=self.vocabulary,
+            assumed=self.train.pieces.head.assumed,
+            notices=self.notices,
+        )
+
+
+def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> Partitioned:
+    """Give each column its role, and find what the labels mean. Only columns with a role are read."""
+    config, data = settings.config, settings.config.data
+    assert data.path is not None
+    assert data.label is not None
+    with blaming("data.path"):
+        pieces = Pieces.open(existing(settings, data.path), data.read)
+    roles = assign_roles(pieces.columns, data, data.label, (), data.path)
+    confidence = reading.label_kind == "confidence"
+
+    def scanned(pieces: Pieces) -> LabelScan:
+        return workers.total(partial(scan_labels, pieces, data, roles, confidence), pieces.each)
+
+    found = scanned(pieces)
+    if not len(found.train.repeats) and not len(found.test.repeats):
+        raise InputError(f"{data.path} has no rows. Name the table to learn from.", "data.path")
+    split_rows(found.where, data, roles)
+    labelled = given_labels(found.train.frame, roles, config, reading, found.train.repeats)
+    codebook = Codebook.of(labelled, roles, confidence)
+    counts = pd.Series(found.train.repeats, found.train.frame.index)[labelled.frame.index]
+    train = Part(pieces, roles, config, reading, codebook, int(counts.sum()))
+    notices = (*roles.notices, *labelled.notices)
+    if data.test is None:
+        return Partitioned(data.path, train, None, labelled.vocabulary, notices)
+
+    digest = found.test
+    if data.test.path is not None:
+        with blaming("data.test"):
+            name = named_test_file(settings)
+            others = Pieces.open(settings.path(name), data.read, ReadOptions(**pieces.head.assumed))
+            pieces = replace(others, spelt=shared_columns(name, others.columns, pieces.columns, roles))
+            digest = scanned(pieces).train
+    held = given_test_labels(digest.frame, labelled, roles, config, reading, digest.repeats)
+    codebook = Codebook.of(held, roles, confidence)
+    test = Part(pieces, roles, config, reading, codebook, int(digest.repeats.sum()), is_test=True)
+    notices += (*pieces.head.notices, *held.notices)
+    return Partitioned(data.path, train, test, labelled.vocabulary, notices)

@@ -1,0 +1,165 @@
+"""Encoding the pieces, dealing their rows to the workers, and training there."""
+
+from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from corrpipe.cluster.checked import Checked
+from corrpipe.cluster.hashing import Hashes, Purpose, uniform
+from corrpipe.cluster.pieces import Piece
+from corrpipe.cluster.row_scan import RowScan
+from corrpipe.cluster.split import Split, Use, class_counts, make_split, require_enough
+from corrpipe.cluster.table import Part, Rows
+from corrpipe.cluster.workers import Workers
+from corrpipe.contracts import ClusterSample, CrossFit, Features, Floats, Ints, NoiseModel, Sample
+from corrpipe.errors import Notice
+from corrpipe.learning.recipe import Recipe
+from corrpipe.tables.features.copies import giveaways
+from corrpipe.tables.features.encoder import Encoder, merge_notices
+
+if TYPE_CHECKING:
+    from distributed import Future
+
+#: A worker finds some columns' bins from its own rows alone, so it must have enough of them.
+FEWEST_ROWS_A_WORKER = 2_000
+#: Features, targets and weights. Dask knows the size of plain arrays, and so avoids moving them.
+Shard = tuple[Floats, Floats, Floats]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    rows: Rows
+    features: Features
+    units: Hashes
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How every piece is encoded and split."""
+
+    encoder: Encoder
+    split: Split
+
+    def encode(self, rows: Rows) -> Encoded:
+        features, notices = self.encoder.transform_noting(rows.frame)
+        return Encoded(rows, features, self.split.units(rows, features), notices)
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """What the driver learns of the encoded rows: `split.class_counts`, and the rows of each use."""
+
+    classes: Ints
+    uses: Ints
+    weighted: bool
+    notices: list[Notice]
+
+    def __add__(self, other: "Dealt") -> "Dealt":
+        notices = merge_notices([*self.notices, *other.notices])
+        return Dealt(
+            self.classes + other.classes, self.uses + other.uses, self.weighted or other.weighted, notices
+        )
+
+
+def make_layout(
+    side: Part, scan: RowScan, checked: Checked | None, recipe: Recipe
+) -> tuple[Layout, list[Notice]]:
+    """Fit the encoder and plan the split, from the sample."""
+    sample = scan.sample
+    encoder = Encoder.fit(sample.frame[list(side.roles.features)])
+    features = encoder.transform(sample.frame)
+    pos, neg = recipe.noise.instance.masses(sample.labels)
+    rare = min(scan.positives, scan.rows - scan.positives)
+    if recipe.label_kind == "confidence":  # Every row has some of both masses, unless its confidence is 1.
+        rare = scan.rows - scan.positives
+    split = make_split(scan.rows, rare, features, side.roles.group, recipe.seed)
+    if checked is not None and checked.checks.sampled.any():
+        judges = Layout(encoder, split).encode(checked.rows.take(checked.checks.sampled))
+        split = split.setting_aside(judges.rows.numbers, judges.units, split.units(sample, features))
+    return Layout(encoder, split), [*encoder.notices, *giveaways(features, pos, neg, encoder.names)]
+
+
+def train(
+    side: Part, layout: Layout, rows: int, checked: Checked | None, recipe: Recipe, workers: Workers
+) -> tuple[CrossFit, Dealt]:
+    """Each worker gets a random share of every piece.
+
+    LightGBM takes a column's bins from one worker's rows, and its first guess from their mean label. Whole
+    pieces would mislead it wherever the table is sorted or partitioned by a column.
+    """
+    addresses = tuple(workers.addresses[: max(rows // FEWEST_ROWS_A_WORKER, 1)])
+    count, levels = len(addresses), layout.encoder.levels
+    deal = partial(_deal, side, layout, recipe.noise.instance, _corrections(checked), count)
+    hands = list(workers.map(deal, side.pieces.each))
+    report = workers.sum(list(workers.map(itemgetter(-1), hands)))
+    valid = workers.submit(partial(_as_sample, levels), list(workers.map(itemgetter(-2), hands)))
+    shards = [
+        workers.submit(_joined, list(workers.map(itemgetter(k), hands)), workers=[address])
+        for k, address in enumerate(addresses)
+    ]
+    del hands  # so that the workers free each piece once its rows are dealt
+    dealt: Dealt = report.result()
+    require_enough(dealt.classes, side.roles.group is not None)
+    array = partial(_array, workers, dict(zip(addresses, shards, strict=True)))
+    weight = array(2) if dealt.weighted else None
+    sample = ClusterSample(
+        workers.client, addresses, array(0, len(levels)), array(1), weight, levels, valid, rows
+    )
+    fit = partial(recipe.backend.instance.fit_on_cluster, sample, recipe.context)
+    return workers.together(addresses, fit), dealt
+
+
+def _corrections(checked: Checked | None) -> tuple[Ints, Floats]:
+    """Checked rows correct their labels, but not those of a random sample, which judges the model."""
+    if checked is None:
+        return np.empty(0, dtype=int), np.empty(0)
+    chosen = ~checked.checks.sampled
+    return checked.rows.numbers[chosen], checked.checks.truth[chosen]
+
+
+def _deal(
+    side: Part, layout: Layout, noise: NoiseModel, corrections: tuple[Ints, Floats], count: int, piece: Piece
+) -> list[Any]:
+    """A shard for each of `count` workers, then the rows to tune on, then a `Dealt`."""
+    encoded = layout.encode(side.read(piece, side.roles.features))
+    numbers, labels = encoded.rows.numbers, encoded.rows.labels.copy()
+    labels[np.isin(numbers, corrections[0])] = corrections[1][np.isin(corrections[0], numbers)]
+    pos, neg = noise.masses(labels) if len(labels) else (labels, labels)
+    sample, split = Sample(encoded.features, pos, neg), layout.split
+    uses = split.uses(numbers, encoded.units)
+    owner = np.where(
+        uses == Use.TRAINED, (uniform(numbers, split.seed, Purpose.SHARD) * count).astype(int), -1
+    )
+    arrays = sample.features.values, sample.target.astype(np.float32), sample.weight.astype(np.float32)
+    masks = [*(owner == k for k in range(count)), uses == Use.TUNED]
+    dealt = Dealt(
+        class_counts(uses, split.blocks(encoded.units), pos, neg),
+        np.bincount(uses, minlength=len(Use)),
+        bool((sample.weight != 1).any()),
+        encoded.notices,
+    )
+    return [*(tuple(array[mask] for array in arrays) for mask in masks), dealt]
+
+
+def _joined(shards: list[Shard]) -> Shard:
+    values, target, weight = map(np.concatenate, zip(*shards, strict=True))
+    return values, target, weight
+
+
+def _as_sample(levels: tuple[int, ...], shards: list[Shard]) -> Sample:
+    values, target, weight = _joined(shards)
+    pos = target.astype(float) * weight
+    return Sample(Features(values, levels), pos, weight - pos)
+
+
+def _array(workers: Workers, shards: dict[str, "Future[Shard]"], member: int, *columns: int) -> Any:
+    """One member of the shards, as a Dask array with a chunk on each of their workers."""
+    import dask.array as da
+
+    members = [workers.submit(itemgetter(member), shard, workers=[at]) for at, shard in shards.items()]
+    chunks = [da.from_delayed(each, (np.nan, *columns), np.float32) for each in members]
+    return da.concatenate(chunks, allow_unknown_chunksizes=True)

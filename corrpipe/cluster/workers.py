@@ -1,0 +1,123 @@
+"""Applying a function to every piece of a table, on a Dask cluster or one piece at a time."""
+
+import operator
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from concurrent.futures import Future as Promise
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from corrpipe.cluster.client import ClusterError, open_cluster
+from corrpipe.threads import results_of
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+T = TypeVar("T")
+_FAN_IN = 4
+_WATCH_SECONDS = 1.0
+
+
+class Serial:
+    """Works in this process, which holds one piece at a time."""
+
+    def total(
+        self, function: Callable[[Any], T], items: Sequence[Any], add: Callable[[T, T], T] = operator.add
+    ) -> T:
+        """The sum of `function` over the items, taken in their order."""
+        return reduce(add, map(function, items))
+
+
+class Workers(Serial):
+    """Works on a cluster. An item may be a future, whose value then stays on the workers."""
+
+    def __init__(self, client: "Client") -> None:
+        self.client = client
+
+    @property
+    def addresses(self) -> list[str]:
+        return sorted(self.client.nthreads())
+
+    def submit(self, function: Callable[..., T], *arguments: Any, **options: Any) -> "Future[T]":
+        return self._submit(operator.call, self._send(function), *arguments, **options)
+
+    def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator["Future[T]"]:
+        """Each task is submitted when its future is asked for."""
+        sent = self._send(function)
+        return (self._submit(operator.call, sent, item) for item in items)
+
+    def total(
+        self, function: Callable[[Any], T], items: Sequence[Any], add: Callable[[T, T], T] = operator.add
+    ) -> T:
+        """The workers add up too, so that one sum reaches the driver however many items there are."""
+        return self.sum(list(self.map(function, items)), add).result()
+
+    def sum(self, futures: list["Future[T]"], add: Callable[[T, T], T] = operator.add) -> "Future[T]":
+        while len(futures) > 1:
+            starts = range(0, len(futures), _FAN_IN)
+            futures = [self._submit(reduce, add, futures[start : start + _FAN_IN]) for start in starts]
+        return futures[0]
+
+    def stream(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """The values in order, computed only a little ahead of their use."""
+        ahead = 2 * sum(self.client.nthreads().values())
+        yield from results_of(self.map(function, items), ahead)
+
+    def together(self, addresses: Sequence[str], function: Callable[[], T]) -> T:
+        """Call a function that needs all these workers throughout, and would wait for ever on a lost one."""
+        promise: Promise[T] = Promise()
+
+        def call() -> None:
+            try:
+                with self.client.as_current():
+                    promise.set_result(function())
+            except BaseException as error:
+                promise.set_exception(error)
+
+        thread = threading.Thread(target=call, daemon=True)
+        thread.start()
+        while True:
+            thread.join(_WATCH_SECONDS)
+            if promise.done() and promise.exception() is None:
+                return promise.result()
+            if not set(addresses) <= set(self.addresses):
+                raise ClusterError(
+                    "A Dask worker was lost during training, which cannot go on without it. It may have run "
+                    "out of memory. Restart the workers, add more if need be, and run again."
+                )
+            if promise.done():
+                return promise.result()
+
+    def _send(self, function: Callable[..., T]) -> "Future[Any]":
+        """A function travels once, and as bytes, since the scheduler has no local plugin files."""
+        import cloudpickle
+
+        return self._submit(pickle.loads, cloudpickle.dumps(function))
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> "Future[Any]":
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future: Future[Any] = self.client.submit(function, *arguments, pure=False, **options)
+        return future
+
+
+@contextmanager
+def open_workers(address: str, threads: int, plugin_files: Sequence[Path] = ()) -> Iterator[Workers]:
+    """`local` starts one worker for each of `threads`."""
+    with open_cluster(address, threads, plugin_files) as client:
+        from distributed import KilledWorker
+
+        try:
+            yield Workers(client)
+        except KilledWorker:
+            raise ClusterError(
+                "Every Dask worker that tried one part of the table died, most likely for lack of memory. "
+                "Add workers, give them more memory, or write the table in smaller row groups."
+            ) from None
+        except CancelledError:
+            raise ClusterError("The Dask scheduler was lost. Run the command again.") from None

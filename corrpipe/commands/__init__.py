@@ -1,0 +1,1 @@
+"""What each command does, one module a command. `cli` reads the flags and prints."""

@@ -1,0 +1,148 @@
+"""`corrpipe init`: a first pipeline file for a table."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from corrpipe.data.preparing import prepare
+from corrpipe.data.roles import find_column
+from corrpipe.data.sources import read_source
+from corrpipe.errors import InputError
+from corrpipe.files import atomic_path
+from corrpipe.spec.document import dump_document, dump_value, parse_value
+from corrpipe.spec.plan import Plan, make_plan
+from corrpipe.spec.settings import Settings, relative_path
+from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.values.cells import to_text
+
+_NOISE_GUIDE = """\
+# How did the labels go wrong?
+#   ccn              Some labels of either class are flipped.
+#   pu_censoring     One population, in which only some of the positives got a label
+#                    (patients: the diagnosed ones are marked, and the rest are a mix).
+#   pu_case_control  Positives were collected apart, and set beside a separate sample of the
+#                    whole population (sightings, and random background sites).
+#   mc               Two separate samples, each holding some of the other class.
+#   pconf            Positives only, and the label is how sure each one is.
+# Censoring or case-control? If labelling one more positive would take it out of the unlabelled
+# rows, it is censoring. The two give different priors, and the table cannot tell which is right.
+# Add what you know: {name: ccn, rho_pos: 0.1}, or {name: mc, prior: 0.3}.
+"""
+_MEASURE_GUIDE = "# What the threshold is chosen for: err, ber, f1, cost, ... (see `corrpipe plugins`).\n"
+_DATA_HINTS = {
+    "id": "COLUMN  # carried into the outputs, and never a feature",
+    "group": "COLUMN  # rows of one group stay in one fold",
+    "ignore": "[COLUMN]  # not features; above all, whatever gives the label away",
+    "verified": "review.csv  # checked rows, from `corrpipe review`",
+}
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+
+
+@dataclass(frozen=True)
+class FirstPipeline:
+    """`question` is what the file leaves open, if the label column cannot be read without an answer."""
+
+    noise: str
+    question: str | None
+
+
+def write_first_pipeline(
+    table: Path, label: str, noise: str | None, out: Path, overrides: Mapping[str, Any]
+) -> FirstPipeline:
+    """Write a pipeline file that has passed every check that a run makes before training."""
+    if out.exists():
+        raise InputError(
+            f"{out} already exists, and is left alone. Name a new file with --out, or delete it."
+        )
+    folder = out.absolute().parent.resolve()
+    values = {
+        "experiment": table.absolute().name.partition(".")[0] or "corrpipe",
+        "data": {"path": str(table.absolute()), "label": label},
+        "noise": parse_value(noise, "--noise") if noise else "ccn",
+    }
+    settings = Settings(values, folder).overridden(overrides)
+    source = read_source(settings)
+    column = source.frame[find_column(source.label, list(source.frame.columns), table.name, "--label")]
+    found = {"data.label": column.name, "data.id": _id_column(source.frame, column.name, settings)}
+    if noise is None:
+        found["noise"] = _likely_noise(column)
+    plan = _plan(Settings(values, folder).amended(found).overridden(overrides))
+    del source
+
+    question, open_line = None, ""
+    try:
+        prepare(plan)
+    except InputError as error:
+        if error.key not in ("data.positive", "data.blank") or error.key in overrides:
+            raise
+        question, open_line = str(error), _open_line(error.key, column)
+    written = plan.settings.amended({"data.path": relative_path(table, folder)}).values
+    with atomic_path(out) as temporary:
+        temporary.write_text(_render(written, plan, open_line), encoding="utf-8")
+    return FirstPipeline(plan.params["noise"], question)
+
+
+def _plan(settings: Settings) -> Plan:
+    """Where the default measure needs a prior that the noise model lacks, `ber` stands in."""
+    try:
+        return make_plan(settings)
+    except InputError as refusal:
+        if settings.config.measure is not None:
+            raise
+        try:
+            return make_plan(settings.amended({"measure": "ber"}))
+        except InputError:
+            raise refusal from None
+
+
+def _likely_noise(column: pd.Series) -> str:
+    """The first noise model that can read the column as it stands."""
+    for noise, kind in (("ccn", "binary"), ("pu_censoring", "positive_unlabelled"), ("pconf", "confidence")):
+        try:
+            read_labels(column, kind)  # type: ignore[arg-type]
+        except InputError:
+            continue
+        return noise
+    return "ccn"
+
+
+def _id_column(frame: pd.DataFrame, label: str, settings: Settings) -> str | None:
+    """The first column that is named like an id and has a value of its own in every row."""
+    for name in frame.columns:
+        if name not in (label, settings.config.data.truth) and _ID_NAME.search(name):
+            column = frame[name]
+            if column.notna().all() and len(to_text(column).unique()) == len(column):
+                return str(name)
+    return None
+
+
+def _open_line(key: str, column: pd.Series) -> str:
+    if key == "data.blank":
+        return "  # blank: unlabelled  # NEEDED: rows with a blank label are `unlabelled`, or to `skip`\n"
+    values = to_text(column).drop_null().unique().to_pylist()
+    shown = dump_value(sorted(values)[:20]) + (" ..." if len(values) > 20 else "")
+    return f"  # positive: [VALUE]  # NEEDED: the positive ones of {shown}\n"
+
+
+def _render(values: Mapping[str, Any], plan: Plan, open_line: str) -> str:
+    def lines(block: Mapping[str, Any], indent: str = "") -> str:
+        return "".join(f"{indent}{key}: {dump_value(value)}\n" for key, value in block.items())
+
+    data = values["data"]
+    hints = [f"  # {key}: {hint}\n" for key, hint in _DATA_HINTS.items() if key not in data]
+    rest = {
+        key: value for key, value in values.items() if key not in ("experiment", "data", "noise", "measure")
+    }
+    return "".join(
+        [
+            lines({"experiment": values["experiment"]}),
+            f"\ndata:\n{lines(data, '  ')}{open_line}{''.join(hints)}\n",
+            _NOISE_GUIDE + lines({"noise": values["noise"]}),
+            f"\n{_MEASURE_GUIDE}" + lines({"measure": values.get("measure", plan.params["measure"])}),
+            f"\n{dump_document(rest)}" if rest else "",
+        ]
+    )

@@ -1,0 +1,43 @@
+"""One tracked run, from top to bottom."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from corrpipe.cluster.choice import UNUSED, is_partitioned
+from corrpipe.cluster.client import require_dask
+from corrpipe.data.preparing import prepare
+from corrpipe.runs.outputs import check_out
+from corrpipe.runs.recording import record, register, store_of
+from corrpipe.runs.steps import Outcome, Progress, conclude, judge_scores, params_of, train
+from corrpipe.spec.plan import Plan
+from corrpipe.tracking.store import RunKind
+
+
+def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
+    """Read, learn, evaluate, report, track."""
+    check_out(plan, out)
+    if plan.config.compute.dask is not None:
+        table = plan.config.data.path
+        if table and not plan.reading.scores and is_partitioned(plan.settings.path(table)):
+            from corrpipe.cluster.running import run_on_cluster
+
+            return run_on_cluster(plan, out, progress)
+        with plan.settings.locating():
+            require_dask()
+        plan = replace(plan, notices=(*plan.notices, UNUSED))
+    progress("Reading the table")
+    prepared = prepare(plan)
+
+    store = store_of(plan.settings)
+    kind: RunKind = "evaluate" if plan.reading.scores else "run"
+    progress(f"Starting a run on {len(prepared.identity.rows):,} rows of {prepared.source}")
+    with store.start_run(plan.config.experiment, params=params_of(plan, prepared), kind=kind) as run:
+        if plan.reading.scores:
+            outcome = judge_scores(plan, prepared, progress)
+        else:
+            trained = train(plan, prepared, progress)
+            progress("Estimating the noise and the true metrics")
+            outcome = conclude(plan, prepared, trained)
+        progress("Writing the report and logging the run")
+        outcome = record(run, plan, prepared, outcome, out)
+    return register(store, plan, outcome)

@@ -1,0 +1,164 @@
+"""`data.test`: the rows that are held out."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.data.labelling import Labelled, group_codes, injected
+from corrpipe.data.roles import Reading, Roles
+from corrpipe.data.sources import Source, blaming, existing, read_companion
+from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.learning.dataset import Dataset
+from corrpipe.spec.schema import Data, Pipeline
+from corrpipe.spec.settings import Settings
+from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.names import counted, listed, match_columns
+from corrpipe.tables.values.cells import exact_keys, loose, loose_keys
+
+
+def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The training rows, and the rows that `data.test.where` picks."""
+    if data.test is None or data.test.where is None:
+        return frame, None
+    for column, values in zip(roles.where, data.test.where.values(), strict=True):
+        present = set(loose_keys(frame[column])) - {None}
+        for value in values:
+            if loose(value) not in present:
+                hint = did_you_mean(str(value), sorted(present)[:1000])
+                raise InputError(f"No row has {value!r} in column {column!r}. {hint}", "data.test.where")
+    picked = picked_rows(frame, data, roles)
+    if picked.all() or not picked.any():
+        raise InputError(
+            f"data.test.where picks {'every' if picked.any() else 'no'} row. Make it pick only a part.",
+            "data.test.where",
+        )
+    return frame.loc[~picked], frame.loc[picked]
+
+
+def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
+    """Which rows match `data.test.where`. Without one, none does."""
+    where = (data.test and data.test.where) or {}
+    picked = np.full(len(frame), bool(where))
+    for column, values in zip(roles.where, where.values(), strict=True):
+        picked &= pd.Series(loose_keys(frame[column])).isin(list(map(loose, values))).to_numpy()
+    return picked
+
+
+def held_out(
+    settings: Settings,
+    source: Source,
+    picked: pd.DataFrame | None,
+    train: Labelled,
+    roles: Roles,
+    reading: Reading,
+) -> tuple[Dataset | None, list[Notice]]:
+    """The test rows that have a label or a truth."""
+    config = settings.config
+    if config.data.test is None:
+        return None, []
+    with blaming("data.test"):
+        frame, notices = (picked, []) if picked is not None else _read_file(settings, source, roles)
+    rows = given_test_labels(frame, train, roles, config, reading)
+    notices += rows.notices
+    rows = injected(rows, config, reading, held_out=True)
+    notices += _overlaps(train.frame, rows.frame, roles)
+    groups = None
+    if roles.group in rows.frame.columns:
+        groups = group_codes(rows.frame[roles.group])
+    return Dataset(rows.frame[list(roles.features)], rows.labels, groups, rows.truth), notices
+
+
+def given_test_labels(
+    frame: pd.DataFrame,
+    train: Labelled,
+    roles: Roles,
+    config: Pipeline,
+    reading: Reading,
+    repeats: Ints | None = None,
+) -> Labelled:
+    """The test rows that have a label or a truth, before `inject`. Each stands for `repeats` rows."""
+    with blaming("data.test"):
+        try:
+            labels = _labels(frame, roles, config, reading)
+            truth = None
+            if roles.truth in frame.columns:
+                truth = train.vocabulary.read(frame[roles.truth], str(roles.truth), "data.truth")
+        except InputError as error:
+            raise InputError(f"In the rows of data.test: {error}", error.key) from None
+
+        known = ~np.isnan(labels) if truth is None else ~(np.isnan(labels) & np.isnan(truth))
+        if not known.any():
+            raise InputError(
+                f"No row of data.test has a label in {roles.label!r} or a true label. "
+                "Name the column of true labels in data.truth, or score such rows with corrpipe predict."
+            )
+    blanks = int((~known).sum() if repeats is None else repeats[~known].sum())
+    message = f"Left out {counted(blanks, 'row')} of data.test with neither label nor truth."
+    notices = (Notice("blank_test_rows", message),) if blanks else ()
+    return replace(train, frame=frame, labels=labels, truth=truth, notices=notices).take(known)
+
+
+def _read_file(settings: Settings, source: Source, roles: Roles) -> tuple[pd.DataFrame, list[Notice]]:
+    """The test file, with its columns under the names that the training table has."""
+    name = named_test_file(settings)
+    table = read_companion(settings, name, source)
+    found = shared_columns(name, table.frame.columns, source.frame.columns, roles)
+    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
+    return frame, list(table.notices)
+
+
+def named_test_file(settings: Settings) -> str:
+    """The name of the test file, which exists, and is not the training table."""
+    data = settings.config.data
+    assert data.test is not None
+    name = str(data.test.path)
+    path = existing(settings, name)
+    if any(
+        other and path.samefile(settings.path(other))
+        for other in (data.path, data.unlabelled, data.positives)
+    ):
+        raise InputError("data.test is the table that is trained on. Name another file, or use {where: ...}.")
+    return name
+
+
+def shared_columns(name: str, test: Iterable[str], train: Iterable[str], roles: Roles) -> dict[str, str]:
+    """The test file's name for each training column that it has. No feature may be absent."""
+    found = match_columns(list(train), list(test))
+    if absent := [column for column in roles.features if column not in found]:
+        raise InputError(
+            f"{name} lacks {counted(len(absent), 'feature')} of the training table: {listed(absent)}. "
+            "Add what is missing, or list it under data.ignore."
+        )
+    return found
+
+
+def _labels(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Floats:
+    """Rows of which none has a label are not unlabelled rows: they have no label."""
+    if roles.label not in frame.columns or frame[roles.label].isna().all():
+        return np.full(len(frame), np.nan)
+    return read_labels(
+        frame[roles.label],
+        reading.label_kind if config.inject is None else "binary",
+        positive=config.data.positive,
+        blank=config.data.blank,
+        name=roles.label,
+        rows=frame.index,
+        need_both=False,
+    ).values
+
+
+def _overlaps(train: pd.DataFrame, test: pd.DataFrame, roles: Roles) -> list[Notice]:
+    """A warning if test rows share a group, or else an id, with training rows."""
+    for column in (roles.group, roles.id):
+        if column in test.columns:
+            seen = set(exact_keys(train[column])) - {None}
+            if shared := sum(key in seen for key in exact_keys(test[column])):
+                message = (
+                    f"{shared:,} of the {len(test):,} rows of data.test share their {column!r} with training "
+                    "rows, so the test figures may be too good."
+                )
+                return [Notice("test_overlap", message)]
+    return []

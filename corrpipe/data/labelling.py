@@ -1,0 +1,93 @@
+"""The labels, the truth and the groups of a table's rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.data.inject import corrupt
+from corrpipe.data.roles import Reading, Roles
+from corrpipe.data.verified import Vocabulary
+from corrpipe.errors import InputError, Notice
+from corrpipe.spec.schema import Pipeline
+from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.names import counted
+from corrpipe.tables.values.cells import distinct_texts, to_text
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Rows with their labels and their truth, as 1 and 0 or as confidences. The frame's index is `row`."""
+
+    frame: pd.DataFrame
+    labels: Floats
+    truth: Floats | None
+    vocabulary: Vocabulary
+    notices: tuple[Notice, ...]
+
+    def take(self, keep: Mask) -> "Labelled":
+        if keep.all():
+            return self
+        truth = None if self.truth is None else self.truth[keep]
+        return replace(self, frame=self.frame.loc[keep], labels=self.labels[keep], truth=truth)
+
+
+def label_rows(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Labelled:
+    """The training rows that have a label."""
+    return injected(given_labels(frame, roles, config, reading), config, reading, held_out=False)
+
+
+def given_labels(
+    frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, repeats: Ints | None = None
+) -> Labelled:
+    """The same, before `inject`. With `repeats`, each row stands for that many."""
+    data, column = config.data, frame[roles.label]
+    kind = reading.label_kind if config.inject is None else "binary"
+    if kind == "confidence" and data.positive is not None and roles.truth is None:
+        raise InputError(
+            "The label is a confidence, so data.positive does not apply. Remove it.", "data.positive"
+        )
+    if kind != "positive_unlabelled" and data.blank == "unlabelled":
+        raise InputError(
+            "data.blank: unlabelled is for positive-unlabelled labels. "
+            "Use the noise model pu_censoring or pu_case_control, without inject; or remove data.blank.",
+            "data.blank",
+        )
+    read = read_labels(
+        column,
+        kind,
+        positive=data.positive,
+        blank=data.blank,
+        name=roles.label,
+        rows=frame.index,
+        repeats=repeats,
+    )
+    vocabulary = Vocabulary(None if kind == "confidence" else read.spelling, data.positive, read.classes)
+    truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
+    if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
+        truth = None
+    rows = Labelled(frame, read.values, truth, vocabulary, tuple(read.notices))
+    return rows.take(~np.isnan(rows.labels))
+
+
+def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bool) -> Labelled:
+    """The rows after `inject`, if there is one. They must all have a label."""
+    if config.inject is None:
+        return rows
+    labels = corrupt(rows.labels, config.inject, reading, (config.seed, int(held_out)))
+    unseen = np.isnan(labels)
+    if not held_out and (labels == 1).sum() * (labels == 0).sum() == 0:
+        raise InputError("After inject, the labels are all of one class. Lower its rates.", "inject")
+    notices = rows.notices
+    if unseen.any() and not held_out:
+        left_out = counted(int(unseen.sum()), "negative row")
+        message = f"inject left out {left_out}, so that the unlabelled sample keeps the table's prior."
+        notices += (Notice("injected_case_control", message),)
+    return replace(rows, labels=labels, truth=rows.labels, notices=notices).take(~unseen)
+
+
+def group_codes(column: pd.Series) -> Ints:
+    """A code for each row's group. A row with a blank is a group by itself."""
+    codes, names = distinct_texts(to_text(column))
+    return np.where(codes < 0, len(names) + np.cumsum(codes < 0) - 1, codes)

@@ -1,0 +1,114 @@
+"""From the `data` block to the rows that are learned from and the rows that are held out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.data.heldout import held_out, split_rows
+from corrpipe.data.labelling import Labelled, group_codes, label_rows
+from corrpipe.data.roles import Reading, Roles, assign_roles
+from corrpipe.data.sources import read_source
+from corrpipe.data.verified import Vocabulary, read_checks, sheet_name
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning.dataset import Dataset
+from corrpipe.review.sheets import Identity, fingerprint
+from corrpipe.spec.settings import Settings
+from corrpipe.tables.names import counted
+from corrpipe.tables.values.parsing import read_numbers
+from corrpipe.threads import bounded_pools
+
+if TYPE_CHECKING:
+    from corrpipe.spec.plan import Plan
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A table, ready for a run. `given` is the label of each training row, as `suspects.csv` shows it."""
+
+    source: str
+    roles: Roles
+    train: Dataset
+    test: Dataset | None
+    scores: Mapping[str, Floats]
+    identity: Identity
+    given: pd.Series
+    vocabulary: Vocabulary
+    assumed: dict[str, Any]
+    notices: tuple[Notice, ...]
+
+    @property
+    def fingerprint(self) -> str:
+        return self.identity.fingerprint
+
+
+def prepare(plan: "Plan") -> Prepared:
+    """Read the plan's data. Whatever is wrong with it is refused here, before any training."""
+    with plan.settings.locating(), bounded_pools(plan.recipe.threads):
+        return assemble(plan.settings, plan.reading)
+
+
+def assemble(settings: Settings, reading: Reading) -> Prepared:
+    """Read the table, and give each row and each column its role."""
+    config = settings.config
+    if config.data.positives is not None and reading.label_kind == "confidence":
+        raise InputError(
+            "This noise model reads one table of positives with their confidences. "
+            "Use data.path and data.label instead of two files.",
+            "data.positives",
+        )
+    source = read_source(settings, reading.scores)
+    roles = assign_roles(list(source.frame.columns), config.data, source.label, reading.scores, source.name)
+    train_rows, test_rows = split_rows(source.frame, config.data, roles)
+    labelled = label_rows(train_rows, roles, config, reading)
+    labelled, scores = _with_scores(labelled, roles)
+    test, test_notices = held_out(settings, source, test_rows, labelled, roles, reading)
+
+    frame, labels = labelled.frame, labelled.labels
+    identity = Identity(
+        # All columns count, so that a review sheet outlives a change of their roles.
+        fingerprint(frame[list(roles.others)], labels),
+        frame.index.to_numpy(),
+        None if roles.id is None else frame[roles.id].rename(sheet_name(roles.id)),
+    )
+    checks = read_checks(settings, identity, labelled.vocabulary)
+    features = frame[list(roles.features)] if roles.features else None
+    groups = None if roles.group is None else group_codes(frame[roles.group])
+    given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
+    notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
+    return Prepared(
+        source=source.name,
+        roles=roles,
+        train=Dataset(features, labels, groups, labelled.truth, checks),
+        test=test,
+        scores=scores,
+        identity=identity,
+        given=given.copy(),
+        vocabulary=labelled.vocabulary,
+        assumed=source.assumed,
+        notices=tuple(notices),
+    )
+
+
+def _with_scores(labelled: Labelled, roles: Roles) -> tuple[Labelled, dict[str, Floats]]:
+    """The columns to judge, and the rows that have a number in all of them."""
+    scores = {name: read_numbers(labelled.frame[name], name) for name in roles.scores}
+    if not scores:
+        return labelled, scores
+    rows = labelled.frame.index
+    for name, values in scores.items():
+        if np.isinf(values).any():
+            row = rows[np.isinf(values).argmax()]
+            raise InputError(f"Column {name!r} has an infinite score in row {row}. Make it a finite number.")
+    blank = np.logical_or.reduce([np.isnan(values) for values in scores.values()])
+    if blank.all():
+        raise InputError(f"No labelled row has a score in {' and '.join(scores)}. Name another --score.")
+    if not blank.any():
+        return labelled, scores
+    count, first = counted(int(blank.sum()), "row"), rows[blank.argmax()]
+    message = f"Left out {count} with no score (the first is row {first})."
+    labelled = replace(labelled.take(~blank), notices=(*labelled.notices, Notice("blank_scores", message)))
+    return labelled, {name: values[~blank] for name, values in scores.items()}

@@ -1,0 +1,111 @@
+"""Which column of a table plays which role."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from corrpipe.contracts import LabelKind
+from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.spec.schema import Data
+from corrpipe.tables.names import match_column
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that reading a table needs to know about the noise model, and the score columns to judge."""
+
+    label_kind: LabelKind
+    two_samples: bool
+    scores: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column names as the table spells them. `others` is all but the label."""
+
+    label: str
+    id: str | None
+    group: str | None
+    truth: str | None
+    where: tuple[str, ...]
+    scores: tuple[str, ...]
+    features: tuple[str, ...]
+    others: tuple[str, ...]
+    notices: tuple[Notice, ...]
+
+
+def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequence[str], table: str) -> Roles:
+    """Find the columns that the settings name. Those that have no role are the features."""
+
+    def find(name: str, key: str) -> str:
+        return find_column(name, columns, table, key)
+
+    named = {"data.label": find(label, "data.label")}
+    for key, name in (("data.id", data.id), ("data.group", data.group), ("data.truth", data.truth)):
+        if name is not None:
+            named[key] = find(name, key)
+    where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
+    judged = tuple(find(name, "--score") for name in scores)
+    _refuse_double_roles([*named.items(), *(("--score", name) for name in judged)])
+
+    others = [name for name in columns if name != named["data.label"]]
+    ignored, notices = _ignored(columns, data.ignore, table)
+    features = tuple(name for name in others if name not in {*named.values(), *where, *ignored, *judged})
+    if not features and not judged:
+        raise InputError(
+            f"No column of {table} is left to learn from. Add features, or take some out of data.ignore.",
+            "data.ignore" if data.ignore else "data",
+        )
+    return Roles(
+        label=named["data.label"],
+        id=named.get("data.id"),
+        group=named.get("data.group"),
+        truth=named.get("data.truth"),
+        where=where,
+        scores=judged,
+        features=features,
+        others=tuple(others),
+        notices=tuple(notices),
+    )
+
+
+def find_column(name: str, columns: Sequence[str], table: str, key: str) -> str:
+    found = match_column(name, columns)
+    if found is None:
+        raise InputError(f"{key}: {table} has no column {name!r}. {did_you_mean(name, columns)}", key)
+    return found
+
+
+def beside(name: str, taken: Iterable[str]) -> str:
+    """The name under which an input column is written next to corrpipe's own columns."""
+    others = list(taken)
+    while any(match_column(name, [other]) is not None for other in others):
+        name += "_input"
+    return name
+
+
+def _refuse_double_roles(roles: list[tuple[str, str]]) -> None:
+    first: dict[str, str] = {}
+    for key, column in roles:
+        if column in first and {first[column], key} != {"data.id", "data.group"}:
+            raise InputError(
+                f"The column {column!r} is named by both {first[column]} and {key}. Give it one role.", key
+            )
+        first[column] = key
+
+
+def _ignored(columns: Sequence[str], patterns: Sequence[str], table: str) -> tuple[set[str], list[Notice]]:
+    """A misspelt name is refused, since the column that was meant would become a feature."""
+    ignored: set[str] = set()
+    notices = []
+    for pattern in patterns:
+        if match_column(pattern, columns) is not None or not set(pattern) & set("*?"):
+            ignored.add(find_column(pattern, columns, table, "data.ignore"))
+            continue
+        wild = pattern.casefold().replace("[", "[[]")
+        matches = {column for column in columns if fnmatchcase(column.casefold(), wild)}
+        if not matches:
+            message = f"The pattern {pattern!r} in data.ignore matches no column of {table}."
+            notices.append(Notice("ignore_unmatched", message))
+        ignored |= matches
+    return ignored, notices

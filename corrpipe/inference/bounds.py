@@ -1,0 +1,124 @@
+"""What a noise model makes of the two ends of the scores, and whether the data refute it."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.contracts import Floats, NoiseModel
+from corrpipe.errors import Notice
+from corrpipe.inference import messages
+from corrpipe.inference.plateaus import End
+from corrpipe.inference.scenario import Scenario, dependence
+from corrpipe.inference.summary import Resampled
+from corrpipe.maths.bootstrap import DRAWS, POINT
+from corrpipe.maths.mixture import LEAST_GAP, positive_share, true_auc
+
+SIDES = ("floor", "ceiling")
+#: How far above 1 a corrected AUC may surely be before it refutes the noise model.
+EXCURSION = 0.02
+#: Even a plateau holds odd rows that are rightly labelled, so a rate may be this much below its estimate.
+ODD_ROWS = 0.01
+PLAUSIBLE_POINTS = 49
+
+
+@dataclass(frozen=True)
+class NoiseBounds:
+    """`clear` names the sides whose estimates are believed. `circular` is True when the scores are those of
+    the very model that is judged."""
+
+    labels: Resampled
+    sides: Mapping[str, End]
+    clear: frozenset[str]
+    circular: bool
+
+    def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
+        """For each rate, the sides that it is read from."""
+        return dependence(noise, float(self.labels.base_rate[POINT]), self._flags)
+
+    def read(self, noise: NoiseModel) -> list[str]:
+        needs = self.needs(noise).values()
+        return [name for name in SIDES if any(name in used for used in needs)]
+
+    def scenarios(self, noise: NoiseModel) -> list[Scenario]:
+        """The estimate first. Then a clear side's other readings, or an unclear side's two extremes."""
+
+        def options(side: End, clear: bool) -> list[Floats | float]:
+            if clear:
+                return [side.estimate, side.summit, np.clip(side.estimate + ODD_ROWS, side.headroom, 1)]
+            return [self._central(side), 1.0, side.bound]
+
+        return self._combine(noise, slice(None), options)
+
+    def plausible(self, noise: NoiseModel) -> list[Scenario]:
+        """A grid from no noise to the most that the clearest rows leave room for. It has no draws.
+
+        Where the features tell nothing, the labels are taken at their word.
+        """
+        rows, has_signal = slice(DRAWS.start), any(side.has_signal for side in self.sides.values())
+        steps = round(PLAUSIBLE_POINTS ** (1 / max(len(set(self.read(noise)) - self.clear), 1)))
+
+        def options(side: End, clear: bool) -> list[Floats | float]:
+            if clear:
+                return [side.estimate[rows]]
+            return list(np.linspace(side.peak, 1, steps)) if has_signal else [1.0]
+
+        return self._combine(noise, rows, options)
+
+    def refutation(self, noise: NoiseModel, has_flip_rates: bool) -> str | None:
+        """Why the data rule this model out, if they do."""
+        central = self._combine(noise, slice(None), lambda side, _: [self._central(side)])[0]
+        if self.needs(noise) != self.needs(noise.without_rates()):
+            base_rate = float(central.base_rate[POINT])
+            for name, mean in (("ceiling", base_rate), ("floor", 1 - base_rate)):
+                squeezed = _limits(central)[name][POINT] - mean < 1.5 * LEAST_GAP * mean * (1 - mean)
+                if squeezed and name not in self.read(noise):
+                    return messages.impossible(base_rate)
+            for name, limit in _limits(central).items():
+                if _surely_below(limit, self.sides[name].bound):
+                    return messages.contradiction(name, float(limit[POINT]), self.sides[name].bound)
+            share = positive_share(central.base_rate, central.alpha, central.beta)
+            if has_flip_rates and central.prior is not None:
+                gap = (share - central.prior) / central.prior
+                if _surely_below(gap, -0.02) or _surely_below(-gap, -0.02):
+                    return messages.wrong_prior(float(central.prior[POINT]), float(share[POINT]))
+        auc = true_auc(self.labels.auc, central.alpha, central.beta)
+        return messages.excursion(float(auc[POINT])) if _surely_below(-auc, -1 - EXCURSION) else None
+
+    def unexplained(self, central: Scenario) -> list[Notice]:
+        """Where the model fixes an end, and a plateau stops well short of it."""
+        return [
+            messages.more_noise_than_given(name, float(limit[POINT]), float(self.sides[name].summit[POINT]))
+            for name, limit in _limits(central).items()
+            if name in self.clear - set(self.read(central.noise))
+            and _surely_below(self.sides[name].summit, limit[POINT] - 0.05)
+        ]
+
+    @property
+    def _flags(self) -> tuple[bool, bool]:
+        return "floor" in self.clear, "ceiling" in self.clear
+
+    def _central(self, side: End) -> Floats | float:
+        """A model's own scores always look perfect but for noise, so they cannot give the central value."""
+        return (side.bound + 1) / 2 if self.circular else side.estimate
+
+    def _combine(
+        self, noise: NoiseModel, rows: slice, options: Callable[[End, bool], Sequence[Floats | float]]
+    ) -> list[Scenario]:
+        read = self.read(noise)
+        choices = [options(self.sides[name], name in self.clear) if name in read else [1.0] for name in SIDES]
+        return [
+            Scenario.solve(noise, self.labels.base_rate[rows], 1 - mirrored, ceiling, self._flags)
+            for mirrored, ceiling in itertools.product(*choices)
+        ]
+
+
+def _limits(scenario: Scenario) -> dict[str, Floats]:
+    """Each side's end, seen as a ceiling."""
+    floor, ceiling = scenario.ends
+    return {"ceiling": ceiling, "floor": 1 - floor}
+
+
+def _surely_below(replicates: Floats, limit: float) -> bool:
+    return bool(np.quantile(replicates[DRAWS], 0.99) < limit)

@@ -1,0 +1,84 @@
+"""The reasons behind a verdict, in plain words."""
+
+from corrpipe.errors import Notice
+from corrpipe.inference.plateaus import LEAST_PLATEAU_SHARE, End
+from corrpipe.result import Verdict
+
+CLASS = {"ceiling": "positive", "floor": "negative"}
+END = {"ceiling": "highest", "floor": "lowest"}
+
+ALL_GIVEN = "Nothing in the data rules out what was given."
+CHECKED = "Each row had a known chance of being checked, so the sample stands for the whole table."
+CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
+OUTSIDE_COUNTS = (
+    "The counts of right and wrong labels among the checked rows rule out the rates found without them."
+)
+REFERENCE = "The noise was read from a reference model, trained on the other columns."
+_REVIEW = (
+    "run `corrpipe review latest --rows 300 --out review.csv` (in Python, the classifier's `review`), fill "
+    "in the `verified` column, and run again with that sheet as data.verified"
+)
+
+
+def plateau(name: str, side: End) -> str:
+    kind, share = CLASS[name], side.plateau_share
+    if side.is_clear:
+        return f"About {share:.0%} of the true {kind}s look near-certain, so their noise rate can be read."
+    if not side.has_signal:
+        return f"The features single out no group of rows that is clearly more often {kind} than the rest."
+    if share >= LEAST_PLATEAU_SHARE:
+        return (
+            f"Too few independent rows are near-certain {kind}s to read a noise rate from: "
+            f"{side.plateau_rows / side.design_effect:.0f}, where about {side.needed_rows:.0f} are needed."
+        )
+    return (
+        f"{f'Only {share:.0%}' if share > 0.01 else 'Hardly any'} of the true {kind}s look near-certain, so "
+        "wrong labels cannot be told from overlap between the classes."
+    )
+
+
+def contradiction(name: str, allowed: float, seen: float) -> str:
+    return (
+        f"The data contradict what was given. It allows at most {allowed:.0%} of any group of rows to be "
+        f"labelled {CLASS[name]}, but at least {seen:.0%} of the {END[name]}-scoring rows are."
+    )
+
+
+def impossible(base_rate: float) -> str:
+    return (
+        f"The data contradict what was given. {base_rate:.1%} of the labels are positive, and with that much "
+        "noise there would be no room for one of the true classes."
+    )
+
+
+def wrong_prior(given: float, implied: float) -> str:
+    return (
+        f"The data contradict the given prior of {given:.1%}. Under this noise model, the nearest share of "
+        f"true positives that fits the labels is {implied:.1%}."
+    )
+
+
+def excursion(auc: float) -> str:
+    return (
+        f"The data contradict this much noise: undoing it would put the AUC at {auc:.2f}, above 1. The rates "
+        "are too high, the noise model is the wrong one, or the noise depends on the features."
+    )
+
+
+def more_noise_than_given(name: str, limit: float, seen: float) -> Notice:
+    return Notice(
+        "more_noise_than_given",
+        f"Only {seen:.0%} of the clearest {CLASS[name]}s are labelled so, where the noise model expects "
+        f"{limit:.0%}. Either the classes overlap evenly there, or there is more noise than it allows.",
+    )
+
+
+def next_step(verdict: Verdict, can_be_checked: bool, contradicted: bool) -> str:
+    if not can_be_checked:
+        return "Measure the model on known rows of both classes: give them as data.test, with data.truth."
+    if verdict == "verified":
+        caution = " The noise model does not hold, so do not reuse these rates on other data." * contradicted
+        return f"To narrow the intervals, check another round of rows, and list both sheets.{caution}"
+    if verdict == "uncertain":
+        return f"Have some rows checked: {_REVIEW}. Or give the rates, or ranges for them, if you know them."
+    return f"To confirm these figures, {_REVIEW}."

@@ -1,1 +1,0 @@
-"""Runs that are declared in YAML: a thin layer over `corrpipe.learning`."""

@@ -1,1 +1,0 @@
-"""Runs on a Parquet table that no one machine holds. `running.py` reads from top to bottom."""

@@ -1,0 +1,150 @@
+"""Review sheets: writing a draw down, and matching the answers to the table's rows."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats, Ints
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning.dataset import Checks
+from corrpipe.review.drawing import Draw
+from corrpipe.review.identity import Identity, fingerprint
+from corrpipe.review.rounds import Rounds
+from corrpipe.review.tickets import BILLION, Ticket
+from corrpipe.tables.values.cells import exact_keys, loose_keys
+
+__all__ = ["Checks", "Identity", "Sheet", "fingerprint", "make_sheet", "read_sheets"]
+KEY = "data.verified"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`frame` has any of the columns `row`, `ticket` and the id. `verified` is NaN where there is no answer.
+
+    `random` is the user's word that rows with no valid ticket are a simple random sample of the table.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    verified: Floats
+    random: bool = False
+
+
+def make_sheet(drawn: Draw, identity: Identity, shown: pd.DataFrame) -> pd.DataFrame:
+    """`shown` has the columns to show, for all training rows."""
+    rows = identity.rows[drawn.positions]
+    chances = np.zeros(len(rows)) if drawn.chances is None else np.maximum(drawn.chances * BILLION, 1)
+    name = hashlib.sha256(repr([rows.tolist(), chances.round().tolist(), drawn.known]).encode()).hexdigest()[
+        :6
+    ]
+    sheet = shown.iloc[drawn.positions].copy()
+    sheet.insert(0, "row", rows)
+    sheet["verified"] = pd.Series(None, index=sheet.index, dtype=object)
+    sheet["ticket"] = [
+        str(Ticket(identity.fingerprint[:10], name, order, len(rows), drawn.known, int(row), round(chance)))
+        for order, (row, chance) in enumerate(zip(rows, chances, strict=True))
+    ]
+    return sheet
+
+
+def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
+    rounds = Rounds(identity.rows, identity.size)
+    notices: list[Notice] = []
+    for sheet in sheets:
+        answered = np.flatnonzero(~np.isnan(sheet.verified))
+        if not len(answered):
+            raise InputError(
+                f"{sheet.name} has no answer yet. Fill in its `verified` column with the true labels.", KEY
+            )
+        frame, answers = sheet.frame.iloc[answered], sheet.verified[answered]
+        tickets = _tickets(sheet.name, frame)
+        ours = np.array(
+            [each is not None and identity.fingerprint.startswith(each.table) for each in tickets]
+        )
+        valid = [each for each, mine in zip(tickets, ours, strict=True) if each is not None and mine]
+        _check_in_line(sheet.name, frame[ours], valid, identity)
+        rounds.add_drawn(sheet.name, valid, answers[ours])
+        if not ours.all():
+            foreign = any(each is not None for each, mine in zip(tickets, ours, strict=True) if not mine)
+            positions = _match(sheet.name, frame[~ours], identity, foreign, notices)
+            rounds.add_chosen(
+                sheet.name, positions[positions >= 0], answers[~ours][positions >= 0], sheet.random
+            )
+    return rounds.checks(notices)
+
+
+def _tickets(name: str, frame: pd.DataFrame) -> list[Ticket | None]:
+    if "ticket" not in frame:
+        return [None] * len(frame)
+    texts = exact_keys(frame["ticket"])
+    tickets = [None if text is None else Ticket.parse(text) for text in texts]
+    if spoilt := [text for text, ticket in zip(texts, tickets, strict=True) if text and ticket is None]:
+        raise InputError(
+            f"{name} has the ticket {spoilt[0][:70]!r}, which was altered, or written by a newer corrpipe. "
+            "Restore it, or empty that cell to count the row as one that you chose yourself.",
+            KEY,
+        )
+    return tickets
+
+
+def _check_in_line(name: str, frame: pd.DataFrame, tickets: Sequence[Ticket], identity: Identity) -> None:
+    """Sorting one column alone would give answers to the wrong rows."""
+    rows = np.array([ticket.row for ticket in tickets], dtype=int)
+    expected = {"row": pd.Series(rows)}
+    if identity.ids is not None and "row" not in frame:
+        expected[str(identity.ids.name)] = identity.ids.iloc[np.searchsorted(identity.rows, rows)]
+    for column, values in expected.items():
+        if column in frame and (wrong := loose_keys(frame[column]) != loose_keys(values)).any():
+            raise InputError(
+                f"{name} does not match the data: the ticket of row {rows[wrong][0]} stands beside another "
+                f"{column}. Was one column sorted or edited on its own? Restore the sheet.",
+                KEY,
+            )
+
+
+def _match(name: str, frame: pd.DataFrame, identity: Identity, foreign: bool, notices: list[Notice]) -> Ints:
+    """Positions, or −1, for rows that no ticket of this table vouches for."""
+    if identity.ids is not None and identity.ids.name in frame:
+        positions = _match_ids(name, frame[identity.ids.name], identity.ids)
+        if (positions < 0).all():
+            raise InputError(f"{name} does not match the data: none of its ids is in the table.", KEY)
+        if foreign or (positions < 0).any():
+            other = "was drawn from other data, so it " * foreign
+            found = f"{(positions >= 0).sum()} of its {len(frame)} answers"
+            message = f"{name} {other}was matched by id: {found} apply."
+            notices.append(Notice("sheet_matched_by_id", message))
+        return positions
+    if foreign:
+        raise InputError(
+            f"{name} does not match the data: it was drawn from a table with other rows or labels. Use the "
+            "table that it was drawn from, or set data.id to match by id, if the sheet has that column.",
+            KEY,
+        )
+    if "row" not in frame:
+        raise InputError(f"{name} has neither a `row` column nor the data.id column. Add one of them.", KEY)
+    rows = pd.to_numeric(frame["row"], errors="coerce").to_numpy(float, na_value=np.nan)
+    positions = np.array(np.minimum(np.searchsorted(identity.rows, rows), len(identity.rows) - 1))
+    if (absent := identity.rows[positions] != rows).any():
+        example = frame["row"].iloc[int(absent.argmax())]
+        raise InputError(f"{name} does not match the data: row {example} is not a training row.", KEY)
+    return positions
+
+
+def _match_ids(name: str, wanted: pd.Series, ids: pd.Series) -> Ints:
+    """By exact text, and then loosely, since a spreadsheet turns 007 into 7."""
+    positions = np.full(len(wanted), -1)
+    for keys in (exact_keys, loose_keys):
+        if not (todo := positions < 0).any():
+            break
+        known, asked = pd.Series(np.arange(len(ids)), index=keys(ids)), keys(wanted)[todo]
+        known = known[known.index.isin(asked) & known.index.notna()]
+        if known.index.has_duplicates:
+            repeated = known.index[known.index.duplicated()][0]
+            raise InputError(
+                f"{name} names the id {repeated!r}, which several rows have. Make data.id unique.", KEY
+            )
+        positions[todo] = known.reindex(asked, fill_value=-1)
+    return positions

@@ -1,0 +1,106 @@
+"""The files of a run, and the copies that `--out` asks for."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from corrpipe.errors import CannotSaveError, InputError, Notice
+from corrpipe.files import atomic_folder, atomic_path, explaining, refuse_overwrite
+from corrpipe.report.page import run_report
+from corrpipe.result import Result
+from corrpipe.runs.steps import Outcome
+from corrpipe.spec.plan import Plan
+from corrpipe.tables.writing import write_table
+from corrpipe.tracking import save_model
+
+MODEL, RESULT, SUSPECTS, REPORT = "model", "result.json", "suspects.csv", "report.html"
+#: What `corrpipe review` needs. It describes single rows, so `tracking.rows: false` keeps it local.
+POOL, SOURCE = "rows/pool.npz", "rows/source.json"
+SOURCE_FORMAT = 1
+
+
+def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model_uri: str | None) -> Outcome:
+    """Write a run's files, the most precious first. The outcome that is returned has the final result."""
+    outcome = _with_saved_model(plan, outcome, folder / MODEL)
+    result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
+    write_result(result, folder)
+    write_text(plan.yaml(), folder / "pipeline.yaml")
+    write_table(outcome.suspects, folder / SUSPECTS)
+
+    with atomic_path(folder / POOL) as temporary:
+        outcome.pool.save(temporary)
+    source = {
+        "format_version": SOURCE_FORMAT,
+        "folder": str(plan.settings.folder),
+        "pipeline": plan.resolved,
+        "reading": asdict(plan.reading),
+        "fingerprint": outcome.fingerprint,
+        "partitioned": outcome.partitioned,
+    }
+    write_text(json.dumps(source, indent=2), folder / SOURCE)
+
+    suspects = outcome.suspects if plan.config.tracking.rows else None
+    write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
+    return replace(outcome, result=result)
+
+
+def write_result(result: Result, folder: Path) -> None:
+    write_text(json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n", folder / RESULT)
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def check_out(plan: Plan, out: Path | None) -> None:
+    """Refuse, before any training, an `--out` that cannot be written or would lose the user's files."""
+    if out is None:
+        return
+    for name in (MODEL, RESULT, SUSPECTS, REPORT):
+        refuse_overwrite(out / name, plan.settings.inputs)
+    model = out / MODEL
+    for path in plan.settings.inputs:
+        if path.resolve().is_relative_to(model.resolve()):
+            raise InputError(f"The input {path} lies in {model}, which a run replaces. Choose another --out.")
+    if model.is_file() or (model.is_dir() and any(model.iterdir()) and not _is_model(model)):
+        raise InputError(
+            f"{model} is not a corrpipe model, and a run would replace it. Choose another --out."
+        )
+    with explaining(out):
+        tempfile.TemporaryFile(dir=next(path for path in (out, *out.parents) if path.exists())).close()
+
+
+def copy_out(folder: Path, out: Path) -> None:
+    """Copy the files that are for people from a run's folder."""
+    if (folder / MODEL).is_dir():
+        with atomic_folder(out / MODEL) as temporary:
+            shutil.copytree(folder / MODEL, temporary, dirs_exist_ok=True)
+    for name in (RESULT, SUSPECTS, REPORT):
+        if (folder / name).is_file():
+            with atomic_path(out / name) as temporary:
+                shutil.copyfile(folder / name, temporary)
+
+
+def _with_saved_model(plan: Plan, outcome: Outcome, folder: Path) -> Outcome:
+    if outcome.model is None:
+        return outcome
+    try:
+        save_model(
+            outcome.model,
+            folder,
+            example=outcome.example,
+            rows=plan.config.tracking.rows,
+            plugins=plan.recipe.plugins,
+        )
+    except CannotSaveError as error:
+        notice = Notice("model_not_saved", f"The model was not saved: {error}")
+        result = replace(outcome.result, warnings=(*outcome.result.warnings, notice))
+        return replace(outcome, model=None, result=result)
+    return outcome
+
+
+def _is_model(folder: Path) -> bool:
+    return any(any(folder.glob(f"{'*/' * depth}corrpipe.json")) for depth in range(3))

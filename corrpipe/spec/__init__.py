@@ -1,0 +1,1 @@
+"""The pipeline file: its schema, its text, its overrides, and the plan that they make."""

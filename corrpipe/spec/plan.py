@@ -1,0 +1,116 @@
+"""A pipeline with its plugins resolved: all that can be checked without reading the table."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from corrpipe.data.inject import check_injection
+from corrpipe.data.roles import Reading
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning.recipe import Recipe, make_recipe
+from corrpipe.registry import Registry
+from corrpipe.spec.document import dump_document
+from corrpipe.spec.gate import Gate, make_gate
+from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
+from corrpipe.spec.settings import Settings
+from corrpipe.tracking import check_model_name, redact
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one run will do. With `reading.scores`, it judges those columns instead of training a model."""
+
+    settings: Settings
+    recipe: Recipe
+    reading: Reading
+    gate: Gate
+    notices: tuple[Notice, ...] = ()
+    threshold: float | None = None
+
+    @property
+    def config(self) -> Pipeline:
+        return self.settings.config
+
+    @property
+    def resolved(self) -> dict[str, Any]:
+        """The pipeline with its defaults written out, and without credentials."""
+        values = {"experiment": self.config.experiment, "seed": self.config.seed}
+        given = {key: value for key, value in self.settings.values.items() if key not in values}
+        return dict(_cleaned({**values, **given, **self.recipe.specs}))
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The resolved pipeline by dotted keys. A plugin's own key holds its name."""
+        values = {key: value for key, value in self.resolved.items() if key != "tracking"}
+        if self.reading.scores:
+            values |= {"score": ",".join(self.reading.scores), "threshold": self.threshold}
+        names = {f"{key}.name": key for key in PLUGIN_KEYS}
+        return {names.get(key, key): value for key, value in flatten(values) if value is not None}
+
+    def yaml(self) -> str:
+        return dump_document(self.resolved)
+
+    @property
+    def data_key(self) -> str:
+        """Plans with equal keys prepare the same data."""
+        injected = self.config.inject and (self.config.inject, self.config.seed)
+        return json.dumps([self.settings.folder, self.config.data, self.reading, injected], default=repr)
+
+    @property
+    def training_key(self) -> str:
+        """Plans with equal keys train the same scorers."""
+        return self.data_key + self.recipe.training_key
+
+
+def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float | None = None) -> Plan:
+    """Resolve the plugins, and refuse what cannot work together."""
+    config = settings.config
+    with settings.locating():
+        if config.tracking.register_as is not None:
+            check_model_name(config.tracking.register_as, config.tracking.alias)
+        registry = _registry(settings)
+        recipe = make_recipe(
+            registry,
+            noise=config.noise,
+            backend=config.backend,
+            estimator=config.estimator,
+            measure=config.measure,
+            seed=config.seed,
+            threads=config.compute.threads,
+        )
+        reading = Reading(recipe.label_kind, recipe.two_samples, scores)
+        check_injection(config, reading)
+        measure = next(plugin for plugin in recipe.plugins if plugin.kind == "measure")
+        gate = make_gate(
+            config.require,
+            measure.name,
+            measure.instance.greater_is_better,
+            has_test=config.data.test is not None,
+            has_truth=config.data.truth is not None or config.inject is not None,
+        )
+    return Plan(settings, recipe, reading, gate, tuple(registry.notices), threshold)
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested mappings as pairs of a dotted key and a value."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _registry(settings: Settings) -> Registry:
+    try:
+        return Registry([settings.path(name) for name in settings.config.plugins])
+    except InputError as error:
+        raise InputError(str(error), error.key or "plugins") from None
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _cleaned(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_cleaned(item) for item in value]
+    return redact(value) if isinstance(value, str) else value

@@ -1,0 +1,285 @@
+"""The schema of a pipeline file. `python -m corrpipe.spec.schema` prints it as JSON Schema."""
+
+import json
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from corrpipe.errors import InputError
+from corrpipe.tables.options import ReadOptions
+
+MAX_TRIALS = 1000
+PLUGIN_KEYS = ("noise", "backend", "estimator", "measure")
+#: What all the trials of a sweep have in common.
+_NOT_SWEPT = ("experiment", "tracking", "require", "sweep", "compute")
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise InputError(f"should be a number, not {_as_text(value)}.")
+    return value
+
+
+def _scalar(value: Any) -> Any:
+    if not isinstance(value, str | int | float):
+        raise InputError("should be a value such as 1 or spam, or a list of such values.")
+    return value
+
+
+def _scalar_or_list(value: Any) -> Any:
+    return [_scalar(item) for item in value] if isinstance(value, list) and value else _scalar(value)
+
+
+def _plugin(value: Any) -> Any:
+    name = value.get("name") if isinstance(value, dict) else value
+    if isinstance(value, dict) and name is None:
+        raise InputError("has options but no name. Say which plugin they are for, as in {name: NAME, ...}.")
+    if not isinstance(name, str):
+        raise InputError("should be a plugin's name, or {name: NAME, option: ...}. See: corrpipe plugins")
+    return value
+
+
+_SCALAR_SCHEMA = {"type": ["string", "number", "boolean"]}
+_NAMED_SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+
+Text = Annotated[str, Field(min_length=1), BeforeValidator(_as_text, json_schema_input_type=str | float)]
+Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
+Scalar = Annotated[Any, AfterValidator(_scalar), WithJsonSchema(_SCALAR_SCHEMA)]
+Scalars = Annotated[
+    list[Scalar], Field(min_length=1), BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar])
+]
+#: A list stays a list, even of one value: it makes every other value negative.
+Positive = Annotated[
+    Any,
+    AfterValidator(_scalar_or_list),
+    WithJsonSchema({"anyOf": [_SCALAR_SCHEMA, {"type": "array", "items": _SCALAR_SCHEMA, "minItems": 1}]}),
+]
+Spec = Annotated[Any, AfterValidator(_plugin), WithJsonSchema({"anyOf": [{"type": "string"}, _NAMED_SCHEMA]})]
+Rate = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_boolean)]
+Seed = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_not_boolean)]
+Threads = Annotated[int, Field(ge=1, le=4096), BeforeValidator(_not_boolean)]
+
+
+class Section(BaseModel):
+    """A block of keys. A key that is left empty has its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        known = {field.alias or name for name, field in cls.model_fields.items()}
+        return {key: item for key, item in value.items() if item is not None or key not in known}
+
+
+class TestRows(Section):
+    """Rows to hold out: those of another file, or those of the table that match `where`."""
+
+    path: Text | None = None
+    """A table with the same columns."""
+    where: dict[str, Scalars] | None = None
+    """Columns and the values that they must hold, as in {split: test}."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (not self.where):
+            raise InputError("takes either a file or {where: {COLUMN: VALUE}}. Give one of the two.")
+        return self
+
+
+class Verified(Section):
+    """A table of checked rows: a `verified` column, beside `row` or the id column."""
+
+    path: Text
+    """The sheet."""
+    random: bool = False
+    """Declares that rows you chose yourself are a simple random sample of the table."""
+
+
+def _as_path(value: Any) -> Any:
+    return value if isinstance(value, dict | list | Section) else {"path": value}
+
+
+_Test = Annotated[TestRows, BeforeValidator(_as_path, json_schema_input_type=str | TestRows)]
+_Sheet = Annotated[Verified, BeforeValidator(_as_path, json_schema_input_type=str | Verified)]
+_Sheets = Annotated[list[_Sheet], BeforeValidator(_as_list, json_schema_input_type=_Sheet | list[_Sheet])]
+
+
+class Data(Section):
+    """The table, and the roles of its columns. Every column without a role is a feature."""
+
+    path: Text | None = None
+    """The table: CSV, TSV, Parquet, xlsx or JSON Lines."""
+    example: Literal["breast_cancer", "digits"] | None = None
+    """Instead of `path`: a table that comes with scikit-learn."""
+    positives: Text | None = None
+    """Instead of `path`: the table of positives. It goes with `unlabelled`."""
+    unlabelled: Text | None = None
+    """The table of the other rows. It goes with `positives`."""
+    label: Text | None = None
+    """The column that the noise model reads: the given label, or a confidence."""
+    positive: Positive | None = None
+    """The label's positive value or values, where the spelling leaves doubt."""
+    blank: Literal["unlabelled", "skip"] | None = None
+    """What a blank means in a positive-unlabelled label that also holds negatives."""
+    id: Text | None = None
+    """A column that names each row. It is carried into the outputs."""
+    group: Text | None = None
+    """A column whose rows of one value stay in one fold."""
+    ignore: Texts = []
+    """Columns that are not features: names, or patterns such as meta_*."""
+    truth: Text | None = None
+    """A column of true labels to score against. Nothing is learned or tuned from it."""
+    test: _Test | None = None
+    """Rows that are held out and reported apart: a file, or {where: {COLUMN: VALUE}}."""
+    verified: _Sheets = []
+    """A sheet, or a list of sheets, of rows whose true label someone checked."""
+    read: ReadOptions | None = None
+    """Overrides of the reader's guesses."""
+
+    @model_validator(mode="after")
+    def _one_table(self) -> Self:
+        if (self.positives is None) != (self.unlabelled is None):
+            raise InputError("needs both positives and unlabelled, or neither. Add the other file.")
+        sources = [key for key in ("path", "example", "positives") if getattr(self, key) is not None]
+        if not sources:
+            raise InputError("names no table. Add path: FILE, or example: digits.")
+        if len(sources) > 1:
+            raise InputError(f"has both {sources[0]} and {sources[1]}. Keep one of the two.")
+        if self.path is not None and self.label is None:
+            raise InputError("has no label. Add label: COLUMN, the column that holds the given labels.")
+        if self.positives is not None and (self.label, self.positive, self.blank) != (None, None, None):
+            raise InputError(
+                "has two files, which say by themselves what is positive. Remove label, positive and blank; "
+                "if the files have a label column, list it under ignore."
+            )
+        return self
+
+
+class Inject(Section):
+    """For experiments: corrupt a clean label, which becomes the truth."""
+
+    rho_pos: Rate = 0.0
+    """The share of positives that lose their label."""
+    rho_neg: Rate = 0.0
+    """The share of negatives that are labelled positive."""
+
+    @model_validator(mode="after")
+    def _leaves_a_signal(self) -> Self:
+        if self.rho_pos + self.rho_neg >= 1:
+            raise InputError("has rates that sum to 1 or more, which leaves nothing to learn. Lower them.")
+        return self
+
+
+class Tracking(Section):
+    """Where runs are logged, and what becomes of their models."""
+
+    uri: Text | None = None
+    """An MLflow tracking URI. The default is MLFLOW_TRACKING_URI, else mlruns/ beside this file."""
+    register_as: Text | None = Field(default=None, alias="register")
+    """Register the model under this name, unless a `require` condition fails."""
+    alias: Text | None = None
+    """An alias for the registered version."""
+    rows: bool = True
+    """False keeps suspects, review data and the input example out of the store."""
+
+    @model_validator(mode="after")
+    def _alias_has_a_model(self) -> Self:
+        if self.alias is not None and self.register_as is None:
+            raise InputError("has an alias but nothing to give it to. Add register: MODEL_NAME.")
+        return self
+
+
+class Sweep(Section):
+    """One trial for every combination of values."""
+
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(min_length=1)
+    """Dotted keys, each with a list of values."""
+
+    @field_validator("grid")
+    @classmethod
+    def _within_limits(cls, grid: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        for key in grid:
+            if key.split(".")[0] in _NOT_SWEPT:
+                raise InputError(f"cannot vary {key}, which all trials share. Set it outside the sweep.")
+        if math.prod(map(len, grid.values())) > MAX_TRIALS:
+            raise InputError(f"makes more trials than the limit of {MAX_TRIALS:,}. List fewer values.")
+        return grid
+
+
+class Compute(Section):
+    """What a run may use."""
+
+    threads: Threads | None = None
+    """The most threads in any pool. The default is the CPUs that this process may use."""
+    dask: Text | None = None
+    """`local`, or the address of a Dask scheduler."""
+
+
+_BOUNDS_SCHEMA = {
+    "type": "object",
+    "properties": {"min": {"type": "number"}, "max": {"type": "number"}},
+    "additionalProperties": False,
+}
+_REQUIRE_SCHEMA = {
+    "type": "object",
+    "properties": {"verdict": {"type": ["string", "array"], "items": {"type": "string"}}},
+    "additionalProperties": {"anyOf": [{"type": "number"}, _BOUNDS_SCHEMA]},
+}
+
+
+class Pipeline(Section):
+    """A corrpipe pipeline file."""
+
+    experiment: Text = "corrpipe"
+    """The MLflow experiment."""
+    seed: Seed = 0
+    """The same file and seed give the same figures."""
+    data: Data
+    noise: Spec
+    """How the labels went wrong: ccn, pu_censoring, pu_case_control, mc, pconf or a plugin."""
+    backend: Spec | None = None
+    """What learns the scores: blend, lightgbm, logistic or a plugin."""
+    estimator: Spec | None = None
+    """What finds the noise rates in the scores."""
+    measure: Spec | None = None
+    """What the threshold is chosen for."""
+    inject: Inject | None = None
+    plugins: Texts = []
+    """Local plugin files."""
+    tracking: Tracking = Tracking()
+    require: Annotated[dict[str, Any], WithJsonSchema(_REQUIRE_SCHEMA)] = {}
+    """Conditions on the result. If one fails, nothing is registered and the exit status is 3."""
+    sweep: Sweep | None = None
+    compute: Compute = Compute()
+
+
+def json_schema() -> dict[str, Any]:
+    """The schema that editors use to complete and check a pipeline file."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Pipeline.model_json_schema()}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

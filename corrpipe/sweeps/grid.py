@@ -1,0 +1,102 @@
+"""From `sweep.grid` to trials: their names, their plans, and which of them can share training."""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import corrpipe
+from corrpipe.errors import InputError, PluginError
+from corrpipe.spec.plan import Plan, make_plan
+from corrpipe.spec.settings import Settings
+from corrpipe.tracking import redact
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of the grid. `varied` holds the keys that differ between trials.
+
+    `plan` is an error for a combination that is refused, which fails this trial and no other.
+    """
+
+    number: int
+    values: Mapping[str, Any]
+    varied: Mapping[str, Any]
+    plan: Plan | Exception
+
+    @property
+    def name(self) -> str:
+        return spell(self.varied or self.values)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.plan.params if isinstance(self.plan, Plan) else dict(self.values)
+
+
+def expand(settings: Settings) -> list[Trial]:
+    """Every combination, in the order written. If all are refused, the pipeline itself is wrong."""
+    assert settings.config.sweep is not None
+    grid = {key: _distinct(values) for key, values in settings.config.sweep.grid.items()}
+    trials = []
+    for number, combination in enumerate(itertools.product(*grid.values())):
+        values = dict(zip(grid, combination, strict=True))
+        varied = {key: value for key, value in values.items() if len(grid[key]) > 1}
+        try:
+            trials.append(Trial(number, values, varied, make_plan(settings.trial(values))))
+        except (InputError, PluginError) as error:
+            trials.append(Trial(number, values, varied, error))
+    if isinstance(refusal := trials[0].plan, Exception) and not plans_of(trials):
+        raise refusal
+    return trials
+
+
+def plans_of(trials: Iterable[Trial]) -> list[Plan]:
+    return [trial.plan for trial in trials if isinstance(trial.plan, Plan)]
+
+
+def batches(trials: Iterable[Trial]) -> list[list[Trial]]:
+    """The runnable trials, grouped by shared training. Groups that share a table are neighbours."""
+    tables: dict[str, dict[str, list[Trial]]] = {}
+    for trial in trials:
+        if isinstance(plan := trial.plan, Plan):
+            tables.setdefault(plan.data_key, {}).setdefault(plan.training_key, []).append(trial)
+    return [batch for table in tables.values() for batch in table.values()]
+
+
+def digest(settings: Settings, trials: Sequence[Trial]) -> str:
+    """Equal for sweeps with the same settings, inputs and plugins. Only `compute` may differ."""
+    plans = plans_of(trials)
+    values = {key: value for key, value in settings.values.items() if key != "compute"}
+    versions = sorted({f"{each.provider} {each.version}" for plan in plans for each in plan.recipe.plugins})
+    inputs = dict.fromkeys(path for plan in plans for path in plan.settings.inputs if path != settings.file)
+    contents = [
+        _content(file) for path in inputs for file in sorted([path, *path.rglob("*")]) if file.is_file()
+    ]
+    text = redact(json.dumps([corrpipe.__version__, values, versions, contents], default=str))
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def spell(values: Mapping[str, Any]) -> str:
+    """Settings as a short name, such as `backend=lightgbm(num_leaves=15), seed=1`."""
+    return ", ".join(f"{key}={_spell_value(value)}" for key, value in values.items())
+
+
+def _spell_value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        options = spell({key: item for key, item in value.items() if key != "name"})
+        return f"{value.get('name', '')}({options})".removesuffix("()")
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spell_value, value))}]"
+    return redact(value) if isinstance(value, str) else "default" if value is None else json.dumps(value)
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list({json.dumps(value, sort_keys=True): value for value in values}.values())
+
+
+def _content(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,89 @@
+"""What a sweep returns, and what it keeps of each trial so that it can resume."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from corrpipe.files import atomic_path
+from corrpipe.result import FORMAT_VERSION, Result
+
+TRIAL_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class FailedTrial:
+    """A trial that gave no result."""
+
+    name: str
+    run_id: str
+    params: Mapping[str, Any]
+    error: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """`trials` are in the grid's order. `ranking` is the leaderboard, with the run ids of each candidate.
+
+    `unmet` lists the `require` conditions that the best trial failed, and `registered` is its model version.
+    """
+
+    run_id: str
+    best: Result
+    trials: tuple[Result | FailedTrial, ...] = field(repr=False)
+    ranking: Mapping[str, Any] = field(repr=False)
+    unmet: tuple[str, ...] = ()
+    registered: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `corrpipe run --json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "run_id": self.run_id,
+            "best": self.best.to_dict(),
+            "trials": [trial.to_dict() for trial in self.trials],
+            "ranking": dict(self.ranking),
+            "registered": self.registered,
+        }
+
+
+@dataclass(frozen=True)
+class FinishedTrial:
+    """A finished trial, as the ranking sees it.
+
+    Trials with equal `labels` were judged on the same rows against the same labels. `replicates` holds
+    resampled figures by name, which pair up between such trials.
+    """
+
+    result: Mapping[str, Any]
+    labels: str
+    replicates: Mapping[str, list[float]]
+    unmet: tuple[str, ...] = ()
+
+    def save(self, path: Path) -> None:
+        with atomic_path(path) as draft:
+            draft.write_text(json.dumps({"format_version": TRIAL_FORMAT, **vars(self)}), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> "FinishedTrial | None":
+        """None if the file is missing or not understood, in which case the trial is run again."""
+        try:
+            saved = json.loads(path.read_bytes())
+            if saved["format_version"] != TRIAL_FORMAT:
+                return None
+            return cls(saved["result"], saved["labels"], saved["replicates"], tuple(saved["unmet"]))
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def as_result(self) -> Result:
+        noise = dict(self.result["noise"])
+        return _RESULT.validate_python({**self.result, "noise_name": noise.pop("name"), "noise": noise})
+
+
+_RESULT = TypeAdapter(Result)

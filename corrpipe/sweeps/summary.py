@@ -1,0 +1,102 @@
+"""The end of a sweep: its result, and what its parent run shows."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from corrpipe.files import refuse_overwrite
+from corrpipe.report.board import answer
+from corrpipe.report.page import sweep_report
+from corrpipe.runs.outputs import REPORT, copy_out, write_text
+from corrpipe.spec.document import dump_document
+from corrpipe.spec.plan import Plan
+from corrpipe.spec.settings import Settings
+from corrpipe.sweeps.grid import Trial, plans_of, spell
+from corrpipe.sweeps.ranking import Candidate, Yardstick, rank
+from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
+from corrpipe.tracking import Run, Store, entries, redact
+from corrpipe.tracking.finding import SWEEP_FILE
+
+#: The comparison page's name in `--out`, where `report.html` is the best trial's.
+SWEEP_PAGE = "sweep.html"
+
+
+def summarise(run_id: str, ends: Sequence[tuple[Trial, FinishedTrial | FailedTrial]]) -> SweepResult:
+    """Rank the candidates. The best trial is the best candidate's first seed, never its luckiest."""
+    finished = [(trial, end) for trial, end in ends if isinstance(end, FinishedTrial)]
+    ranking = rank(_candidates(finished), _shared_measure(plans_of(trial for trial, _ in finished)))
+    best_id = ranking["candidates"][0]["run_ids"][0]
+    best = next(end for _, end in finished if end.result["run_id"] == best_id)
+    trials = tuple(end.as_result() if isinstance(end, FinishedTrial) else end for _, end in ends)
+    return SweepResult(run_id, best.as_result(), trials, ranking, best.unmet)
+
+
+def check_out(plan: Plan, out: Path | None) -> None:
+    if out is not None:
+        for name in (SWEEP_FILE, SWEEP_PAGE):
+            refuse_overwrite(out / name, plan.settings.inputs)
+
+
+def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, out: Path | None) -> None:
+    """Write the parent's files and `out`, and then show the best trial's figures on the parent."""
+    document = sweep.to_dict()
+    board, best = board_of(document), document["best"]
+    text = json.dumps(document, indent=2, allow_nan=False) + "\n"
+    page = sweep_report(board, settings.config.experiment)
+    write_text(text, parent.folder / SWEEP_FILE)
+    write_text(page, parent.folder / REPORT)
+    write_text(dump_document(_redacted(settings.values)), parent.folder / "pipeline.yaml")
+    if out is not None:
+        copy_out(store.journal.files(best["run_id"]), out)
+        write_text(text, out / SWEEP_FILE)
+        write_text(page, out / SWEEP_PAGE)
+
+    tags = {
+        "verdict": best["verdict"],
+        "best_trial": board["candidates"][0]["name"],
+        "best_run_id": best["run_id"],
+        "mlflow.note.content": f"{answer(board)} {board['basis']} The metrics are the best trial's.",
+    }
+    parent.log_values(metrics=entries.metrics(best), tags=tags)
+    parent.log_files()
+    parent.mark_best(best["run_id"])
+
+
+def board_of(document: Mapping[str, Any]) -> dict[str, Any]:
+    """A sweep's ranking, with each candidate's results in place of their run ids."""
+    results = {trial["run_id"]: trial for trial in document["trials"]}
+    candidates = [
+        {**candidate, "trials": [results[run_id] for run_id in candidate["run_ids"]]}
+        for candidate in document["ranking"]["candidates"]
+    ]
+    failed = [trial for trial in document["trials"] if "error" in trial]
+    return {**document["ranking"], "candidates": candidates, "failed": failed}
+
+
+def _candidates(finished: Sequence[tuple[Trial, FinishedTrial]]) -> list[Candidate]:
+    settings: dict[str, dict[str, Any]] = {}
+    seeds: dict[str, dict[int, FinishedTrial]] = {}
+    for trial, end in finished:
+        params = {key: value for key, value in trial.varied.items() if key != "seed"}
+        key = json.dumps(params)
+        settings[key] = params
+        seeds.setdefault(key, {})[end.result["params"]["seed"]] = end
+    return [
+        Candidate(spell(params) or "The pipeline", params, seeds[key]) for key, params in settings.items()
+    ]
+
+
+def _shared_measure(plans: Sequence[Plan]) -> Yardstick | None:
+    first, *others = (plugin for plan in plans for plugin in plan.recipe.plugins if plugin.kind == "measure")
+    if any(other.spec != first.spec for other in others):
+        return None
+    return Yardstick(first.name, first.instance.greater_is_better)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value

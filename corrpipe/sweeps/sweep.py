@@ -1,0 +1,120 @@
+"""One sweep, from top to bottom."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from corrpipe.cluster.client import LOCAL, open_cluster, require_dask
+from corrpipe.errors import CannotSaveError, InputError, PluginError
+from corrpipe.runs.outputs import check_out
+from corrpipe.runs.recording import store_of
+from corrpipe.runs.steps import Progress
+from corrpipe.spec.plan import Plan
+from corrpipe.spec.settings import Settings
+from corrpipe.sweeps import execution, grid, summary
+from corrpipe.sweeps.execution import Finish, Tables
+from corrpipe.sweeps.grid import Trial
+from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
+from corrpipe.sweeps.trials import TrialRuns
+from corrpipe.tracking import Run, Store
+from corrpipe.tracking.history import past_runs
+
+_DIGEST = "corrpipe.sweep"
+
+
+def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> SweepResult:
+    """Run every trial that has not yet finished, rank them all, and register the best."""
+    trials = grid.expand(settings)
+    tables = Tables()
+    progress("Reading the table")
+    _check_before_training(settings, trials, tables, out)
+
+    store = store_of(settings)
+    with _parent_run(store, settings, trials) as parent, ExitStack() as stack:
+        runs = TrialRuns(store, parent)
+        ends: dict[int, FinishedTrial | FailedTrial] = dict(runs.recover())
+        if ends:
+            progress(f"Resuming sweep {parent.id}: {len(ends)} of {len(trials)} trials are already done")
+        waiting = [trial for trial in trials if trial.number not in ends]
+        for trial, finish in _work(settings, waiting, tables, stack):
+            progress(f"Trial {len(ends) + 1} of {len(trials)}: {trial.name}")
+            end = ends[trial.number] = runs.record(trial, finish)
+            if isinstance(end, FailedTrial):
+                progress(f"That trial failed: {end.error}")
+        stack.close()
+
+        if all(isinstance(end, FailedTrial) for end in ends.values()):
+            raise PluginError(f"All {len(trials)} trials failed. The first: {getattr(ends[0], 'error', '')}")
+        progress("Ranking the trials")
+        sweep = summary.summarise(parent.id, [(trial, ends[trial.number]) for trial in trials])
+        summary.publish(sweep, settings, store, parent, out)
+    return _registered(sweep, settings, store)
+
+
+def _check_before_training(
+    settings: Settings, trials: Sequence[Trial], tables: Tables, out: Path | None
+) -> None:
+    """Refuse what would fail the whole sweep: a missing Dask, a bad `--out`, or no table that can be read."""
+    if settings.config.compute.dask:
+        with settings.locating():
+            require_dask()
+    plans = list({plan.data_key: plan for plan in grid.plans_of(trials)}.values())
+    for plan in plans:
+        check_out(plan, out)
+        summary.check_out(plan, out)
+    refusals = []
+    for plan in plans:
+        try:
+            tables.of(plan)
+            return
+        except InputError as error:
+            refusals.append(error)
+    raise refusals[0]
+
+
+def _parent_run(store: Store, settings: Settings, trials: Sequence[Trial]) -> AbstractContextManager[Run]:
+    """This project's last attempt at the very same sweep, if that was cut short; else a new run."""
+    config, tags = settings.config, {_DIGEST: grid.digest(settings, trials)}
+    with settings.locating():
+        experiment_id = store.open_experiment(config.experiment)
+    attempts = past_runs(store.connection, experiment_id, tags)
+    last = next((run for run in attempts if store.journal.files(run.id).is_dir()), None)
+    if last and last.status in ("KILLED", "FAILED"):
+        return store.resume_run(last.id, "sweep")
+
+    assert config.sweep is not None
+    first, *others = (plan.params for plan in grid.plans_of(trials))
+    shared = {key: value for key, value in first.items() if all(value == each.get(key) for each in others)}
+    params = {**shared, **{f"sweep.grid.{key}": values for key, values in config.sweep.grid.items()}}
+    name = f"sweep of {', '.join(trials[0].varied or trials[0].values)}"
+    return store.start_run(config.experiment, params=params, kind="sweep", name=name, tags=tags)
+
+
+def _work(
+    settings: Settings, trials: Sequence[Trial], tables: Tables, stack: ExitStack
+) -> Iterator[tuple[Trial, Finish | None]]:
+    """The refused trials first, so that a slip in the grid is seen at once."""
+    yield from ((trial, None) for trial in trials if not isinstance(trial.plan, Plan))
+    batches, plans, compute = grid.batches(trials), grid.plans_of(trials), settings.config.compute
+    if not (compute.dask and batches):
+        yield from execution.in_process(batches, tables)
+        return
+    workers = min(plans[0].recipe.threads, len(batches))
+    threads = plans[0].recipe.threads // workers if compute.dask == LOCAL else compute.threads or 1
+    files = sorted({Path(each.file) for plan in plans for each in plan.recipe.plugins if each.file})
+    with settings.locating():
+        client = stack.enter_context(open_cluster(compute.dask, workers, files))
+    yield from execution.on_cluster(batches, tables, client, threads)
+
+
+def _registered(sweep: SweepResult, settings: Settings, store: Store) -> SweepResult:
+    tracking, best = settings.config.tracking, sweep.best
+    if tracking.register_as is None or sweep.unmet or best.run_id is None:
+        return sweep
+    if best.model_uri is None:
+        raise CannotSaveError(
+            f"Sweep {sweep.run_id} is tracked, but its best model cannot be saved, so it was not registered. "
+            "Use a backend that can be saved, or remove tracking.register."
+        )
+    return replace(sweep, registered=store.register(best.run_id, tracking.register_as, tracking.alias))

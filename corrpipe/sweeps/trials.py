@@ -1,0 +1,81 @@
+"""The nested run of each trial: recording it, and finding it again when a sweep resumes."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from corrpipe.cluster.client import ClusterError
+from corrpipe.data.preparing import Prepared
+from corrpipe.errors import InputError, PluginError
+from corrpipe.files import DiskError
+from corrpipe.runs.recording import record
+from corrpipe.runs.steps import params_of
+from corrpipe.spec.plan import Plan
+from corrpipe.sweeps.execution import Finish
+from corrpipe.sweeps.grid import Trial
+from corrpipe.sweeps.records import FailedTrial, FinishedTrial
+from corrpipe.tracking import Run, Store, TrackingError, redact
+from corrpipe.tracking.history import past_runs
+
+_NUMBER = "corrpipe.trial"
+#: Faults that would fail every later trial too. They stop the sweep, which can then resume.
+_NOT_THE_TRIAL = (TrackingError, DiskError, ClusterError)
+
+
+@dataclass(frozen=True)
+class TrialRuns:
+    store: Store
+    parent: Run
+
+    def record(self, trial: Trial, finish: Finish | None = None) -> FinishedTrial | FailedTrial:
+        """Run the trial inside a nested run. A refused trial, which has no `finish`, fails at once."""
+        run = None
+        try:
+            with self.store.start_run(
+                self.parent, params=trial.params, kind="trial", name=trial.name, tags={_NUMBER: trial.number}
+            ) as run:
+                if isinstance(trial.plan, Exception):
+                    raise trial.plan
+                assert finish is not None
+                prepared, outcome = finish()
+                run.log_values(params=params_of(trial.plan, prepared))
+                outcome = record(run, trial.plan, prepared, outcome, None)
+                replicates = {name: values.tolist() for name, values in outcome.replicates.items()}
+                labels = _labels_digest(trial.plan, prepared)
+                finished = FinishedTrial(outcome.result.to_dict(), labels, replicates, outcome.unmet)
+                finished.save(self._file(run.id))
+        except Exception as error:
+            if run is None or isinstance(error, _NOT_THE_TRIAL):
+                raise
+            return FailedTrial(trial.name, run.id, trial.params, redact(_explain(error)))
+        return finished
+
+    def recover(self) -> dict[int, FinishedTrial]:
+        """The trials that already finished, by number. Other attempts are deleted, to be made again."""
+        found: dict[int, FinishedTrial] = {}
+        children = {"mlflow.parentRunId": self.parent.id}
+        for past in past_runs(self.store.connection, self.parent.experiment_id, children):
+            if past.status == "FINISHED" and (finished := FinishedTrial.load(self._file(past.id))):
+                found[int(past.tags[_NUMBER])] = finished
+            else:
+                self.store.delete_run(past.id)
+        return found
+
+    def _file(self, run_id: str) -> Path:
+        return self.store.journal.files(run_id).parent / "trial.json"
+
+
+def _labels_digest(plan: Plan, prepared: Prepared) -> str:
+    """What a trial is judged on. The features are no part of it, so that sets of columns can compete."""
+    noise = next(plugin.instance for plugin in plan.recipe.plugins if plugin.kind == "noise")
+    digest = hashlib.sha256(repr((plan.config.data.group, plan.config.data.verified)).encode())
+    for values in (prepared.identity.rows, *noise.masses(prepared.train.labels)):
+        digest.update(np.ascontiguousarray(values, dtype=np.float64).data)
+    return digest.hexdigest()[:32]
+
+
+def _explain(error: Exception) -> str:
+    foreseen = isinstance(error, InputError | PluginError) or type(error) is RuntimeError
+    return str(error) if foreseen else f"{type(error).__name__}: {error}"

@@ -1,0 +1,117 @@
+"""One input column's encoding: fixed at training, and then applied to each cell on its own."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from corrpipe.contracts.types import Floats, Mask
+from corrpipe.tables.values import cells
+from corrpipe.tables.values.parsing import is_blank, parse, read_values, typed_values
+from corrpipe.tables.values.spelling import Spelling
+
+ColumnKind = Literal["number", "category", "boolean", "date"]
+DAY = 86400.0
+DATE_PARTS = ("month", "weekday", "hour")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`categories` run from the most frequent down. A date becomes days since `epoch`, and its `parts`."""
+
+    name: str
+    kind: ColumnKind
+    spelling: Spelling = field(default_factory=Spelling)
+    categories: tuple[str, ...] = ()
+    epoch: float = 0.0
+    parts: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *(f"{self.name} ({part})" for part in self.parts)]
+
+    def encode(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask | None]:
+        """One array for each of `names`, and which cells were not understood, and so count as missing."""
+        spelling = spelling.over(self.spelling)
+        if self.kind == "category":
+            return self._codes(column, spelling)
+        if self.kind == "date":
+            read = read_values(column, "date", spelling, self.name)
+            parts = [date_part(read.values, part) for part in self.parts]
+            return [(read.values - self.epoch) / DAY, *parts], read.stray
+        values, failed = self._numbers(column, spelling)
+        if self.kind == "boolean" and column.dtype.kind != "b":
+            other = (values != 0) & (values != 1) & ~np.isnan(values)
+            values, failed = np.where(other, np.nan, values), other if failed is None else other | failed
+        return [values], failed
+
+    def _numbers(self, column: pd.Series, spelling: Spelling) -> tuple[Floats, Mask | None]:
+        """Numbers, with yes as 1 and no as 0."""
+        if (typed := typed_values(column, "number", spelling)) is not None:
+            return typed, None
+        text = cells.to_text(column)
+        read = parse(text, "number", spelling, self.name, column.index)
+        if not read.stray.any():
+            return read.values, None
+        codes, words = cells.distinct_texts(text)
+        truths = np.array([*(cells.TRUTHS.get(word.lower(), np.nan) for word in words.to_pylist()), np.nan])
+        values = np.where(read.stray, truths[codes], read.values)
+        return values, read.stray & np.isnan(values)
+
+    def _codes(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask]:
+        rows, texts = cells.distinct_words(cells.to_text(column))
+        codes = self._index.get_indexer(texts.to_numpy(zero_copy_only=False)).astype(np.float32)
+        others = np.flatnonzero(codes < 0)
+        words = texts.take(pa.array(others))
+        blank = is_blank(words, spelling)
+        codes[others] = [self._alike(word) for word in words.to_pylist()]
+        codes[others[blank]] = np.nan
+        unseen = np.isnan(codes)
+        unseen[others[blank]] = False
+        return [np.append(codes, np.float32("nan"))[rows]], np.append(unseen, False)[rows]
+
+    def _alike(self, word: str) -> float:
+        """The code of the one category that differs from `word` only as `1.0` does from `1`."""
+        return self._loose_codes.get(cells.loose(word), np.nan)
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.categories, dtype=object)
+
+    @cached_property
+    def _loose_codes(self) -> dict[str, float]:
+        codes: dict[str, float] = {}
+        for code, key in enumerate(map(cells.loose, self.categories)):
+            codes[key] = np.nan if key in codes else code
+        return codes
+
+    def to_dict(self) -> dict[str, Any]:
+        spelling = {key: value for key, value in asdict(self.spelling).items() if value is not None}
+        if "missing" in spelling:
+            spelling["missing"] = list(spelling["missing"])
+        details = {"categories": list(self.categories), "epoch": self.epoch, "parts": list(self.parts)}
+        stated = {key: value for key, value in {"spelling": spelling, **details}.items() if value}
+        return {"name": self.name, "kind": self.kind, **stated}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Column":
+        parts = tuple(saved.get("parts", ()))
+        if saved["kind"] not in ("number", "category", "boolean", "date") or set(parts) - set(DATE_PARTS):
+            raise ValueError(f"unknown encoding of column {saved['name']!r}")
+        spelling = Spelling.from_dict(saved.get("spelling", {}))
+        categories = tuple(saved.get("categories", ()))
+        return cls(saved["name"], saved["kind"], spelling, categories, float(saved.get("epoch", 0)), parts)
+
+
+def date_part(seconds: Floats, part: str) -> Floats:
+    """The month from 1, the weekday from Monday as 0, or the hour with its fraction."""
+    if part == "hour":
+        return np.asarray(seconds % DAY / 3600)
+    days = np.floor(seconds / DAY)
+    if part == "weekday":
+        return np.asarray((days + 3) % 7)
+    months = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
+    return np.where(np.isnan(days), np.nan, months.astype(np.int64) % 12 + 1)

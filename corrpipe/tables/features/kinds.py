@@ -1,0 +1,180 @@
+"""What a training column holds, and whether a model can learn from it."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corrpipe.contracts.types import Floats, Ints, Mask
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables.features.columns import DATE_PARTS, DAY, Column, date_part
+from corrpipe.tables.names import counted, listed
+from corrpipe.tables.values import cells
+from corrpipe.tables.values.numbers import plain_numbers
+from corrpipe.tables.values.parsing import Quantity, Values, parse, read_values, sample_of, spelt_kind
+from corrpipe.tables.values.spelling import Spelling
+
+#: Why a column is left out: the code of the notice, and the reason in words.
+REASONS = {
+    "constant_columns": "the same in every row",
+    "id_columns": "an id or a row number",
+    "text_columns": "free text",
+}
+_SAMPLE = 2000
+_FEWEST_IDS = 20
+_INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key|no|nr|number|code)\W*$|^id[\W_])|[a-z](Id|ID)$")
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """A column's encoding, the key in `REASONS` if it is of no use, and what the user should know."""
+
+    column: Column
+    useless: str | None = None
+    notice: Notice | None = None
+
+
+def judge(column: pd.Series, name: str, spelling: Spelling, declared: str | None = None) -> ColumnChoice:
+    """Choose a column's encoding, from its cells and its name alone."""
+    if column.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: column {name!r}. Split it into two real columns.")
+    if declared == "category":
+        return _words(cells.to_text(column), name, spelling, booleans=False)
+    if declared or column.dtype.kind in "biufmM":
+        kind: Quantity = (
+            "date" if declared == "date" or (not declared and column.dtype.kind == "M") else "number"
+        )
+        return _quantity(column, kind, read_values(column, kind, spelling, name), name)
+    text = cells.to_text(column)
+    if not isinstance(column.dtype, pd.CategoricalDtype) and (spelt := spelt_kind(text, spelling)):
+        return _quantity(column, spelt, parse(text, spelt, spelling, name, column.index), name)
+    judged = _words(text, name, spelling)
+    sample = sample_of(text)
+    if len(sample) > _FEWEST_IDS and column.dtype != "category" and plain_numbers(sample) is not None:
+        message = (
+            f"Column {name!r} was taken as categories, since its numbers look like codes (such as 007). "
+            "If they are quantities, set its type to number in data.read.types."
+        )
+        return replace(judged, notice=Notice("code_column", message))
+    return judged
+
+
+def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> ColumnChoice:
+    values, notice = read.values, None
+    if read.stray.any():
+        strays = column[read.stray]
+        notice = Notice(
+            "stray_values",
+            f"Column {name!r} holds {kind}s, but for {counted(len(strays), 'row')} "
+            f"({listed(strays.astype(str).unique(), 3)}; the first is row {strays.index[0]}), where it "
+            "counts as missing. If it holds categories, say so in data.read.types.",
+        )
+    elif read.mixed_units:
+        notice = Notice(
+            "mixed_units",
+            f"Column {name!r} mixes units, as in {listed(read.mixed_units, 3)}. Currencies are not "
+            "converted, and 5% is 0.05. Put the column in one unit if that is wrong.",
+        )
+    useless = "constant_columns" if _is_constant(values) else None
+    if kind == "date":
+        known = values[~np.isnan(values)]
+        epoch = float(np.floor(np.median(known) / DAY) * DAY) if len(known) else 0.0
+        parts = tuple(part for part in DATE_PARTS if not _is_constant(date_part(known, part)))
+        return ColumnChoice(Column(name, "date", read.spelling, epoch=epoch, parts=parts), useless, notice)
+    if not useless and _is_running_number(values, name):
+        useless = "id_columns"
+    is_boolean = column.dtype.kind == "b"
+    return ColumnChoice(Column(name, "boolean" if is_boolean else "number", read.spelling), useless, notice)
+
+
+def _sample(values: Floats) -> Floats:
+    return values[:: max(len(values) // _SAMPLE, 1)]
+
+
+def _is_constant(values: Floats) -> bool:
+    """One value beside blanks is not constant: whether it is there may matter."""
+
+    def same(part: Floats) -> bool:
+        finite = np.isfinite(part)
+        return not finite.any() or bool(finite.all() and (part == part[0]).all())
+
+    return same(_sample(values)) and same(values)
+
+
+def _is_running_number(values: Floats, name: str) -> bool:
+    """Whole numbers that are named as an id, or that repeat far less than measurements in their range would.
+
+    Drawn from a range of width w, n measurements give about n² / 2w equal pairs. Serial numbers give none.
+    """
+    sample = _sample(values)
+    sample = sample[np.isfinite(sample)]
+    if values.dtype.kind == "b" or not len(sample) or (sample != np.round(sample)).any():
+        return False
+    if _INDEX_NAME.fullmatch(name):
+        return True
+    if len(sample) < _FEWEST_IDS or len(np.unique(sample)) < 0.95 * len(sample):
+        return False
+    ordered = np.sort(values[np.isfinite(values)]).astype(np.float64)
+    steps = np.diff(ordered)
+    count, repeats = len(ordered), int((steps == 0).sum())
+    if repeats > 0.05 * count or (steps != np.round(steps)).any():
+        return False
+    expected = count**2 / (4 * (ordered[3 * count // 4] - ordered[count // 4]))
+    return bool(_ID_NAME.search(name) or expected >= 9 + 8 * repeats or (steps == steps[0]).all())
+
+
+def _words(text: pa.Array, name: str, spelling: Spelling, booleans: bool = True) -> ColumnChoice:
+    codes, texts = cells.distinct_words(text)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    kept = ~_means_missing(texts, spelling)
+    texts, counts = texts.filter(kept), counts[kept]
+    if booleans and _are_truths(texts):
+        column = Column(name, "boolean", spelling)
+        distinct = len({cells.TRUTHS[word.lower()] for word in texts.to_pylist()})
+    else:
+        order = pc.sort_indices(
+            pa.table({"count": counts, "text": texts}), [("count", "descending"), ("text", "ascending")]
+        )
+        column = Column(name, "category", spelling, tuple(texts.take(order).to_pylist()))
+        distinct = len(texts)
+    if distinct == 0 or (distinct == 1 and counts.sum() == len(text)):
+        return ColumnChoice(column, "constant_columns")
+    return ColumnChoice(column, _too_varied(texts, counts))
+
+
+def _means_missing(texts: pa.Array, spelling: Spelling) -> Mask:
+    if spelling.missing is not None:
+        return cells.is_among(texts, spelling.missing)
+    missing = cells.is_among(texts, cells.MISSING)
+    others = texts.filter(~missing)
+    # NA is North America beside EU, Na is sodium beside Fe, and a minus is a sign beside a plus.
+    for word, company in (("NA", r"^[A-Z]{2,5}$"), ("Na", r"^[A-Z][a-z]?$"), ("-", r"^\++$")):
+        if missing.any() and len(others) and cells.matches(others, company).mean() >= 0.5:
+            missing &= ~cells.as_mask(pc.equal(texts, word))
+    return missing
+
+
+def _are_truths(texts: pa.Array) -> bool:
+    """Yes and no in any spelling. Letters count only as a pair, since `n` and `f` may be codes."""
+    if not 0 < len(texts) <= 20:
+        return False
+    words = {word.lower() for word in texts.to_pylist()}
+    letters = {word for word in words if len(word) == 1 and word.isalpha()}
+    if not words <= cells.TRUTHS.keys() or words <= {"0", "1"}:
+        return False
+    if len({cells.TRUTHS[word] for word in words}) == 1:
+        return words <= {"yes", "no", "true", "false"}
+    return letters <= {"y", "n"} or letters <= {"t", "f"}
+
+
+def _too_varied(texts: pa.Array, counts: Ints) -> str | None:
+    filled = int(counts.sum())
+    if filled < _FEWEST_IDS or len(texts) <= filled / 2:
+        return None
+    if pc.mean(pc.count_substring(texts, " ")).as_py() >= 3:
+        return "text_columns"
+    return "id_columns" if len(texts) >= 0.95 * filled else None

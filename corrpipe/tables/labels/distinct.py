@@ -1,0 +1,111 @@
+"""The distinct values of a label column, with the spellings of each taken together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts.types import Floats, Ints
+from corrpipe.errors import InputError
+from corrpipe.tables.values import cells
+from corrpipe.tables.values.spelling import Origin
+
+_MEANINGS = (
+    cells.TRUTHS
+    | dict.fromkeys(("positive", "pos"), 1.0)
+    | dict.fromkeys(("-1", "negative", "neg", "unlabelled", "unlabeled"), 0.0)
+)
+_MOST_VALUES = 1000
+
+
+def key_of(value: Any) -> str:
+    """What the spellings of a label share, whatever their case, padding, decimals or final full stop."""
+    key = cells.loose(value)
+    key = cells.loose(key.replace("−", "-").replace(",", ".")) if key[-1:].isdigit() else key
+    return key.removesuffix(".") or key
+
+
+def meaning(key: str) -> float | None:
+    """1 or 0 for a familiar spelling."""
+    return _MEANINGS.get(key)
+
+
+def as_column(column: Any, name: str, rows: Any) -> pd.Series:
+    """Labels in any container as a Series whose index numbers the rows for messages."""
+    if isinstance(column, pd.DataFrame) and column.shape[1] == 1:
+        column = column.iloc[:, 0]
+    if not isinstance(column, pd.Series):
+        array = np.asarray(column, dtype=object if isinstance(column, list | tuple) else None)
+        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+            raise InputError(
+                f"{name!r} should be a 1d array with one value a row, not of shape {array.shape}."
+            )
+        column = pd.Series(array.ravel(), copy=False).infer_objects()
+    return column.set_axis(pd.RangeIndex(len(column)) if rows is None else rows)
+
+
+@dataclass(frozen=True)
+class Value:
+    """One label: its key, its most frequent spelling, how many rows have it, and the first of them."""
+
+    key: str
+    written: Any
+    count: int
+    row: Any
+
+    @property
+    def text(self) -> str:
+        return self.key if isinstance(self.written, float) else str(self.written).strip()
+
+
+@dataclass(frozen=True)
+class LabelValues:
+    """`values` run from the most frequent down. `codes` gives each row's place in them, or −1 for a blank."""
+
+    values: list[Value]
+    codes: Ints
+    blanks: int
+    first_blank: Any
+
+    @classmethod
+    def of(cls, column: pd.Series, keep: Sequence[Any] = (), repeats: Ints | None = None) -> "LabelValues":
+        """`keep` lists values that are labels even if they look like a word for missing.
+
+        With `repeats`, each cell stands for that many rows.
+        """
+        codes, distinct = cells.distinct_values(column)
+        if len(distinct) > _MOST_VALUES:
+            raise InputError(
+                f"The label column has {len(distinct):,} different values, where two classes are needed. "
+                "Name another column, or use the noise model pconf if these are confidences.",
+                "data.label",
+            )
+        missing = Origin.of(column).spelling.missing
+        # `none` is a class beside `fraud`, but a blank beside 1 and 0.
+        keys = [key_of(value) for value in distinct]
+        familiar = all(meaning(key) is not None or key in cells.NO_VALUE or not key for key in keys)
+        usual = cells.NO_VALUE if familiar else cells.MISSING - ({"-"} if "+" in keys else set())
+        blank_keys = {"", *map(key_of, usual if missing is None else missing)} - set(map(key_of, keep))
+        counts = np.bincount(codes + 1, repeats, minlength=len(distinct) + 1)[1:]
+        merged: dict[str, Value] = {}
+        for code in np.argsort(-counts, kind="stable"):
+            if (key := keys[code]) not in blank_keys:
+                written = distinct[code].item() if isinstance(distinct[code], np.generic) else distinct[code]
+                value = merged.get(key, Value(key, written, 0, None))
+                merged[key] = replace(value, count=value.count + int(counts[code]))
+        values = sorted(merged.values(), key=lambda value: -value.count)
+        place = {value.key: position for position, value in enumerate(values)}
+        codes = np.array([*(place.get(key, -1) for key in keys), -1], dtype=np.int16)[codes]
+        values = [replace(value, row=column.index[(codes == j).argmax()]) for j, value in enumerate(values)]
+        blank = codes < 0
+        blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
+        return cls(values, codes, blanks, column.index[blank.argmax()] if blank.any() else None)
+
+    def is_rare(self, value: Value, share: float) -> bool:
+        return value.count <= max(1, share * sum(each.count for each in self.values))
+
+    def spread(self, meanings: Sequence[Any], blank: float) -> Floats:
+        """One number a row, from one for each value."""
+        return np.array([*meanings, blank], dtype=np.float64)[self.codes]

@@ -1,0 +1,136 @@
+"""One reader for every table: whole, or in batches."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables.formats.choice import open_table
+from corrpipe.tables.formats.parquet import Parquet
+from corrpipe.tables.names import find_column, listed, match_columns
+from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.reading.conventions import find_conventions
+from corrpipe.tables.reading.conversion import convert, without_spare_columns
+from corrpipe.tables.values.spelling import Origin, Spelling
+
+
+@dataclass(frozen=True)
+class Table:
+    """`frame`'s index is `row`. `assumed` holds the `ReadOptions` that were used, given or worked out."""
+
+    frame: pd.DataFrame
+    assumed: dict[str, Any] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+
+def read_table(
+    path: str | Path,
+    options: ReadOptions | None = None,
+    *,
+    text_columns: Iterable[str] = (),
+    usual: ReadOptions | None = None,
+    as_text: bool = False,
+) -> Table:
+    """Read a table, with its numbers and dates as such.
+
+    `text_columns`, or all columns if `as_text`, keep their text. So does a column that is in doubt or has
+    stray words: that matters only if it becomes a feature, and then the encoder speaks up. `usual` is what
+    was assumed for an earlier file of the same kind; it settles only what this file leaves in doubt.
+    """
+    options, usual = options or ReadOptions(), usual or ReadOptions()
+    source = open_table(Path(path), options, usual)
+    types = _declared_types(source.names, options, usual)
+    verbatim = set(source.names if as_text else match_columns(list(text_columns), source.names).values())
+    if isinstance(source, Parquet):
+        origin = Origin(_spelling(options, None).over(_spelling(usual, usual.separator)), types=types)
+        return _table(source.read(verbatim | set(types)), origin, {}, [])
+
+    notices = list(source.notices)
+    text = pa.concat_tables(source.batches(notices))
+    text = without_spare_columns(text)
+    spelling = find_conventions([text], _spelling(options, source.assumed.get("separator")))
+    origin = Origin(spelling.over(_spelling(usual, usual.separator)), types=types)
+    frame, origin, presumptions = convert(text, origin, verbatim)
+    return _table(frame, origin, source.assumed, notices + presumptions)
+
+
+def read_batches(
+    path: str | Path,
+    options: ReadOptions | None = None,
+    *,
+    usual: ReadOptions | None = None,
+    columns: Collection[str] | None = None,
+) -> Iterator[Table]:
+    """Read a table of any size in batches, at least one. Text stays text, for a fitted encoder to read.
+
+    `columns` names those to keep. If one is absent, all are kept, so that the caller can suggest another.
+    """
+    options, usual = options or ReadOptions(), usual or ReadOptions()
+    source = open_table(Path(path), options, usual)
+    found = match_columns(list(columns or ()), source.names)
+    wanted = set(found.values() if columns and len(found) == len(set(columns)) else source.names)
+    names = [name for name in source.names if name in wanted]
+    notices: list[Notice] = []
+    if isinstance(source, Parquet):
+        assumed, spelling, frames = {}, _spelling(options, None), source.batches(names)
+    else:
+        assumed, notices = source.assumed, list(source.notices)
+        spelling = find_conventions(source.batches([]), _spelling(options, assumed.get("separator")))
+        frames = (batch.select(names).to_pandas() for batch in source.batches(notices))
+    origin = Origin(spelling.over(_spelling(usual, usual.separator)))
+    row = told = 0
+    for frame in frames:
+        frame.index = pd.RangeIndex(row, row + len(frame))
+        yield _table(frame, origin, assumed, notices[told:])
+        row, told = row + len(frame), len(notices)
+
+
+def heading(source: Parquet, options: ReadOptions | None, usual: ReadOptions | None) -> Table:
+    """A table with the columns and no rows. Its frame's `attrs` serve every piece of `source`."""
+    options, usual = options or ReadOptions(), usual or ReadOptions()
+    spelling = _spelling(options, None).over(_spelling(usual, usual.separator))
+    origin = Origin(spelling, types=_declared_types(source.names, options, usual))
+    return _table(pd.DataFrame(columns=source.names), origin, {}, [])
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Tables with the same columns, one below the other, under the first one's names."""
+    first, *others = tables
+    frames = [first.frame]
+    for table in others:
+        found = match_columns(list(first.frame.columns), table.frame.columns)
+        odd = [name for name in first.frame if name not in found]
+        odd += [name for name in table.frame if name not in found.values()]
+        if named := [name for name in odd if not name.startswith("Unnamed: ")]:
+            raise InputError(f"Only one of the files has {listed(named)}. Give both the same columns.")
+        frames.append(table.frame.rename(columns={theirs: ours for ours, theirs in found.items()}))
+    frame = pd.concat(frames, ignore_index=True, join="inner")
+    Origin.of(first.frame).attach(frame)
+    return Table(frame, first.assumed, [notice for table in tables for notice in table.notices])
+
+
+def _spelling(options: ReadOptions, separator: str | None) -> Spelling:
+    return Spelling(separator, options.decimal, options.date_order, options.missing)
+
+
+def _declared_types(names: list[str], options: ReadOptions, usual: ReadOptions) -> dict[str, str]:
+    inherited = {found: usual.types[name] for name, found in match_columns(list(usual.types), names).items()}
+    return inherited | {
+        find_column(name, names, "data.read.types"): kind for name, kind in options.types.items()
+    }
+
+
+def _table(frame: pd.DataFrame, origin: Origin, assumed: dict[str, Any], notices: list[Notice]) -> Table:
+    origin.attach(frame)
+    spelling = origin.spelling
+    settings = assumed | {
+        "decimal": spelling.decimal,
+        "date_order": spelling.date_order,
+        "missing": None if spelling.missing is None else list(spelling.missing),
+        "types": dict(origin.types) or None,
+    }
+    return Table(frame, {key: value for key, value in settings.items() if value is not None}, notices)

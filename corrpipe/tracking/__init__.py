@@ -1,0 +1,21 @@
+"""Everything that touches MLflow. Importing this package is cheap: MLflow loads on first use."""
+
+from corrpipe.tracking.connection import TrackingError
+from corrpipe.tracking.entries import DataSource
+from corrpipe.tracking.finding import FoundRun
+from corrpipe.tracking.model import save_model
+from corrpipe.tracking.names import check_model_name
+from corrpipe.tracking.redaction import redact
+from corrpipe.tracking.run import Run
+from corrpipe.tracking.store import Store
+
+__all__ = [
+    "DataSource",
+    "FoundRun",
+    "Run",
+    "Store",
+    "TrackingError",
+    "check_model_name",
+    "redact",
+    "save_model",
+]

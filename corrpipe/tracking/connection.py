@@ -1,0 +1,141 @@
+"""Where the store is, and a client for it whose failures come as one clean message."""
+
+import os
+import re
+import socket
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from corrpipe.errors import InputError
+from corrpipe.files import DiskError
+from corrpipe.tracking.database import Database
+from corrpipe.tracking.environment import IMPATIENT, import_quickly, using_mlflow
+from corrpipe.tracking.redaction import redact, redact_known
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+_NETWORK_FAULT = re.compile(
+    r"Connection (refused|aborted|reset)|timed out|Failed to resolve|No route to host|Network is unreachable"
+)
+_EXAMPLES = "a server, such as http://localhost:5000, or a database, such as sqlite:///mlruns/mlflow.db"
+
+
+class TrackingError(RuntimeError):
+    """The store failed. The message holds no credentials. `code` is MLflow's error code, if it gave one."""
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Connection:
+    """The store that `uri` names, else MLFLOW_TRACKING_URI, else `mlruns/mlflow.db` in the project."""
+
+    def __init__(self, project: Path, uri: str | None) -> None:
+        self._key = "tracking.uri" if uri else None
+        self._setting = self._key or "MLFLOW_TRACKING_URI"
+        self._is_open = False
+        uri = (uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlruns/mlflow.db").strip()
+        self.database = None
+        if uri.startswith("sqlite:///") and uri not in ("sqlite:///", "sqlite:///:memory:"):
+            path = Path(unquote(uri.removeprefix("sqlite:///").partition("?")[0])).expanduser()
+            self.database = Database((project / path).resolve())
+        self.uri = self.database.uri if self.database else uri
+        self._scheme = re.split(r"[+:]", self.uri)[0].lower()
+
+    @property
+    def name(self) -> str:
+        """The store as people know it, without credentials."""
+        return str(self.database.path) if self.database else redact(self.uri)
+
+    @property
+    def is_server(self) -> bool:
+        """A server places artifacts itself; a bare database leaves that to us."""
+        return self.database is None and self._scheme not in _DATABASE_PORTS
+
+    def open(self, *, create: bool = False) -> None:
+        """Make sure that the store can be used, or say why not within a few seconds."""
+        if self._is_open:
+            return
+        if self.database:
+            self._open_database(self.database, create)
+        else:
+            self._check_address()
+            try:
+                with self._guarded(impatient=True):
+                    from mlflow import MlflowClient
+
+                    if not self.is_server:
+                        self._knock()
+                    MlflowClient(self.uri).search_experiments(max_results=1)
+            except TrackingError as error:
+                raise InputError(
+                    f"{error}\nCheck {self._setting} and your credentials, and that the server is up. "
+                    "Without that setting, runs are tracked in mlruns/.",
+                    self._key,
+                ) from None
+        self._is_open = True
+
+    @contextmanager
+    def client(self, *, impatient: bool = False) -> Iterator["MlflowClient"]:
+        """A client of our own, so that the caller's active run, experiment and URI are left alone."""
+        self.open()
+        with self._guarded(impatient):
+            from mlflow import MlflowClient
+
+            yield MlflowClient(self.uri)
+
+    def _open_database(self, database: Database, create: bool) -> None:
+        if not database.exists:
+            if not create:
+                raise InputError(
+                    f"There are no runs yet: {self.name} does not exist. "
+                    "Start one with `corrpipe run`, or change to the folder of the project that has them."
+                )
+            with self._guarded():
+                database.create()
+        try:
+            database.follow_move()
+        except sqlite3.Error as error:
+            raise TrackingError(
+                f"The MLflow store {self.name} cannot be used: {error}. If it is read-only or the disk is "
+                "full, mend that. If it is damaged, move it away, and the next run starts a new one."
+            ) from None
+
+    def _check_address(self) -> None:
+        has_host = "://" in self.uri and self._scheme not in ("file", "sqlite")
+        if not has_host and not self.uri.startswith(("databricks", "arn:")):
+            shown = redact(f"://{self.uri}")[3:] if "://" not in self.uri else self.name
+            raise InputError(f"{self._setting} is {shown!r}, but it must name {_EXAMPLES}.", self._key)
+
+    def _knock(self) -> None:
+        """Database drivers take minutes to give up on a host, so try its port first."""
+        address = urlsplit(self.uri)
+        if address.hostname:
+            port = address.port or _DATABASE_PORTS[self._scheme]
+            socket.create_connection((address.hostname, port), timeout=4).close()
+
+    @contextmanager
+    def _guarded(self, impatient: bool = False) -> Iterator[None]:
+        with using_mlflow(IMPATIENT if impatient else None):
+            if not self.is_server:
+                import_quickly("mlflow.store.tracking.sqlalchemy_store")
+            try:
+                yield
+            except (InputError, TrackingError, DiskError):
+                raise
+            except Exception as error:
+                # Not chained: the original quotes the URI, password and all.
+                raise TrackingError(self._explain(error), getattr(error, "error_code", None)) from None
+
+    def _explain(self, error: Exception) -> str:
+        text = " ".join(str(error).split()) or type(error).__name__
+        if self.database is None and (found := _NETWORK_FAULT.search(text)):
+            return f"The MLflow store at {self.name} cannot be reached: {found[0].lower()}."
+        return f"The MLflow store at {self.name} failed: {redact_known(text, self.uri)[:400].rstrip('.')}."

@@ -1,0 +1,105 @@
+"""What a run logs, as plain values: params, metrics and tags."""
+
+import getpass
+import json
+import math
+import re
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corrpipe import __version__
+from corrpipe.tracking.redaction import redact
+
+KEY_LENGTH = 240
+VALUE_LENGTH = 6000
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """The table that a run learned from."""
+
+    name: str
+    fingerprint: str
+    rows: int
+    columns: int | Sequence[str] = ()
+
+
+def valid_keys(keys: Iterable[str]) -> list[str]:
+    """Keys that MLflow accepts on any system and database, distinct even where case is ignored."""
+    valid, taken = [], set()
+    for key in keys:
+        stem = re.sub(r"[^\w.\- ]", "_", key)[:KEY_LENGTH].strip(". ") or "_"
+        candidate, count = stem, 1
+        while candidate.casefold() in taken:
+            count += 1
+            candidate = f"{stem}_{count}"
+        taken.add(candidate.casefold())
+        valid.append(candidate)
+    return valid
+
+
+def as_text(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    # Databases refuse NUL, and the lone surrogates that stand for a file name's undecodable bytes.
+    return redact(text).replace("\0", " ").encode(errors="replace").decode()[:VALUE_LENGTH]
+
+
+def texts(values: Mapping[str, Any]) -> dict[str, str]:
+    """Params or tags, as MLflow takes them. What is not set is left out."""
+    given = {key: value for key, value in values.items() if value is not None}
+    return dict(zip(valid_keys(given), map(as_text, given.values()), strict=True))
+
+
+def metrics(result: Mapping[str, Any]) -> dict[str, float]:
+    """A result's numbers, under names that depend on no setting. What cannot be known is left out."""
+    # MLflow's compare view plots whichever metric was logged first.
+    numbers = {"auc_observed": None, "threshold": result["threshold"], "rows": result["rows"]}
+    figures = {**result["metrics"], **result["noise"], "correction": result.get("correction")}
+    if test := result.get("test"):
+        numbers["test_rows"] = test["rows"]
+        figures |= {f"test_{name}": figure for name, figure in test["metrics"].items()}
+    if checked := result.get("checked"):
+        numbers["checked_rows"] = checked["rows"]
+    for name, figure in figures.items():
+        if isinstance(figure, Mapping):
+            numbers[name] = figure.get("value")
+            numbers |= {f"{name}_{part}": figure.get(part) for part in ("low", "high", "observed", "true")}
+    finite = {key: value for key, value in numbers.items() if value is not None and math.isfinite(value)}
+    return dict(zip(valid_keys(finite), map(float, finite.values()), strict=True))
+
+
+def learning_curve(result: Mapping[str, Any]) -> list[tuple[int, float]]:
+    """Steps and held-out losses, thinned to a size that logs quickly. The last step is kept."""
+    curve = result.get("curves", {}).get("learning") or {"step": [], "loss": []}
+    points = [
+        (int(step), float(loss))
+        for step, loss in zip(curve["step"], curve["loss"], strict=True)
+        if loss is not None and math.isfinite(loss)
+    ]
+    return points[:: -max(1, math.ceil(len(points) / CURVE_POINTS))][::-1]
+
+
+def plugin_tags(plugins: Iterable[Any]) -> dict[str, str]:
+    """Who provides each plugin in use, a blend's members included."""
+    tags = {}
+    for plugin in plugins:
+        tags[f"plugin.{plugin.kind}.{plugin.name}"] = f"{plugin.provider} {plugin.version or ''}".strip()
+        tags |= plugin_tags(plugin.nested)
+    return tags
+
+
+def origin_tags(project: Path) -> dict[str, str]:
+    """Who started the run, with which corrpipe, and at which commit of the project."""
+    tags = {"corrpipe.version": __version__, "mlflow.source.name": "corrpipe", "mlflow.source.type": "LOCAL"}
+    with suppress(KeyError, OSError):
+        tags["mlflow.user"] = getpass.getuser()
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["git", "rev-parse", "HEAD"]
+        commit = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=2, check=True)
+        tags["mlflow.source.git.commit"] = commit.stdout.strip()
+    return tags

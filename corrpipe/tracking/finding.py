@@ -1,0 +1,161 @@
+"""From what the user typed (`latest`, an id, a prefix, a model URI) to files on this machine."""
+
+import atexit
+import json
+import re
+import shutil
+import sqlite3
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from corrpipe.errors import InputError
+from corrpipe.tracking.connection import Connection, TrackingError
+from corrpipe.tracking.journal import Journal, JournalEntry
+from corrpipe.tracking.redaction import redact
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+SWEEP_FILE = "sweep.json"
+Needs = Literal["model", "rows"] | None
+_RUN = re.compile(r"latest|[0-9a-fA-F]{1,32}")
+_RUN_MODEL = re.compile(r"runs:/+([0-9a-f]{32})/model/?")
+_URI = re.compile(r"[a-z][a-z0-9+-]+:/.*")
+_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+
+@dataclass(frozen=True)
+class FoundRun:
+    id: str
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Finder:
+    """The project's own runs are read from its folder, so they need neither MLflow nor the server."""
+
+    connection: Connection
+    journal: Journal
+    store_name: str
+
+    def run(self, reference: str, needs: Needs) -> FoundRun:
+        if not _RUN.fullmatch(reference):
+            raise InputError(f"{redact(reference)!r} is not a run. Give a run's id, its start, or `latest`.")
+        run_id = self._latest(needs) if reference == "latest" else self._complete(reference.lower())
+        folder = self.journal.files(run_id)
+        if not folder.is_dir():
+            folder = self._download(f"runs:/{run_id}/")
+        if best := _best_trial(folder):
+            return self.run(best, needs)
+        if needs and not (folder / needs).is_dir():
+            raise InputError(f"Run {run_id} {_LACKS[needs]} `corrpipe compare` lists the other runs.")
+        return FoundRun(run_id, folder)
+
+    def model(self, reference: str) -> Path:
+        if named := _RUN_MODEL.fullmatch(reference):
+            return self.run(named[1], "model").folder / "model"
+        if _URI.fullmatch(reference):
+            return self._download(reference)
+        if reference != "latest" and (folder := Path(reference).expanduser()).exists():
+            return folder
+        if _RUN.fullmatch(reference):
+            return self.run(reference, "model").folder / "model"
+        raise InputError(
+            f"There is no model folder {reference!r}. Give a folder such as out/model, a run's id, "
+            "`latest`, or a model URI such as models:/churn/1."
+        )
+
+    def _latest(self, needs: Needs) -> str:
+        for entry in self.journal.latest_first():
+            if not (needs == "model" and entry.kind == "evaluate") and not self._is_deleted(entry):
+                return entry.run_id
+        raise InputError(
+            f"The project in {self.journal.folder.parent} has no finished run"
+            f"{' with a model' if needs == 'model' else ''}, so there is no `latest`. "
+            "Start one with `corrpipe run`, change to the pipeline file's folder, or give a run's id."
+        )
+
+    def _is_deleted(self, entry: JournalEntry) -> bool:
+        """A store that is not in use, or cannot be asked, is taken to have kept the run."""
+        if entry.store != self.store_name:
+            return False
+        if database := self.connection.database:
+            with suppress(sqlite3.Error):
+                return database.exists and database.is_deleted(entry.run_id)
+            return False
+        with suppress(InputError, TrackingError), self.connection.client(impatient=True) as client:
+            return bool(client.get_run(entry.run_id).info.lifecycle_stage != "active")
+        return False
+
+    def _complete(self, prefix: str) -> str:
+        if len(prefix) == 32:
+            return prefix
+        matches = self.journal.ids(prefix)
+        if not matches:
+            matches = self._search(prefix)
+        elif self.store_name:
+            with suppress(InputError, TrackingError):
+                matches |= self._search(prefix)
+        if not matches:
+            raise InputError(
+                f"No run in {self.connection.name} has an id that starts with {prefix!r}. "
+                "`corrpipe compare` lists the runs."
+            )
+        if len(matches) > 1:
+            shown = ", ".join(sorted(matches)[:5])
+            raise InputError(f"Several runs' ids start with {prefix!r}: {shown}. Give more of the id.")
+        return matches.pop()
+
+    def _search(self, prefix: str) -> set[str]:
+        with self.connection.client() as client:
+            experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+            runs = client.search_runs(experiments, f"attributes.run_id LIKE '{prefix}%'", max_results=6)
+        return {run.info.run_id for run in runs}
+
+    def _download(self, uri: str) -> Path:
+        target = tempfile.mkdtemp(prefix="corrpipe-")
+        atexit.register(shutil.rmtree, target, ignore_errors=True)
+        try:
+            with self.connection.client() as client:
+                from mlflow.artifacts import download_artifacts
+
+                source = _model_source(client, uri) if uri.startswith("models:") else uri
+                return Path(download_artifacts(source, dst_path=target, tracking_uri=self.connection.uri))
+        except TrackingError as error:
+            if error.code not in _ABSENT:
+                raise
+            raise InputError(
+                f"{redact(uri)} was not found. {error} `corrpipe ui` shows the runs and registered models."
+            ) from None
+
+
+_LACKS = {
+    "model": "has no model: it judged given scores, did not finish, or its backend cannot be saved.",
+    "rows": "has no row-level data here: it did not finish, or `tracking.rows: false` kept the data "
+    "on the machine that ran it.",
+}
+
+
+def _model_source(client: "MlflowClient", uri: str) -> str:
+    """Where a `models:/` URI points. MLflow's own download would ask its global store, not ours."""
+    named = re.fullmatch(r"models:/+([^/@]+)(?:/([^/@]+)|@([^/@]+))/?", uri)
+    if named is None:
+        raise InputError(f"{uri} names no version. Write models:/NAME/1, or models:/NAME@ALIAS.")
+    name, version, alias = named.groups()
+    if alias:
+        version = client.get_model_version_by_alias(name, alias).version
+    elif not version.isdecimal():
+        newest = client.get_latest_versions(name, None if version.lower() == "latest" else [version])
+        if not newest:
+            raise InputError(f"The registered model {name!r} has no version {version!r}.")
+        version = max(int(each.version) for each in newest)
+    return str(client.get_model_version_download_uri(name, str(version)))
+
+
+def _best_trial(folder: Path) -> str | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return str(json.loads((folder / SWEEP_FILE).read_bytes())["best"]["run_id"])
+    return None

@@ -1,0 +1,125 @@
+"""One open MLflow run, and the local folder that holds its files."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+from corrpipe.tracking import entries
+from corrpipe.tracking.connection import Connection, TrackingError
+from corrpipe.tracking.entries import DataSource
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+#: What `tracking.rows: false` keeps on this machine.
+ROW_LEVEL = ("suspects.csv", "rows")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Write the run's files into `folder`, and then call `log`. The folder stays, whatever the store does."""
+
+    id: str
+    experiment_id: str
+    folder: Path
+    connection: Connection
+    artifact_uri: str
+
+    @property
+    def model_uri(self) -> str:
+        return f"runs:/{self.id}/model"
+
+    def log(
+        self,
+        result: Mapping[str, Any],
+        *,
+        data: DataSource,
+        plugins: Iterable[Any] = (),
+        description: str = "",
+        tags: Mapping[str, Any] | None = None,
+        rows: bool = True,
+    ) -> None:
+        """Log a result's figures, what they rest on, and the files in `folder`."""
+        described = {
+            "verdict": result["verdict"],
+            "data.fingerprint": data.fingerprint,
+            "mlflow.note.content": description or None,
+        }
+        self.log_values(
+            metrics=entries.metrics(result),
+            curve=entries.learning_curve(result),
+            tags={**described, **entries.plugin_tags(plugins), **(tags or {})},
+        )
+        self._log_dataset(data)
+        self.log_files(rows=rows)
+
+    def log_values(
+        self,
+        *,
+        params: Mapping[str, Any] | None = None,
+        tags: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, float] | None = None,
+        curve: Sequence[tuple[int, float]] = (),
+    ) -> None:
+        with self.client() as client:
+            from mlflow.entities import Metric, Param, RunTag
+
+            now = int(time.time() * 1000)
+            points = [Metric(key, value, now, 0) for key, value in (metrics or {}).items()]
+            client.log_batch(
+                self.id,
+                metrics=points + [Metric("loss", loss, now, step) for step, loss in curve],
+                params=[Param(*pair) for pair in entries.texts(params or {}).items()],
+                tags=[RunTag(*pair) for pair in entries.texts(tags or {}).items()],
+            )
+
+    def log_files(self, *, rows: bool = True) -> None:
+        """Upload `folder`, unless it is where the store keeps them anyway."""
+        if self.artifact_uri == self.folder.as_uri():
+            return
+        with self.client() as client:
+            for path in sorted(self.folder.iterdir()):
+                if path.name in ROW_LEVEL and not rows:
+                    continue
+                if path.is_dir():
+                    client.log_artifacts(self.id, str(path), path.name)
+                else:
+                    client.log_artifact(self.id, str(path))
+
+    def mark_best(self, child_id: str) -> None:
+        """Tag a nested run as the best, and show its dataset on this run too."""
+        with self.client() as client:
+            client.set_tag(child_id, "best", "true")
+            if inputs := client.get_run(child_id).inputs:
+                client.log_inputs(self.id, inputs.dataset_inputs)
+
+    @contextmanager
+    def client(self) -> Iterator["MlflowClient"]:
+        """A client whose failures say where the run's files are."""
+        try:
+            with self.connection.client() as client:
+                yield client
+        except TrackingError as error:
+            if not any(self.folder.iterdir()):
+                raise
+            kept = "The trained model and the result" if (self.folder / "model").is_dir() else "The results"
+            raise TrackingError(f"{error}\n{kept} are kept in {self.folder}", error.code) from None
+
+    def _log_dataset(self, data: DataSource) -> None:
+        with self.client() as client:
+            from mlflow.entities import Dataset, DatasetInput, InputTag
+
+            source = entries.as_text(data.name)
+            width = data.columns if isinstance(data.columns, int) else len(data.columns)
+            dataset = Dataset(
+                name=(PurePath(source).name or "table")[:250],
+                digest=data.fingerprint[:16],
+                source_type="local",
+                source=json.dumps({"uri": source}),
+                profile=json.dumps({"num_rows": data.rows, "num_elements": data.rows * width}),
+            )
+            client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])

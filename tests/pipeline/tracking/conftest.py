@@ -1,1 +1,0 @@
-from tests.pipeline.tracking.fixtures import empty_database, project, quick_reports, store  # noqa: F401

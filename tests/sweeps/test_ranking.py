@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from corrpipe.sweeps.ranking import Candidate, Yardstick, rank
+from corrpipe.sweeps.records import FinishedTrial
+
+RNG = np.random.default_rng(0)
+#: The luck of the sample, which every trial on it shares.
+SHARED = RNG.normal(0, 0.02, 400)
+
+
+def trial(observed, *, corrected=0.9, err=None, own_luck=0.001, labels="same"):
+    """With `err`, a trial whose figures rest on checked rows."""
+    figure = {"value": err or 0.1, "low": 0.0, "high": 0.3}
+    result = {
+        "run_id": f"{observed}",
+        "verdict": "verified" if err else "estimated",
+        "metrics": {"auc": {"value": corrected, "observed": observed, "true": corrected}, "err": figure},
+    }
+    luck = SHARED + RNG.normal(0, own_luck, len(SHARED))
+    return FinishedTrial(result, labels, {"auc_observed": observed + luck, "err": figure["value"] + luck})
+
+
+def board(target=None, **trials):
+    listed = {name: each if isinstance(each, list) else [each] for name, each in trials.items()}
+    ranking = rank([Candidate(name, {}, dict(enumerate(each))) for name, each in listed.items()], target)
+    return ranking, {row["name"]: row for row in ranking["candidates"]}
+
+
+def test_neither_corrected_nor_true_figures_steer_the_ranking():
+    ranking, rows = board(flattering=trial(0.80, corrected=1.0), better=trial(0.82, corrected=0.85))
+    assert (ranking["ranked_by"], list(rows)) == ("auc_observed", ["better", "flattering"])
+
+
+def test_a_paired_gap_can_be_clear_where_the_intervals_overlap():
+    ranking, rows = board(first=trial(0.81), second=trial(0.80))
+    assert rows["first"]["low"] < rows["second"]["high"]
+    assert rows["second"]["gap"]["low"] > 0
+    assert not rows["second"]["tied_with_best"] and not ranking["notes"]
+
+
+def test_a_lead_within_chance_is_called_so():
+    ranking, rows = board(first=trial(0.81, own_luck=0.01), second=trial(0.80, own_luck=0.01))
+    assert (rows["second"]["rank"], rows["second"]["tied_with_best"]) == (2, True)
+    assert "first cannot be told apart from second" in ranking["notes"][0]
+
+
+def test_equal_scores_tie_in_the_order_given():
+    ranking, rows = board(worse=trial(0.7), b=trial(0.8, own_luck=0), a=trial(0.8, own_luck=0, corrected=1))
+    assert [(name, row["rank"]) for name, row in rows.items()] == [("b", 1), ("a", 1), ("worse", 3)]
+    assert "b ties with a" in ranking["notes"][0]
+
+
+def test_checked_rows_outrank_observed_auc_and_part_equal_scores():
+    ranking, rows = board(
+        Yardstick("err", False), a=trial(0.8, err=0.2), b=trial(0.8, err=0.1), c=trial(0.9, err=0.3)
+    )
+    assert (ranking["ranked_by"], list(rows)) == ("err", ["b", "a", "c"])
+    assert rows["a"]["gap"]["value"] == pytest.approx(0.1)
+
+
+def test_seeds_are_averaged_and_a_lucky_one_wins_nothing():
+    _, rows = board(lucky=[trial(0.90), trial(0.70)], steady=[trial(0.81), trial(0.81)])
+    assert [(name, row["value"]) for name, row in rows.items()] == [("steady", 0.81), ("lucky", 0.8)]
+    assert rows["lucky"]["tied_with_best"]
+
+
+def test_more_seeds_do_not_shrink_the_luck_of_the_sample():
+    widths = [
+        (row := board(only=[trial(0.8, own_luck=0)] * seeds)[1]["only"])["high"] - row["low"]
+        for seeds in (1, 9)
+    ]
+    assert widths[1] == pytest.approx(widths[0])
+
+
+def test_other_labels_and_missing_seeds_are_not_ranked_however_good_they_look():
+    ranking, rows = board(
+        cleaner=[trial(0.99, labels="other")] * 2, half=[trial(0.95)], a=[trial(0.7)] * 2, b=[trial(0.8)] * 2
+    )
+    assert {name: row["rank"] for name, row in rows.items()} == {
+        "b": 1,
+        "a": 2,
+        "cleaner": None,
+        "half": None,
+    }
+    assert "not ranked: cleaner" in ranking["notes"][0]
+    assert "seeds failed: half" in ranking["notes"][1]
