@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrpipe.contracts import Floats, NoiseModel
+from corrpipe.inference import messages
 from corrpipe.inference.bounds import ODD_ROWS, SIDES, NoiseBounds
 from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method

@@ -177,10 +177,10 @@ def test_a_sheet_outlives_a_change_of_features_but_not_of_data(prepared, table):
     ("overrides", "says"),
     [
         ({"data.path": "tt.csv"}, "no file .*tt.csv. Did you mean 't.csv'"),
-        ({"data.label": "churn"}, "--set preparing.label: .*Did you mean 'churned'"),
+        ({"data.label": "churn"}, "--set data.label: .*Did you mean 'churned'"),
         ({"data.ignore": ["vists"]}, "Did you mean 'visits'"),
         ({"data.ignore": "*"}, "No column .* is left"),
-        ({"data.truth": "churned"}, "both preparing.label and data.truth"),
+        ({"data.truth": "churned"}, "both data.label and data.truth"),
         ({"data.blank": "unlabelled"}, "pu_censoring"),
         ({"data.test": "t.csv"}, "trained on"),
         ({"data.test": "part.csv"}, "lacks 1 feature .*'plan'"),
