@@ -10,35 +10,40 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks import peers, tables
 from benchmarks.harness import Options, Row, collect, covers, show
+from corrpipe.analysis.scored import Scored
 from corrpipe.learning import fitting
-from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.recipe import Recipe, make_recipe
+from corrpipe.learning.training import Trained, train
 from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets
+from corrpipe.review.identity import Identity
+from corrpipe.rows import Rows
 
 BUDGET = 300
-Start = tuple[Dataset, Recipe, fitting.Trained, fitting.Fit]
+Start = tuple[Rows, Recipe, Trained, fitting.Findings]
 
 
 def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Start:
     features, labels, truth = tables.natural(table)
-    data = Dataset(features.iloc[rows], labels[rows].astype(float), truth=truth[rows].astype(float))
+    data = Rows(features.iloc[rows], labels[rows].astype(float), truth=truth[rows].astype(float))
     recipe = make_recipe(Registry(), noise="pu_censoring" if table == "diabetes_pu" else "ccn", seed=seed)
-    trained = fitting.train(data, recipe)
-    return data, recipe, trained, fitting.finish(trained, data, recipe)
+    trained = train(data, recipe)
+    return data, recipe, trained, fitting.finish(trained, recipe)
 
 
 _whole = lru_cache(1)(_start)
 
 
-def _checked(start: Start, draw: int) -> fitting.Fit:
+def _checked(start: Start, draw: int) -> fitting.Findings:
     """One turn of the review loop. A random sample does not change training, so that is not repeated."""
     data, recipe, trained, fit = start
-    identity = sheets.Identity("0" * 32, np.arange(len(data.labels)))
+    identity = Identity("0" * 32, np.arange(len(data.labels)))
     drawn = drawing.draw(fit.pool, BUDGET, "informative", draw)
-    frame = sheets.make_sheet(drawn, identity, pd.DataFrame(index=identity.rows))
+    frame = sheets.make_sheet(drawn, identity)
     checks = sheets.read_sheets([sheets.Sheet("sheet", frame, data.truth[drawn.positions])], identity)
-    return fitting.finish(trained, replace(data, checks=checks), recipe)
+    rows = replace(checks.onto(trained.scored.pieces[0]), features=trained.encoder.transform(data.columns))
+    scored = Scored.whole(rows, recipe.seed, trained.encoder.names)
+    return fitting.finish(replace(trained, scored=scored), recipe)
 
 
 def _from_labels(table: str, seed: int) -> Row:
@@ -51,7 +56,7 @@ def _from_labels(table: str, seed: int) -> Row:
         "Called uncertain": fit.result.verdict == "uncertain",
         "Estimated, and missed": fit.result.verdict == "estimated" and missed,
         "A rate beyond its bound": missed,
-        "Suspects' precision": average_precision_score(data.labels != data.truth, fit.suspicion),
+        "Suspects' precision": average_precision_score(data.labels != data.truth, fit.suspects.suspicion),
     }
 
 
@@ -81,16 +86,16 @@ def _with_checks(table: str, draw: int) -> Row:
 
 def _overweight(seed: int) -> Row:
     features, labels, truth = tables.natural("overweight")
-    train, test = train_test_split(np.arange(len(truth)), test_size=0.2, stratify=truth, random_state=seed)
-    start = _start("overweight", seed, train)
-    numbers, unseen = tables.as_numbers(features.iloc[train], features.iloc[test])
+    seen, test = train_test_split(np.arange(len(truth)), test_size=0.2, stratify=truth, random_state=seed)
+    start = _start("overweight", seed, seen)
+    numbers, unseen = tables.as_numbers(features.iloc[seen], features.iloc[test])
 
-    def error(fit: fitting.Fit) -> float:
+    def error(fit: fitting.Findings) -> float:
         return float(np.mean(fit.model.predict(features.iloc[test]).prediction != truth[test]))
 
     return {
         "uncorrected LightGBM": np.mean(
-            peers.lightgbm(seed).fit(numbers, labels[train]).predict(unseen) != truth[test]
+            peers.lightgbm(seed).fit(numbers, labels[seen]).predict(unseen) != truth[test]
         ),
         "from labels alone": error(start[-1]),
         "with checked rows": np.mean([error(_checked(start, draw)) for draw in range(10)]),

@@ -18,9 +18,10 @@ from benchmarks.harness import Options, Row, collect, show
 from benchmarks.processes import command
 from corrpipe import CorruptedLabelClassifier, evaluate
 from corrpipe.learning import fitting
-from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.training import train
 from corrpipe.registry import Registry
+from corrpipe.rows import Rows
 from corrpipe.threads import default_threads
 
 RATES = {"name": "ccn", "rho_pos": 0.2, "rho_neg": 0.1}
@@ -37,9 +38,9 @@ def plain_lightgbm() -> LGBMClassifier:
 
 def _grid_case(table: str, rho_pos: float, rho_neg: float, seed: int) -> Row:
     data = tables.split(table, rho_pos, rho_neg, seed)
-    dataset, recipe = Dataset(data.features, data.labels.astype(float)), make_recipe(Registry(), noise="ccn")
-    trained, training = timed(lambda: fitting.train(dataset, recipe))
-    finishing = timed(lambda: fitting.finish(trained, dataset, recipe))[1]
+    dataset, recipe = Rows(data.features, data.labels.astype(float)), make_recipe(Registry(), noise="ccn")
+    trained, training = timed(lambda: train(dataset, recipe))
+    finishing = timed(lambda: fitting.finish(trained, recipe))[1]
     numbers = tables.as_numbers(data.features)[0]
     return {
         "corrpipe": training + finishing,

@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -35,6 +35,14 @@ class Notice:
 
     code: str
     message: str
+
+
+#: Told of each step as it starts.
+Progress = Callable[[str], None]
+
+
+def silent(step: str) -> None:
+    """The `Progress` that says nothing."""
 
 
 def warn(notices: Iterable[Notice]) -> None:

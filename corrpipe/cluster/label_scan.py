@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from corrpipe.cluster.pieces import Piece, Pieces, stacked
+from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.data.heldout import picked_rows
 from corrpipe.data.labelling import Labelled
 from corrpipe.data.roles import Roles
 from corrpipe.errors import InputError
+from corrpipe.rows import stacked
 from corrpipe.spec.schema import Data
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.values.cells import distinct_texts, exact_keys, loose, loose_keys, to_text

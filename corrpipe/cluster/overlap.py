@@ -5,35 +5,33 @@ from operator import or_
 
 import numpy as np
 
-from corrpipe.cluster.hashing import Hashes, Purpose, text_hashes, uniform
-from corrpipe.cluster.scoring import Scored, Scores
+from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Mask
+from corrpipe.data.heldout import overlap_notice
 from corrpipe.data.roles import Roles
 from corrpipe.errors import Notice
+from corrpipe.rows import Rows
+from corrpipe.tables.hashing import Hashes, Purpose, text_hashes, uniform
 
 MOST_COMPARED = 100_000
 
 
-def overlaps(train: Scores, test: Scores, roles: Roles) -> list[Notice]:
+def overlaps(train: Scored, test: Scored, roles: Roles) -> list[Notice]:
     """A warning if they do. Of many test rows, a random sample is compared."""
-    share, total = MOST_COMPARED / test.measured, train.workers.total
+    share = MOST_COMPARED / len(test)
     for column in filter(None, dict.fromkeys((roles.group, roles.id))):
-        keys = total(partial(_some_keys, column, share, test.seed), test.pieces, np.append)
-        if keys.any() and (shared := total(partial(_seen, column, keys), train.pieces, or_).sum()):
+        keys = test.total(partial(_some_keys, column, share, test.seed), np.append)
+        if keys.any() and (shared := train.total(partial(_seen, column, keys), or_).sum()):
             among = f"the {len(keys):,}" if share >= 1 else f"a sample of {len(keys):,}"
-            message = (
-                f"{shared:,} of {among} rows of data.test share their {column!r} with training rows, so the "
-                "test figures may be too good."
-            )
-            return [Notice("test_overlap", message)]
+            return [overlap_notice(int(shared), among, column)]
     return []
 
 
-def _some_keys(column: str, share: float, seed: int, piece: Scored) -> Hashes:
-    if column not in piece.named:
+def _some_keys(column: str, share: float, seed: int, piece: Rows) -> Hashes:
+    if column not in piece.columns:
         return np.empty(0, dtype=np.uint64)
-    return text_hashes(piece.named[column][uniform(piece.named.index, seed, Purpose.SAMPLE) < share])
+    return text_hashes(piece.columns[column][uniform(piece.positions, seed, Purpose.SAMPLE) < share])
 
 
-def _seen(column: str, keys: Hashes, piece: Scored) -> Mask:
-    return np.asarray(np.isin(keys, text_hashes(piece.named[column])) & (keys != 0))
+def _seen(column: str, keys: Hashes, piece: Rows) -> Mask:
+    return np.asarray(np.isin(keys, text_hashes(piece.columns[column])) & (keys != 0))

@@ -78,17 +78,6 @@ class Pieces:
         return frame
 
 
-def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """The rows of both, with the types that they would have had if read as one."""
-    if first.empty or second.empty:
-        return second if len(second) > len(first) else first
-    both = pd.concat([first, second])
-    categories = [name for name, dtype in first.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
-    both = both.astype(dict.fromkeys(categories, "category")) if categories else both
-    both.attrs = first.attrs
-    return both
-
-
 def _cut(source: Parquet) -> Iterator[Piece]:
     most, start = min(PIECE_ROWS, PIECE_CELLS // len(source.names)), 0
     for part, sizes in enumerate(source.row_groups()):

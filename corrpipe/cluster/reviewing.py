@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.client import LOCAL
 from corrpipe.cluster.row_scan import scan_rows
 from corrpipe.cluster.table import open_partitioned
-from corrpipe.cluster.workers import Serial, open_workers
+from corrpipe.cluster.workers import open_workers
 from corrpipe.contracts import Ints
 from corrpipe.data.preparing import Prepared
-from corrpipe.data.roles import Reading
 from corrpipe.errors import InputError
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import Settings
 
 
@@ -19,7 +20,7 @@ def assemble_rows(wanted: Ints, settings: Settings, reading: Reading) -> Prepare
     with _any_workers(settings.config.compute.dask) as workers:
         table = open_partitioned(settings, reading, workers)
         scan = scan_rows(table.train, workers, wanted)
-    return table.excerpt(scan.sample, scan.fingerprint, scan.rows, scan.sample.frame)
+    return table.excerpt(scan.sample, scan.fingerprint, scan.rows, scan.sample.columns)
 
 
 @contextmanager

@@ -1,16 +1,17 @@
 """One pass over the training rows: their count, their fingerprint, and a bounded sample of them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
 
-from corrpipe.cluster.hashing import Purpose, checksum, mixed, uniform
+from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.pieces import Piece
-from corrpipe.cluster.table import Part, Rows
-from corrpipe.cluster.workers import Serial
+from corrpipe.cluster.table import Part
 from corrpipe.contracts import Ints
+from corrpipe.rows import Rows
+from corrpipe.tables.hashing import Purpose, checksum, mixed, uniform
 
 #: A sample has up to this many rows and cells, but a very wide table still gives the fewest rows.
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 100_000, 4_000_000, 5_000
@@ -44,20 +45,21 @@ def sample_size(side: Part) -> int:
 
 def scan_rows(side: Part, workers: Serial, wanted: Ints | None = None) -> RowScan:
     """The sample is the `wanted` rows, or else a random one from all pieces, which ignores the labels."""
-    return workers.total(partial(_count, side, wanted), side.pieces.each)
+    scan: RowScan = workers.total(partial(_count, side, wanted), side.pieces.each)
+    return scan
 
 
 def _count(side: Part, wanted: Ints | None, piece: Piece) -> RowScan:
     # All columns count, so that a review sheet outlives a change of their roles.
     rows = side.read(piece, side.roles.others)
-    keys = mixed(rows.numbers)
-    columns = [pd.Series(rows.labels), *(rows.frame[name] for name in side.roles.others)]
+    keys = mixed(rows.positions)
+    columns = [pd.Series(rows.labels), *(rows.columns[name] for name in side.roles.others)]
     if wanted is None:
-        chosen = uniform(rows.numbers, side.config.seed, Purpose.SAMPLE) < sample_size(side) / side.rows
+        chosen = uniform(rows.positions, side.config.seed, Purpose.SAMPLE) < sample_size(side) / side.rows
     else:
-        chosen = rows.frame.index.isin(wanted)
+        chosen = rows.columns.index.isin(wanted)
     ignored = list(set(side.roles.others) - {*side.roles.features, side.roles.id, side.roles.group})
-    sample = Rows(rows.frame.drop(columns=ignored), rows.labels, rows.truth).take(chosen)
+    sample = replace(rows, columns=rows.columns.drop(columns=ignored)).take(chosen)
     return RowScan(
         len(rows), int((rows.labels == 1).sum()), tuple(checksum(each, keys) for each in columns), sample
     )

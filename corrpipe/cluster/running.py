@@ -3,24 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corrpipe.cluster.assessing import assess, with_test
-from corrpipe.cluster.checked import Checked, read_checked
-from corrpipe.cluster.row_scan import RowScan, sample_size, scan_rows
+from corrpipe.cluster.checked import read_checked
+from corrpipe.cluster.overlap import overlaps
+from corrpipe.cluster.row_scan import RowScan, scan_rows
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
-from corrpipe.cluster.suspects import find_suspects
 from corrpipe.cluster.table import Partitioned, open_partitioned
 from corrpipe.cluster.training import make_layout, train
 from corrpipe.cluster.workers import Workers, open_workers
 from corrpipe.data.preparing import Prepared
-from corrpipe.errors import InputError, Notice
-from corrpipe.learning.dataset import Dataset
-from corrpipe.learning.fitting import Fit, make_model, make_result
-from corrpipe.learning.training import MOST_SEARCHED_ROWS, refuse_useless_checks
+from corrpipe.errors import InputError, Notice, Progress
+from corrpipe.learning.fitting import finish
+from corrpipe.learning.training import Trained, holdout_notice, refuse_useless_checks
+from corrpipe.rows import Rows
 from corrpipe.runs.recording import record, register, store_of
-from corrpipe.runs.steps import Outcome, Progress, outcome_of, params_of
+from corrpipe.runs.steps import Outcome, outcome_of, params_of
 from corrpipe.spec.plan import Plan
-from corrpipe.threads import bounded, bounded_pools
+from corrpipe.threads import bounded_pools
 
 
 def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
@@ -34,7 +33,7 @@ def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
             progress("Reading the table")
             table, scan, checked = read(plan, workers)
             progress(f"Starting a run on {scan.rows:,} rows of {table.name}")
-            params = params_of(plan, table.excerpt(scan.sample, "", scan.rows, scan.sample.frame))
+            params = params_of(plan, table.excerpt(scan.sample, "", scan.rows, scan.sample.columns))
             with store.start_run(plan.config.experiment, params=params, kind="run") as run:
                 prepared, outcome = learn(plan, table, scan, checked, workers, progress)
                 progress("Writing the report and logging the run")
@@ -42,7 +41,7 @@ def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
     return register(store, plan, outcome)
 
 
-def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Checked | None]:
+def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Rows]:
     table = open_partitioned(plan.settings, plan.reading, workers)
     scan = scan_rows(table.train, workers)
     if plan.config.inject is not None:
@@ -53,9 +52,8 @@ def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Checked | 
                 f"inject left out {left_out:,} negative rows, so that the unlabelled sample keeps the prior."
             )
             table = replace(table, notices=(*table.notices, Notice("injected_case_control", message)))
-    checked = read_checked(plan.settings, table, scan, workers)
-    if checked is not None:
-        refuse_useless_checks(Dataset(None, checked.rows.labels, checks=checked.checks), plan.recipe)
+    table, checked = read_checked(plan.settings, table, scan, workers)
+    refuse_useless_checks(checked, plan.recipe)
     return table, scan, checked
 
 
@@ -63,7 +61,7 @@ def learn(
     plan: Plan,
     table: Partitioned,
     scan: RowScan,
-    checked: Checked | None,
+    checked: Rows,
     workers: Workers,
     progress: Progress,
 ) -> tuple[Prepared, Outcome]:
@@ -71,26 +69,22 @@ def learn(
     recipe, side, rows = plan.recipe, table.train, scan.rows
     layout, notices = make_layout(side, scan, checked, recipe)
     progress(f"Training {recipe.backend.name} on {rows:,} rows, on the cluster")
-    fit, dealt = train(side, layout, rows, checked, recipe, workers)
+    fit, dealt = train(side, layout, rows, recipe, workers)
     notices += dealt.notices
     if (layout.encoder.notices or dealt.notices) and (sampled := len(scan.sample)) < rows:
         message = f"The columns were judged on a random sample of {sampled:,} of the {rows:,} rows."
         notices.append(Notice("columns_sampled", message))
 
     progress("Scoring the rows, and estimating the noise and the true metrics")
-    measured, search = int(dealt.uses[Use.MEASURED]), min(MOST_SEARCHED_ROWS * 9 // 10, sample_size(side))
-    scores = score(side, layout, fit.scorers[0], measured, search, workers)
-    with bounded(recipe.threads):
-        assessment, found = assess(scores, layout, fit.scorers[0], checked, rows, recipe)
-        model = make_model(assessment, layout.encoder, fit, recipe)
-        notices = [*notices, _holdout_notice(measured, rows), *found]
-        result = make_result(assessment, model, fit, rows, notices)
-        if table.test is not None:
-            result = with_test(result, assessment, model, table.test, layout, scores)
-        suspects, pool = find_suspects(scores, assessment, scan, checked)
-    prepared = table.excerpt(suspects.worst, scan.fingerprint, rows, scan.sample.frame)
-    whole = Fit(model, result, suspects.suspicion, pool, assessment.replicates)
-    return prepared, replace(outcome_of(plan, prepared, whole), partitioned=True)
+    measured = int(dealt.uses[Use.MEASURED])
+    scored, test = score(side, layout, fit.scorers[0], measured, workers), None
+    if table.test is not None:
+        test = score(table.test, layout, fit.scorers[0], table.test.rows, workers)
+        notices = [*overlaps(scored, test, side.roles), *notices]
+    scored = replace(scored, notices=[*notices, holdout_notice("On a cluster,", measured, rows)])
+    findings = finish(Trained(layout.encoder, fit, scored, test), recipe)
+    prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)
+    return prepared, replace(outcome_of(plan, prepared, findings), partitioned=True)
 
 
 def _require_capable(plan: Plan) -> None:
@@ -101,11 +95,3 @@ def _require_capable(plan: Plan) -> None:
             "compute.dask to train on this machine.",
             "backend",
         )
-
-
-def _holdout_notice(measured: int, rows: int) -> Notice:
-    return Notice(
-        "holdout",
-        f"On a cluster, the figures come from a hold-out: {measured:,} rows of {rows:,}. "
-        "The other rows' suspicion uses the scores of a model that was trained on them.",
-    )

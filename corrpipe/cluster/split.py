@@ -6,13 +6,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from corrpipe.cluster.hashing import Hashes, Purpose, mixed, text_hashes, uniform
-from corrpipe.cluster.table import Rows
 from corrpipe.contracts import Features, Floats, Ints
 from corrpipe.errors import InputError
 from corrpipe.learning.folds import FEWEST_OF_A_CLASS, HOLDOUT_RARE_ROWS, MOST_SPARE_ROWS
 from corrpipe.maths.bootstrap import BLOCKS, PART_OF_BLOCK, PARTS
+from corrpipe.rows import Rows
 from corrpipe.tables.features.copies import copy_groups, row_hashes
+from corrpipe.tables.hashing import Hashes, Purpose, mixed, uniform
 
 #: The hold-out is a tenth, or more if that has too few rows, or too few of the rarer label.
 LEAST_HELD, MOST_HELD, HELD_ROWS = 0.1, 0.4, 20_000
@@ -44,7 +44,6 @@ class Split:
     """
 
     seed: int
-    group: str | None
     held: float
     tuned: float
     common: Hashes | None
@@ -52,14 +51,11 @@ class Split:
     aside_units: Hashes = field(default_factory=_nothing)
 
     def units(self, rows: Rows, features: Features) -> Hashes:
-        units = mixed(rows.numbers)
+        alone = units = mixed(rows.positions)
         if self.common is not None:
             hashes = row_hashes(features.values).astype(np.uint64)
             units = np.where(np.isin(hashes, self.common), units, hashes)
-        if self.group not in rows.frame:
-            return units
-        groups = text_hashes(rows.frame[self.group])
-        return np.where(groups == 0, units, groups)
+        return units if rows.groups is None else np.where(rows.groups == alone, units, rows.groups)
 
     def uses(self, numbers: Ints, units: Hashes) -> Ints:
         fate = uniform(units, self.seed, Purpose.SPLIT)
@@ -77,13 +73,11 @@ class Split:
         return replace(self, aside_rows=numbers, aside_units=units if affordable else _nothing())
 
 
-def make_split(rows: int, rare: int, sample: Features, group: str | None, seed: int) -> Split:
+def make_split(rows: int, rare: int, sample: Features, seed: int) -> Split:
     """`rare` counts the rows of the rarer label."""
     held = min(max(LEAST_HELD, HELD_ROWS / rows, HOLDOUT_RARE_ROWS / max(rare, 1)), MOST_HELD)
     wanted = max(MOST_SPARE_ROWS / rows, HOLDOUT_RARE_ROWS / 4 / max(rare, 1))
-    return Split(
-        seed, group, held, min(wanted, (1 - held) / 7, MOST_TUNING_ROWS / rows), _common(sample, rows)
-    )
+    return Split(seed, held, min(wanted, (1 - held) / 7, MOST_TUNING_ROWS / rows), _common(sample, rows))
 
 
 def _common(sample: Features, rows: int) -> Hashes | None:

@@ -6,11 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from corrpipe.cluster.hashing import Purpose, uniform
+from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.label_scan import Codebook, LabelScan, scan_labels
-from corrpipe.cluster.pieces import Piece, Pieces, stacked
-from corrpipe.cluster.workers import Serial
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.data.heldout import (
     given_test_labels,
     named_test_file,
@@ -19,40 +17,21 @@ from corrpipe.data.heldout import (
     split_rows,
 )
 from corrpipe.data.inject import corrupt_by_chance
-from corrpipe.data.labelling import given_labels
+from corrpipe.data.labelling import given_labels, rows_of
 from corrpipe.data.preparing import Prepared
-from corrpipe.data.roles import Reading, Roles, assign_roles
+from corrpipe.data.roles import Roles, assign_roles
 from corrpipe.data.sources import blaming, existing
-from corrpipe.data.verified import Vocabulary, sheet_name
 from corrpipe.errors import InputError, Notice
-from corrpipe.learning.dataset import Dataset
 from corrpipe.review.identity import Identity
+from corrpipe.review.rounds import Checks
+from corrpipe.review.sheets import sheet_name
+from corrpipe.rows import Rows
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
 from corrpipe.spec.settings import Settings
+from corrpipe.tables.hashing import Purpose, uniform
+from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.options import ReadOptions
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Some rows, indexed by `row`, with their labels after any `inject`. An unknown truth is NaN."""
-
-    frame: pd.DataFrame
-    labels: Floats
-    truth: Floats
-
-    @property
-    def numbers(self) -> Ints:
-        return np.asarray(self.frame.index, dtype=np.int64)
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def take(self, keep: Mask | Ints) -> "Rows":
-        return Rows(self.frame.iloc[keep], self.labels[keep], self.truth[keep])
-
-    def __add__(self, other: "Rows") -> "Rows":
-        frame = stacked(self.frame, other.frame)
-        return Rows(frame, np.append(self.labels, other.labels), np.append(self.truth, other.truth))
 
 
 @dataclass(frozen=True)
@@ -66,6 +45,7 @@ class Part:
     codebook: Codebook
     rows: int
     is_test: bool = False
+    checks: Checks | None = None
 
     def read(self, piece: Piece, columns: tuple[str, ...]) -> Rows:
         """The piece's rows that count, with these columns and all that have a role."""
@@ -80,8 +60,9 @@ class Part:
             fate = uniform(frame.index, config.seed, Purpose.INJECT_TEST if self.is_test else Purpose.INJECT)
             labels, truth = corrupt_by_chance(labels, config.inject, self.reading, fate), labels
             counts &= ~np.isnan(labels)
-        rows = Rows(frame, labels, truth)
-        return rows if counts.all() else rows.take(counts)
+        rows = rows_of(frame, labels, truth, roles)
+        rows = replace(rows, columns=frame, positions=frame.index.to_numpy(np.int64)).take(counts)
+        return rows if self.checks is None else self.checks.onto(rows)
 
 
 @dataclass(frozen=True)
@@ -103,11 +84,11 @@ class Partitioned:
         return Prepared(
             source=self.name,
             roles=roles,
-            train=Dataset(features[list(roles.features)], rows.labels),
+            train=replace(rows, columns=features[list(roles.features)]),
             test=None,
             scores={},
-            identity=self.identity(rows.frame, fingerprint, total),
-            given=pd.Series(rows.labels.astype(np.int8)) if injected else rows.frame[roles.label],
+            identity=self.identity(rows.columns, fingerprint, total),
+            given=pd.Series(rows.labels.astype(np.int8)) if injected else rows.columns[roles.label],
             vocabulary=self.vocabulary,
             assumed=self.train.pieces.head.assumed,
             notices=self.notices,
@@ -122,10 +103,11 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
     with blaming("data.path"):
         pieces = Pieces.open(existing(settings, data.path), data.read)
     roles = assign_roles(pieces.columns, data, data.label, (), data.path)
-    confidence = reading.label_kind == "confidence"
+    confidence = not reading.yes_no
 
     def scanned(pieces: Pieces) -> LabelScan:
-        return workers.total(partial(scan_labels, pieces, data, roles, confidence), pieces.each)
+        found: LabelScan = workers.total(partial(scan_labels, pieces, data, roles, confidence), pieces.each)
+        return found
 
     found = scanned(pieces)
     if not len(found.train.repeats) and not len(found.test.repeats):

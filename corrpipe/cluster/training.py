@@ -1,24 +1,24 @@
 """Encoding the pieces, dealing their rows to the workers, and training there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrpipe.cluster.checked import Checked
-from corrpipe.cluster.hashing import Hashes, Purpose, uniform
+from corrpipe.analysis.leaks import giveaways
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.row_scan import RowScan
 from corrpipe.cluster.split import Split, Use, class_counts, make_split, require_enough
-from corrpipe.cluster.table import Part, Rows
+from corrpipe.cluster.table import Part
 from corrpipe.cluster.workers import Workers
 from corrpipe.contracts import ClusterSample, CrossFit, Features, Floats, Ints, NoiseModel, Sample
 from corrpipe.errors import Notice
 from corrpipe.learning.recipe import Recipe
-from corrpipe.tables.features.copies import giveaways
+from corrpipe.rows import Rows
 from corrpipe.tables.features.encoder import Encoder, merge_notices
+from corrpipe.tables.hashing import Purpose, uniform
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -30,23 +30,20 @@ Shard = tuple[Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Encoded:
-    rows: Rows
-    features: Features
-    units: Hashes
-    notices: list[Notice]
-
-
-@dataclass(frozen=True)
 class Layout:
     """How every piece is encoded and split."""
 
     encoder: Encoder
     split: Split
 
-    def encode(self, rows: Rows) -> Encoded:
-        features, notices = self.encoder.transform_noting(rows.frame)
-        return Encoded(rows, features, self.split.units(rows, features), notices)
+    def encode(self, rows: Rows) -> tuple[Rows, list[Notice]]:
+        """The rows with their features, units and blocks, and a count of the cells that could not be read."""
+        features, notices = self.encoder.transform_noting(rows.columns)
+        units = self.split.units(rows, features)
+        return replace(rows, features=features, units=units, blocks=self.split.blocks(units)), notices
+
+    def uses(self, rows: Rows) -> Ints:
+        return self.split.uses(rows.positions, np.asarray(rows.units))
 
 
 @dataclass(frozen=True)
@@ -65,27 +62,23 @@ class Dealt:
         )
 
 
-def make_layout(
-    side: Part, scan: RowScan, checked: Checked | None, recipe: Recipe
-) -> tuple[Layout, list[Notice]]:
+def make_layout(side: Part, scan: RowScan, checked: Rows, recipe: Recipe) -> tuple[Layout, list[Notice]]:
     """Fit the encoder and plan the split, from the sample."""
     sample = scan.sample
-    encoder = Encoder.fit(sample.frame[list(side.roles.features)])
-    features = encoder.transform(sample.frame)
-    pos, neg = recipe.noise.instance.masses(sample.labels)
-    rare = min(scan.positives, scan.rows - scan.positives)
-    if recipe.label_kind == "confidence":  # Every row has some of both masses, unless its confidence is 1.
-        rare = scan.rows - scan.positives
-    split = make_split(scan.rows, rare, features, side.roles.group, recipe.seed)
-    if checked is not None and checked.checks.sampled.any():
-        judges = Layout(encoder, split).encode(checked.rows.take(checked.checks.sampled))
-        split = split.setting_aside(judges.rows.numbers, judges.units, split.units(sample, features))
-    return Layout(encoder, split), [*encoder.notices, *giveaways(features, pos, neg, encoder.names)]
+    encoder = Encoder.fit(sample.columns[list(side.roles.features)])
+    features = encoder.transform(sample.columns)
+    rare = scan.rows - scan.positives  # A degree gives a row some of both masses, unless it is 1.
+    split = make_split(
+        scan.rows, min(scan.positives, rare) if side.reading.yes_no else rare, features, recipe.seed
+    )
+    if len(judges := checked.take(checked.sampled)):
+        units = split.units(judges, encoder.transform(judges.columns))
+        split = split.setting_aside(judges.positions, units, split.units(sample, features))
+    leaks = giveaways(features, *sample.masses(recipe.noise.instance), encoder.names)
+    return Layout(encoder, split), [*encoder.notices, *leaks]
 
 
-def train(
-    side: Part, layout: Layout, rows: int, checked: Checked | None, recipe: Recipe, workers: Workers
-) -> tuple[CrossFit, Dealt]:
+def train(side: Part, layout: Layout, rows: int, recipe: Recipe, workers: Workers) -> tuple[CrossFit, Dealt]:
     """Each worker gets a random share of every piece.
 
     LightGBM takes a column's bins from one worker's rows, and its first guess from their mean label. Whole
@@ -93,7 +86,7 @@ def train(
     """
     addresses = tuple(workers.addresses[: max(rows // FEWEST_ROWS_A_WORKER, 1)])
     count, levels = len(addresses), layout.encoder.levels
-    deal = partial(_deal, side, layout, recipe.noise.instance, _corrections(checked), count)
+    deal = partial(_deal, side, layout, recipe.noise.instance, count)
     hands = list(workers.map(deal, side.pieces.each))
     report = workers.sum(list(workers.map(itemgetter(-1), hands)))
     valid = workers.submit(partial(_as_sample, levels), list(workers.map(itemgetter(-2), hands)))
@@ -113,34 +106,19 @@ def train(
     return workers.together(addresses, fit), dealt
 
 
-def _corrections(checked: Checked | None) -> tuple[Ints, Floats]:
-    """Checked rows correct their labels, but not those of a random sample, which judges the model."""
-    if checked is None:
-        return np.empty(0, dtype=int), np.empty(0)
-    chosen = ~checked.checks.sampled
-    return checked.rows.numbers[chosen], checked.checks.truth[chosen]
-
-
-def _deal(
-    side: Part, layout: Layout, noise: NoiseModel, corrections: tuple[Ints, Floats], count: int, piece: Piece
-) -> list[Any]:
+def _deal(side: Part, layout: Layout, noise: NoiseModel, count: int, piece: Piece) -> list[Any]:
     """A shard for each of `count` workers, then the rows to tune on, then a `Dealt`."""
-    encoded = layout.encode(side.read(piece, side.roles.features))
-    numbers, labels = encoded.rows.numbers, encoded.rows.labels.copy()
-    labels[np.isin(numbers, corrections[0])] = corrections[1][np.isin(corrections[0], numbers)]
-    pos, neg = noise.masses(labels) if len(labels) else (labels, labels)
-    sample, split = Sample(encoded.features, pos, neg), layout.split
-    uses = split.uses(numbers, encoded.units)
-    owner = np.where(
-        uses == Use.TRAINED, (uniform(numbers, split.seed, Purpose.SHARD) * count).astype(int), -1
-    )
+    rows, notices = layout.encode(side.read(piece, side.roles.features))
+    sample, uses = Sample(rows.features, *rows.corrected().masses(noise)), layout.uses(rows)
+    owner = (uniform(rows.positions, layout.split.seed, Purpose.SHARD) * count).astype(int)
+    owner[uses != Use.TRAINED] = -1
     arrays = sample.features.values, sample.target.astype(np.float32), sample.weight.astype(np.float32)
     masks = [*(owner == k for k in range(count)), uses == Use.TUNED]
     dealt = Dealt(
-        class_counts(uses, split.blocks(encoded.units), pos, neg),
+        class_counts(uses, rows.blocks, sample.pos, sample.neg),
         np.bincount(uses, minlength=len(Use)),
         bool((sample.weight != 1).any()),
-        encoded.notices,
+        notices,
     )
     return [*(tuple(array[mask] for array in arrays) for mask in masks), dealt]
 

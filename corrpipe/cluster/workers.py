@@ -1,4 +1,4 @@
-"""Applying a function to every piece of a table, on a Dask cluster or one piece at a time."""
+"""Applying a function to every piece of a table on a Dask cluster."""
 
 import operator
 import pickle
@@ -12,6 +12,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.client import ClusterError, open_cluster
 from corrpipe.threads import results_of
 
@@ -23,18 +24,10 @@ _FAN_IN = 4
 _WATCH_SECONDS = 1.0
 
 
-class Serial:
-    """Works in this process, which holds one piece at a time."""
-
-    def total(
-        self, function: Callable[[Any], T], items: Sequence[Any], add: Callable[[T, T], T] = operator.add
-    ) -> T:
-        """The sum of `function` over the items, taken in their order."""
-        return reduce(add, map(function, items))
-
-
 class Workers(Serial):
     """Works on a cluster. An item may be a future, whose value then stays on the workers."""
+
+    is_local = False
 
     def __init__(self, client: "Client") -> None:
         self.client = client
@@ -52,10 +45,15 @@ class Workers(Serial):
         return (self._submit(operator.call, sent, item) for item in items)
 
     def total(
-        self, function: Callable[[Any], T], items: Sequence[Any], add: Callable[[T, T], T] = operator.add
-    ) -> T:
+        self,
+        function: Callable[[Any], T],
+        items: Sequence[Any],
+        add: Callable[[T, T], T] = operator.add,
+        then: Callable[[T], Any] | None = None,
+    ) -> Any:
         """The workers add up too, so that one sum reaches the driver however many items there are."""
-        return self.sum(list(self.map(function, items)), add).result()
+        total = self.sum(list(self.map(function, items)), add)
+        return (total if then is None else self.submit(then, total)).result()
 
     def sum(self, futures: list["Future[T]"], add: Callable[[T, T], T] = operator.add) -> "Future[T]":
         while len(futures) > 1:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corrpipe.commands.run import run_plan
-from corrpipe.errors import warn
+from corrpipe.errors import silent, warn
 from corrpipe.result import Result
 from corrpipe.spec.plan import make_plan
 from corrpipe.spec.settings import DEFAULT_FILE, load_settings
@@ -34,13 +34,9 @@ def run(
     if settings.config.sweep is not None:
         from corrpipe.sweeps import run_sweep
 
-        sweep = run_sweep(settings, out=folder, progress=_silent)
+        sweep = run_sweep(settings, out=folder, progress=silent)
         warn(sweep.best.warnings)
         return sweep
-    result = run_plan(make_plan(settings), folder, _silent).result
+    result = run_plan(make_plan(settings), folder, silent).result
     warn(result.warnings)
     return result
-
-
-def _silent(step: str) -> None:
-    return None

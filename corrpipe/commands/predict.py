@@ -14,7 +14,7 @@ from corrpipe.cluster.choice import UNUSED, is_partitioned
 from corrpipe.cluster.client import require_dask
 from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.cluster.workers import open_workers
-from corrpipe.data.roles import beside, find_column
+from corrpipe.data.roles import find_column
 from corrpipe.data.sources import existing
 from corrpipe.errors import InputError, Notice
 from corrpipe.files import refuse_overwrite
@@ -25,7 +25,7 @@ from corrpipe.spec.schema import Compute
 from corrpipe.spec.settings import Settings
 from corrpipe.spec.validation import validate
 from corrpipe.tables.features.encoder import merge_notices
-from corrpipe.tables.names import match_columns
+from corrpipe.tables.names import beside, match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_batches
 from corrpipe.tables.writing import write_table

@@ -7,22 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-import pandas as pd
-
 from corrpipe.data.preparing import Prepared, assemble
-from corrpipe.data.roles import Reading, beside
-from corrpipe.data.verified import SHEET_COLUMNS
 from corrpipe.errors import InputError
 from corrpipe.files import refuse_overwrite
-from corrpipe.review.drawing import Pool, draw
+from corrpipe.review.drawing import draw
+from corrpipe.review.files import refuse_to_lose
+from corrpipe.review.pool import Pool
 from corrpipe.review.sheets import make_sheet
 from corrpipe.runs.outputs import POOL, SOURCE, SOURCE_FORMAT
 from corrpipe.runs.recording import current_store
 from corrpipe.spec.document import dump_value
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import DEFAULT_FILE, Settings, relative_path
-from corrpipe.tables.names import match_column
-from corrpipe.tables.reading.reader import read_table
-from corrpipe.tables.values.cells import to_text
 from corrpipe.tables.writing import write_table
 from corrpipe.threads import bounded_pools, default_threads
 
@@ -39,7 +35,7 @@ class Written:
 
 def write_review(reference: str, rows: int, out: Path, pick: Literal["informative", "likeliest"]) -> Written:
     """Draw rows from a run, and show them as the run's table has them."""
-    _refuse_to_lose(out)
+    refuse_to_lose(out)
     run = current_store().find_run(reference, needs="rows")
     source = _read_source(run.folder / SOURCE, run.id)
     settings = _settings_of(source)
@@ -53,31 +49,11 @@ def write_review(reference: str, rows: int, out: Path, pick: Literal["informativ
             drawn = replace(drawn, positions=prepared.identity.rows.searchsorted(drawn.positions))
         else:
             prepared = _same_data(settings, source, run.id, assemble)
-        sheet = make_sheet(drawn, prepared.identity, _shown(prepared))
+        sheet = make_sheet(drawn, prepared.identity, prepared.train.columns)
         write_table(sheet, out)
     sheets = [*source["pipeline"]["data"].get("verified", []), relative_path(out, settings.folder)]
     setting = sheets[0] if len(sheets) == 1 else dump_value(sheets)
     return Written(len(sheet), drawn.expectation, prepared.vocabulary.advice, setting)
-
-
-def _refuse_to_lose(out: Path) -> None:
-    """Only a review sheet that nobody has filled in may be replaced."""
-    if not out.is_file() or out.stat().st_size == 0:
-        return
-    try:
-        frame = read_table(out, as_text=True).frame
-    except InputError:
-        frame = pd.DataFrame()
-    column = match_column("verified", frame.columns)
-    if column is None:
-        raise InputError(
-            f"{out} exists and is not a review sheet, so it is left alone. Choose another --out."
-        )
-    if answers := len(to_text(frame[column]).drop_null()):
-        raise InputError(
-            f"{out} already holds answers, in {answers:,} of its rows, so it is left alone. Choose another "
-            "--out for this round, and list both sheets in data.verified."
-        )
 
 
 def _read_source(path: Path, run_id: str) -> dict[str, Any]:
@@ -115,18 +91,9 @@ def _same_data(
         )
     except InputError as error:
         raise InputError(f"A review sheet needs the table that run {run_id} read. {error}") from None
-    if prepared.fingerprint != source["fingerprint"]:
+    if prepared.identity.fingerprint != source["fingerprint"]:
         raise InputError(
             f"{prepared.source} has changed since run {run_id}, so its rows cannot be drawn from that run. "
             "Repeat the run, and review the new one."
         )
     return prepared
-
-
-def _shown(prepared: Prepared) -> pd.DataFrame:
-    """The id and the features. The given label stays hidden, so that it cannot sway the checker."""
-    features, ids = prepared.train.features, prepared.identity.ids
-    columns = {} if ids is None else {ids.name: ids}
-    for name in prepared.roles.features:
-        columns[beside(name, [*SHEET_COLUMNS, *([] if ids is None else [ids.name])])] = features[name]
-    return pd.DataFrame(columns, index=prepared.identity.rows, copy=False)

@@ -6,9 +6,10 @@ from pathlib import Path
 from corrpipe.cluster.choice import UNUSED, is_partitioned
 from corrpipe.cluster.client import require_dask
 from corrpipe.data.preparing import prepare
+from corrpipe.errors import Progress
 from corrpipe.runs.outputs import check_out
 from corrpipe.runs.recording import record, register, store_of
-from corrpipe.runs.steps import Outcome, Progress, conclude, judge_scores, params_of, train
+from corrpipe.runs.steps import Outcome, conclude, judge_scores, params_of, train
 from corrpipe.spec.plan import Plan
 from corrpipe.tracking.store import RunKind
 

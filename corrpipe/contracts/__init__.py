@@ -11,7 +11,7 @@ from corrpipe.contracts.backend import (
     Scorer,
 )
 from corrpipe.contracts.hooks import hookimpl
-from corrpipe.contracts.noise import Estimator, Evidence, LabelKind, Measure, NoiseModel
+from corrpipe.contracts.noise import Estimator, Evidence, LabelKind, Measure, NoiseModel, Traits
 from corrpipe.contracts.types import Floats, Ints, Mask
 from corrpipe.errors import InputError
 
@@ -33,5 +33,6 @@ __all__ = [
     "NoiseModel",
     "Sample",
     "Scorer",
+    "Traits",
     "hookimpl",
 ]

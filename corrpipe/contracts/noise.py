@@ -9,12 +9,18 @@ Each row has a positive and a negative *mass*: its weight in each of those two s
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal
 
 from corrpipe.contracts.types import Floats
 
 LabelKind = Literal["binary", "positive_unlabelled", "confidence"]
+
+
+def is_yes_no(kind: LabelKind) -> bool:
+    """Whether labels of this kind name a class, and not a degree."""
+    return kind in ("binary", "positive_unlabelled")
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,29 @@ class Evidence:
     ceiling_is_clear: bool = True
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a noise model says of itself."""
+
+    #: For each rate that is estimated, which of the evidence's "floor" and "ceiling" it is read from.
+    #: Any other rate counts as given.
+    reads: Mapping[str, Set[str]]
+    #: True when, if only one end is clear, every rate is read from that one.
+    either_end: bool = False
+    #: Whether the model allows a wrong positive label, and a positive among the other rows.
+    wrong_positives: bool = True
+    hidden_positives: bool = True
+    #: Where the prior comes from: all the rows, those not labelled positive, the user, or nowhere.
+    prior: Literal["table", "unlabelled", "given", "unknown"] = "table"
+    #: True when every row is a known positive, so that there is no label to check.
+    all_positive: bool = False
+
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """The floor and the ceiling where the model fixes them, and None where it does not."""
+        return None if self.wrong_positives else 0.0, None if self.hidden_positives else 1.0
+
+
 class NoiseModel(ABC):
     """How the labels went wrong."""
 
@@ -38,6 +67,8 @@ class NoiseModel(ABC):
     label_kind: LabelKind = "binary"
     #: True when the labelled positives and the other rows were drawn apart, so that their sizes mean nothing.
     two_samples: bool = False
+    #: A model that does not set this has its traits worked out from `mixture` and `prior`.
+    traits: Traits = Traits({})
 
     def masses(self, labels: Floats) -> tuple[Floats, Floats]:
         """Each row's positive and negative mass."""
@@ -45,7 +76,7 @@ class NoiseModel(ABC):
 
     @abstractmethod
     def mixture(self, evidence: Evidence) -> tuple[float, float]:
-        """α and β. Whatever does not move with the evidence's floor or ceiling counts as given."""
+        """α and β, from what was given and from the evidence."""
 
     def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
         """The population's true share of positives, or None if it cannot be known."""

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
-from corrpipe.data.labelling import Labelled, group_codes, injected
-from corrpipe.data.roles import Reading, Roles
+from corrpipe.data.labelling import Labelled, injected, rows_of
+from corrpipe.data.roles import Roles
 from corrpipe.data.sources import Source, blaming, existing, read_companion
 from corrpipe.errors import InputError, Notice, did_you_mean
-from corrpipe.learning.dataset import Dataset
+from corrpipe.rows import Rows
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.column import read_labels
@@ -54,7 +55,7 @@ def held_out(
     train: Labelled,
     roles: Roles,
     reading: Reading,
-) -> tuple[Dataset | None, list[Notice]]:
+) -> tuple[Rows | None, list[Notice]]:
     """The test rows that have a label or a truth."""
     config = settings.config
     if config.data.test is None:
@@ -65,10 +66,7 @@ def held_out(
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
-    groups = None
-    if roles.group in rows.frame.columns:
-        groups = group_codes(rows.frame[roles.group])
-    return Dataset(rows.frame[list(roles.features)], rows.labels, groups, rows.truth), notices
+    return rows_of(rows.frame, rows.labels, rows.truth, roles), notices
 
 
 def given_test_labels(
@@ -156,9 +154,13 @@ def _overlaps(train: pd.DataFrame, test: pd.DataFrame, roles: Roles) -> list[Not
         if column in test.columns:
             seen = set(exact_keys(train[column])) - {None}
             if shared := sum(key in seen for key in exact_keys(test[column])):
-                message = (
-                    f"{shared:,} of the {len(test):,} rows of data.test share their {column!r} with training "
-                    "rows, so the test figures may be too good."
-                )
-                return [Notice("test_overlap", message)]
+                return [overlap_notice(shared, f"the {len(test):,}", str(column))]
     return []
+
+
+def overlap_notice(shared: int, among: str, column: str) -> Notice:
+    return Notice(
+        "test_overlap",
+        f"{shared:,} of {among} rows of data.test share their {column!r} with training rows, so the test "
+        "figures may be too good.",
+    )

@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.contracts.noise import is_yes_no
 from corrpipe.data.inject import corrupt
-from corrpipe.data.roles import Reading, Roles
-from corrpipe.data.verified import Vocabulary
+from corrpipe.data.roles import Roles
 from corrpipe.errors import InputError, Notice
+from corrpipe.rows import Rows
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
+from corrpipe.tables.hashing import mixed, text_hashes
 from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted
-from corrpipe.tables.values.cells import distinct_texts, to_text
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def given_labels(
     """The same, before `inject`. With `repeats`, each row stands for that many."""
     data, column = config.data, frame[roles.label]
     kind = reading.label_kind if config.inject is None else "binary"
-    if kind == "confidence" and data.positive is not None and roles.truth is None:
+    if not is_yes_no(kind) and data.positive is not None and roles.truth is None:
         raise InputError(
             "The label is a confidence, so data.positive does not apply. Remove it.", "data.positive"
         )
@@ -63,7 +66,7 @@ def given_labels(
         rows=frame.index,
         repeats=repeats,
     )
-    vocabulary = Vocabulary(None if kind == "confidence" else read.spelling, data.positive, read.classes)
+    vocabulary = Vocabulary(read.spelling if is_yes_no(kind) else None, data.positive, read.classes)
     truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
         truth = None
@@ -87,7 +90,11 @@ def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bo
     return replace(rows, labels=labels, truth=rows.labels, notices=notices).take(~unseen)
 
 
-def group_codes(column: pd.Series) -> Ints:
-    """A code for each row's group. A row with a blank is a group by itself."""
-    codes, names = distinct_texts(to_text(column))
-    return np.where(codes < 0, len(names) + np.cumsum(codes < 0) - 1, codes)
+def rows_of(frame: pd.DataFrame, labels: Floats, truth: Floats | None, roles: Roles) -> Rows:
+    """What the columns with a role say about each row: of the training or the test rows, whole or a piece."""
+    groups = None
+    if roles.group in frame:  # A row with a blank is a group by itself.
+        groups = text_hashes(frame[roles.group])
+        groups = np.where(groups == 0, mixed(frame.index), groups)
+    features = [name for name in roles.features if name in frame]
+    return Rows(frame[features] if features else None, labels, truth=truth, groups=groups)

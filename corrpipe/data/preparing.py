@@ -2,27 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
 from corrpipe.data.heldout import held_out, split_rows
-from corrpipe.data.labelling import Labelled, group_codes, label_rows
-from corrpipe.data.roles import Reading, Roles, assign_roles
-from corrpipe.data.sources import read_source
-from corrpipe.data.verified import Vocabulary, read_checks, sheet_name
+from corrpipe.data.labelling import Labelled, label_rows, rows_of
+from corrpipe.data.roles import Roles, assign_roles
+from corrpipe.data.sources import blaming, read_source
+from corrpipe.data.verified import open_sheets
 from corrpipe.errors import InputError, Notice
-from corrpipe.learning.dataset import Dataset
-from corrpipe.review.sheets import Identity, fingerprint
+from corrpipe.review.identity import Identity, fingerprint
+from corrpipe.review.sheets import read_sheets, sheet_name
+from corrpipe.rows import Rows
+from corrpipe.spec.plan import Plan
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import Settings
+from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted
 from corrpipe.tables.values.parsing import read_numbers
 from corrpipe.threads import bounded_pools
-
-if TYPE_CHECKING:
-    from corrpipe.spec.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Prepared:
 
     source: str
     roles: Roles
-    train: Dataset
-    test: Dataset | None
+    train: Rows
+    test: Rows | None
     scores: Mapping[str, Floats]
     identity: Identity
     given: pd.Series
@@ -40,12 +41,8 @@ class Prepared:
     assumed: dict[str, Any]
     notices: tuple[Notice, ...]
 
-    @property
-    def fingerprint(self) -> str:
-        return self.identity.fingerprint
 
-
-def prepare(plan: "Plan") -> Prepared:
+def prepare(plan: Plan) -> Prepared:
     """Read the plan's data. Whatever is wrong with it is refused here, before any training."""
     with plan.settings.locating(), bounded_pools(plan.recipe.threads):
         return assemble(plan.settings, plan.reading)
@@ -54,7 +51,7 @@ def prepare(plan: "Plan") -> Prepared:
 def assemble(settings: Settings, reading: Reading) -> Prepared:
     """Read the table, and give each row and each column its role."""
     config = settings.config
-    if config.data.positives is not None and reading.label_kind == "confidence":
+    if config.data.positives is not None and not reading.yes_no:
         raise InputError(
             "This noise model reads one table of positives with their confidences. "
             "Use data.path and data.label instead of two files.",
@@ -74,15 +71,17 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         frame.index.to_numpy(),
         None if roles.id is None else frame[roles.id].rename(sheet_name(roles.id)),
     )
-    checks = read_checks(settings, identity, labelled.vocabulary)
-    features = frame[list(roles.features)] if roles.features else None
-    groups = None if roles.group is None else group_codes(frame[roles.group])
+    train = rows_of(frame, labels, labelled.truth, roles)
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
+    if sheets := open_sheets(settings, identity, labelled.vocabulary):
+        with blaming("data.verified"):
+            checks = read_sheets(sheets, identity)
+        train, notices = checks.onto(train), [*notices, *checks.notices]
     return Prepared(
         source=source.name,
         roles=roles,
-        train=Dataset(features, labels, groups, labelled.truth, checks),
+        train=train,
         test=test,
         scores=scores,
         identity=identity,

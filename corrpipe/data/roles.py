@@ -1,22 +1,12 @@
 """Which column of a table plays which role."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from corrpipe.contracts import LabelKind
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.spec.schema import Data
 from corrpipe.tables.names import match_column
-
-
-@dataclass(frozen=True)
-class Reading:
-    """All that reading a table needs to know about the noise model, and the score columns to judge."""
-
-    label_kind: LabelKind
-    two_samples: bool
-    scores: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,14 +64,6 @@ def find_column(name: str, columns: Sequence[str], table: str, key: str) -> str:
     if found is None:
         raise InputError(f"{key}: {table} has no column {name!r}. {did_you_mean(name, columns)}", key)
     return found
-
-
-def beside(name: str, taken: Iterable[str]) -> str:
-    """The name under which an input column is written next to corrpipe's own columns."""
-    others = list(taken)
-    while any(match_column(name, [other]) is not None for other in others):
-        name += "_input"
-    return name
 
 
 def _refuse_double_roles(roles: list[tuple[str, str]]) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.data.roles import beside
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.formats.parquet import is_parquet
+from corrpipe.tables.names import beside
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_table, stack
 

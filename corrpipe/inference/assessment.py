@@ -9,12 +9,11 @@ import numpy as np
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
 from corrpipe.inference import caveats, contradictions, curves, figures, messages
-from corrpipe.inference.decision import decide
+from corrpipe.inference.decision import decide, score_threshold
 from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows, estimate_from_checks
 from corrpipe.inference.from_labels import Doubts, estimate_from_labels
 from corrpipe.inference.method import Method
-from corrpipe.inference.scenario import structural_ends
 from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
 from corrpipe.result import Checked, Figures, HeldOut, Result
@@ -32,9 +31,10 @@ def estimate_noise(method: Method, summary: Summary, doubts: Doubts) -> NoiseEst
 
 
 class Assessment:
-    """Scores, and what is believed about the noise: `unchecked`, unless enough random rows were checked.
+    """Scores, and the estimate of the noise: `unchecked`, unless enough random rows were checked.
 
-    `cut` fixes the threshold, where the caller gave one.
+    `threshold` is the caller's own, and must be an edge of the summary's bins. `rows` counts the whole table,
+    and `notices` are the warnings that came with the scores.
     """
 
     def __init__(
@@ -43,9 +43,13 @@ class Assessment:
         summary: Summary,
         unchecked: NoiseEstimate,
         checked: CheckedRows | None = None,
-        cut: int | None = None,
+        threshold: float | None = None,
+        rows: int | None = None,
+        notices: Sequence[Notice] = (),
     ) -> None:
         self.method, self.summary, self.checked = method, summary, checked
+        self.given, self.rows, self.notices = threshold, rows or summary.rows, notices
+        cut = None if threshold is None else summary.cut_at(threshold)
         self.labels = resample(method, summary)
         self.estimate = unchecked
         self.conflicts = [] if checked is None else contradictions.impossible_errors(method, checked)
@@ -85,7 +89,7 @@ class Assessment:
 
     def suspicion(self, values: Floats, labels: Floats) -> Floats:
         """How likely each label is to be wrong. A faint tilt keeps the ranking where that is flat."""
-        if self.method.noise.label_kind == "confidence":
+        if self.method.noise.traits.all_positive:
             return np.zeros(len(values))
         suspicion = np.empty(len(values))
         centres = self.summary.bins.centres
@@ -103,7 +107,7 @@ class Assessment:
             return suspicion
         scores = np.interp(values, self.summary.bins.centres, self.decision.calibration(self.summary.margins))
         surprise = np.where(labels == 1, 1 - scores, scores)
-        floor, ceiling = structural_ends(self.method.noise)
+        floor, ceiling = self.method.noise.traits.ends
         possible = np.where(labels == 1, floor is None, ceiling is None)
         return np.asarray(suspicion + CAUTION * (surprise * possible - suspicion))
 
@@ -111,6 +115,15 @@ class Assessment:
     def _suspicion(self) -> tuple[Floats, Floats]:
         wrong_pos, wrong_neg = self.estimate.suspicion(self.summary, self.labels)
         return np.where(wrong_pos > 1e-12, wrong_pos, 0), np.where(wrong_neg > 1e-12, wrong_neg, 0)
+
+    @cached_property
+    def thresholds(self) -> tuple[float, float, float]:
+        """On the user's scale: the one in use, the best one, and the one that the best is compared with."""
+        best, uncorrected = (
+            score_threshold(choice, self.decision.calibration, self.summary, self.method.measure)
+            for choice in (self.decision.corrected, self.decision.uncorrected)
+        )
+        return (best, best, uncorrected) if self.given is None else (self.given, best, self.given)
 
     def held_out(self, test: Summary, cut: int) -> HeldOut:
         """The figures on other rows. Rows that have only a truth need no correction."""
@@ -125,21 +138,22 @@ class Assessment:
         metrics = figures.metric_figures(method, corrected, observed, true)
         return HeldOut(test.rows, caveats.all_widened(metrics, caveats.independent_units(test)))
 
-    def result(self, rows: int, thresholds: Sequence[float], scale: curves.Scale) -> Result:
-        """`thresholds` are the one in use, the best one and the uncorrected one, on the user's scale."""
+    def result(self) -> Result:
+        thresholds = self.thresholds
+        scale: curves.Scale = self.decision.calibration if self.summary.scale == "margin" else np.asarray
         method, estimate, summary = self.method, self.estimate, self.summary
         noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), self.units)
         verdict = replace(estimate, sources={k: v for k, v in estimate.sources.items() if noise[k]}).verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
         return Result(
-            rows=rows,
+            rows=self.rows,
             threshold=thresholds[0],
             verdict=verdict,
             reasons=(*estimate.reasons, *self.conflicts),
             next_step=messages.next_step(
                 "verified" if isinstance(estimate, CheckedEstimate) else verdict,
-                method.noise.label_kind != "confidence",
+                not method.noise.traits.all_positive,
                 bool(self.conflicts),
             ),
             noise_name=method.noise_name,
@@ -157,7 +171,7 @@ class Assessment:
                 "thresholds": curves.threshold_curve(method, summary, self.labels, self.views[0], scale),
             },
             sensitivity=curves.sensitivity(method, estimate, noise, self.labels, self.cuts),
-            warnings=(*estimate.notices, *self._check_notices(), *self._caveats()),
+            warnings=(*self.notices, *estimate.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
         )
 

@@ -10,10 +10,11 @@ from corrpipe.contracts import Floats, NoiseModel
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
 from corrpipe.inference.plateaus import End
-from corrpipe.inference.scenario import Scenario, dependence
+from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Resampled
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.mixture import LEAST_GAP, positive_share, true_auc
+from corrpipe.result import RATES
 
 SIDES = ("floor", "ceiling")
 #: How far above 1 a corrected AUC may surely be before it refutes the noise model.
@@ -35,7 +36,10 @@ class NoiseBounds:
 
     def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
         """For each rate, the sides that it is read from."""
-        return dependence(noise, float(self.labels.base_rate[POINT]), self._flags)
+        reads = {rate: set(noise.traits.reads.get(rate, ())) for rate in RATES}
+        if noise.traits.either_end and len(self.clear) == 1:
+            return {rate: set(self.clear if ends else ()) for rate, ends in reads.items()}
+        return reads
 
     def read(self, noise: NoiseModel) -> list[str]:
         needs = self.needs(noise).values()

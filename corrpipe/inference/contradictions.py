@@ -9,7 +9,7 @@ from corrpipe.contracts import Floats
 from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows
 from corrpipe.inference.method import Method
-from corrpipe.inference.scenario import Scenario, structural_ends
+from corrpipe.inference.scenario import Scenario
 from corrpipe.maths.bootstrap import POINT, interval
 
 WORDS = {
@@ -25,7 +25,7 @@ SIGNIFICANT = 3.0
 def impossible_errors(method: Method, rows: CheckedRows) -> list[str]:
     """Wrong labels of a kind that the noise model rules out. Any checked row can show one."""
     found = []
-    for label, kind, end in zip((1, 0), ("positive", "negative"), structural_ends(method.noise), strict=True):
+    for label, kind, end in zip((1, 0), ("positive", "negative"), method.noise.traits.ends, strict=True):
         wrong = int(((rows.labels == label) & (rows.truth != label)).sum())
         if end is not None and wrong:
             found.append(f"Checking found {wrong} wrong {kind} labels, which {method.noise_name} rules out.")

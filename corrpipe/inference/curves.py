@@ -9,7 +9,7 @@ from corrpipe.contracts import Floats, Ints
 from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.figures import UNMET, metric_values
 from corrpipe.inference.method import Method
-from corrpipe.inference.scenario import Scenario, structural_ends
+from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.metrics import error_curves, precision
@@ -62,7 +62,7 @@ def sensitivity(
 ) -> dict[str, Columns]:
     """The metrics as each rate crosses its interval, widened to at least 5 points either way."""
     central = estimate.scenarios[0]
-    floor_end, ceiling_end = structural_ends(method.noise)
+    floor_end, ceiling_end = method.noise.traits.ends
     names = ("rho_pos", "rho_neg") if method.has_flip_rates else ("beta", "alpha")
     varied = [name for name, end in zip(names, (ceiling_end, floor_end), strict=True) if end is None]
     curves = {}

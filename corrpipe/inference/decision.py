@@ -71,7 +71,9 @@ def _least_regret(
 
 
 def score_threshold(choice: Choice, calibration: Calibration, summary: Summary, measure: Measure) -> float:
-    """The choice on the scale of the corrupted probability: exact where the measure has a closed form."""
+    """The choice on the user's scale. On that of the corrupted probability, a closed form is exact."""
+    if summary.scale == "caller":
+        return summary.bins.value_at(choice.cut)
     posterior = choice.posterior
     cutoff = measure.cutoff(posterior.prior_or_share)
     if cutoff is None:

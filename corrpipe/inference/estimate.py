@@ -1,4 +1,4 @@
-"""What is believed about the noise, whether it comes from the labels or from checked rows."""
+"""The estimate of the noise, whether it comes from the labels or from checked rows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

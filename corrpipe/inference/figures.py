@@ -85,7 +85,7 @@ def true_values(method: Method, summary: Summary, cuts: Ints, prior: Floats | No
 def true_scenario(method: Method, summary: Summary) -> Scenario | None:
     """The noise that the truth column shows, where it is filled in for both labels and both classes."""
     table = summary.confusion
-    if not (table.sum(axis=0).all() and table.sum(axis=1).all()) or method.noise.label_kind == "confidence":
+    if not (table.sum(axis=0).all() and table.sum(axis=1).all()) or not method.yes_no:
         return None
     base_rate, alpha, beta = (
         table[0].sum() / table.sum(),

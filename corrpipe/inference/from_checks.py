@@ -14,7 +14,7 @@ from corrpipe.inference import messages
 from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.posterior import Posterior
-from corrpipe.inference.scenario import Scenario, priors, structural_ends
+from corrpipe.inference.scenario import Scenario, priors
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import BLOCKS, PART_OF_BLOCK, PARTS, POINT, into_unit
 from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
@@ -45,7 +45,7 @@ class TruthModel:
 
     def __init__(self, method: Method, summary: Summary, labels: Resampled, rows: CheckedRows) -> None:
         self.rows, self.centres = rows, summary.bins.centres
-        self.ends = structural_ends(method.noise)
+        self.ends = method.noise.traits.ends
         curve = fit_sigmoid(summary.margins, labels.pos[POINT], labels.neg[POINT], *self.ends)
         self.z = np.clip(curve.z(summary.margins), -8, 8)
         self.checked_z = self.z[summary.bins.of(rows.values)]
@@ -131,9 +131,7 @@ class CheckedEstimate(NoiseEstimate):
 
     def _population(self, labelled: Floats, other: Floats) -> Floats:
         """Where the second sample is the population, the first may be a biased pick of its positives."""
-        noise = self.method.noise.without_rates()
-        second_alone = noise.two_samples and noise.prior(0, 0.123, 0.5) == 0.123
-        return other if second_alone else labelled + other
+        return other if self.scenarios[0].noise.traits.prior == "unlabelled" else labelled + other
 
     def posteriors(
         self, summary: Summary, labels: Resampled, row: int
@@ -159,8 +157,7 @@ def estimate_from_checks(
     model = TruthModel(method, summary, labels, rows)
     scenarios = _scenarios(method, model, summary, labels)
     sources: dict[str, Verdict] = dict.fromkeys(RATES, "verified")
-    noise = scenarios[0].noise
-    if scenarios[0].prior is not None and noise.prior(0.1, 0.2, 0.5) == noise.prior(0.3, 0.1, 0.4):
+    if scenarios[0].noise.traits.prior == "given":
         sources["prior"] = "given"
     return CheckedEstimate(scenarios, sources, [messages.CHECKED], [], method, model)
 

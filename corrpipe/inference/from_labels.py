@@ -12,7 +12,7 @@ from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.method import Method
 from corrpipe.inference.plateaus import read_sides
 from corrpipe.inference.posterior import Posterior
-from corrpipe.inference.scenario import Scenario, structural_ends
+from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT
 from corrpipe.maths.calibration import Calibration, calibrate
@@ -91,9 +91,9 @@ def estimate_from_labels(
     method: Method, summary: Summary, labels: Resampled, doubts: Doubts
 ) -> LabelEstimate:
     """Estimate what the user did not give, and decide how far each rate can be trusted."""
-    ends = structural_ends(method.noise)
+    ends = method.noise.traits.ends
     sides = read_sides(labels, summary.margins, ends, method.estimator)
-    has_plateaus = not doubts.about_estimates and method.noise.label_kind != "confidence"
+    has_plateaus = not doubts.about_estimates and method.yes_no
     clear = frozenset(name for name, side in sides.items() if has_plateaus and side.is_clear)
     bounds = NoiseBounds(labels, sides, clear, doubts.circular)
 

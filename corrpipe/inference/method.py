@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from corrpipe.contracts import Estimator, Floats, Measure, NoiseModel
+from corrpipe.contracts.noise import is_yes_no
 from corrpipe.maths.bootstrap import block_weights
 
 
@@ -25,9 +26,13 @@ class Method:
         return self.variants[0]
 
     @property
+    def yes_no(self) -> bool:
+        return is_yes_no(self.noise.label_kind)
+
+    @property
     def has_flip_rates(self) -> bool:
         """Whether the table is one sample with yes/no labels, so that ρ₊ and ρ₋ mean something."""
-        return not self.noise.two_samples and self.noise.label_kind != "confidence"
+        return self.yes_no and not self.noise.two_samples
 
     @cached_property
     def weights(self) -> Floats:

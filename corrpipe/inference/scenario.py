@@ -79,24 +79,3 @@ class Scenario:
 def priors(noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> Floats | None:
     found = [noise.prior(*row) for row in np.column_stack([alpha, beta, base_rate]).tolist()]
     return None if found[0] is None else np.clip(np.array(found, dtype=float), 1e-9, 1 - 1e-9)
-
-
-def dependence(noise: NoiseModel, base_rate: float, clear: tuple[bool, bool]) -> dict[str, set[str]]:
-    """For each rate, which of "floor" and "ceiling" it is read from. With neither, it is given."""
-    steps = np.array([0.0, 0.1, 0.3, 0.5, 0.7, 0.9])
-    floors, ceilings = np.meshgrid(steps * base_rate, 1 - steps * (1 - base_rate), indexing="ij")
-    probes = Scenario.solve(noise, np.full(floors.size, base_rate), floors.ravel(), ceilings.ravel(), clear)
-    return {
-        name: {
-            side
-            for axis, side in enumerate(("floor", "ceiling"))
-            if rate is not None and np.ptp(rate.reshape(floors.shape), axis=axis).max() > 1e-9
-        }
-        for name, rate in probes.rates().items()
-    }
-
-
-def structural_ends(noise: NoiseModel) -> tuple[float | None, float | None]:
-    """A floor of 0 if the model allows no wrong positive, and a ceiling of 1 if no hidden one. Else None."""
-    alpha, beta = noise.without_rates().mixture(Evidence(0.5, 0.2, 0.8))
-    return 0.0 if alpha == 0 else None, 1.0 if beta == 0 else None

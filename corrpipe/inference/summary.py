@@ -38,6 +38,9 @@ class Summary:
             confusion=self.confusion + other.confusion,
         )
 
+    def cut_at(self, edge: float) -> int:
+        return int(self.bins.of(np.array(edge)))
+
     @cached_property
     def margins(self) -> Floats:
         """The bins' centres on a scale like log-odds, on which a sigmoid can calibrate them."""

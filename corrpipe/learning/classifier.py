@@ -14,14 +14,18 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corrpipe.contracts import Floats, LabelKind
+from corrpipe.contracts.noise import is_yes_no
 from corrpipe.errors import InputError, Notice, warn
-from corrpipe.learning import fitting, storage
+from corrpipe.learning import storage
+from corrpipe.learning.fitting import finish
 from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
+from corrpipe.learning.training import train
 from corrpipe.maths.tally import exact_auc
 from corrpipe.registry import Registry
 from corrpipe.review.drawing import Pick, draw
 from corrpipe.review.sheets import make_sheet
+from corrpipe.rows import Rows
 from corrpipe.tables.labels.column import read_labels
 
 
@@ -114,17 +118,18 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             verified=verified,
             verified_at_random=verified_at_random,
         )
-        fit = fitting.finish(fitting.train(inputs.data, recipe), inputs.data, recipe)
+        fit = finish(train(inputs.rows, recipe), recipe)
+        assert fit.model is not None
         validate_data(
             self, X if not isinstance(X, pd.DataFrame) else _with_text_names(X), skip_check_array=True
         )
 
-        notices += [*inputs.labels.notices, *fit.result.warnings]
+        notices += [*inputs.notices, *fit.result.warnings]
         self.result_ = replace(
             fit.result, params={**recipe.specs, "seed": recipe.seed}, warnings=tuple(notices)
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
-        self.suspicion_[inputs.identity.rows] = fit.suspicion
+        self.suspicion_[inputs.identity.rows] = fit.suspects.suspicion
         self.classes_ = _classes(inputs.labels.spelling, recipe.label_kind)
         self._model, self._pool, self._identity = fit.model, fit.pool, inputs.identity
         self._noise, self._positive, self._seed = recipe.noise.instance, positive, recipe.seed
@@ -157,7 +162,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         labels = read_labels(_as_vector(y), self._noise.label_kind, positive=self._positive).values
         require_rows("X", scores, len(labels))
         weight = 1 if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        pos, neg = fitting.masses_with_blanks(self._noise, labels)
+        pos, neg = Rows(None, labels).masses(self._noise)
         return exact_auc(scores, pos * weight, neg * weight)
 
     def review(self, rows: int = 300, pick: Pick = "informative") -> pd.DataFrame:
@@ -167,9 +172,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         """
         check_is_fitted(self)
         drawn = draw(self._pool, rows, pick, self._seed)
-        sheet = make_sheet(drawn, self._identity, pd.DataFrame(index=self._identity.rows)).reset_index(
-            drop=True
-        )
+        sheet = make_sheet(drawn, self._identity).reset_index(drop=True)
         sheet.attrs["expectation"] = drawn.expectation
         return sheet
 
@@ -190,7 +193,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:
         """Two unfamiliar labels follow scikit-learn's rule: the greater is positive."""
-        if self.positive is not None or kind == "confidence":
+        if self.positive is not None or not is_yes_no(kind):
             return self.positive, []
         try:
             read_labels(pd.Series(y).drop_duplicates(), kind, need_both=False)
@@ -235,6 +238,6 @@ def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _classes(spelling: tuple[Any, Any], kind: LabelKind) -> Any:
-    if kind == "confidence":
+    if not is_yes_no(kind):
         return np.array([0, 1])
     return np.array(spelling, dtype=object if sum(isinstance(each, str) for each in spelling) == 1 else None)

@@ -1,7 +1,8 @@
 """Corrected figures for the scores of any model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -9,33 +10,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrpipe.analysis.assessing import assess
+from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
-from corrpipe.errors import InputError, Notice, warn
-from corrpipe.inference import caveats, figures, messages
-from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment, estimate_noise
-from corrpipe.inference.estimate import NoiseEstimate
-from corrpipe.inference.from_labels import Doubts
-from corrpipe.inference.scenario import dependence
-from corrpipe.inference.summary import Summary, summarise
-from corrpipe.learning.dataset import Dataset
-from corrpipe.learning.fitting import checked_suspicion, read_noise
+from corrpipe.errors import InputError, Notice, Progress, silent, warn
+from corrpipe.inference import caveats, figures
+from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment
+from corrpipe.learning.fitting import Findings
 from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
-from corrpipe.learning.training import Progress, refuse_useless_checks, train
-from corrpipe.maths.bootstrap import random_blocks
-from corrpipe.maths.tally import Bins
+from corrpipe.learning.training import encoded, refuse_useless_checks, train
 from corrpipe.registry import Registry
 from corrpipe.result import Comparison, Gain, Result
-from corrpipe.review.drawing import Pool, make_pool
+from corrpipe.rows import Rows
+from corrpipe.tables.features.copies import copied_scores, joined
+from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.values.parsing import read_numbers
 from corrpipe.threads import bounded
-
-
-@dataclass(frozen=True)
-class Judged:
-    result: Result
-    suspicion: Floats
-    pool: Pool
 
 
 def evaluate(
@@ -95,93 +86,70 @@ def evaluate(
             raise InputError("Give one score a row. From predict_proba, take the positive class: [:, 1].")
         require_rows(str(name), column, len(inputs.labels.values))
         columns[str(name)] = read_numbers(pd.Series(column, copy=False), str(name))[inputs.identity.rows]
-    with bounded(recipe.threads):
-        result = _judge(inputs.data, columns, recipe, threshold, None)[0]
+    result = _judge(inputs.rows, columns, recipe, threshold, silent)[0]
     result = replace(
-        result,
-        params={**recipe.specs, "seed": recipe.seed},
-        warnings=(*inputs.labels.notices, *result.warnings),
+        result, params={**recipe.specs, "seed": recipe.seed}, warnings=(*inputs.notices, *result.warnings)
     )
     warn(result.warnings)
     return result
 
 
 def judge(
-    data: Dataset,
+    rows: Rows,
     scores: Mapping[str, Floats],
     recipe: Recipe,
     threshold: float | None = None,
-    progress: Progress | None = None,
-) -> Judged:
+    progress: Progress = silent,
+) -> Findings:
     """The result for the first of the scores, with its suspects and its rows to review."""
-    with bounded(recipe.threads):
-        result, assessment = _judge(data, scores, recipe, threshold, progress)
-        values = next(iter(scores.values()))
-        suspicion = checked_suspicion(assessment, values, data)
-        return Judged(result, suspicion, make_pool(assessment, values, data, suspicion))
+    return Findings.of(*_judge(rows, scores, recipe, threshold, progress), None)
 
 
 def _judge(
-    data: Dataset,
-    scores: Mapping[str, Floats],
-    recipe: Recipe,
-    threshold: float | None,
-    progress: Progress | None,
-) -> tuple[Result, Assessment]:
+    rows: Rows, scores: Mapping[str, Floats], recipe: Recipe, threshold: float | None, progress: Progress
+) -> tuple[Result, Scored, Assessment]:
     _check(scores, threshold)
-    refuse_useless_checks(data, recipe)
-    method = recipe.method
-    pos, neg = method.noise.masses(data.labels)
-    blocks = random_blocks(len(pos), data.group_codes(), recipe.seed)
-    summaries = [
-        replace(summarise(values, pos, neg, blocks, data.truth, Bins.fit(values, threshold)), scale="caller")
+    refuse_useless_checks(rows, recipe)
+    reference, notices = _reference(rows, recipe, progress)
+    rows, names = _with_units(rows, next(iter(scores.values())))
+    judged = [
+        Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller")
         for values in scores.values()
     ]
-    estimate, notices = _noise(data, recipe, summaries, method.noise.doubts(pos, neg), progress)
-    assessments = [
-        Assessment(method, summary, estimate, data.checked_rows(values, blocks), _cut(summary, threshold))
-        for summary, values in zip(summaries, scores.values(), strict=True)
-    ]
-    first = assessments[0]
-    result = first.result(len(pos), _thresholds(first, threshold), lambda values: values)
-    notices += [*result.warnings, *(data.checks.notices if data.checks else ())]
-    notices += [
-        _backwards(name)
-        for name, each in zip(scores, summaries, strict=True)
-        if (each.labels.auc or 0) < 0.45
-    ]
-    comparison = _compare(list(scores), first, assessments[1], threshold) if len(scores) == 2 else None
-    return replace(result, comparison=comparison, warnings=tuple(notices)), first
+    with bounded(recipe.threads):
+        assessments = assess(
+            judged, recipe.method, reference, None if threshold is None else float(threshold)
+        )
+        result = assessments[0].result()
+        comparison = _compare(list(scores), *assessments) if len(scores) == 2 else None
+    notices += [notice for notice in result.warnings if notice.code != "holdout"]
+    aucs = zip(scores, (each.summary.labels.auc or 0 for each in assessments), strict=True)
+    notices += [_backwards(name) for name, auc in aucs if auc < 0.45]
+    return replace(result, comparison=comparison, warnings=tuple(notices)), judged[0], assessments[0]
 
 
-def _noise(
-    data: Dataset,
-    recipe: Recipe,
-    summaries: Sequence[Summary],
-    doubts: Sequence[str],
-    progress: Progress | None,
-) -> tuple[NoiseEstimate, list[Notice]]:
+def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored | None, list[Notice]]:
     """A reference model is trained only when neither given rates nor checked rows settle the noise."""
-    method = recipe.method
-    settled = not any(dependence(method.noise, 0.5, (True, True)).values())
-    verified = data.checks is not None and data.checks.sampled.sum() >= FEWEST_SAMPLED
-    notices = []
-    if not (settled or verified or data.features is None or not np.size(data.features)):
-        try:
-            trained = train(data, recipe, progress)
-        except InputError as error:
-            notices.append(Notice("no_reference_model", f"No reference model could be trained. {error}"))
-        else:
-            estimate = read_noise(trained, data, recipe)[1]
-            estimate = replace(estimate, reasons=[messages.REFERENCE, *estimate.reasons])
-            return estimate, [notice for notice in trained.notices if notice.code != "holdout"]
-    sharpest = max(summaries, key=lambda summary: summary.labels.auc or 0)
-    return estimate_noise(method, sharpest, Doubts([messages.CIRCULAR], doubts, circular=True)), notices
+    settled = not any(recipe.noise.instance.traits.reads.values()) or rows.sampled.sum() >= FEWEST_SAMPLED
+    if settled or rows.columns is None or not np.size(rows.columns):
+        return None, []
+    try:
+        return train(rows, recipe, progress).scored, []
+    except InputError as error:
+        return None, [Notice("no_reference_model", f"No reference model could be trained. {error}")]
 
 
-def _compare(
-    names: Sequence[str], first: Assessment, second: Assessment, threshold: float | None
-) -> Comparison:
+def _with_units(rows: Rows, scores: Floats) -> tuple[Rows, list[str]]:
+    """Copies show in the features, or in the scores. Features that checks can judge are named."""
+    rows, names = replace(rows, units=rows.groups), []
+    if rows.columns is not None:
+        with suppress(InputError):
+            encoder = Encoder.fit(rows.columns)
+            rows, names = encoded(rows, encoder)[0], encoder.names if rows.sampled.any() else []
+    return replace(rows, units=joined(copied_scores(scores, rows.labels), rows.units)), names
+
+
+def _compare(names: Sequence[str], first: Assessment, second: Assessment) -> Comparison:
     """The target measure decides, and the AUC when that cannot."""
     differences: tuple[Gain, ...] = (figures.auc_gain(first.views, second.views),)
     if (name := first.method.measure_name) != "auc":
@@ -189,20 +157,7 @@ def _compare(
     differences = tuple(caveats.widened(each, first.units) for each in differences)
     decided = [each for each in differences if each.low > 0 or each.high < 0]
     better = names[decided[0].value < 0] if decided else None
-    return Comparison(
-        (names[0], names[1]), better, differences, _thresholds(second, threshold)[0], second.metrics()
-    )
-
-
-def _thresholds(assessment: Assessment, given: float | None) -> tuple[float, float, float]:
-    """The one in use, the best one, and the one that the best is compared with."""
-    bins, decision = assessment.summary.bins, assessment.decision
-    best, uncorrected = bins.value_at(decision.corrected.cut), bins.value_at(decision.uncorrected.cut)
-    return (best, best, uncorrected) if given is None else (float(given), best, float(given))
-
-
-def _cut(summary: Summary, threshold: float | None) -> int | None:
-    return None if threshold is None else int(summary.bins.of(np.array(threshold)))
+    return Comparison((names[0], names[1]), better, differences, second.thresholds[0], second.metrics())
 
 
 def _backwards(name: str) -> Notice:

@@ -1,6 +1,6 @@
-"""A Python caller's arguments, as a Dataset."""
+"""A Python caller's arguments, as `Rows`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from corrpipe.contracts import Ints, LabelKind
-from corrpipe.errors import InputError
-from corrpipe.learning.dataset import Dataset
+from corrpipe.errors import InputError, Notice
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets
+from corrpipe.rows import Rows
 from corrpipe.tables.labels.column import Labels, read_labels, read_truth
 
 
@@ -20,9 +20,10 @@ from corrpipe.tables.labels.column import Labels, read_labels, read_truth
 class Inputs:
     """The rows that have a label. `identity.rows` are their positions among the caller's."""
 
-    data: Dataset
+    rows: Rows
     identity: Identity
     labels: Labels
+    notices: list[Notice]
 
 
 def read_inputs(
@@ -46,18 +47,18 @@ def read_inputs(
     if not known.all() and features is not None:
         features = features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
     identity = Identity(fingerprint(features, read.values[rows]), rows)
-    data = Dataset(
+    data = Rows(
         features,
         read.values if known.all() else read.values[rows],
-        None if groups is None else np.asarray(groups).reshape(-1)[rows],
-        None
+        groups=None if groups is None else np.asarray(groups).reshape(-1)[rows],
+        truth=None
         if truth is None
         else read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)[rows],
     )
-    if verified is not None:
-        sheets = _sheets(verified, positive, read, rows, verified_at_random)
-        data = replace(data, checks=read_sheets(sheets, identity))
-    return Inputs(data, identity, read)
+    if verified is None:
+        return Inputs(data, identity, read, read.notices)
+    checks = read_sheets(_sheets(verified, positive, read, rows, verified_at_random), identity)
+    return Inputs(checks.onto(data), identity, read, [*read.notices, *checks.notices])
 
 
 def require_rows(name: str, column: Any, rows: int) -> None:

@@ -54,7 +54,11 @@ class Model:
         ), notices
 
     def margins(self, features: Features) -> Floats:
-        if not len(features):
-            return np.empty(0)
         with bounded(self.threads):
-            return np.asarray(sum(scorer.margin(features) for scorer in self.scorers) / len(self.scorers))
+            return mean_margin(self.scorers, features)
+
+
+def mean_margin(scorers: Sequence[Scorer], features: Features) -> Floats:
+    if not len(features):
+        return np.empty(0)
+    return np.asarray(sum(scorer.margin(features) for scorer in scorers) / len(scorers))

@@ -4,15 +4,13 @@ import itertools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
-
-import numpy as np
 
 from corrpipe.contracts import Backend, Context, Estimator, LabelKind, Measure, NoiseModel
 from corrpipe.errors import InputError
 from corrpipe.inference.method import Method
-from corrpipe.inference.scenario import structural_ends
 from corrpipe.learning.scikit_learn import adopt
 from corrpipe.registry import Plugin, Registry
 from corrpipe.threads import default_threads
@@ -54,9 +52,9 @@ class Recipe:
     @property
     def context(self) -> Context:
         """Given rates stay out of training, so that the data can still contradict them."""
-        return Context(self.seed, self.threads, *structural_ends(self.noise.instance))
+        return Context(self.seed, self.threads, *self.noise.instance.traits.ends)
 
-    @property
+    @cached_property
     def method(self) -> Method:
         estimator, measure = self.estimator.instance, self.measure
         return Method(
@@ -66,9 +64,9 @@ class Recipe:
     @property
     def training_key(self) -> str:
         """Recipes with equal keys train the same scorers on the same data."""
-        probe = np.array([0.25, 0.5, 1.0] if self.label_kind == "confidence" else [0.0, 1.0])
-        masses = [mass.tolist() for mass in self.noise.instance.masses(probe)]
-        ends = structural_ends(self.noise.instance)
+        noise = self.noise.instance
+        masses = self.noise_spec if getattr(noise, "has_own_masses", True) else None
+        ends = noise.traits.ends
         return json.dumps([self.backend.spec, self.backend.version, self.seed, masses, ends], sort_keys=True)
 
 
@@ -127,7 +125,7 @@ def _ranges(noise: Any) -> dict[str, tuple[float, float]]:
 
 def _check_fit_together(recipe: Recipe) -> None:
     noise, measure, estimator = recipe.noise, recipe.measure, recipe.estimator
-    if measure.instance.needs_prior and noise.instance.prior(0.1, 0.1, 0.5) is None:
+    if measure.instance.needs_prior and noise.instance.traits.prior == "unknown":
         raise InputError(
             f"The measure {measure.name} needs the true share of positives, which the noise model "
             f"{noise.name} cannot find. Give it, as in noise: {{name: {noise.name}, prior: 0.3}}, or choose "

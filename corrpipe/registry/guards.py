@@ -1,11 +1,13 @@
 """Noise models, estimators and measures whose every answer is checked."""
 
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
 
-from corrpipe.contracts import Estimator, Evidence, Floats, LabelKind, Measure, NoiseModel
+from corrpipe.contracts import Estimator, Evidence, Floats, LabelKind, Measure, NoiseModel, Traits
 from corrpipe.registry.boundary import Guard, brief
+from corrpipe.registry.traits import declared_traits, probed_traits
 
 
 class GuardedNoiseModel(Guard[NoiseModel], NoiseModel):
@@ -15,6 +17,14 @@ class GuardedNoiseModel(Guard[NoiseModel], NoiseModel):
             raise self._fault("label_kind", f"must be one of {', '.join(get_args(LabelKind))}")
         self.label_kind = inner.label_kind
         self.two_samples = bool(inner.two_samples)
+
+    @cached_property
+    def traits(self) -> Traits:  # type: ignore[override]
+        return declared_traits(self.inner) or probed_traits(self)
+
+    @property
+    def has_own_masses(self) -> bool:
+        return getattr(self.inner.masses, "__func__", None) is not NoiseModel.masses
 
     def masses(self, labels: Floats) -> tuple[Floats, Floats]:
         pair = self._pair("masses", self._call("masses", labels))

@@ -1,62 +1,16 @@
 """Which rows to check."""
 
-import zipfile
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import InputError
-from corrpipe.files import atomic_path
-from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment
-from corrpipe.learning.dataset import Dataset
+from corrpipe.inference.assessment import FEWEST_SAMPLED
+from corrpipe.review.pool import ALL_POSITIVE, Pool
 
-FORMAT_VERSION = 1
-MOST_ROWS = 50_000
 Pick = Literal["informative", "likeliest"]
-
-
-@dataclass(frozen=True)
-class Pool:
-    """What a draw needs to know about the unchecked rows.
-
-    The candidates are in order of label and score. In a large table they are a random part of the rows, each
-    there with probability `entered`. `wrong` is a cautious guess that a label is wrong, and `priority` is in
-    proportion to the chance of being drawn. `likeliest` are the most suspect rows, worst first.
-    """
-
-    positions: Ints
-    labels: Floats
-    entered: Floats
-    priority: Floats
-    wrong: Floats
-    likeliest: Ints
-    suspicion: Floats
-    rows: int
-    checked: int
-    sampled: int
-    design: str  # "one_sample", "two_samples" or "confidence"
-    verdict: str
-
-    def save(self, path: Path) -> None:
-        with atomic_path(path) as draft:
-            np.savez(draft, format_version=FORMAT_VERSION, **vars(self))
-
-    @classmethod
-    def load(cls, path: Path) -> "Pool":
-        try:
-            with np.load(path, allow_pickle=False) as saved:
-                version = int(saved["format_version"])
-                if version <= FORMAT_VERSION:
-                    arrays = [saved[field.name] for field in fields(cls)]
-                    return cls(*(array if array.ndim else array.item() for array in arrays))
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise InputError(
-                f"{path} is missing or damaged. Repeat the run, and review the new one."
-            ) from None
-        raise InputError(f"{path} was written by a newer corrpipe. Upgrade corrpipe to review that run.")
 
 
 @dataclass(frozen=True)
@@ -72,71 +26,8 @@ class Draw:
     expectation: str
 
 
-def make_pool(assessment: Assessment, values: Floats, data: Dataset, suspicion: Floats) -> Pool:
-    method, checks = assessment.method, data.checks
-    unchecked = np.ones(len(values), dtype=bool)
-    if checks is not None:
-        unchecked[checks.positions] = False
-    positions = np.flatnonzero(unchecked)
-    suspects = np.where(unchecked, suspicion, 0)
-    likeliest = (
-        np.flatnonzero(suspects)
-        if len(values) <= MOST_ROWS
-        else np.argpartition(-suspects, MOST_ROWS)[:MOST_ROWS]
-    )
-    likeliest = likeliest[np.lexsort((likeliest, -suspects[likeliest]))]
-    likeliest = likeliest[suspects[likeliest] > 0]
-
-    entered: Floats = np.ones(len(positions))
-    if len(positions) > MOST_ROWS:
-        positive = data.labels[positions] == 1
-        entered = entry_chances(positive, int(positive.sum()), len(positions))
-        kept = np.random.default_rng([method.seed, 4, len(positions)]).random(len(positions)) < entered
-        positions, entered = positions[kept], entered[kept]
-    candidates = positions, values[positions], data.labels[positions], entered
-    return pool_of(assessment, candidates, likeliest, suspects[likeliest], len(values))
-
-
-def entry_chances(positive: Mask, positives: int, unchecked: int) -> Floats:
-    """Each row's chance to be a candidate. Each label gets half of the pool, so a rare one is not lost."""
-    if unchecked <= MOST_ROWS:
-        return np.ones(len(positive))
-    alike = np.where(positive, max(positives, 1), max(unchecked - positives, 1))
-    return np.minimum(1, MOST_ROWS / 2 / alike)
-
-
-def pool_of(
-    assessment: Assessment,
-    candidates: tuple[Ints, Floats, Floats, Floats],
-    likeliest: Ints,
-    suspicion: Floats,
-    rows: int,
-) -> Pool:
-    """`candidates` are their positions, their values, their labels and the chances that they had to enter."""
-    method, checked = assessment.method, assessment.checked
-    positions, values, labels, entered = candidates
-    order = np.lexsort((values, labels == 1))
-    positions, labels, entered = positions[order], labels[order], entered[order]
-    wrong = assessment.cautious_suspicion(values[order], labels)
-    design = (
-        "one_sample" if method.has_flip_rates else "two_samples" if method.noise.two_samples else "confidence"
-    )
-    counts = (0, 0) if checked is None else (len(checked.truth), int(checked.sampled.sum()))
-    return Pool(
-        positions, labels, entered, _priority(wrong, entered), wrong, likeliest, suspicion,
-        rows, *counts, design, assessment.estimate.verdict,
-    )  # fmt: skip
-
-
-def _priority(wrong: Floats, entered: Floats) -> Floats:
-    """Neyman's allocation, the standard deviation of the answer, raised so that no row's chance is near 0."""
-    spread = np.sqrt(wrong * (1 - wrong))
-    usual = float(np.average(spread, weights=1 / entered)) if len(spread) else 0.0
-    return np.asarray(spread + 0.3 * usual + 1e-3)
-
-
 def draw(pool: Pool, rows: int, pick: Pick, seed: int) -> Draw:
-    if pool.design == "confidence":
+    if pool.design == ALL_POSITIVE:
         raise InputError(
             "Under positive-confidence data every row is a known positive, so none needs checking."
         )

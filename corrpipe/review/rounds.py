@@ -5,16 +5,34 @@ own counts 1/p times. The rounds are averaged in proportion to their sizes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError, Notice
-from corrpipe.learning.dataset import Checks
 from corrpipe.review.tickets import BILLION, Ticket
+from corrpipe.rows import Rows
 
 KEY = "data.verified"
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Rows whose true label someone checked. Each stands for `weights` rows; `sampled` ones were random."""
+
+    positions: Ints
+    truth: Floats
+    weights: Floats
+    sampled: Mask
+    notices: Sequence[Notice] = ()
+
+    def onto(self, rows: Rows) -> Rows:
+        """These rows, with the answers that are theirs."""
+        here, mine = np.isin(rows.positions, self.positions), np.isin(self.positions, rows.positions)
+        answers, weights, sampled = np.full(len(rows), np.nan), np.zeros(len(rows)), np.zeros(len(rows), bool)
+        answers[here], weights[here], sampled[here] = self.truth[mine], self.weights[mine], self.sampled[mine]
+        return replace(rows, answers=answers, stands_for=weights, sampled=sampled)
 
 
 @dataclass

@@ -9,15 +9,15 @@ import pandas as pd
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import InputError, Notice
-from corrpipe.learning.dataset import Checks
 from corrpipe.review.drawing import Draw
-from corrpipe.review.identity import Identity, fingerprint
-from corrpipe.review.rounds import Rounds
+from corrpipe.review.identity import Identity
+from corrpipe.review.rounds import KEY, Checks, Rounds
 from corrpipe.review.tickets import BILLION, Ticket
+from corrpipe.tables.names import beside
 from corrpipe.tables.values.cells import exact_keys, loose_keys
 
-__all__ = ["Checks", "Identity", "Sheet", "fingerprint", "make_sheet", "read_sheets"]
-KEY = "data.verified"
+#: The columns of a review sheet that are corrpipe's own.
+SHEET_COLUMNS = ("row", "verified", "ticket")
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,19 @@ class Sheet:
     random: bool = False
 
 
-def make_sheet(drawn: Draw, identity: Identity, shown: pd.DataFrame) -> pd.DataFrame:
-    """`shown` has the columns to show, for all training rows."""
+def sheet_name(column: str) -> str:
+    """What a review sheet calls a column of the table."""
+    return beside(column, SHEET_COLUMNS)
+
+
+def make_sheet(drawn: Draw, identity: Identity, features: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The id and the features of the drawn rows. The label is hidden, lest it sway the checker."""
+    columns = {} if identity.ids is None else {identity.ids.name: identity.ids}
+    taken = [*SHEET_COLUMNS, *columns]
+    columns |= {
+        beside(name, taken): column for name, column in (() if features is None else features.items())
+    }
+    shown = pd.DataFrame(columns, index=identity.rows, copy=False)
     rows = identity.rows[drawn.positions]
     chances = np.zeros(len(rows)) if drawn.chances is None else np.maximum(drawn.chances * BILLION, 1)
     name = hashlib.sha256(repr([rows.tolist(), chances.round().tolist(), drawn.known]).encode()).hexdigest()[

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from corrpipe.data.inject import check_injection
-from corrpipe.data.roles import Reading
 from corrpipe.errors import InputError, Notice
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.gate import Gate, make_gate
+from corrpipe.spec.reading import Reading, check_injection
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tracking import check_model_name, redact

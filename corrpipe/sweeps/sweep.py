@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from corrpipe.cluster.client import LOCAL, open_cluster, require_dask
-from corrpipe.errors import CannotSaveError, InputError, PluginError
+from corrpipe.errors import CannotSaveError, InputError, PluginError, Progress
 from corrpipe.runs.outputs import check_out
 from corrpipe.runs.recording import store_of
-from corrpipe.runs.steps import Progress
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
 from corrpipe.sweeps import execution, grid, summary

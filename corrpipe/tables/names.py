@@ -67,3 +67,11 @@ def counted(count: int, noun: str) -> str:
 
 def _folded(name: str) -> str:
     return tidy(str(name).replace("_", " ")).casefold()
+
+
+def beside(name: str, taken: Iterable[str]) -> str:
+    """The name under which an input column is written next to corrpipe's own columns."""
+    others = list(taken)
+    while any(match_column(name, [other]) is not None for other in others):
+        name += "_input"
+    return name

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from corrpipe.contracts import Evidence, NoiseModel
+from corrpipe.contracts.noise import is_yes_no
 from corrpipe.maths.mixture import range_from_mixture
+from corrpipe.registry.traits import probed_traits
 from corrpipe.testing.laws import Files, call_purely, examining, require
 
 _EVIDENCE = [
@@ -29,10 +31,12 @@ def check_noise_model(noise: object, *, plugins: Files = ()) -> None:
         for model in (guarded, unsupplied):
             _check_masses(model)
             _check_mixture(model)
+            shown = probed_traits(model)
+            require(model.traits == shown, f"traits is {model.traits}, but mixture and prior show {shown}.")
 
 
 def _check_masses(model: NoiseModel) -> None:
-    labels = np.linspace(0.02, 1, 50) if model.label_kind == "confidence" else np.arange(50.0) % 2
+    labels = np.arange(50.0) % 2 if is_yes_no(model.label_kind) else np.linspace(0.02, 1, 50)
     pos, neg = call_purely("masses", model.masses, labels)
     require(pos.any() and neg.any(), "masses must give some positive mass and some negative mass.")
     backward = np.array(model.masses(labels[::-1].copy()))[:, ::-1]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrpipe.cluster.hashing import Purpose, uniform
 from corrpipe.cluster.split import Use, make_split
 from corrpipe.cluster.table import Rows
 from corrpipe.contracts import Features
+from corrpipe.tables.hashing import Purpose, uniform
 
 ROWS = 6_000
 

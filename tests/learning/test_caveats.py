@@ -7,9 +7,11 @@ from sklearn.metrics import roc_auc_score
 
 from corrpipe import CorruptedLabelClassifier, evaluate
 from corrpipe.learning import fitting
-from corrpipe.learning.dataset import Checks, Dataset
 from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.training import train
 from corrpipe.registry import Registry
+from corrpipe.review.rounds import Checks
+from corrpipe.rows import Rows
 
 RATES = {"name": "ccn", "rho_pos": 0.2, "rho_neg": 0.1}
 
@@ -31,11 +33,11 @@ def test_checked_training_rows_do_not_hide_drift_in_the_test_rows(problem):
     at = np.arange(0, 3000, 10)
     checks = Checks(at, data.truth[at] * 1.0, np.full(300, 10.0), np.ones(300, dtype=bool))
     table, recipe = (
-        Dataset(data.X, data.labels * 1.0, checks=checks),
+        checks.onto(Rows(data.X, data.labels * 1.0)),
         make_recipe(Registry(), noise="ccn", backend="logistic"),
     )
-    test = Dataset(later.X, later.labels * 1.0, truth=later.truth * 1.0)
-    result = fitting.finish(fitting.train(table, recipe), table, recipe, test).result
+    test = Rows(later.X, later.labels * 1.0, truth=later.truth * 1.0)
+    result = fitting.finish(train(table, recipe, test=test), recipe).result
     auc = result.test.metrics["auc"]
     assert result.verdict == "verified"
     assert auc.low <= auc.true <= auc.high < 0.85

@@ -19,9 +19,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from corrpipe import CorruptedLabelClassifier, InputError
 from corrpipe.learning import fitting, folds
-from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.training import train
 from corrpipe.registry import Registry
+from corrpipe.rows import Rows
 
 MEASURES = ["ber", "auc", "minimax", "err", "f1", "fbeta", "cost", "recall_at_precision"]
 EXEMPT = {"check_fit2d_1feature": "its table has 3 rows of one class, and five folds need 5"}
@@ -59,16 +60,14 @@ def test_every_noise_model_runs_with_every_backend_and_measure(problem, noise, b
     distance = 2.5 if noise == "pconf" else 4  # Pconf needs overlap, and the others need plateaus
     data = problem(1200, distance, 0.3, 0.1 * (noise in ("ccn", "mc")), 0.5)
     unseen = problem(500, distance, seed=1)
-    table = Dataset(data.X, data.labels.astype(float))
+    table = Rows(data.X, data.labels.astype(float))
     if noise == "pconf":
-        table = Dataset(data.X[data.truth == 1], expit(2.5 * data.X[data.truth == 1, 0]))
+        table = Rows(data.X[data.truth == 1], expit(2.5 * data.X[data.truth == 1, 0]))
     registry = Registry()
-    trained = fitting.train(table, make_recipe(registry, noise=noise, backend=backend, measure="ber"))
+    trained = train(table, make_recipe(registry, noise=noise, backend=backend, measure="ber"))
     for measure in MEASURES:
         spec = {"name": "mc", "prior": 0.4} if noise == "mc" and measure in MEASURES[3:] else noise
-        fit = fitting.finish(
-            trained, table, make_recipe(registry, noise=spec, backend=backend, measure=measure)
-        )
+        fit = fitting.finish(trained, make_recipe(registry, noise=spec, backend=backend, measure=measure))
         figure = fit.result.metrics[measure]
         assert figure.low <= figure.value <= figure.high
         assert np.mean(fit.model.predict(unseen.X).prediction == unseen.truth) > 0.72, measure

@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from corrpipe import load
-from corrpipe.review.drawing import Pool, draw
+from corrpipe.review.drawing import draw
+from corrpipe.review.pool import Pool
 
 FORMATS = Path(__file__).with_name("formats")
 

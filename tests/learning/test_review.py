@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 
 from corrpipe import InputError, evaluate
-from corrpipe.learning.dataset import Dataset
 from corrpipe.learning.evaluation import judge
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets
+from corrpipe.review.identity import Identity
+from corrpipe.review.pool import Pool
 from corrpipe.review.tickets import Ticket
+from corrpipe.rows import Rows
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +46,13 @@ def test_the_loop_goes_from_uncertain_to_verified(data, first):
 
 @pytest.mark.parametrize("rounds", [("informative",), ("informative", "likeliest", "informative")], ids=len)
 def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, rounds):
-    recipe, identity = make_recipe(Registry(), noise="ccn"), sheets.Identity("0" * 32, np.arange(3000))
+    recipe, identity = make_recipe(Registry(), noise="ccn"), Identity("0" * 32, np.arange(3000))
     figures = []
     for seed in range(16):
         done, checks = [], None
         for pick in (*rounds, None):
-            table = Dataset(None, data.labels.astype(float), truth=data.truth.astype(float), checks=checks)
-            judged = judge(table, {"x": data.X[:, 0]}, recipe)
+            table = Rows(None, data.labels.astype(float), truth=data.truth.astype(float))
+            judged = judge(checks.onto(table) if checks else table, {"x": data.X[:, 0]}, recipe)
             if pick:
                 frame = sheets.make_sheet(
                     drawing.draw(judged.pool, 300, pick, seed), identity, pd.DataFrame(index=identity.rows)
@@ -151,8 +153,8 @@ def test_a_ticket_of_the_first_format_still_reads():
 
 def test_a_pool_survives_its_file_and_a_damaged_one_is_refused(first, tmp_path):
     first._pool.save(path := tmp_path / "pool.npz")
-    drawn = (drawing.draw(pool, 50, "informative", 0) for pool in (first._pool, drawing.Pool.load(path)))
+    drawn = (drawing.draw(pool, 50, "informative", 0) for pool in (first._pool, Pool.load(path)))
     np.testing.assert_array_equal(*(each.positions for each in drawn))
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):
-        drawing.Pool.load(path)
+        Pool.load(path)

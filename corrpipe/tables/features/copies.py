@@ -1,7 +1,6 @@
-"""Two ways in which features can flatter a model: copies of a row, and a column that gives the label away."""
+"""Finding the copies of a row, which flatter a model if they fall in different folds."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,24 +10,24 @@ from scipy.sparse.csgraph import connected_components
 
 from corrpipe.contracts.backend import Features
 from corrpipe.contracts.types import Floats, Ints, Mask
-from corrpipe.errors import Notice
 from corrpipe.tables.matrices import blocks
-from corrpipe.tables.names import listed
 
 _SCREENING_COLUMNS = 4
 _HANDFUL = 50
-_ROWS_PER_CLASS = 1000
-_FEWEST_PER_CLASS = 10
-_GIVEAWAY_AUC = 0.98
-_GIVEAWAY_CORRELATION = 0.999
+_COMPARED_SCORES = 50_000
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def copy_groups(features: Features, groups: Ints | None) -> Ints | None:
+def copy_groups(features: Features | None, groups: Any) -> Ints | None:
     """Codes from 0 that keep copies of a row, and the given groups, together. None if every row is free.
 
     Repeats that are natural are left free: a model should meet a common row in training, as it will in use.
     """
-    copies = _copies(features.values)
+    return joined(None if features is None else _copies(features.values), groups)
+
+
+def joined(copies: Ints | None, groups: Any) -> Ints | None:
+    """Codes from 0 that keep together whatever either does."""
     given = None if groups is None else _codes(groups)
     if copies is None or given is None:
         return given if copies is None else copies
@@ -38,52 +37,21 @@ def copy_groups(features: Features, groups: Ints | None) -> Ints | None:
     return _codes(connected_components(links, directed=False)[1][copies])
 
 
-def giveaways(features: Features, pos: Floats, neg: Floats, names: Sequence[str]) -> list[Notice]:
-    """A warning if a column alone all but fixes the label, judged on a sample of the rows."""
-    rng = np.random.default_rng(0)
+def copied_scores(scores: Floats, labels: Floats) -> Ints | None:
+    """Codes for the rows of one score, if those are copies: their labels agree as neighbours' labels do not.
 
-    def some(mask: Mask) -> Ints:
-        rows = np.flatnonzero(mask)
-        return rng.choice(rows, min(len(rows), _ROWS_PER_CLASS), replace=False)
-
-    is_soft = bool(((pos > 0) & (neg > 0)).any())
-    samples = [some(pos > 0)] if is_soft else [some(pos > 0), some(neg > 0)]
-    if min(map(len, samples)) < _FEWEST_PER_CLASS:
-        return []
-    rows = np.concatenate(samples)
-    target = pos[rows] / (pos[rows] + neg[rows])
-    values, columns = features.values[rows], np.arange(len(names))
-    if sparse.issparse(values):
-        columns = np.flatnonzero(values.getnnz(axis=0) >= 0.9 * min(map(len, samples)))
-        values = values[:, columns].toarray()
-    values = np.where(np.isnan(values), -np.inf, values).astype(np.float64)
-    for place, column in enumerate(columns):
-        if features.levels[column]:
-            values[:, place] = _rate_among_others(values[:, place], target)
-    ranks = pd.DataFrame(values).rank().to_numpy() - (len(rows) + 1) / 2
-    if is_soft:
-        order = pd.Series(target).rank().to_numpy() - (len(rows) + 1) / 2
-        scale = np.linalg.norm(order) * np.linalg.norm(ranks, axis=0)
-        telling = np.abs(order @ ranks) > _GIVEAWAY_CORRELATION * scale
-    else:
-        lead = ranks[target == 1].mean(axis=0) / len(samples[1])  # AUC − 1/2, by Mann and Whitney
-        is_category = np.asarray(features.levels)[columns] > 0
-        telling = np.where(is_category, lead, np.abs(lead)) >= _GIVEAWAY_AUC - 0.5
-    if not telling.any():
-        return []
-    message = (
-        f"The label is all but given away by {listed(names[j] for j in columns[telling])}. If such a column "
-        "is derived from the label, or is not known at prediction, add it to data.ignore: it would hide the "
-        "noise and flatter every figure."
-    )
-    return [Notice("label_leak", message)]
-
-
-def _rate_among_others(codes: Floats, target: Floats) -> Floats:
-    """For each row, the mean target of the other rows of its category."""
-    _, category, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    others = np.bincount(category, target)[category] - target
-    return np.asarray((others + target.mean()) / sizes[category])
+    Scores that merely tie, by rounding or in a tree's leaf, differ in their labels as often as neighbours.
+    """
+    some = np.flatnonzero(_bits(scores) * _GOLDEN <= 2**64 / (1 + len(scores) // _COMPARED_SCORES))
+    some = some[np.argsort(scores[some], kind="stable")]
+    tied, differ = np.diff(scores[some]) == 0, np.diff(labels[some]) != 0
+    if not tied.any() or len(some) - tied.sum() <= _HANDFUL:
+        return None
+    expected = differ[~tied].mean() * tied.sum()
+    if expected < 20 or differ[tied].sum() > expected / 4:
+        return None
+    codes = _codes(scores)
+    return _codes(np.where(np.bincount(codes)[codes] <= max(_HANDFUL, len(codes) / 20), codes, np.nan))
 
 
 def _copies(values: Any) -> Ints | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.contracts.noise import LabelKind
+from corrpipe.contracts.noise import LabelKind, is_yes_no
 from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.tables.labels.distinct import LabelValues, Value, as_column, key_of, meaning
@@ -52,7 +52,7 @@ def read_labels(
     if blank not in (None, "unlabelled", "skip"):
         raise InputError(f"data.blank must be unlabelled or skip, not {blank!r}.", "data.blank")
     series = as_column(column, name, rows)
-    if kind == "confidence":
+    if not is_yes_no(kind):
         return _confidences(series, name, need_both, repeats)
     named = _as_list(positive)
     found = LabelValues.of(series, keep=named, repeats=repeats)

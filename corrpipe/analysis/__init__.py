@@ -1,0 +1,1 @@
+"""The one path from scored rows to a result, for `fit`, `evaluate` and the cluster."""

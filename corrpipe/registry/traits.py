@@ -1,0 +1,49 @@
+"""The traits of a noise model that declares none, found by trying it out. Nothing else probes a plugin."""
+
+import numpy as np
+
+from corrpipe.contracts import Evidence, NoiseModel, Traits
+from corrpipe.contracts.noise import is_yes_no
+from corrpipe.maths.mixture import range_from_mixture
+
+
+def declared_traits(model: NoiseModel) -> Traits | None:
+    own = isinstance(model.traits, Traits) and model.traits is not NoiseModel.traits
+    return model.traits if own else None
+
+
+def probed_traits(model: NoiseModel) -> Traits:
+    alpha, beta = model.without_rates().mixture(Evidence(0.5, 0.2, 0.8))
+    reads, with_clear_floor = _reads(model, True), _reads(model, False)
+    priors = model.prior(0.0, 0.123, 0.5), model.prior(0.3, 0.1, 0.4)
+    from_unlabelled = model.two_samples and priors[0] == 0.123
+    return Traits(
+        reads,
+        either_end=with_clear_floor != reads and set().union(*with_clear_floor.values()) == {"floor"},
+        wrong_positives=alpha != 0,
+        hidden_positives=beta != 0,
+        prior="unknown"
+        if priors[0] is None
+        else "given"
+        if priors[0] == priors[1]
+        else "unlabelled"
+        if from_unlabelled
+        else "table",
+        all_positive=model.label_kind == "confidence",
+    )
+
+
+def _reads(model: NoiseModel, ceiling_is_clear: bool) -> dict[str, set[str]]:
+    """The ends that move each rate, over a grid of floors and ceilings."""
+
+    def rates(floor: float, ceiling: float) -> tuple[float, ...]:
+        alpha, beta = model.mixture(Evidence(0.5, floor, ceiling, True, ceiling_is_clear))
+        return alpha, beta, model.prior(alpha, beta, 0.5) or 0, *range_from_mixture(0.5, alpha, beta)
+
+    steps = (0.0, 0.05, 0.15, 0.25, 0.35, 0.45)
+    grid = np.array([[rates(low, 1 - high) for high in steps] for low in steps])
+    moves = {end: np.ptp(grid, axis=axis).max(axis=0) > 1e-9 for axis, end in enumerate(("floor", "ceiling"))}
+    has_flip_rates = is_yes_no(model.label_kind) and not model.two_samples
+    names = ("alpha", "beta", "prior", "rho_neg", "rho_pos")[: 5 if has_flip_rates else 3]
+    reads = {name: {end for end, moved in moves.items() if moved[at]} for at, name in enumerate(names)}
+    return {name: ends for name, ends in reads.items() if ends}

@@ -1,0 +1,54 @@
+"""Review sheets as files."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from corrpipe.errors import InputError
+from corrpipe.review.identity import Identity
+from corrpipe.review.sheets import Sheet
+from corrpipe.tables.labels.vocabulary import Vocabulary
+from corrpipe.tables.names import listed, match_column
+from corrpipe.tables.reading.reader import read_table
+from corrpipe.tables.values.cells import to_text
+
+
+def open_sheet(
+    path: Path, name: str, random: bool, identity: Identity, vocabulary: Vocabulary, key: str
+) -> Sheet:
+    """`name` is the path as the user wrote it, under the YAML key `key`."""
+    frame = read_table(path, as_text=True).frame
+    answers = match_column("verified", frame.columns)
+    if answers is None:
+        raise InputError(
+            f"{name} has no column 'verified', only {listed(frame.columns)}. "
+            "Give that name to the column of true labels."
+        )
+    try:
+        verified = vocabulary.read(frame[answers], answers, key)
+    except InputError as error:
+        raise InputError(f"In {name}: {error}", key) from None
+    wanted = ["row", "ticket"] + ([] if identity.ids is None else [str(identity.ids.name)])
+    found = {each: match_column(each, frame.columns) for each in wanted}
+    keys = pd.DataFrame({each: frame[column] for each, column in found.items() if column}, index=frame.index)
+    return Sheet(name, keys, verified, random)
+
+
+def refuse_to_lose(out: Path) -> None:
+    """Only a review sheet that nobody has filled in may be replaced."""
+    if not out.is_file() or out.stat().st_size == 0:
+        return
+    try:
+        frame = read_table(out, as_text=True).frame
+    except InputError:
+        frame = pd.DataFrame()
+    column = match_column("verified", frame.columns)
+    if column is None:
+        raise InputError(
+            f"{out} exists and is not a review sheet, so it is left alone. Choose another --out."
+        )
+    if answers := len(to_text(frame[column]).drop_null()):
+        raise InputError(
+            f"{out} already holds answers, in {answers:,} of its rows, so it is left alone. Choose another "
+            "--out for this round, and list both sheets in data.verified."
+        )

@@ -1,0 +1,124 @@
+"""The one record of all that travels with a row, from reading to the result."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Features, Floats, Ints, Mask, NoiseModel
+
+#: A field that is always there by the time that it is used.
+_LATER: Any = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table's rows, or one piece of them. Each field has one entry a row, or is None until it is known.
+
+    `take` and `+` carry every field, so a new one needs no more than its line here.
+    """
+
+    #: The raw columns: a DataFrame, an array, a sparse matrix, or None.
+    columns: Any
+    #: 1 and 0, or degrees. Only a test row may have NaN.
+    labels: Floats
+    _: KW_ONLY
+    #: Rising. In memory they count the rows from 0; in a partitioned table, each is the row's `row`.
+    positions: Ints = _LATER
+    #: Only ever scored against. NaN where unknown.
+    truth: Floats | None = None
+    #: Any keys. Rows with one key are not independent.
+    groups: Any = None
+
+    #: The true label that a check found, or NaN. A checked row `stands_for` that many rows, and is `sampled`
+    #: if it was drawn at random.
+    answers: Floats = _LATER
+    stands_for: Floats = _LATER
+    sampled: Mask = _LATER
+
+    features: Features = _LATER
+    #: A group together with the copies of its rows. A unit stays in one fold, and in one bootstrap block.
+    units: Ints | None = None
+    blocks: Ints = _LATER
+    #: A backend's margins, or a caller's scores. The figures are taken on the `measured` rows.
+    scores: Floats = _LATER
+    measured: Mask = _LATER
+
+    def __post_init__(self) -> None:
+        count = len(self.labels)
+        if self.positions is None:
+            object.__setattr__(self, "positions", np.arange(count))
+        for name, default in (
+            ("answers", np.nan),
+            ("stands_for", 0.0),
+            ("sampled", False),
+            ("measured", True),
+        ):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.broadcast_to(default, count))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __sizeof__(self) -> int:
+        """Dask sends work to whichever of its inputs is the largest."""
+        return sum(getattr(each, "nbytes", 0) for each in vars(self).values())
+
+    @property
+    def checked(self) -> Mask:
+        return ~np.isnan(self.answers)
+
+    def masses(self, noise: NoiseModel) -> tuple[Floats, Floats]:
+        """How much each row counts as a positive and as a negative, in training and in every figure."""
+        known = ~np.isnan(self.labels)
+        if known.all() and len(self):
+            return noise.masses(self.labels)
+        pos, neg = np.zeros((2, len(self)))
+        if known.any():
+            pos[known], neg[known] = noise.masses(self.labels[known])
+        return pos, neg
+
+    def corrected(self) -> "Rows":
+        """With the labels to train on: checks correct them, but a random sample only judges the model."""
+        chosen = self.checked & ~self.sampled
+        return replace(self, labels=np.where(chosen, self.answers, self.labels)) if chosen.any() else self
+
+    def take(self, keep: Mask | Ints) -> "Rows":
+        if keep.dtype == bool:
+            if keep.all():
+                return self
+            keep = np.flatnonzero(keep)
+        return Rows(**{name: _take(each, keep) for name, each in vars(self).items()})
+
+    def without_columns(self) -> "Rows":
+        """Light enough to keep, or to send."""
+        return replace(self, columns=None, features=_LATER)
+
+    def __add__(self, other: "Rows") -> "Rows":
+        return Rows(**{name: _join(each, getattr(other, name)) for name, each in vars(self).items()})
+
+
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """The rows of both, with the types that they would have had if read as one."""
+    if first.empty or second.empty:
+        return second if len(second) > len(first) else first
+    both = pd.concat([first, second])
+    categories = [name for name, dtype in first.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+    both = both.astype(dict.fromkeys(categories, "category")) if categories else both
+    both.attrs = first.attrs
+    return both
+
+
+def _take(values: Any, keep: Any) -> Any:
+    if isinstance(values, pd.DataFrame | Features):
+        return values.take(keep)
+    return None if values is None else values[keep]
+
+
+def _join(first: Any, second: Any) -> Any:
+    if isinstance(first, pd.DataFrame):
+        return stacked(first, second)
+    if isinstance(first, Features):
+        return replace(first, values=np.concatenate([first.values, second.values]))
+    return None if first is None else np.concatenate([first, second])

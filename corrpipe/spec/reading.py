@@ -1,0 +1,55 @@
+"""What reading a table needs to know about the noise model, so that it can be read again with no plugin."""
+
+from dataclasses import dataclass
+
+from corrpipe.contracts.noise import LabelKind, is_yes_no
+from corrpipe.errors import InputError
+from corrpipe.spec.schema import Pipeline
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`scores` are the columns to judge. Runs store these fields by name."""
+
+    label_kind: LabelKind
+    two_samples: bool
+    scores: tuple[str, ...] = ()
+
+    @property
+    def yes_no(self) -> bool:
+        return is_yes_no(self.label_kind)
+
+    @property
+    def is_case_control(self) -> bool:
+        return self.two_samples and self.label_kind == "positive_unlabelled"
+
+
+def check_injection(config: Pipeline, reading: Reading) -> None:
+    """Refuse an injection that the noise model could not have produced."""
+    inject = config.inject
+    if inject is None:
+        return
+    if not reading.yes_no:
+        raise InputError(
+            "inject flips yes/no labels, but this noise model reads confidences. "
+            "Remove inject; to check the method, name a column of true labels in data.truth.",
+            "inject",
+        )
+    if config.data.truth is not None:
+        raise InputError(
+            "inject takes the label for the truth, so there cannot be a data.truth too. "
+            "Name the clean column in data.label, and remove data.truth.",
+            "inject",
+        )
+    if reading.label_kind == "positive_unlabelled" and inject.rho_neg > 0:
+        raise InputError(
+            "inject.rho_neg labels negatives as positive, which a positive-unlabelled noise model rules out. "
+            "Remove it, or use noise: ccn.",
+            "inject.rho_neg",
+        )
+    if reading.is_case_control and inject.rho_pos == 0:
+        raise InputError(
+            "Under case-control, inject.rho_pos is the share of rows that form the unlabelled sample. "
+            "Set it above 0, for instance to 0.7.",
+            "inject.rho_pos",
+        )
