@@ -7,7 +7,8 @@ from pathlib import Path
 from corrpipe.builtin.backends import logistic, neighbours
 from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
-from corrpipe.builtin.backends.lightgbm.backend import TREES, LightGBM
+from corrpipe.builtin.backends.lightgbm.backend import LightGBM
+from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
 MOST_BLENDED_ROWS = 50_000
@@ -35,7 +36,7 @@ class Auto(Backend):
 
     def load(self, folder: Path) -> Scorer:
         """Each scorer is known by its file, so that a model still opens after the default changes."""
-        if (folder / TREES).exists():
+        if (folder / TREES_FILE).exists():
             return LightGBM().load(folder)
         if (folder / logistic.FILE).exists():
             return logistic.Logistic().load(folder)

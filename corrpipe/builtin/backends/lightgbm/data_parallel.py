@@ -1,40 +1,21 @@
 """Boosting on rows that are spread over a Dask cluster, with `lightgbm.dask`."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import lightgbm
 import numpy as np
-from scipy.special import expit
 
-from corrpipe.builtin.backends.lightgbm.backend import Trees
-from corrpipe.builtin.backends.lightgbm.lockstep import STRIDE, gradients, range_of, starting_margin
-from corrpipe.contracts import ClusterSample, Context, CrossFit, Floats, Sample, Scorer
-from corrpipe.maths.link import log_loss
-
-
-@dataclass(frozen=True)
-class _Loss:
-    """The log loss of floor + span·sigmoid(trees + offset). Calling it gives LightGBM its gradients."""
-
-    floor: float = 0.0
-    span: float = 1.0
-    offset: float = 0.0
-
-    def __call__(self, target: Floats, raw: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
-        mass = 1 if weight is None else weight
-        return gradients(raw + self.offset, target * mass, (1 - target) * mass, self.floor, self.span)
-
-    def mean(self, raw: Floats, sample: Sample) -> float:
-        scores = self.floor + self.span * expit(raw + self.offset)
-        return log_loss(scores, sample.pos, sample.neg) / float(sample.weight.sum())
+from corrpipe.builtin.backends.lightgbm.loss import STRIDE, Loss, range_of
+from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.contracts import ClusterSample, Context, CrossFit, Sample, Scorer
 
 
 class _InPlace:
     """The sample's client, made to keep each chunk on its worker and to list the workers in order.
 
     A worker's rank decides which columns it bins. Left to Dask, the ranks and so the trees differ by run.
+    `lightgbm.dask` has no option for this, so these are the two calls by which it places the chunks.
     """
 
     def __init__(self, sample: ClusterSample) -> None:
@@ -53,14 +34,14 @@ class _InPlace:
 
 
 def boost(sample: ClusterSample, params: dict[str, Any], context: Context, noise_aware: bool) -> CrossFit:
-    fit = _one_pass(sample, params, _Loss())
+    fit = _one_pass(sample, params, Loss())
     if not noise_aware:
         return fit
     loss = sample.client.submit(_aware_loss, fit.scorers[0], sample.valid, context, pure=False).result()
     return _one_pass(sample, {**params, "objective": loss}, loss)
 
 
-def _one_pass(sample: ClusterSample, params: dict[str, Any], loss: _Loss) -> CrossFit:
+def _one_pass(sample: ClusterSample, params: dict[str, Any], loss: Loss) -> CrossFit:
     """Boost every round, and then cut back to the best.
 
     Early stopping is of no use here: `lightgbm.dask` fetches the training rows if it is given an `eval_set`,
@@ -89,17 +70,18 @@ def _without_network(trees: str) -> str:
     return "\n".join(line for line in trees.split("\n") if not line.startswith(_NETWORK))
 
 
-def _cut_back(trees: str, valid: Sample, loss: _Loss) -> CrossFit:
+def _cut_back(trees: str, valid: Sample, loss: Loss) -> CrossFit:
     booster = lightgbm.Booster(model_str=trees)
     rounds, raw, curve = booster.current_iteration(), np.zeros(len(valid.features)), []
     for done in range(0, rounds, STRIDE):
         raw += booster.predict(valid.features.values, done, STRIDE, raw_score=True, num_threads=1)
-        curve.append((min(done + STRIDE, rounds), loss.mean(raw, valid)))
+        total = loss.total(raw + loss.offset, valid.pos, valid.neg)
+        curve.append((min(done + STRIDE, rounds), total / float(valid.weight.sum())))
     best, _ = min(curve, key=lambda point: point[1])
     shortened = lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best))
     return CrossFit([Trees(shortened, loss.offset)], np.empty(0), curve)
 
 
-def _aware_loss(scorer: Scorer, valid: Sample, context: Context) -> _Loss:
+def _aware_loss(scorer: Scorer, valid: Sample, context: Context) -> Loss:
     floor, ceiling = range_of(scorer.margin(valid.features), valid.pos, valid.neg, context)
-    return _Loss(floor, ceiling - floor, starting_margin(valid.pos, valid.neg, floor, ceiling - floor))
+    return Loss.within(floor, ceiling, valid.pos, valid.neg)

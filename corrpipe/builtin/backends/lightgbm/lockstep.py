@@ -6,16 +6,13 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from corrpipe.builtin.backends.lightgbm.backend import Trees
+from corrpipe.builtin.backends.lightgbm.loss import STRIDE, Loss, Range, range_of
+from corrpipe.builtin.backends.lightgbm.trees import Trees
 from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
 from corrpipe.contracts import Context, CrossFit, Floats, Folds, Ints, Sample
-from corrpipe.maths.link import log_loss
-from corrpipe.maths.ranks import top_bin
 
-Range = tuple[float, float]
-STRIDE = 5  # rounds between looks at the held-out loss
 PATIENCE = 3  # looks without a real gain before boosting stops
 REAL_GAIN = 4e-4  # in log loss a row
 
@@ -52,7 +49,7 @@ class Boosting:
     def run(self, ranges: Sequence[Range] | None = None, rounds: int | None = None) -> CrossFit:
         """Boost until the held-out loss stalls, then cut each model back to its best round."""
         models = [
-            _Model(self.sample, split, subsets, self.params, ranges[k] if ranges else None)
+            _FoldBooster(self.sample, split, subsets, self.params, ranges[k] if ranges else None)
             for k, (split, subsets) in enumerate(zip(self.splits, self.subsets, strict=True))
         ]
         watched_mass = sum(model.pos.sum() + model.neg.sum() for model in models)
@@ -61,7 +58,7 @@ class Boosting:
         with ThreadPoolExecutor(self.workers, initializer=self._quieten) as pool:
             for done in range(0, most, STRIDE):
                 stride = min(STRIDE, most - done)
-                loss = sum(pool.map(_Model.advance, models, [stride] * len(models))) / watched_mass
+                loss = sum(pool.map(_FoldBooster.advance, models, [stride] * len(models))) / watched_mass
                 curve.append((done + stride, float(loss)))
                 if len(curve) > PATIENCE and _stalled([loss for _, loss in curve]):
                     break
@@ -83,35 +80,11 @@ class Boosting:
         lightgbm.Dataset(np.eye(2), params=settings).construct()
 
 
-def range_of(margins: Floats, pos: Floats, neg: Floats, context: Context) -> Range:
-    """The floor and the ceiling that these held-out rows show."""
-    order = np.argsort(margins, kind="stable")
-    pos, neg = pos[order], neg[order]
-    base_rate = pos.sum() / (pos.sum() + neg.sum())
-    floor = 1 - top_bin(neg[::-1], pos[::-1], 3.0) if context.floor is None else context.floor
-    ceiling = top_bin(pos, neg, 3.0) if context.ceiling is None else context.ceiling
-    return min(floor, 0.9 * base_rate), max(ceiling, 0.1 + 0.9 * base_rate)
-
-
-def starting_margin(pos: Floats, neg: Floats, floor: float, span: float) -> float:
-    """The margin at which floor + span·sigmoid(margin) is the base rate."""
-    base_rate = pos.sum() / (pos.sum() + neg.sum())
-    return float(logit(np.clip((base_rate - floor) / span, 1e-3, 1 - 1e-3)))
-
-
-def gradients(margins: Floats, pos: Floats, neg: Floats, floor: float, span: float) -> tuple[Floats, Floats]:
-    """The exact gradient, with a curvature that stays above the Fisher information, for safe steps."""
-    unit = expit(margins)
-    scores = np.clip(floor + span * unit, 1e-9, 1 - 1e-9)
-    slope = span * unit * (1 - unit)
-    return slope * (neg / (1 - scores) - pos / scores), (pos + neg) * slope * span
-
-
 def _stalled(losses: list[float]) -> bool:
     return min(losses[:-PATIENCE]) - min(losses[-PATIENCE:]) < REAL_GAIN * min(1, 5 * losses[0])
 
 
-class _Model:
+class _FoldBooster:
     """One fold's booster. With a range, its loss is that of floor + (ceiling − floor)·sigmoid(margin)."""
 
     def __init__(
@@ -125,20 +98,15 @@ class _Model:
         train, watched = split
         self.pos, self.neg = sample.pos[watched], sample.neg[watched]
         self.aware = bounds is not None
-        self.floor, self.ceiling = bounds or (0.0, 1.0)
-        self.offset = 0.0
-        if self.aware:
+        self.loss = Loss()
+        if bounds is not None:
             self.train_pos, self.train_neg = sample.pos[train], sample.neg[train]
-            self.offset = starting_margin(self.train_pos, self.train_neg, self.floor, self.span)
+            self.loss = Loss.within(*bounds, self.train_pos, self.train_neg)
         self.booster = lightgbm.Booster({**params, "objective": "none"} if self.aware else params, subsets[0])
         self.booster.add_valid(subsets[1], "watched")
         self.losses: list[float] = []
         self.watched_margins: list[Floats] = []
         self.trees: list[int] = []
-
-    @property
-    def span(self) -> float:
-        return self.ceiling - self.floor
 
     def advance(self, rounds: int) -> float:
         for _ in range(rounds):
@@ -146,7 +114,7 @@ class _Model:
         margins = self.margins(self.booster.eval_valid)
         self.watched_margins.append(margins)
         self.trees.append(self.booster.current_iteration())
-        self.losses.append(log_loss(self.floor + self.span * expit(margins), self.pos, self.neg))
+        self.losses.append(self.loss.total(margins, self.pos, self.neg))
         return self.losses[-1]
 
     def margins(self, evaluate: Any) -> Floats:
@@ -154,16 +122,16 @@ class _Model:
         held = []
 
         def keep(outputs: Floats, _: lightgbm.Dataset) -> tuple[str, float, bool]:
-            held.append(outputs + self.offset if self.aware else logit(np.clip(outputs, 1e-15, 1 - 1e-15)))
+            held.append(outputs if self.aware else logit(np.clip(outputs, 1e-15, 1 - 1e-15)))
             return "kept", 0.0, False
 
         evaluate(keep)
-        return held[0]
+        return held[0] + self.loss.offset
 
     def cut_back(self, step: int) -> Trees:
         while self.booster.current_iteration() > self.trees[step]:
             self.booster.rollback_one_iter()
-        return Trees(lightgbm.Booster(model_str=self.booster.model_to_string()), self.offset)
+        return Trees(lightgbm.Booster(model_str=self.booster.model_to_string()), self.loss.offset)
 
     def _gradients(self, raw: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
-        return gradients(raw + self.offset, self.train_pos, self.train_neg, self.floor, self.span)
+        return self.loss.gradients(raw, self.train_pos, self.train_neg)

@@ -1,0 +1,53 @@
+"""The log loss with a floor and a ceiling built in, for boosting on one machine or on a cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from corrpipe.contracts import Context, Floats
+from corrpipe.maths.link import log_loss
+from corrpipe.maths.ranks import top_bin
+
+Range = tuple[float, float]
+STRIDE = 5  # rounds between looks at the held-out loss
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The log loss of floor + span·sigmoid(margin), where the margin is the trees' sum plus `offset`."""
+
+    floor: float = 0.0
+    span: float = 1.0
+    offset: float = 0.0
+
+    @classmethod
+    def within(cls, floor: float, ceiling: float, pos: Floats, neg: Floats) -> "Loss":
+        """With the offset at which boosting starts from the base rate of these rows."""
+        span, base_rate = ceiling - floor, pos.sum() / (pos.sum() + neg.sum())
+        return cls(floor, span, float(logit(np.clip((base_rate - floor) / span, 1e-3, 1 - 1e-3))))
+
+    def total(self, margins: Floats, pos: Floats, neg: Floats) -> float:
+        return log_loss(self.floor + self.span * expit(margins), pos, neg)
+
+    def gradients(self, raw: Floats, pos: Floats, neg: Floats) -> tuple[Floats, Floats]:
+        """The exact gradient, with a curvature that stays above the Fisher information, for safe steps."""
+        unit = expit(raw + self.offset)
+        scores = np.clip(self.floor + self.span * unit, 1e-9, 1 - 1e-9)
+        slope = self.span * unit * (1 - unit)
+        return slope * (neg / (1 - scores) - pos / scores), (pos + neg) * slope * self.span
+
+    def __call__(self, target: Floats, raw: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
+        """The gradients, as LightGBM's estimators ask an objective for them."""
+        mass = 1 if weight is None else weight
+        return self.gradients(raw, target * mass, (1 - target) * mass)
+
+
+def range_of(margins: Floats, pos: Floats, neg: Floats, context: Context) -> Range:
+    """The floor and the ceiling that these held-out rows show."""
+    order = np.argsort(margins, kind="stable")
+    pos, neg = pos[order], neg[order]
+    base_rate = pos.sum() / (pos.sum() + neg.sum())
+    floor = 1 - top_bin(neg[::-1], pos[::-1], 3.0) if context.floor is None else context.floor
+    ceiling = top_bin(pos, neg, 3.0) if context.ceiling is None else context.ceiling
+    return min(floor, 0.9 * base_rate), max(ceiling, 0.1 + 0.9 * base_rate)

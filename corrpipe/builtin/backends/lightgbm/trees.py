@@ -1,0 +1,37 @@
+"""The scorer that boosting gives, and its saved form."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corrpipe.contracts import Features, Floats, Scorer
+
+FILE = "trees.txt"
+
+
+@dataclass(frozen=True)
+class Trees(Scorer):
+    booster: Any
+    offset: float = 0.0
+
+    def margin(self, features: Features, threads: int = 0) -> Floats:
+        """With no `threads`, OpenMP's own limit holds."""
+        raw = self.booster.predict(features.values, raw_score=True, num_threads=threads)
+        return np.asarray(raw + self.offset)
+
+    def importance(self) -> Floats:
+        return np.asarray(self.booster.feature_importance("gain"))
+
+    def save(self, folder: Path) -> None:
+        (folder / FILE).write_text(self.booster.model_to_string(), encoding="utf-8")
+        (folder / "offset.json").write_text(json.dumps(self.offset))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Trees":
+        import lightgbm
+
+        booster = lightgbm.Booster(model_str=(folder / FILE).read_text(encoding="utf-8"))
+        return cls(booster, float(json.loads((folder / "offset.json").read_text())))
