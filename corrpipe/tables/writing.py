@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -22,6 +23,7 @@ from corrpipe.tables.names import unique_names
 from corrpipe.tables.values import cells, formulas
 
 SHEET_ROWS, SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 Writer = Callable[[pa.Table, Iterator[pa.Table], Path], None]
 
 
@@ -129,7 +131,7 @@ def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> No
 
 def _cell(value: Any, sheet: Any) -> Any:
     """A value as a worksheet can hold it. Text is typed as such, so that `007` and `=1+1` stay text."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell import WriteOnlyCell
 
     if isinstance(value, datetime.datetime) and value.tzinfo:
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
@@ -139,7 +141,7 @@ def _cell(value: Any, sheet: Any) -> Any:
         value = str(value)
     if not isinstance(value, str):
         return value
-    text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value).replace("\uffff", "\ufffd").replace("\ufffe", "\ufffd")
+    text = _NOT_XML.sub("\ufffd", value)
     text = text if formulas.unescape_one(text) == text else f"'{text}"
     cell = WriteOnlyCell(sheet, text[:_CELL_LENGTH])
     cell.data_type, cell.number_format, cell.quotePrefix = "s", "@", text.startswith(tuple("=+-@"))

@@ -3,9 +3,9 @@
 from corrpipe.tracking.connection import TrackingError
 from corrpipe.tracking.entries import DataSource
 from corrpipe.tracking.finding import FoundRun
-from corrpipe.tracking.model import save_model
-from corrpipe.tracking.names import check_model_name
+from corrpipe.tracking.model_folder import save_model
 from corrpipe.tracking.redaction import redact
+from corrpipe.tracking.registered_names import check_model_name
 from corrpipe.tracking.run import Run
 from corrpipe.tracking.store import Store
 

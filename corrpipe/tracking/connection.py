@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 from corrpipe.errors import InputError
 from corrpipe.files import DiskError
 from corrpipe.tracking.database import Database
-from corrpipe.tracking.environment import IMPATIENT, import_quickly, using_mlflow
+from corrpipe.tracking.environment import IMPATIENT, using_mlflow, without_gc
 from corrpipe.tracking.redaction import redact, redact_known
 
 if TYPE_CHECKING:
@@ -69,11 +69,9 @@ class Connection:
             self._check_address()
             try:
                 with self._guarded(impatient=True):
-                    from mlflow import MlflowClient
-
                     if not self.is_server:
                         self._knock()
-                    MlflowClient(self.uri).search_experiments(max_results=1)
+                    self._new_client().search_experiments(max_results=1)
             except TrackingError as error:
                 raise InputError(
                     f"{error}\nCheck {self._setting} and your credentials, and that the server is up. "
@@ -87,9 +85,13 @@ class Connection:
         """A client of our own, so that the caller's active run, experiment and URI are left alone."""
         self.open()
         with self._guarded(impatient):
-            from mlflow import MlflowClient
+            yield self._new_client()
 
-            yield MlflowClient(self.uri)
+    def _new_client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+
+        with without_gc():  # The first client of a database imports SQLAlchemy.
+            return MlflowClient(self.uri)
 
     def _open_database(self, database: Database, create: bool) -> None:
         if not database.exists:
@@ -98,7 +100,7 @@ class Connection:
                     f"There are no runs yet: {self.name} does not exist. "
                     "Start one with `corrpipe run`, or change to the folder of the project that has them."
                 )
-            with self._guarded():
+            with self._guarded(), without_gc():
                 database.create()
         try:
             database.follow_move()
@@ -124,8 +126,6 @@ class Connection:
     @contextmanager
     def _guarded(self, impatient: bool = False) -> Iterator[None]:
         with using_mlflow(IMPATIENT if impatient else None):
-            if not self.is_server:
-                import_quickly("mlflow.store.tracking.sqlalchemy_store")
             try:
                 yield
             except (InputError, TrackingError, DiskError):

@@ -1,4 +1,7 @@
-"""A SQLite store: created whole or not at all, and mended after its folder moves."""
+"""A SQLite store: created whole or not at all, and mended after its folder moves.
+
+`follow_move` and `is_deleted` are all that reads or writes MLflow's tables directly.
+"""
 
 import sqlite3
 import uuid
@@ -46,19 +49,14 @@ class Database:
 
     def create(self) -> None:
         """Build the database in memory and move it into place: MLflow's migrations are not atomic."""
-        from mlflow.entities import ExperimentTag
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+        from mlflow import MlflowClient
 
         name = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
         with self.lock(), closing(sqlite3.connect(name, uri=True)) as memory:
             if self.exists:
                 return
-            root = self.artifact_root.as_uri()
-            store = SqlAlchemyStore(f"sqlite:///{name}&uri=true", root)
-            store.set_experiment_tag("0", ExperimentTag(MOVABLE, "true"))
-            store.engine.dispose()
-            with memory:
-                memory.execute("UPDATE experiments SET artifact_location = ?", (root,))
+            # The tag has `follow_move` point the default experiment at `artifact_root`.
+            MlflowClient(f"sqlite:///{name}&uri=true").set_experiment_tag("0", MOVABLE, "true")
             Path(f"{self.path}-journal").unlink(missing_ok=True)
             with atomic_path(self.path) as draft, closing(sqlite3.connect(draft)) as file:
                 memory.backup(file)

@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -34,7 +33,8 @@ def using_mlflow(settings: Mapping[str, str] | None = None) -> Iterator[None]:
     """Import MLflow and quieten it; afterwards put the environment and its logger back as they were."""
     changes = {key: value for key, value in DEFAULTS.items() if key not in os.environ}
     with _environment({**changes, **FIXED, **(settings or {})}):
-        import_quickly("mlflow")
+        with without_gc():
+            import_module("mlflow")
         logger = logging.getLogger("mlflow")
         level = logger.level
         if "MLFLOW_LOGGING_LEVEL" not in os.environ:
@@ -46,16 +46,16 @@ def using_mlflow(settings: Mapping[str, str] | None = None) -> Iterator[None]:
             logger.setLevel(level)
 
 
-def import_quickly(module: str) -> None:
-    """Import with the garbage collector paused: a big import makes many objects and no garbage."""
-    if module in sys.modules or not gc.isenabled():
-        import_module(module)
-        return
+@contextmanager
+def without_gc() -> Iterator[None]:
+    """Pause the garbage collector: a big import makes many objects and no garbage."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
-        import_module(module)
+        yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from corrpipe.errors import InputError
 from corrpipe.files import explaining
-from corrpipe.tracking import entries, view
+from corrpipe.tracking import entries, saved_view
 from corrpipe.tracking.connection import Connection, TrackingError
 from corrpipe.tracking.database import MOVABLE
 from corrpipe.tracking.finding import Finder, FoundRun, Needs
@@ -171,7 +171,7 @@ class Store:
         from mlflow.exceptions import MlflowException
 
         # Without a kind, the UI opens the experiment on its pages for language models.
-        tags = {"mlflow.experimentKind": "custom_model_development", view.TAG: view.saved_view()}
+        tags = {"mlflow.experimentKind": "custom_model_development", saved_view.TAG: saved_view.tag_value()}
         location = None
         if database := self.connection.database:
             location, tags[MOVABLE] = database.artifact_root.as_uri(), "true"

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 
 from corrpipe.errors import InputError
-from corrpipe.tracking import view
+from corrpipe.tracking import saved_view
 from corrpipe.tracking.connection import TrackingError
 from corrpipe.tracking.environment import DEFAULTS
 from corrpipe.tracking.history import Experiment
@@ -27,7 +27,7 @@ def runs_table(address: str, experiment: Experiment | None) -> str:
     """The link to an experiment's runs. Without `workflowType`, a fresh browser lands on other pages."""
     page = "experiments" if experiment is None else f"experiments/{experiment.id}/runs"
     address = re.sub(r"(?<=://).*@", "", address).partition("?")[0].rstrip("/")
-    saved = f"&viewStateShareKey={view.KEY}" if experiment and view.TAG in experiment.tags else ""
+    saved = f"&viewStateShareKey={saved_view.KEY}" if experiment and saved_view.TAG in experiment.tags else ""
     return f"{address}/#/{page}?workflowType=machine_learning{saved}"
 
 
@@ -46,19 +46,8 @@ def serving_ui(store: Store, port: int) -> Iterator["subprocess.Popen[bytes]"]:
     """The server's process, once it answers. It is stopped when the block ends."""
     connection = store.connection
     root = connection.database.artifact_root if connection.database else store.journal.folder / "runs"
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
-    command += ["--no-serve-artifacts", "--default-artifact-root", root.as_uri()]
+    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
+    command += ["--workers", "1", "--no-serve-artifacts", "--default-artifact-root", root.as_uri()]
     environment = {
         **{key: value for key, value in DEFAULTS.items() if "DISABLE" in key},
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.formats import grid
-from corrpipe.tables.formats.source import RawTable, text_table
+from corrpipe.tables.formats import layout
+from corrpipe.tables.formats.raw_table import RawTable, text_table
 from corrpipe.tables.formats.streams import LONGEST_LINE, find_encoding, open_text, read_line
 from corrpipe.tables.names import counted
 from corrpipe.tables.options import ReadOptions
@@ -43,11 +43,11 @@ def open_delimited(path: Path, options: ReadOptions, usual: ReadOptions) -> RawT
     if not separator or not separator.isascii():
         separator = _find_separator(lines, options.header_row, usual.separator)
     rows = _sample_rows(lines, separator or _NO_SEPARATOR)
-    header = grid.find_header(rows, path, options.header_row, usual.header_row)
+    header = layout.find_header(rows, path, options.header_row, usual.header_row)
     parser = _Parser(path, separator or _NO_SEPARATOR, header.names)
 
     def batches(noted: list[Notice]) -> Iterator[pa.Table]:
-        return grid.data_rows(parser.batches(encoding, header.start, noted), path, noted)
+        return layout.data_rows(parser.batches(encoding, header.start, noted), path, noted)
 
     assumed = {"encoding": encoding, "separator": separator, "header_row": header.line}
     return RawTable(header.names, batches, assumed, notices + header.notices)
@@ -58,7 +58,9 @@ def _first_lines(path: Path, encoding: str, skip: int) -> list[str]:
     lines: list[str] = []
     count = size = 0
     with open_text(path, encoding) as text:
-        while count < grid.SAMPLE_ROWS and (size < _SAMPLE or count < 30) and (line := read_line(text, path)):
+        while (
+            count < layout.SAMPLE_ROWS and (size < _SAMPLE or count < 30) and (line := read_line(text, path))
+        ):
             lines.append("\n" if len(lines) < skip else line)
             count, size = count + bool(lines[-1].strip()), size + len(lines[-1])
     return lines
@@ -68,7 +70,7 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Itera
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _sample_rows(lines: list[str], separator: str) -> list[grid.Row]:
+def _sample_rows(lines: list[str], separator: str) -> list[layout.Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
     with suppress(csv.Error):
@@ -83,12 +85,12 @@ def _find_separator(lines: list[str], header_row: int | None, usual: str | None)
     text = "".join(lines)
 
     def fit(separator: str) -> float:
-        rows = grid.filled(_sample_rows(lines, separator))
-        index = grid.header_index(rows) if header_row is None else 0
+        rows = layout.filled(_sample_rows(lines, separator))
+        index = layout.header_index(rows) if header_row is None else 0
         names, *body = [row for _, row in rows[index:]] or [[]]
         if len(names) < 2 or (index and all(cell.lstrip("-").isdigit() for cell in names)):
             return 0
-        width = len(names) + grid.lacks_index_name(names, body)
+        width = len(names) + layout.lacks_index_name(names, body)
         loose = [row for row in body if len(row) != width]
         if separator == " " and (loose or width < 3 or index or not re.search(r" [-.]?\d", text)):
             return 0
@@ -161,7 +163,7 @@ class _Parser:
                 raise self._too_many(line, len(row))
             elif any(cell.strip() for cell in row):
                 rows.append(row[:width] + [""] * (width - len(row)))
-                if len(row) == 1 < width and grid.REMARK.fullmatch(row[0]):
+                if len(row) == 1 < width and layout.REMARK.fullmatch(row[0]):
                     remarks.append(line)  # a footer, unless the table goes on
                 else:
                     odd["short"] += [*remarks, line] if len(row) < width else remarks

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corrpipe.errors import InputError
-from corrpipe.tables.formats.source import check_width
+from corrpipe.tables.formats.raw_table import check_width
 from corrpipe.tables.matrices import interleave
 from corrpipe.tables.names import tidy, unique_names
 
@@ -28,7 +28,7 @@ _SUFFIXES = (".parquet", ".parq", ".pq")
 class Parquet:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._files = part_files(path)
+        self._files = _part_files(path)
         with self._explaining():
             schemas = [pq.read_schema(file).remove_metadata() for file in self._files]
             self._check_alike(schemas)
@@ -69,9 +69,9 @@ class Parquet:
     def batches(self, names: list[str]) -> Iterator[pd.DataFrame]:
         """These columns, a batch of rows at a time. A table without rows gives one empty batch."""
         with self._explaining():
-            tables = self._pieces(names)
-            yield _frame(next(tables, self._completed(self._schema.empty_table(), 0, names)))
-            yield from map(_frame, tables)
+            tables, exact = self._pieces(names), set(names)
+            yield _frame(next(tables, self._completed(self._schema.empty_table(), 0, names)), exact)
+            yield from (_frame(table, exact) for table in tables)
 
     def row_groups(self) -> Iterator[list[int]]:
         """For each part, the rows in each of its row groups."""
@@ -84,8 +84,7 @@ class Parquet:
         with self._explaining(), pq.ParquetFile(self._files[part], pre_buffer=False) as file:
             table = file.read_row_groups(groups, self._in_file(names), use_threads=False)
             table = self._completed(table, part, names)
-        columns = {name: _series(table[name], name in exact, compact=False) for name in names}
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+        return _frame(table, exact)
 
     def _as_matrix(self, names: list[str], rows: int) -> dict[str, pd.Series]:
         """Columns that are views of one float32 matrix, which the encoder can then use without a copy."""
@@ -154,7 +153,7 @@ class Parquet:
             raise InputError(f"{self._path} cannot be read as Parquet ({error}). Export it again.") from error
 
 
-def part_files(path: Path) -> list[Path]:
+def _part_files(path: Path) -> list[Path]:
     """The files of a Parquet table in the order of its rows: `part.2` comes before `part.10`."""
     if not path.is_dir():
         return [path]
@@ -175,8 +174,8 @@ def is_parquet(file: Path) -> bool:
     return head[:4] == b"PAR1" and not head[4:].isalnum() and head[4:] not in b",;\t|_ "
 
 
-def _frame(table: pa.Table) -> pd.DataFrame:
-    columns = {name: _series(table[name], exact=True, compact=False) for name in table.column_names}
+def _frame(table: pa.Table, exact: Collection[str]) -> pd.DataFrame:
+    columns = {name: _series(table[name], name in exact, compact=False) for name in table.column_names}
     return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
 
 

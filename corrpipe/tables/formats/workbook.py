@@ -14,8 +14,8 @@ import openpyxl
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice, did_you_mean
-from corrpipe.tables.formats import grid
-from corrpipe.tables.formats.source import BATCH_CELLS, RawTable, text_table
+from corrpipe.tables.formats import layout
+from corrpipe.tables.formats.raw_table import BATCH_CELLS, RawTable, text_table
 from corrpipe.tables.formats.streams import check_expansion
 from corrpipe.tables.names import listed, match_column
 from corrpipe.tables.options import ReadOptions
@@ -31,10 +31,10 @@ def open_workbook(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTa
         sheet = _choose_sheet(book, path, options.sheet, usual.sheet)
         _refuse_uncomputed(book[sheet], path)
         first = (options.header_row or 1) - 1
-        rows = list(islice((row for row in _rows(book[sheet]) if row[0] > first), grid.SAMPLE_ROWS))
+        rows = list(islice((row for row in _rows(book[sheet]) if row[0] > first), layout.SAMPLE_ROWS))
     width = max((len(row) for _, row in rows), default=0)
     padded = [(line, row + [""] * (width - len(row))) for line, row in rows]
-    header = grid.find_header(padded, path, options.header_row, usual.header_row)
+    header = layout.find_header(padded, path, options.header_row, usual.header_row)
 
     def raw() -> Iterator[pa.Table]:
         yield text_table([], header.names)
@@ -44,7 +44,7 @@ def open_workbook(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTa
                 yield text_table([row[:width] + [""] * (width - len(row)) for row in part], header.names)
 
     def batches(noted: list[Notice]) -> Iterator[pa.Table]:
-        return grid.data_rows(raw(), path, noted)
+        return layout.data_rows(raw(), path, noted)
 
     return RawTable(header.names, batches, {"sheet": sheet, "header_row": header.line}, header.notices)
 
@@ -68,7 +68,7 @@ def _opened(path: Path) -> Iterator[Any]:
         raise InputError(f"{path} is not a whole xlsx workbook ({error}). Save it again.") from error
 
 
-def _rows(sheet: Any) -> Iterator[grid.Row]:
+def _rows(sheet: Any) -> Iterator[layout.Row]:
     """The rows that are not empty, without their empty last cells."""
     sheet.reset_dimensions()  # some programs state a wrong size
     for line, row in enumerate(sheet.iter_rows(), 1):
@@ -110,9 +110,14 @@ def _choose_sheet(book: Any, path: Path, given: str | None, usual: str | None) -
     )
 
 
+def _sheet_xml(sheet: Any) -> Any:
+    """The sheet's XML as a stream. openpyxl's public way to its formulas parses every cell a second time."""
+    return sheet._get_source()
+
+
 def _refuse_uncomputed(sheet: Any, path: Path) -> None:
     """A program that writes a formula without its result leaves a cell that would be read as blank."""
-    with sheet._get_source() as xml:
+    with _sheet_xml(sheet) as xml:
         while block := xml.read(1 << 22):
             if b"<f>" in block and (found := _UNCOMPUTED.search(block)):
                 raise InputError(

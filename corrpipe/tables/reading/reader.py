@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.formats.choice import open_table
+from corrpipe.tables.formats.detection import open_table
 from corrpipe.tables.formats.parquet import Parquet
 from corrpipe.tables.names import find_column, listed, match_columns
 from corrpipe.tables.options import ReadOptions

@@ -14,6 +14,7 @@ import pytest
 from corrpipe.errors import InputError
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.formats import parquet, streams
+from corrpipe.tables.formats.workbook import _sheet_xml
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import read_batches, read_table, stack
@@ -72,6 +73,18 @@ def test_a_parquet_folder_keeps_its_order_and_its_partitions(tmp_path):
     pq.write_table(pa.table({"other": [1]}), tmp_path / "stray.parquet")
     with pytest.raises(InputError, match=r"stray\.parquet has the column"):
         read_table(tmp_path)
+
+
+def test_a_link_to_a_folder_of_parts_does_not_double_the_rows(tmp_path):
+    (tmp_path / "v2").mkdir()
+    FRAME.to_parquet(tmp_path / "v2" / "part.parquet")
+    (tmp_path / "latest").symlink_to("v2")
+    assert len(read_table(tmp_path).frame) == len(FRAME)
+
+
+def test_plain_text_is_not_decompressed_for_its_name_or_first_letters(tmp_path):
+    (path := tmp_path / "t.csv.gz").write_text("BZh,b\n1,2\n")
+    assert read_table(path).frame.to_dict("list") == {"BZh": [1], "b": [2]}
 
 
 def test_parquet_types_and_long_ids_survive(tmp_path):
@@ -155,6 +168,13 @@ def test_zeros_that_a_cell_format_shows_are_kept(tmp_path):
 def test_a_formula_without_a_result_is_not_taken_for_a_blank(tmp_path):
     with pytest.raises(InputError, match=r"Cell B2 .* never calculated"):
         read_table(workbook(tmp_path / "t.xlsx", Data=[["a", "b"], [1, "=A2*2"]]))
+
+
+def test_openpyxl_still_gives_a_sheets_xml(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", Data=[["=1+1"]]), read_only=True)
+    with _sheet_xml(book["Data"]) as xml:
+        assert b"<f>1+1</f>" in xml.read()
+    book.close()
 
 
 def test_a_workbook_that_expands_too_far_is_refused(tmp_path, monkeypatch):

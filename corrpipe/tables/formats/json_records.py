@@ -9,14 +9,14 @@ from typing import Any
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.formats.source import BATCH_CELLS, RawTable, check_width, text_table
+from corrpipe.tables.formats.raw_table import BATCH_CELLS, RawTable, check_width, text_table
 from corrpipe.tables.formats.streams import find_encoding, open_text, read_line
 from corrpipe.tables.names import tidy, unique_names
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.values.cells import spell, trimmed
 
 
-def open_records(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable:
+def open_json(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable:
     encoding, notices = find_encoding(path, options.encoding, usual.encoding)
     seen: dict[str, Any] = {}
     for record in _records(path, encoding):

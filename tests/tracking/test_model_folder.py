@@ -1,5 +1,6 @@
 """The saved model, as MLflow loads and serves it."""
 
+import decimal
 import json
 import shutil
 import urllib.request
@@ -11,7 +12,7 @@ import pytest
 
 import corrpipe
 from corrpipe.errors import InputError
-from corrpipe.tracking import Store, requirements
+from corrpipe.tracking import Store, requirements, save_model
 from tests.sweeps.support import sweep_project
 from tests.tracking.support import client_of, mlflow_process, noisy_table, open_url, write_project
 
@@ -121,6 +122,20 @@ def test_a_local_plugin_travels_with_the_model_for_mlflow_and_corrpipe_never_run
     predictions = mlflow.pyfunc.load_model((project / "model").as_uri()).predict(noisy_table(5))
     assert (project / "ran").exists()
     assert json.loads(json.dumps(predictions.to_dict("list"), allow_nan=False))["probability"] == [None] * 5
+
+
+def test_any_cell_can_be_in_the_example_and_nothing_else_gets_into_the_folder(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("pyproject.toml", "uv.lock"):
+        (tmp_path / name).touch()
+    cells = [[np.inf, decimal.Decimal("1.5"), pd.Timestamp("2020-01-31"), pd.NA]]
+    save_model(model, tmp_path / "model", example=pd.DataFrame(cells, columns=COLUMNS))
+    example = json.loads((tmp_path / "model" / "input_example.json").read_text())
+    assert example == {"columns": COLUMNS, "data": [[None, "1.5", "2020-01-31T00:00:00.000", None]]}
+    save_model(model, tmp_path / "model", example=pd.DataFrame(cells, columns=COLUMNS), rows=False)
+    files = {path.name for path in (tmp_path / "model").iterdir()}
+    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "data"}
+    assert {path.name for path in tmp_path.iterdir()} == {"model", "pyproject.toml", "uv.lock"}
 
 
 def test_requirements_name_installed_plugins_and_what_local_ones_import(tmp_path):

@@ -10,7 +10,7 @@ _METRICS = ("auc_observed", "auc", "auc_low", "auc_high", "err", "rho_pos", "rho
 _PARAMS = ("noise", "backend", "estimator", "measure")
 
 
-def saved_view() -> str:
+def tag_value() -> str:
     """The tag's value, in the form in which the UI saves its own views."""
     figures = ["tags.`verdict`", *(f"metrics.`{name}`" for name in _METRICS)]
     columns = [*figures, *(f"params.`{name}`" for name in _PARAMS), "attributes.`Dataset`"]

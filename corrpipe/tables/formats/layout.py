@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.formats.source import check_width
+from corrpipe.tables.formats.raw_table import check_width
 from corrpipe.tables.names import counted, listed, tidy, unique_names
 from corrpipe.tables.values import cells, formulas
 

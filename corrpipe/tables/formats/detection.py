@@ -5,9 +5,9 @@ from pathlib import Path
 
 from corrpipe.errors import InputError, did_you_mean
 from corrpipe.tables.formats.delimited import open_delimited
+from corrpipe.tables.formats.json_records import open_json
 from corrpipe.tables.formats.parquet import Parquet, is_parquet
-from corrpipe.tables.formats.records import open_records
-from corrpipe.tables.formats.source import RawTable
+from corrpipe.tables.formats.raw_table import RawTable
 from corrpipe.tables.formats.streams import open_bytes
 from corrpipe.tables.options import ReadOptions
 
@@ -47,7 +47,7 @@ def _open(path: Path, options: ReadOptions, usual: ReadOptions) -> RawTable | Pa
     if start.startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{path} is a web page or XML, not a table. Download or export it again as CSV.")
     if start.startswith((b'{"', b"[{", b"{}")) or {".jsonl", ".ndjson"} & set(path.suffixes):
-        return open_records(path, options, usual)
+        return open_json(path, options, usual)
     return open_delimited(path, options, usual)
 
 
