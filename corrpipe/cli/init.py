@@ -7,25 +7,25 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Label, Set, Table
+from corrpipe.cli.options import PIPELINE, Label, Set, TablePath
 
 
 def init(
-    table: Table,
+    table: TablePath,
     label: Label,
     noise: Annotated[
         str | None, typer.Option(metavar="NAME", help="The noise model. The default suits the label column.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("pipeline.yaml"),
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = PIPELINE,
     overrides: Set = None,
 ) -> None:
     """Write a commented pipeline file for a table."""
     with terminal.working():
         from corrpipe.commands.init import write_first_pipeline
-        from corrpipe.spec.settings import DEFAULT_FILE, parse_overrides
+        from corrpipe.spec.settings import parse_overrides
 
         starter = write_first_pipeline(table, label, noise, out, parse_overrides(overrides or ()))
-    command = "corrpipe run" if out == Path(DEFAULT_FILE) else f"corrpipe run {shlex.quote(str(out))}"
+    command = "corrpipe run" if out == PIPELINE else f"corrpipe run {shlex.quote(str(out))}"
     if starter.question is not None:
         terminal.warn(f"{out} needs one edit before it runs. {starter.question}")
     print(f"Wrote {out}, with noise: {starter.noise}. Check that this fits your labels, and then: {command}")

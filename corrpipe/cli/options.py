@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-Table = Annotated[
+PIPELINE = Path("pipeline.yaml")
+TablePath = Annotated[
     Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet, xlsx or JSON Lines table.")
 ]
 Label = Annotated[str, typer.Option("--label", metavar="COL", help="The column of given labels.")]
@@ -16,7 +17,7 @@ Set = Annotated[
 OutFolder = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Also leave the run's files in this folder.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="Load a local plugin file. May be repeated."),

@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Json, Plugins
+from corrpipe.cli.options import AsJson, Plugins
 
 
-def plugins(files: Plugins = None, as_json: Json = False) -> None:
+def plugins(files: Plugins = None, as_json: AsJson = False) -> None:
     """List the noise models, backends, estimators and measures."""
     with terminal.working():
         from corrpipe.registry import Registry

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Plugins, Set, Table
+from corrpipe.cli.options import Plugins, Set, TablePath
 
 
 def predict(
@@ -14,7 +14,7 @@ def predict(
         str,
         typer.Argument(metavar="MODEL", help="latest, a run's id, a model folder or an MLflow model URI."),
     ],
-    table: Table,
+    table: TablePath,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write: .csv, .parquet or .xlsx.")],
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,...", help="Columns to carry into the output.")

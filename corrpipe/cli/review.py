@@ -10,7 +10,7 @@ import typer
 from corrpipe.cli import terminal
 
 
-class Pick(StrEnum):
+class PickFlag(StrEnum):
     informative = "informative"
     likeliest = "likeliest"
 
@@ -20,17 +20,17 @@ def review(
     rows: Annotated[int, typer.Option(metavar="N", min=1, help="How many rows you can check.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The sheet to write: .csv or .xlsx.")],
     pick: Annotated[
-        Pick,
+        PickFlag,
         typer.Option(
             help="informative: a sample that measures the noise. likeliest: the most suspect labels."
         ),
-    ] = Pick.informative,
+    ] = PickFlag.informative,
 ) -> None:
     """Pick rows whose true label is worth checking."""
     with terminal.working():
         from corrpipe.commands.review import write_review
 
-        sheet = write_review(run, rows, out, "likeliest" if pick is Pick.likeliest else "informative")
+        sheet = write_review(run, rows, out, "likeliest" if pick is PickFlag.likeliest else "informative")
     print(f"Wrote {sheet.rows:,} rows to {out}.", sheet.expectation, sep="\n")
     print(f"From the top down, fill in the `verified` column: {sheet.advice}.")
     print(f"Then run again with: --set {shlex.quote(f'data.verified={sheet.setting}')}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Json, Label, OutFolder, Set, Table
+from corrpipe.cli.options import PIPELINE, AsJson, Label, OutFolder, Set, TablePath
 
 if TYPE_CHECKING:
     from corrpipe.runs.steps import Outcome
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
 
 
 def run(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The pipeline file.")] = Path(
-        "pipeline.yaml"
-    ),
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The pipeline file.")] = PIPELINE,
     overrides: Set = None,
     out: OutFolder = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Train and track the model that a pipeline file describes."""
     progress = terminal.progress()
@@ -39,7 +37,7 @@ def run(
 
 
 def evaluate(
-    table: Table,
+    table: TablePath,
     label: Label,
     scores: Annotated[
         list[str],
@@ -51,7 +49,7 @@ def evaluate(
     ] = None,
     overrides: Set = None,
     out: OutFolder = None,
-    as_json: Json = False,
+    as_json: AsJson = False,
 ) -> None:
     """Find how good any model's scores really are.
 
@@ -72,7 +70,7 @@ def evaluate(
 
 
 def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Callable[[str], None]) -> None:
-    from corrpipe.cli.compare import print_sweep
+    from corrpipe.report.summary import print_sweep
 
     with terminal.working():
         from corrpipe.sweeps import run_sweep

@@ -1,4 +1,4 @@
-"""The `ui` command."""
+"""`corrpipe ui`."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.compare import usual_experiment
 
 
 def ui(
@@ -18,14 +17,14 @@ def ui(
     ] = None,
 ) -> None:
     """Open this project's runs in the MLflow UI, on this machine only."""
+    from corrpipe.commands.compare import default_experiment
     from corrpipe.runs.recording import current_store
     from corrpipe.tracking import viewer
-    from corrpipe.tracking.history import current_experiment
     from corrpipe.tracking.store import sigterm_as_exit
 
     store = current_store()
     if store.connection.is_server:
-        experiment = current_experiment(store.connection, store.journal, usual_experiment())
+        experiment = default_experiment(store)
         terminal.say("This project's runs are on a server, which has its own UI:")
         print(viewer.runs_table(store.connection.uri, experiment))
         return
@@ -34,7 +33,7 @@ def ui(
     terminal.say(f"Starting the MLflow UI for {store.connection.name}")
     with suppress(KeyboardInterrupt), sigterm_as_exit():
         store.open()
-        experiment = current_experiment(store.connection, store.journal, usual_experiment())
+        experiment = default_experiment(store)
         with viewer.serving_ui(store, port) as server:
             print(viewer.runs_table(f"http://{viewer.HOST}:{port}", experiment), flush=True)
             terminal.say("Open that link in a browser. Ctrl-C stops the UI.")

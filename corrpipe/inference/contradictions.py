@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from corrpipe import glossary
 from corrpipe.contracts import Floats
 from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows
@@ -12,13 +13,6 @@ from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario
 from corrpipe.maths.bootstrap import POINT, interval
 
-WORDS = {
-    "rho_pos": "the share of true positives that are not labelled positive",
-    "rho_neg": "the share of true negatives that are labelled positive",
-    "alpha": "the share of positive labels that are wrong",
-    "beta": "the share of the other rows that are truly positive",
-    "prior": "the true share of positives",
-}
 SIGNIFICANT = 3.0
 
 
@@ -74,8 +68,8 @@ def disagreements(method: Method, checked: CheckedEstimate, unchecked: NoiseEsti
         slack = (high - low) / 4 + 1e-9  # about 3 standard errors in all, since several rates are compared
         if low - slack > most or high + slack < least:
             found.append(
-                f"The checked rows put {WORDS[name]} at {verified[POINT]:.0%}, outside the {least:.0%} to "
-                f"{most:.0%} that the noise model gave without them."
+                f"The checked rows put {glossary.RATES[name].phrase} at {verified[POINT]:.0%}, outside the "
+                f"{least:.0%} to {most:.0%} that the noise model gave without them."
             )
     rows = checked.model.rows
     for truth, kind in ((1, "positives"), (0, "negatives")):

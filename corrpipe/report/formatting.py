@@ -1,36 +1,10 @@
-"""How numbers, rates and measures are written."""
+"""How numbers are written."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-#: `Result.to_dict()`, or a part of it.
-Document = Mapping[str, Any]
-
-_MEASURES = {
-    "auc": ("AUC", "AUC (ranking quality)"),
-    "ber": ("balanced error", "BER (balanced error)"),
-    "err": ("error rate", "ERR (error rate)"),
-    "f1": ("F1", "F1"),
-    "precision": ("precision", "Precision"),
-    "recall": ("recall", "Recall"),
-}
-RATES = {
-    "rho_pos": "Positives missed by the labels",
-    "rho_neg": "Negatives labelled positive",
-    "alpha": "Wrong among labelled positives",
-    "beta": "Positive among the other rows",
-    "prior": "True share of positives",
-}
-
-
-def measure_name(name: str) -> str:
-    """A measure inside a sentence."""
-    return _MEASURES.get(name, (name, name))[0]
-
-
-def measure_title(name: str) -> str:
-    """A measure as the heading of a row or an axis."""
-    return _MEASURES.get(name, (name, name))[1]
+#: A result or a leaderboard in its JSON form, or a part of one.
+Json = Mapping[str, Any]
 
 
 def decimal(value: float) -> str:
@@ -45,7 +19,7 @@ def percent(value: float) -> str:
     return f"{100 * value:z.{digits}f}%"
 
 
-def span(figure: Document, spell: Callable[[float], str] = decimal) -> str:
+def span(figure: Json, spell: Callable[[float], str] = decimal) -> str:
     low, high = spell(figure["low"]), spell(figure["high"])
     return low if low == high else f"{low} to {high}"
 

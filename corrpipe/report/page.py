@@ -8,9 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from corrpipe import __version__
-from corrpipe.report import board as leaderboard
-from corrpipe.report import grids, wording
-from corrpipe.report.formatting import Document, percent
+from corrpipe.glossary import title_of
+from corrpipe.report import leaderboard, text_tables, wording
+from corrpipe.report.formatting import Json, decimal, percent, span
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +19,7 @@ SUSPECTS_SHOWN = 12
 FEATURES_SHOWN = 12
 
 
-def run_report(result: Document, suspects: "pd.DataFrame | None", title: str) -> str:
+def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str:
     """The report of a run or an evaluation. Without `suspects`, it holds no row of the data."""
     from corrpipe.report.plots import run_plots
 
@@ -28,8 +28,8 @@ def run_report(result: Document, suspects: "pd.DataFrame | None", title: str) ->
         title=title,
         result=result,
         say=wording,
-        test=grids.test_grid(result),
-        grids=[*grids.metric_grids(result), grids.noise_grid(result)],
+        test=text_tables.test_table(result),
+        tables=[*text_tables.metric_tables(result), text_tables.noise_table(result)],
         plots=run_plots(result),
         importance=_importance(result["importance"]),
         suspects=None if suspects is None else _suspects(suspects),
@@ -37,17 +37,14 @@ def run_report(result: Document, suspects: "pd.DataFrame | None", title: str) ->
     )
 
 
-def sweep_report(board: Document, title: str) -> str:
+def sweep_report(board: Json, title: str) -> str:
     """The comparison of a sweep's candidates, which `board` holds best first."""
     verdicts = {trial["verdict"] for each in board["candidates"] for trial in each["trials"]}
     return _render(
         "sweep.html",
         title=title,
         board=board,
-        answer=leaderboard.answer(board),
-        ranking=leaderboard.ranking_title(board),
-        standings=leaderboard.standings(board),
-        findings=leaderboard.findings(board),
+        leaderboard=leaderboard,
         meanings={verdict: wording.MEANINGS[verdict] for verdict in sorted(verdicts)},
         trials=sum(len(each["trials"]) for each in board["candidates"]) + len(board["failed"]),
     )
@@ -61,7 +58,7 @@ def _render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["with_code"] = _with_code
+    environment.filters |= {"with_code": _with_code, "decimal": decimal, "span": span, "title_of": title_of}
     return environment.get_template(template).render(version=__version__, **values)
 
 
@@ -70,7 +67,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _importance(importance: Document) -> list[tuple[str, str, float]]:
+def _importance(importance: Json) -> list[tuple[str, str, float]]:
     """The leading features: name, share of the whole, and length of bar in percent."""
     total = sum(importance.values())
     leading = sorted(importance.items(), key=lambda item: -item[1])[:FEATURES_SHOWN]
@@ -79,7 +76,7 @@ def _importance(importance: Document) -> list[tuple[str, str, float]]:
     ]
 
 
-def _suspects(suspects: "pd.DataFrame") -> grids.Grid | None:
+def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
     top = suspects.head(SUSPECTS_SHOWN)
     top = top[top["suspicion"] > 0]
     if top.empty:
@@ -88,7 +85,7 @@ def _suspects(suspects: "pd.DataFrame") -> grids.Grid | None:
         top.astype(object).where(top.notna(), "").astype(str).assign(suspicion=top["suspicion"].map(percent))
     )
     header = [str(name) for name in top.columns]
-    return grids.Grid(header[0], header, cells.to_numpy().tolist(), "suspicion")
+    return text_tables.TextTable(header[0], header, cells.to_numpy().tolist(), "suspicion")
 
 
 def _setting(value: Any) -> str:

@@ -9,9 +9,10 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from corrpipe.contracts import Floats
+from corrpipe.glossary import RATES, phrase_of, title_of
 from corrpipe.report import wording
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
-from corrpipe.report.formatting import RATES, Document, decimal, measure_name, measure_title, percent
+from corrpipe.report.formatting import Json, decimal, percent
 
 _UNIT = (-0.02, 1.02)
 
@@ -23,10 +24,10 @@ class Plot:
     svg: Markup
 
 
-def run_plots(result: Document) -> list[Plot]:
+def run_plots(result: Json) -> list[Plot]:
     plots = []
 
-    def add(title: str, caption: str, draw: Callable[[Axes, Document], None]) -> None:
+    def add(title: str, caption: str, draw: Callable[[Axes, Json], None]) -> None:
         plots.append(Plot(title, caption, render(lambda axes: draw(axes, result), title)))
 
     curves = result["curves"]
@@ -37,7 +38,7 @@ def run_plots(result: Document) -> list[Plot]:
     if curves.get("calibration"):
         add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)
     if {"measure", "measure_observed"} & columns.keys():
-        name = measure_name(result["correction"]["measure"])
+        name = phrase_of(result["correction"]["measure"])
         caption = f"How {name} moves with the score from which a row counts as positive."
         add("Choice of threshold", caption + caveat, _measure)
     if {"fpr", "fpr_observed"} & columns.keys():
@@ -52,7 +53,7 @@ def run_plots(result: Document) -> list[Plot]:
     return plots
 
 
-def _calibration_caption(result: Document) -> str:
+def _calibration_caption(result: Json) -> str:
     start = "Each dot is a group of rows, with its 95% interval; groups are smaller at the ends."
     floor, ceiling = result["score_range"]
     if wording.is_uncertain(result):
@@ -64,7 +65,7 @@ def _calibration_caption(result: Document) -> str:
     return f"{start} With clean labels, the clearest rows would reach 0% and 100%; the gaps are the noise."
 
 
-def _calibration(axes: Axes, result: Document) -> None:
+def _calibration(axes: Axes, result: Json) -> None:
     curve = _arrays(result["curves"]["calibration"])
     places = (np.arange(len(curve["score"])) + 0.5) / len(curve["score"])
     axes.vlines(places, curve["low"], curve["high"], color=CORRECTED, alpha=0.35, linewidth=1.4)
@@ -84,18 +85,18 @@ def _calibration(axes: Axes, result: Document) -> None:
     axes.set(xlim=(0, 1), xlabel="Groups of rows, in order of score", ylabel="Share labelled positive")
 
 
-def _roc(axes: Axes, result: Document) -> None:
+def _roc(axes: Axes, result: Json) -> None:
     axes.plot([0, 1], [0, 1], color=OBSERVED, linewidth=0.6, linestyle=":")
     _both(axes, result, "fpr", "recall")
     axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="False positive rate", ylabel="Recall")
 
 
-def _precision(axes: Axes, result: Document) -> None:
+def _precision(axes: Axes, result: Json) -> None:
     _both(axes, result, "recall", "precision")
     axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall", ylabel="Precision")
 
 
-def _both(axes: Axes, result: Document, x: str, y: str) -> None:
+def _both(axes: Axes, result: Json, x: str, y: str) -> None:
     """The observed and the corrected curve, each with a dot at the threshold."""
     columns = _arrays(result["curves"]["thresholds"])
     chosen = np.abs(columns["threshold"] - result["threshold"]).argmin()
@@ -109,7 +110,7 @@ def _both(axes: Axes, result: Document, x: str, y: str) -> None:
             )
 
 
-def _measure(axes: Axes, result: Document) -> None:
+def _measure(axes: Axes, result: Json) -> None:
     columns = _arrays(result["curves"]["thresholds"])
     for suffix, style in _styles(result).items():
         if "measure" + suffix in columns:
@@ -119,27 +120,27 @@ def _measure(axes: Axes, result: Document) -> None:
     name, other = ("Uncorrected", plain) if used == best else ("Advised", best)
     if other != used:
         axes.axvline(other, color=INK, linewidth=1, linestyle=":", label=f"{name} {decimal(other)}")
-    axes.set(xlabel="Threshold", ylabel=measure_title(result["correction"]["measure"]))
+    axes.set(xlabel="Threshold", ylabel=title_of(result["correction"]["measure"]))
 
 
-def _sensitivity(axes: Axes, result: Document, rate: str) -> None:
+def _sensitivity(axes: Axes, result: Json, rate: str) -> None:
     columns = _arrays(result["sensitivity"][rate])
     colours = dict(zip(("auc", "f1", "err", "ber"), SERIES, strict=True))
     colours.setdefault(result["measure"], INK)
     for name, colour in colours.items():
         if name not in columns:
             continue
-        label, dashes = measure_title(name).split(" (")[0], "--" if name == "ber" else "-"
+        label, dashes = title_of(name).split(" (")[0], "--" if name == "ber" else "-"
         axes.plot(columns[rate], columns[name], color=colour, linestyle=dashes, label=label)
     figure = result["noise"].get(rate)
     if figure and not wording.is_open(result, rate):
         axes.axvline(figure["value"], color=INK, linewidth=1, linestyle=":")
     bottom, top = axes.get_ylim()
     axes.xaxis.set_major_formatter(_percent_tick)
-    axes.set(ylim=(min(bottom, 0), max(top, 1)), xlabel=RATES.get(rate, rate), ylabel="Corrected figure")
+    axes.set(ylim=(min(bottom, 0), max(top, 1)), xlabel=RATES[rate].title, ylabel="Corrected figure")
 
 
-def _styles(result: Document) -> dict[str, Document]:
+def _styles(result: Json) -> dict[str, Json]:
     """How to draw the observed and the corrected line, by the suffix of their columns."""
     corrected = {"color": CORRECTED, "label": "Corrected"}
     if wording.is_uncertain(result):
@@ -154,5 +155,5 @@ def _percent_tick(share: float, _position: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-def _arrays(columns: Document) -> dict[str, Floats]:
+def _arrays(columns: Json) -> dict[str, Floats]:
     return {name: np.array(column, dtype=float) for name, column in columns.items()}

@@ -1,5 +1,8 @@
-"""The summary that a run prints."""
+"""What the terminal shows of a run, a sweep and an experiment."""
 
+from collections.abc import Iterable
+from itertools import groupby
+from statistics import fmean
 from textwrap import TextWrapper
 
 from rich import box
@@ -7,10 +10,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrpipe.report import grids, wording
-from corrpipe.report.formatting import Document
+from corrpipe.ranking import OBSERVED_AUC, Results, mean_figure, one_per_seed
+from corrpipe.report import text_tables, wording
+from corrpipe.report.formatting import Json
+from corrpipe.report.leaderboard import answer, board_of
 
 _WIDTH = 100
+_LEADERBOARD_WIDTH = 110
 _COLOURS = {"given": "blue", "estimated": "cyan", "uncertain": "yellow", "verified": "green"}
 _BASIS = {
     "given": "Taking what was supplied as given",
@@ -18,17 +24,21 @@ _BASIS = {
     "uncertain": "The noise is uncertain",
     "verified": "Going by the checked rows",
 }
+_CAUTION = (
+    "AUC and ERR are corrected, with 95% intervals (? where the verdict leaves them open). "
+    "Do not choose by them: the run that assumes most noise looks best."
+)
 
 
-def headline(result: Document) -> str:
+def headline(result: Json) -> str:
     """The result in two sentences, with what it rests on."""
     noise = wording.noise_found(result)
     joint = ":" if wording.is_uncertain(result) else ","
-    answer = wording.comparison(result)[:1] or [wording.quality(result)]
-    return f"{_BASIS[result['verdict']]}{joint} {noise[0].lower()}{noise[1:]} {answer[0]}".strip()
+    finding = wording.comparison(result)[:1] or [wording.quality(result)]
+    return f"{_BASIS[result['verdict']]}{joint} {noise[0].lower()}{noise[1:]} {finding[0]}".strip()
 
 
-def print_summary(result: Document, console: Console) -> None:
+def print_summary(result: Json, console: Console) -> None:
     """Print the findings, the figures, the verdict and the next step. Warnings are the caller's to show."""
 
     def say(*sentences: str, style: str = "", bullet: str = "") -> None:
@@ -38,8 +48,8 @@ def print_summary(result: Document, console: Console) -> None:
             console.print(Text(line, style))
 
     console.print()
-    if test := grids.test_grid(result):
-        _print_grid(console, test)
+    if test := text_tables.test_table(result):
+        _print_table(console, test)
     if rivals := wording.comparison(result):
         say(rivals[0], style="bold")
         say(*rivals[1:])
@@ -48,8 +58,8 @@ def print_summary(result: Document, console: Console) -> None:
     say(wording.quality(result))
     say(wording.checked(result))
     console.print()
-    for grid in [grids.noise_grid(result), *grids.metric_grids(result)]:
-        _print_grid(console, grid)
+    for table in [text_tables.noise_table(result), *text_tables.metric_tables(result)]:
+        _print_table(console, table)
     say(wording.threshold(result))
     say(wording.correction(result))
     console.print()
@@ -62,18 +72,90 @@ def print_summary(result: Document, console: Console) -> None:
         console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
 
 
-def _print_grid(console: Console, grid: grids.Grid) -> None:
-    if not grid.rows:
+def print_sweep(sweep: Json, console: Console) -> None:
+    """The leaderboard of a sweep, and then the headline of its best trial."""
+    board = board_of(sweep)
+    _say(console, "", answer(board), "", style="bold")
+    _print_ranks(console, [(each["rank"], each["name"], each["trials"]) for each in board["candidates"]])
+    _say(console, "", board["basis"], *board["notes"])
+    if board["ranked_by"] == OBSERVED_AUC.name:
+        _say(console, _CAUTION)
+    for error in dict.fromkeys(trial["error"] for trial in board["failed"]):
+        first, *others = (trial["name"] for trial in board["failed"] if trial["error"] == error)
+        more = f", and {len(others)} more" if others else ""
+        _say(console, "", f"Failed: {first}{more}.", error, style="red")
+    _say(console, "", f"The best trial is run {sweep['best']['run_id']}.", headline(sweep["best"]), "")
+    _say(console, f"Sweep {sweep['run_id']}. See it in MLflow with: corrpipe ui")
+    if sweep["registered"]:
+        _say(console, f"Registered as {sweep['registered']}")
+
+
+def print_experiment(board: Json, console: Console) -> None:
+    """The leaderboard of `corrpipe compare`, with one table for each set of data."""
+    runs = board["runs"]
+    finished = f"{len(runs)} finished run{'s' * (len(runs) != 1)}"
+    _say(console, f"Experiment {board['experiment']}: {finished}", style="bold")
+    for (number, by), rivals in groupby(runs, key=lambda run: (run["data"], run["ranked_by"])):
+        basis = "observed AUC" if by == OBSERVED_AUC.name else f"{by.upper()} on the checked rows"
+        data = f"Data set {number}, ranked" if runs[-1]["data"] > 1 else "Ranked"
+        _say(console, "", f"{data} by {basis}; seeds are averaged.", "")
+        places = groupby(rivals, key=lambda run: (run["rank"], run["name"]))
+        _print_ranks(console, [(rank, name, list(repeats)) for (rank, name), repeats in places])
+    if any(run["ranked_by"] == OBSERVED_AUC.name for run in runs):
+        _say(console, "", _CAUTION)
+
+
+def _print_table(console: Console, shown: text_tables.TextTable) -> None:
+    if not shown.rows:
         return
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style=""
-    )
-    table.add_column(Text(grid.title, "bold"), overflow="fold")
-    for name in grid.header[1:]:
+    table = _plain_table()
+    table.add_column(Text(shown.title, "bold"), overflow="fold")
+    for name in shown.header[1:]:
         table.add_column(
-            Text(name), justify="right", no_wrap=True, style="bold" if name == grid.answer else ""
+            Text(name), justify="right", no_wrap=True, style="bold" if name == shown.answer else ""
         )
-    for row in grid.rows:
+    for row in shown.rows:
         table.add_row(*map(Text, row))
     console.print(table)
     console.print()
+
+
+def _print_ranks(console: Console, rows: Iterable[tuple[int | None, str, Results]]) -> None:
+    """One line for each rank, name and the results of its seeds."""
+    table = _plain_table()
+    table.add_column("", justify="right", no_wrap=True)
+    table.add_column("Settings and runs", overflow="fold")
+    for title in ("Observed\nAUC", "AUC", "ERR", "Verdict"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for rank, name, results in rows:
+        ids = " ".join(result["run_id"][:8] for result in results[:4]) + " ..." * (len(results) > 4)
+        latest = one_per_seed(results)
+        table.add_row(
+            "–" if rank is None else str(rank),
+            Text(_printable(name)).append(f"\n{ids}", "dim"),
+            f"{fmean(map(OBSERVED_AUC.of, latest)):.4f}",
+            _cell(latest, "auc"),
+            _cell(latest, "err"),
+            "\n".join(sorted({result["verdict"] for result in latest})),
+        )
+    console.print(table, width=min(console.width, _LEADERBOARD_WIDTH))
+
+
+def _plain_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
+
+
+def _cell(results: Results, metric: str) -> str:
+    if not (mean := mean_figure(results, "metrics", metric)):
+        return ""
+    value = "?" if any(map(wording.is_uncertain, results)) else f"{mean['value']:.3f}"
+    return f"{value}\n{mean['low']:.3f}–{mean['high']:.3f}"
+
+
+def _say(console: Console, *paragraphs: str, style: str = "") -> None:
+    for text in map(_printable, paragraphs):
+        console.print(text, style=style, markup=False, width=min(console.width, _LEADERBOARD_WIDTH))
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)

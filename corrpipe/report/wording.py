@@ -5,7 +5,8 @@ The wording follows the figures, never the name of a plugin. An `uncertain` figu
 
 from collections.abc import Mapping
 
-from corrpipe.report.formatting import Document, count, decimal, measure_name, percent, span
+from corrpipe.glossary import RATES, UNLABELLED_CLAIMS, phrase_of
+from corrpipe.report.formatting import Json, count, decimal, percent, span
 
 #: What the noise figures rest on, by verdict.
 MEANINGS = {
@@ -16,20 +17,13 @@ MEANINGS = {
     "Noise that depends on the features can exceed even these ranges.",
     "verified": "The noise figures rest on a sample of checked rows, with no assumption about the noise.",
 }
-_CLAIMS = {
-    "rho_pos": "of true positives are labelled negative",
-    "rho_neg": "of true negatives are labelled positive",
-    "alpha": "of the rows labelled positive are truly negative",
-    "beta": "of the rows labelled negative are truly positive",
-    "prior": "of the population is truly positive",
-}
 
 
-def is_uncertain(result: Document) -> bool:
+def is_uncertain(result: Json) -> bool:
     return bool(result["verdict"] == "uncertain")
 
 
-def is_open(result: Document, name: str) -> bool:
+def is_open(result: Json, name: str) -> bool:
     """Whether a rate's point value means nothing: it is uncertain, or it rests on a range that was given."""
     rate = result["noise"][name]
     if rate.get("source") == "given":
@@ -37,42 +31,40 @@ def is_open(result: Document, name: str) -> bool:
     return bool(rate.get("source") == "uncertain")
 
 
-def is_ruled_out(rate: Document | None) -> bool:
+def is_ruled_out(rate: Json | None) -> bool:
     return rate is not None and rate["high"] < 1e-12
 
 
-def main_rates(result: Document) -> list[str]:
+def main_rates(result: Json) -> list[str]:
     """The two rates that describe the noise best, less any that is known to be zero."""
     noise = result["noise"]
     pair = ("rho_pos", "rho_neg") if noise.get("rho_pos") and noise.get("rho_neg") else ("alpha", "beta")
     return [name for name in pair if noise.get(name) and not is_ruled_out(noise[name])]
 
 
-def noise_found(result: Document) -> str:
+def noise_found(result: Json) -> str:
     """One sentence on how noisy the labels are."""
     names = main_rates(result) or [name for name in ("prior",) if result["noise"].get(name)]
     claims = [_claim(result, name) for name in names]
     return _sentence(", and ".join(claims) or "no label is taken to be wrong")
 
 
-def prior_found(result: Document) -> str:
+def prior_found(result: Json) -> str:
     """The share of positives, unless `noise_found` has said it."""
     if not result["noise"].get("prior"):
         return "The true share of positives cannot be known from these data, nor can what depends on it."
     return _sentence(_claim(result, "prior")) if main_rates(result) else ""
 
 
-def quality(result: Document) -> str:
+def quality(result: Json) -> str:
     """One sentence on how good the model is: on the test rows, if there are any."""
     test = result.get("test")
-    on_test = bool(test and test["metrics"].get("auc"))
-    auc = (result["test"] if on_test else result)["metrics"].get("auc")
+    on_test = test and test["metrics"].get("auc")
+    auc = on_test or result["metrics"].get("auc")
     if not auc:
         return ""
     where = f"on the {count(result['test']['rows'], 'test row')}, " if on_test else ""
-    owner = (
-        f"the true AUC of '{result['comparison']['names'][0]}'" if "comparison" in result else "the true AUC"
-    )
+    whose = f" of '{result['comparison']['names'][0]}'" if "comparison" in result else ""
     if is_uncertain(result):
         found = f"could be anywhere from {span(auc)}" if " to " in span(auc) else f"could be {span(auc)}"
     else:
@@ -80,34 +72,27 @@ def quality(result: Document) -> str:
     observed = auc.get("observed")
     differs = observed is not None and (is_uncertain(result) or decimal(observed) != decimal(auc["value"]))
     against = f"; against the given labels it is {decimal(observed)}" if differs else ""
-    return _sentence(f"{where}{owner} {found}{against}")
+    return _sentence(f"{where}the true AUC{whose} {found}{against}")
 
 
-def threshold(result: Document) -> str:
-    used, best, name = (
-        result["threshold"],
-        result["best_threshold"],
-        measure_name(result["correction"]["measure"]),
-    )
+def threshold(result: Json) -> str:
+    used, best = result["threshold"], result["best_threshold"]
+    name = phrase_of(result["correction"]["measure"])
     why = (
         f"the safest for {name} over the plausible noise" if is_uncertain(result) else f"the best for {name}"
     )
     rule = f"Rows that score at least {decimal(used)} are predicted positive"
-    return (
-        f"{rule}; that threshold is {why}."
-        if used == best
-        else f"{rule}, as you set; {decimal(best)} would be {why}."
-    )
+    if used == best:
+        return f"{rule}; that threshold is {why}."
+    return f"{rule}, as you set; {decimal(best)} would be {why}."
 
 
-def correction(result: Document) -> str:
+def correction(result: Json) -> str:
     """Whether the corrected threshold does better than the uncorrected one, or than the caller's own."""
-    gain, name = result["correction"], measure_name(result["correction"]["measure"])
+    gain, name = result["correction"], phrase_of(result["correction"]["measure"])
     if result["threshold"] == result["best_threshold"]:
-        change, against = (
-            "correcting",
-            f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}",
-        )
+        change = "correcting"
+        against = f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}"
         helped, hurt, same = "helped", "hurt", "made no difference"
     else:
         change, against = "moving to it", "your threshold"
@@ -122,7 +107,7 @@ def correction(result: Document) -> str:
     return f"It is not clear that {change} {helped}: {name} is {_either_way(gain)} than at {against}."
 
 
-def comparison(result: Document) -> list[str]:
+def comparison(result: Json) -> list[str]:
     """Which of two judged scores is truly better, and then each paired difference."""
     if "comparison" not in result:
         return []
@@ -135,7 +120,7 @@ def comparison(result: Document) -> list[str]:
         truly = "appears" if is_uncertain(result) else "is truly"
         lines = [f"The score {winner} {truly} better than {loser}."]
     for gain in rivals["differences"]:
-        start = f"In {measure_name(gain['measure'])},"
+        start = f"In {phrase_of(gain['measure'])},"
         if gain["low"] > 0:
             lines.append(f"{start} {first} leads by {_amount(result, gain)}.")
         elif gain["high"] < 0:
@@ -145,7 +130,7 @@ def comparison(result: Document) -> list[str]:
     return lines
 
 
-def checked(result: Document) -> str:
+def checked(result: Json) -> str:
     if "checked" not in result:
         return ""
     rows = result["checked"]
@@ -158,7 +143,7 @@ def checked(result: Document) -> str:
     return f"{found} They {verb} the noise model."
 
 
-def _names_a_range(params: Document, prefix: str = "") -> bool:
+def _names_a_range(params: Json, prefix: str = "") -> bool:
     """The params are dotted keys in a pipeline's result, and nested in the library's."""
     for name, value in params.items():
         key = f"{prefix}{name}"
@@ -169,12 +154,11 @@ def _names_a_range(params: Document, prefix: str = "") -> bool:
     return False
 
 
-def _claim(result: Document, name: str) -> str:
-    rate, claim = result["noise"][name], _CLAIMS[name]
-    if name == "rho_pos" and is_ruled_out(result["noise"]["rho_neg"]):
-        claim = "of true positives are not labelled positive"
-    if name == "beta" and is_ruled_out(result["noise"]["alpha"]):
-        claim = "of the rows not labelled positive are truly positive"
+def _claim(result: Json, name: str) -> str:
+    rate, claim = result["noise"][name], RATES[name].claim
+    wrong_positives = result["noise"].get("rho_neg" if name == "rho_pos" else "alpha")
+    if name in UNLABELLED_CLAIMS and is_ruled_out(wrong_positives):
+        claim = UNLABELLED_CLAIMS[name]
     if " to " not in span(rate, percent):
         return f"{percent(rate['low'])} {claim}"
     if is_open(result, name):
@@ -182,15 +166,15 @@ def _claim(result: Document, name: str) -> str:
     return f"about {percent(rate['value'])} {claim} ({span(rate, percent)})"
 
 
-def _amount(result: Document, gain: Document) -> str:
+def _amount(result: Json, gain: Json) -> str:
     return span(gain) if is_uncertain(result) else f"{decimal(gain['value'])} ({span(gain)})"
 
 
-def _either_way(gain: Document) -> str:
+def _either_way(gain: Json) -> str:
     return f"between {decimal(-gain['low'])} worse and {decimal(gain['high'])} better"
 
 
-def _negated(gain: Document) -> Document:
+def _negated(gain: Json) -> Json:
     return {"value": -gain["value"], "low": -gain["high"], "high": -gain["low"]}
 
 

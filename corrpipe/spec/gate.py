@@ -6,13 +6,9 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from corrpipe.errors import InputError, did_you_mean
-from corrpipe.result import RATES, Verdict
+from corrpipe.glossary import METRICS, RATES
+from corrpipe.result import Verdict
 
-#: Whether more is better. A bare number is a minimum where it is, and a maximum where it is not.
-_MORE_IS_BETTER = {
-    **dict.fromkeys(("auc", "f1", "precision", "recall"), True),
-    **dict.fromkeys(("ber", "err", "rho_pos", "rho_neg", "alpha", "beta"), False),
-}
 _PARTS = {"": "value", "_low": "low", "_high": "high", "_observed": "observed", "_true": "true"}
 
 
@@ -55,7 +51,8 @@ def make_gate(
     require: Mapping[str, Any], measure: str, more_is_better: bool, *, has_test: bool, has_truth: bool
 ) -> Gate:
     """Check a `require` block against the figures that the run will have."""
-    directions: dict[str, bool | None] = {measure: more_is_better, **_MORE_IS_BETTER, "prior": None}
+    directions: dict[str, bool | None] = {measure: more_is_better}
+    directions |= {name: term.greater_is_better for name, term in (METRICS | RATES).items()}
     places: dict[str, tuple[str, ...]] = {}
     for figure in directions:
         for suffix, part in _PARTS.items():
@@ -91,6 +88,7 @@ def _verdicts(wanted: Any) -> tuple[str, ...]:
 
 
 def _limits(wanted: Any, more_is_better: bool | None, key: str) -> tuple[float, float]:
+    """A bare number is a minimum where more is better, and a maximum where it is not."""
     if not isinstance(wanted, dict):
         if more_is_better is None:
             raise InputError(

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from corrpipe.files import refuse_overwrite
-from corrpipe.report.board import answer
+from corrpipe.ranking import Yardstick
+from corrpipe.report.leaderboard import answer, board_of
 from corrpipe.report.page import sweep_report
 from corrpipe.runs.outputs import REPORT, copy_out, write_text
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
 from corrpipe.sweeps.grid import Trial, plans_of, spell
-from corrpipe.sweeps.ranking import Candidate, Yardstick, rank
+from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
 from corrpipe.tracking import Run, Store, entries, redact
 from corrpipe.tracking.finding import SWEEP_FILE
@@ -25,7 +26,7 @@ SWEEP_PAGE = "sweep.html"
 def summarise(run_id: str, ends: Sequence[tuple[Trial, FinishedTrial | FailedTrial]]) -> SweepResult:
     """Rank the candidates. The best trial is the best candidate's first seed, never its luckiest."""
     finished = [(trial, end) for trial, end in ends if isinstance(end, FinishedTrial)]
-    ranking = rank(_candidates(finished), _shared_measure(plans_of(trial for trial, _ in finished)))
+    ranking = leaderboard(_candidates(finished), _shared_measure(plans_of(trial for trial, _ in finished)))
     best_id = ranking["candidates"][0]["run_ids"][0]
     best = next(end for _, end in finished if end.result["run_id"] == best_id)
     trials = tuple(end.as_result() if isinstance(end, FinishedTrial) else end for _, end in ends)
@@ -63,28 +64,13 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
     parent.mark_best(best["run_id"])
 
 
-def board_of(document: Mapping[str, Any]) -> dict[str, Any]:
-    """A sweep's ranking, with each candidate's results in place of their run ids."""
-    results = {trial["run_id"]: trial for trial in document["trials"]}
-    candidates = [
-        {**candidate, "trials": [results[run_id] for run_id in candidate["run_ids"]]}
-        for candidate in document["ranking"]["candidates"]
-    ]
-    failed = [trial for trial in document["trials"] if "error" in trial]
-    return {**document["ranking"], "candidates": candidates, "failed": failed}
-
-
 def _candidates(finished: Sequence[tuple[Trial, FinishedTrial]]) -> list[Candidate]:
-    settings: dict[str, dict[str, Any]] = {}
-    seeds: dict[str, dict[int, FinishedTrial]] = {}
+    found: dict[str, Candidate] = {}
     for trial, end in finished:
         params = {key: value for key, value in trial.varied.items() if key != "seed"}
-        key = json.dumps(params)
-        settings[key] = params
-        seeds.setdefault(key, {})[end.result["params"]["seed"]] = end
-    return [
-        Candidate(spell(params) or "The pipeline", params, seeds[key]) for key, params in settings.items()
-    ]
+        first = Candidate(spell(params) or "The pipeline", params, {})
+        found.setdefault(json.dumps(params), first).trials[end.result["params"]["seed"]] = end
+    return list(found.values())
 
 
 def _shared_measure(plans: Sequence[Plan]) -> Yardstick | None:

@@ -105,8 +105,3 @@ def test_a_sweep_names_a_winner_only_if_there_is_one(result_of, tied, words):
     assert words in page.text
     assert "4 trials, of which 1 failed" in page.text and "not comparable" in page.text
     assert "blink" not in page.tags and page.text.count(MARKUP) == 3
-
-
-def test_a_sweep_in_which_all_failed_still_has_a_page():
-    text = Page(sweep_report(board(failed=[{"name": "seed=0", "error": "No such column"}]), "churn")).text
-    assert "No trial finished." in text and "No such column" in text

@@ -1,9 +1,4 @@
-"""Ranking trials without clean labels.
-
-Corrected figures cannot do it: the trial that assumes most noise looks best. Observed AUC can, since it is
-an increasing affine function of the true AUC for all models that face the same labels (Menon et al.,
-Corollary 3). So can checked rows. No `true` figure is read here.
-"""
+"""A sweep's leaderboard: which candidates can be ranked, their paired gaps, and notes on close calls."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,28 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from corrpipe.ranking import LEVEL, OBSERVED_AUC, Yardstick, choose_yardstick, mean_figure, rank
 from corrpipe.sweeps.records import FinishedTrial
 
 Z = 1.96
-#: Figures this close differ by rounding alone.
-LEVEL = 1e-9
-
-
-@dataclass(frozen=True)
-class Yardstick:
-    """The figure to rank by: `auc_observed`, or a metric that checked rows measured."""
-
-    name: str = "auc_observed"
-    greater_is_better: bool = True
-
-    def of(self, trial: FinishedTrial) -> float:
-        metrics = trial.result["metrics"]
-        return float(
-            metrics["auc"]["observed"] if self.name == "auc_observed" else metrics[self.name]["value"]
-        )
-
-
-OBSERVED_AUC = Yardstick()
 
 
 @dataclass(frozen=True)
@@ -43,55 +20,41 @@ class Candidate:
 
     name: str
     params: Mapping[str, Any]
-    trials: Mapping[int, FinishedTrial]
+    trials: dict[int, FinishedTrial]
 
     @property
     def test(self) -> tuple[tuple[int, str], ...]:
         """Candidates are comparable if they sat the same test: the same seeds, on the same labels."""
         return tuple(sorted((seed, trial.labels) for seed, trial in self.trials.items()))
 
-    def value(self, yardstick: Yardstick) -> float:
-        return fmean(map(yardstick.of, self.trials.values()))
-
-    def merit(self, yardstick: Yardstick) -> float:
-        return round(self.value(yardstick), 12) * (1 if yardstick.greater_is_better else -1)
+    @property
+    def results(self) -> list[Mapping[str, Any]]:
+        return [trial.result for trial in self.trials.values()]
 
 
-def rank(candidates: Sequence[Candidate], target: Yardstick | None) -> dict[str, Any]:
-    """The leaderboard, best first. Ties keep their order. `target` is the trials' common measure, if any."""
+def leaderboard(candidates: Sequence[Candidate], target: Yardstick | None) -> dict[str, Any]:
+    """The `ranking` of a sweep's result. `target` is the trials' common measure, if any."""
     tests = [candidate.test for candidate in candidates]
     test = max(tests, key=lambda test: (len(test), tests.count(test)))
     rivals = [candidate for candidate in candidates if candidate.test == test]
     others = [candidate for candidate in candidates if candidate.test != test]
-    yardstick = choose_yardstick([trial.result for each in rivals for trial in each.trials.values()], target)
-    rivals.sort(key=lambda each: (-each.merit(yardstick), -each.merit(OBSERVED_AUC)))
+    results = [each.results for each in rivals]
+    yardstick = choose_yardstick(results, target)
+    ranked = [(rivals[index], place) for index, place in rank(results, yardstick, OBSERVED_AUC)]
+    leader = ranked[0][0]
 
     rows = []
-    for candidate in rivals:
-        ahead = sum(rival.merit(yardstick) > candidate.merit(yardstick) + LEVEL for rival in rivals)
-        gap = None if candidate is rivals[0] else _gap(rivals[0], candidate, yardstick)
+    for candidate, place in ranked:
+        gap = None if candidate is leader else _gap(leader, candidate, yardstick)
         tied = gap is not None and gap["low"] <= LEVEL
-        rows.append(_row(candidate, yardstick) | {"rank": ahead + 1, "gap": gap, "tied_with_best": tied})
-    notes = _tie_notes(rows, yardstick) + _test_notes(others, rivals[0])
+        rows.append(_row(candidate, yardstick) | {"rank": place, "gap": gap, "tied_with_best": tied})
+    notes = _tie_notes(rows, yardstick) + _test_notes(others, leader)
     rows += [_row(each, yardstick) | {"rank": None, "gap": None, "tied_with_best": False} for each in others]
-    return {
-        "ranked_by": yardstick.name,
-        "basis": basis(yardstick, len(test)),
-        "notes": notes,
-        "candidates": rows,
-    }
+    basis = _basis(yardstick, len(test))
+    return {"ranked_by": yardstick.name, "basis": basis, "notes": notes, "candidates": rows}
 
 
-def choose_yardstick(results: Sequence[Mapping[str, Any]], target: Yardstick | None) -> Yardstick:
-    """Checked rows, if every result rests on a random sample of them; else observed AUC."""
-    if all(result["verdict"] == "verified" for result in results):
-        for yardstick in (target, Yardstick("err", False), Yardstick("ber", False)):
-            if yardstick and all(result["metrics"].get(yardstick.name) for result in results):
-                return yardstick
-    return OBSERVED_AUC
-
-
-def basis(yardstick: Yardstick, seeds: int = 1) -> str:
+def _basis(yardstick: Yardstick, seeds: int) -> str:
     averaged = f", averaged over {seeds} seeds" if seeds > 1 else ""
     if yardstick == OBSERVED_AUC:
         return (
@@ -102,25 +65,23 @@ def basis(yardstick: Yardstick, seeds: int = 1) -> str:
 
 
 def _row(candidate: Candidate, yardstick: Yardstick) -> dict[str, Any]:
-    trials = list(candidate.trials.values())
-    figure: dict[str, Any] = {"value": None, "low": None, "high": None}
+    figure: Mapping[str, float | None] | None
     if yardstick == OBSERVED_AUC:
-        figure = _mean(
-            [yardstick.of(each) for each in trials], [each.replicates[yardstick.name] for each in trials]
-        )
-        figure |= {"low": max(figure["low"], 0.0), "high": min(figure["high"], 1.0)}
-    elif all(figures := [trial.result["metrics"].get(yardstick.name) for trial in trials]):
-        figure = {part: fmean(each[part] for each in figures) for part in figure}
-    run_ids = [trial.result["run_id"] for trial in trials]
+        replicates = [trial.replicates[yardstick.name] for trial in candidate.trials.values()]
+        mean = _mean(list(map(yardstick.of, candidate.results)), replicates)
+        figure = mean | {"low": max(mean["low"], 0.0), "high": min(mean["high"], 1.0)}
+    else:
+        figure = mean_figure(candidate.results, "metrics", yardstick.name)
+    figure = figure or dict.fromkeys(("value", "low", "high"))
+    run_ids = [result["run_id"] for result in candidate.results]
     return {"name": candidate.name, "params": dict(candidate.params), **figure, "run_ids": run_ids}
 
 
 def _gap(leader: Candidate, rival: Candidate, yardstick: Yardstick) -> dict[str, float]:
     """The leader's advantage, paired by seed and by resample."""
-    sign = 1 if yardstick.greater_is_better else -1
     pairs = [(trial, rival.trials[seed]) for seed, trial in leader.trials.items()]
     return _mean(
-        [sign * (yardstick.of(one) - yardstick.of(two)) for one, two in pairs],
+        [yardstick.merit(one.result) - yardstick.merit(two.result) for one, two in pairs],
         [np.subtract(one.replicates[yardstick.name], two.replicates[yardstick.name]) for one, two in pairs],
     )
 

@@ -1,7 +1,7 @@
 from itertools import count
 
+from corrpipe.commands.compare import compare_runs
 from corrpipe.tracking.history import PastRun
-from corrpipe.tracking.leaderboard import leaderboard
 
 CLOCK = count()
 
@@ -15,7 +15,7 @@ def past(name, observed, *, data="d", err=0.1, verdict="estimated", status="FINI
 
 
 def places(*runs):
-    board = leaderboard("churn", runs[::-1])
+    board = compare_runs("churn", runs[::-1])
     codes = [warning["code"] for warning in board["warnings"]]
     return [(run["run_id"], run["data"], run["rank"]) for run in board["runs"]], codes
 

@@ -1,23 +1,41 @@
-"""An experiment's finished runs in order of merit, from what the store holds about them."""
+"""`corrpipe compare`: an experiment's finished runs in order of merit, from what the store holds."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
+from pathlib import Path
 from typing import Any
 
-from corrpipe.result import FORMAT_VERSION, METRICS, RATES
-from corrpipe.tracking.history import PastRun
+from corrpipe.errors import InputError
+from corrpipe.glossary import METRICS, RATES
+from corrpipe.ranking import choose_yardstick, rank
+from corrpipe.result import FORMAT_VERSION
+from corrpipe.runs.recording import current_store
+from corrpipe.spec.schema import Pipeline
+from corrpipe.spec.settings import project_values
+from corrpipe.tracking import Store
+from corrpipe.tracking.history import Experiment, PastRun, current_experiment, named_experiment, past_runs
 
 #: Params that make a run a repeat of another, and not a rival.
 _REPEATS = ("seed", "compute.", "require.", "experiment")
-#: What checked rows rank by, in order of preference, each with the sign that makes more better.
-_CHECKED = (("err", -1), ("ber", -1))
-_OBSERVED = ("auc_observed", 1)
 
 #: Runs that differ only in their seed, the newest first.
 Repeats = list[PastRun]
 
 
-def leaderboard(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
+def compare_experiment(name: str | None) -> dict[str, Any]:
+    store = current_store()
+    chosen = default_experiment(store) if name is None else named_experiment(store.connection, name)
+    if chosen is None:
+        raise InputError("This project has no runs yet. Start one with `corrpipe run`, or give --experiment.")
+    return compare_runs(chosen.name, past_runs(store.connection, chosen.id))
+
+
+def default_experiment(store: Store) -> Experiment | None:
+    """The latest run's experiment, or else the one that the current folder's pipeline file logs to."""
+    usual = project_values(Path.cwd()).get("experiment") or Pipeline.model_fields["experiment"].default
+    return current_experiment(store.connection, store.journal, str(usual))
+
+
+def compare_runs(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
     """What `corrpipe compare --json` prints. `runs` come newest first.
 
     Only runs on the same data are ranked against each other; `data` numbers those groups, the newest first.
@@ -32,18 +50,13 @@ def leaderboard(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
     differing = _differing(finished)
     rows = []
     for number, group in enumerate(groups, 1):
-        ranked_by, sign = _yardstick(group)
-        merits = [sign * round(_mean(repeats, ranked_by), 9) for repeats in group]
         # Of equals, the earliest leads, as it does in a sweep.
-        for merit, repeats in sorted(
-            zip(merits, group, strict=True), key=lambda m: (-m[0], m[1][-1].started)
-        ):
-            place = {
-                "data": number,
-                "rank": 1 + sum(other > merit for other in merits),
-                "ranked_by": ranked_by,
-            }
-            rows += [{**place, **_row(run, differing)} for run in repeats]
+        group.sort(key=lambda repeats: repeats[-1].started)
+        candidates = [[_row(run, differing) for run in repeats] for repeats in group]
+        yardstick = choose_yardstick(candidates)
+        for index, place in rank(candidates, yardstick, digits=9, level=0):
+            standing = {"data": number, "rank": place, "ranked_by": yardstick.name}
+            rows += [standing | row for row in candidates[index]]
     return {
         "format_version": FORMAT_VERSION,
         "experiment": experiment,
@@ -83,20 +96,6 @@ def _is_repeat(run: PastRun, repeats: Repeats) -> bool:
 
 def _fingerprint(run: PastRun) -> str | None:
     return run.tags.get("data.fingerprint")
-
-
-def _yardstick(group: Sequence[Repeats]) -> tuple[str, int]:
-    runs = [run for repeats in group for run in repeats]
-    if all(run.tags.get("verdict") == "verified" for run in runs):
-        for name, sign in _CHECKED:
-            if all(name in run.metrics for run in runs):
-                return name, sign
-    return _OBSERVED
-
-
-def _mean(repeats: Repeats, metric: str) -> float:
-    """The mean over seeds, of each seed's newest run."""
-    return fmean({run.params.get("seed"): run.metrics[metric] for run in reversed(repeats)}.values())
 
 
 def _differing(runs: Sequence[PastRun]) -> list[str]:

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from corrpipe.sweeps.ranking import Candidate, Yardstick, rank
+from corrpipe.ranking import Yardstick
+from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FinishedTrial
 
 RNG = np.random.default_rng(0)
@@ -21,9 +24,17 @@ def trial(observed, *, corrected=0.9, err=None, own_luck=0.001, labels="same"):
     return FinishedTrial(result, labels, {"auc_observed": observed + luck, "err": figure["value"] + luck})
 
 
+def seeded(finished, seed):
+    return replace(finished, result={**finished.result, "params": {"seed": seed}})
+
+
 def board(target=None, **trials):
     listed = {name: each if isinstance(each, list) else [each] for name, each in trials.items()}
-    ranking = rank([Candidate(name, {}, dict(enumerate(each))) for name, each in listed.items()], target)
+    candidates = [
+        Candidate(name, {}, {seed: seeded(one, seed) for seed, one in enumerate(each)})
+        for name, each in listed.items()
+    ]
+    ranking = leaderboard(candidates, target)
     return ranking, {row["name"]: row for row in ranking["candidates"]}
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from corrpipe.glossary import RATES, title_of
 from corrpipe.report import wording
-from corrpipe.report.formatting import RATES, Document, count, decimal, measure_title, percent, span
+from corrpipe.report.formatting import Json, count, decimal, percent, span
 
 
 @dataclass(frozen=True)
-class Grid:
-    """A table. Its first column names the rows, and `answer` is the header of the column to stress."""
+class TextTable:
+    """Its first column names the rows, and `answer` is the header of the column to stress."""
 
     title: str
     header: Sequence[str]
@@ -17,32 +18,32 @@ class Grid:
     answer: str = ""
 
 
-def noise_grid(result: Document) -> Grid:
+def noise_table(result: Json) -> TextTable:
     rows = [
         [
-            f"{title} ({name})",
+            f"{term.title} ({name})",
             "" if wording.is_open(result, name) else percent(rate["value"]),
             span(rate, percent) if wording.is_open(result, name) or rate["high"] > rate["low"] else "",
             _cell(rate.get("true"), percent),
             rate.get("source", ""),
         ]
-        for name, title in RATES.items()
+        for name, term in RATES.items()
         if (rate := result["noise"].get(name)) and (name == "prior" or wording.main_rates(result))
     ]
     interval = "Could be" if wording.is_uncertain(result) else "95% interval"
-    return _grid(
+    return _table(
         f"Noise ({result['noise']['name']})", ["", "Value", interval, "True", "Source"], rows, "Value"
     )
 
 
-def test_grid(result: Document) -> Grid | None:
+def test_table(result: Json) -> TextTable | None:
     if "test" not in result:
         return None
     return _metrics(result, f"On {count(result['test']['rows'], 'test row')}", result["test"]["metrics"])
 
 
-def metric_grids(result: Document) -> list[Grid]:
-    """The figures on the main table: one grid, or one for each of two judged scores."""
+def metric_tables(result: Json) -> list[TextTable]:
+    """The figures on the main table: one table, or one for each of two judged scores."""
     rows = count(result["rows"], "row")
     if "comparison" not in result:
         title = f"On the training table ({rows})" if "test" in result else f"On {rows}"
@@ -55,11 +56,11 @@ def metric_grids(result: Document) -> list[Grid]:
     ]
 
 
-def _metrics(result: Document, title: str, metrics: Document) -> Grid:
+def _metrics(result: Json, title: str, metrics: Json) -> TextTable:
     uncertain = wording.is_uncertain(result)
     rows = [
         [
-            measure_title(name),
+            title_of(name),
             _cell(figure.get("observed"), decimal),
             "" if uncertain else decimal(figure["value"]),
             span(figure),
@@ -70,14 +71,14 @@ def _metrics(result: Document, title: str, metrics: Document) -> Grid:
     ]
     interval = "Corrected, could be" if uncertain else "95% interval"
     header = ["", "Observed", "Corrected", interval, "True"]
-    return _grid(title, header, rows, interval if uncertain else "Corrected")
+    return _table(title, header, rows, interval if uncertain else "Corrected")
 
 
 def _cell(value: float | None, spell: Callable[[float], str]) -> str:
     return "" if value is None else spell(value)
 
 
-def _grid(title: str, header: list[str], rows: list[list[str]], answer: str) -> Grid:
+def _table(title: str, header: list[str], rows: list[list[str]], answer: str) -> TextTable:
     """The table without its empty columns."""
     kept = [column for column in range(len(header)) if any(row[column] for row in rows)]
-    return Grid(title, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], answer)
+    return TextTable(title, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], answer)

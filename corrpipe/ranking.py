@@ -1,0 +1,75 @@
+"""Ranking candidates without clean labels, for sweeps and `compare` alike.
+
+Corrected figures cannot do it: the run that assumes most noise looks best. Observed AUC can, since it is
+an increasing affine function of the true AUC for all models that face the same labels (Menon et al.,
+Corollary 3). So can checked rows. No `true` figure is read here.
+
+A candidate is the results, in their JSON form, of runs that differ only in their seed.
+"""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from corrpipe.glossary import METRICS
+
+#: Figures this close differ by rounding alone.
+LEVEL = 1e-9
+
+Results = Sequence[Mapping[str, Any]]
+
+
+class Yardstick(NamedTuple):
+    """The figure to rank by: `auc_observed`, or a metric that checked rows measured."""
+
+    name: str
+    greater_is_better: bool
+
+    def of(self, result: Mapping[str, Any]) -> float:
+        metric, part = ("auc", "observed") if self == OBSERVED_AUC else (self.name, "value")
+        return float(result["metrics"][metric][part])
+
+    def merit(self, result: Mapping[str, Any]) -> float:
+        """The figure, signed so that more is better."""
+        return self.of(result) if self.greater_is_better else -self.of(result)
+
+
+OBSERVED_AUC = Yardstick("auc_observed", True)
+
+
+def choose_yardstick(candidates: Sequence[Results], target: Yardstick | None = None) -> Yardstick:
+    """If every result rests on a sample of checked rows, the first of `target`, err and ber that all have."""
+    results = [result for candidate in candidates for result in candidate]
+    if all(result["verdict"] == "verified" for result in results):
+        for each in (target, *(Yardstick(name, METRICS[name].greater_is_better) for name in ("err", "ber"))):
+            if each and all(result["metrics"].get(each.name) for result in results):
+                return each
+    return OBSERVED_AUC
+
+
+def rank(
+    candidates: Sequence[Results], *yardsticks: Yardstick, digits: int = 12, level: float = LEVEL
+) -> list[tuple[int, int]]:
+    """Each candidate's index and rank, best first, by its mean over seeds rounded to `digits`.
+
+    Means within `level` share a rank. Later yardsticks order the equal ones, and then the given order does.
+    """
+    merits = [
+        [round(fmean(map(each.merit, one_per_seed(candidate))), digits) for each in yardsticks]
+        for candidate in candidates
+    ]
+    order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+    return [(index, 1 + sum(other[0] > merits[index][0] + level for other in merits)) for index in order]
+
+
+def one_per_seed(results: Results) -> Results:
+    """The first result of each seed."""
+    return list({result["params"].get("seed"): result for result in reversed(results)}.values())
+
+
+def mean_figure(results: Results, block: str, name: str) -> dict[str, float] | None:
+    """The mean value and the mean interval of a figure in `metrics` or `noise`, if every result has it."""
+    figures = [result[block].get(name) for result in results]
+    if not all(figures):
+        return None
+    return {part: fmean(figure[part] for figure in figures) for part in ("value", "low", "high")}
