@@ -1,7 +1,10 @@
 """Learn the true label from yes/no labels that are partly wrong, or from positives alone."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from corrpipe.released import OldNames
 
 if TYPE_CHECKING:
     from corrpipe.commands.api import run
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["CorruptedLabelClassifier", "InputError", "evaluate", "hookimpl", "load", "run"]
+
+sys.meta_path.append(OldNames())
 
 # Imported on first use, so that `corrpipe --help` pays for neither LightGBM nor MLflow.
 _HOMES = {

@@ -50,3 +50,10 @@ def customers():
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def problem():
+    from tests.problems import make_problem
+
+    return make_problem

@@ -18,7 +18,12 @@ from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
 from corrpipe.result import Checked, Figures, HeldOut, Result
 
+#: Fewer would verify sooner, with intervals that rest on a handful of answers. The usual size from which a
+#: mean's spread can be read from its own sample.
 FEWEST_SAMPLED = 30
+#: How far a review's guess moves from the estimated suspicion to the label's plain surprise. More wastes
+#: checks where the noise model holds; less leaves errors that it rules out unsampled. A judgement, whose cost
+#: is the "rows needed" of the `natural` benchmark.
 CAUTION = 0.3
 
 

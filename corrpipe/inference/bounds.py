@@ -17,11 +17,24 @@ from corrpipe.maths.mixture import LEAST_GAP, positive_share, true_auc
 from corrpipe.result import RATES
 
 SIDES = ("floor", "ceiling")
-#: How far above 1 a corrected AUC may surely be before it refutes the noise model.
+#: How far above 1 a corrected AUC may surely be before it refutes the noise model. Less would refute rates
+#: that were merely rounded: an error of one point in each moves a perfect AUC by about this much.
 EXCURSION = 0.02
-#: Even a plateau holds odd rows that are rightly labelled, so a rate may be this much below its estimate.
+#: Even a plateau holds odd rows that are rightly labelled, so a rate may be this much below its estimate. It
+#: widens every interval, and lets those of the `grid`'s clean labels reach 0.
 ODD_ROWS = 0.01
+#: The mixtures that an `uncertain` threshold is tried under: 7 by 7, or 49 in a line. More only cost time.
 PLAUSIBLE_POINTS = 49
+#: By what share of itself a given prior may be off, as by rounding, before the labels refute it.
+PRIOR_ROUNDING = 0.02
+#: How far short of a fixed end a plateau must stop to be worth a warning. The estimator's own bias is
+#: less (NEAR_CERTAIN), so a smaller gap would warn on clean labels.
+UNEXPLAINED = 0.05
+#: `mixture_from_range` holds an impossible end at LEAST_GAP from the mean. This finds it despite rounding.
+SQUEEZED = 1.5 * LEAST_GAP
+#: The share of draws that must agree before the data refute something. Several things are tested in each
+#: run, so 95% would often refute what is right.
+SURELY = 0.99
 
 
 @dataclass(frozen=True)
@@ -76,7 +89,7 @@ class NoiseBounds:
         if self.needs(noise) != self.needs(noise.without_rates()):
             base_rate = float(central.base_rate[POINT])
             for name, mean in (("ceiling", base_rate), ("floor", 1 - base_rate)):
-                squeezed = _limits(central)[name][POINT] - mean < 1.5 * LEAST_GAP * mean * (1 - mean)
+                squeezed = _limits(central)[name][POINT] - mean < SQUEEZED * mean * (1 - mean)
                 if squeezed and name not in self.read(noise):
                     return messages.impossible(base_rate)
             for name, limit in _limits(central).items():
@@ -85,7 +98,7 @@ class NoiseBounds:
             share = positive_share(central.base_rate, central.alpha, central.beta)
             if has_flip_rates and central.prior is not None:
                 gap = (share - central.prior) / central.prior
-                if _surely_below(gap, -0.02) or _surely_below(-gap, -0.02):
+                if _surely_below(gap, -PRIOR_ROUNDING) or _surely_below(-gap, -PRIOR_ROUNDING):
                     return messages.wrong_prior(float(central.prior[POINT]), float(share[POINT]))
         auc = true_auc(self.labels.auc, central.alpha, central.beta)
         return messages.excursion(float(auc[POINT])) if _surely_below(-auc, -1 - EXCURSION) else None
@@ -96,7 +109,7 @@ class NoiseBounds:
             messages.more_noise_than_given(name, float(limit[POINT]), float(self.sides[name].summit[POINT]))
             for name, limit in _limits(central).items()
             if name in self.clear - set(self.read(central.noise))
-            and _surely_below(self.sides[name].summit, limit[POINT] - 0.05)
+            and _surely_below(self.sides[name].summit, limit[POINT] - UNEXPLAINED)
         ]
 
     @property
@@ -125,4 +138,4 @@ def _limits(scenario: Scenario) -> dict[str, Floats]:
 
 
 def _surely_below(replicates: Floats, limit: float) -> bool:
-    return bool(np.quantile(replicates[DRAWS], 0.99) < limit)
+    return bool(np.quantile(replicates[DRAWS], SURELY) < limit)

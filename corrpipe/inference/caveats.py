@@ -15,9 +15,12 @@ from corrpipe.maths.tally import MOST_BINS
 from corrpipe.result import METRICS, RATES, Figure, Figures, Gain
 
 Bounded = TypeVar("Bounded", Figure, Gain)
+#: From this many units Student's factor is under 1.08, which is not worth a warning.
 ENOUGH_GROUPS = 30
 #: Among few distinct scores, those this near the threshold may fall on either side of it in the final model.
+#: More widens the intervals of such tables. It is about two standard errors of a cell of 600 rows.
 NEAR_THRESHOLD = 0.04
+#: The share of rows that may change sides before the user is told. It moves no figure; less would nag.
 UNSTABLE_SHARE = 0.15
 
 

@@ -13,7 +13,13 @@ from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario
 from corrpipe.maths.bootstrap import POINT, interval
 
+#: Standard errors at which checked rows contradict the model. Two would do so by chance in one run of ten,
+#: since both classes are tested; more would miss real dependence among 300 rows.
 SIGNIFICANT = 3.0
+#: How far an interval may lie outside what the counts allow, for the estimator's bias (as `ODD_ROWS`).
+COUNT_SLACK = 0.01
+#: With fewer rows of either label, a z-score is far from normal. The usual rule for a 2 × 2 table.
+FEWEST_OF_A_LABEL = 5
 
 
 def impossible_errors(method: Method, rows: CheckedRows) -> list[str]:
@@ -40,7 +46,7 @@ def within_counts(estimate: NoiseEstimate, rows: CheckedRows) -> NoiseEstimate |
             [(answers != label).sum() / total, 1 - (answers == label).sum() / total], 0, 0.499
         )
         low, high = interval(*(getattr(each, name) for each in estimate.scenarios))
-        outside |= high < least - 0.01 or low > most + 0.01
+        outside |= high < least - COUNT_SLACK or low > most + COUNT_SLACK
         limits.append([np.clip(getattr(central, name), least, end) for end in (least, most)])
     if not outside:
         return None
@@ -87,7 +93,7 @@ def disagreements(method: Method, checked: CheckedEstimate, unchecked: NoiseEsti
 
 def association(values: Floats, labels: Floats, weights: Floats) -> float:
     """The z-score of the weighted covariance of a column and the labels. 0 when either label is too rare."""
-    if min(np.count_nonzero(labels), np.count_nonzero(1 - labels)) < 5:
+    if min(np.count_nonzero(labels), np.count_nonzero(1 - labels)) < FEWEST_OF_A_LABEL:
         return 0.0
     spread = weights * (values - np.average(values, weights=weights))
     rate = float(np.average(labels, weights=weights))

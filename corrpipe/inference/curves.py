@@ -19,8 +19,8 @@ from corrpipe.result import Figures
 Columns = dict[str, list[float]]
 #: Turns binned values into the scale that the user sees.
 Scale = Callable[[Floats], Floats]
-GROUPS = 20
-MOST_POINTS = 120
+#: The points of the two curves. They trade a picture's detail against a result's size, and move no figure.
+GROUPS, MOST_POINTS = 20, 120
 
 
 def calibration_curve(summary: Summary, labels: Resampled, scale: Scale) -> Columns:

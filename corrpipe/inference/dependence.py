@@ -10,10 +10,18 @@ from corrpipe.contracts import Features, Floats, Mask
 from corrpipe.errors import Notice
 from corrpipe.inference.contradictions import association
 
+#: Later columns are not searched. This bounds the time, and the price of testing many.
 MOST_COLUMNS = 1_000
+#: The fewest rows in a group. Its top third then has a standard error of at most 9 points.
 LEAST_ROWS = 100
+#: The least step in the label rate that counts. In a large table a smaller one is significant even where a
+#: group is merely less clear. It is about the width of a rate's interval on the `grid`.
 LEAST_GAP = 0.08
+#: The chance that a table with plain noise draws the warning, shared among all tests (Bonferroni).
 FALSE_ALARMS = 0.005
+#: A group that still climbs from its middle third to its top third would climb further: by half as much again
+#: to the end of a straight line, and this allows three times that. More would hide real steps.
+CLIMB = 1.5
 
 
 def from_labels(features: Features, margins: Floats, labels: Floats) -> dict[int, float]:
@@ -72,7 +80,7 @@ def _step_between(one: Floats, two: Floats) -> float:
     top, level, shoulder = means = np.array([(piece.sum() + 1) / (len(piece) + 2) for piece in pieces])
     variances = means * (1 - means) / [len(piece) for piece in pieces]
     climb = max(level - shoulder, 0) + np.sqrt(variances[1:].sum())
-    gap = top - level - 1.5 * climb
+    gap = top - level - CLIMB * climb
     return float(gap / np.sqrt(variances[:2].sum())) if gap > LEAST_GAP else 0.0
 
 

@@ -23,6 +23,8 @@ from corrpipe.result import RATES, Verdict
 
 #: The truth's log-odds are a₁·label + a₀·(1 − label) + b·z + d·z·(label − ½), where z is the log-odds that
 #: the labels alone suggest. Class-conditional noise has b = 1 and d = 0; this prior leans that way.
+#: Its spreads trade luck in a small sample against bias in a large one. They move the intervals' width and
+#: the threshold, never a figure's expectation: a judgement, which the `natural` benchmark's widths show.
 PRIOR_MEAN = np.array([2.0, -2.0, 1.0, 0.0])
 PRIOR_PRECISION = 1 / np.array([2.5, 2.5, 0.7, 0.5]) ** 2
 

@@ -20,8 +20,15 @@ from corrpipe.maths.mixture import positive_share, ratio, true_probability
 from corrpipe.result import Verdict
 
 #: When a noise model doubts that it has seen the negatives: the unseen shares that intervals allow for.
+#: Larger ones say nothing, and smaller ones miss. They are set to hold `fashion` in the `ishida` benchmark.
 UNSEEN = ((0.9, 0.0), (0.0, 0.5), (0.6, 0.3))
+#: With no plateau at all, the share of suspicion that rests on a label's being a surprise. More finds noise
+#: that follows the features; less ranks better when it does not. Half, for want of a reason to prefer either;
+#: the suspects of the `natural` benchmark show its effect.
 SURPRISE = 0.5
+#: A few rows of tiny confidence can carry much of Pconf's negative mass. Discounting more blocks than these
+#: would widen the interval for tables that have no such rows.
+HEAVY_BLOCKS = 3
 
 
 @dataclass(frozen=True)
@@ -141,7 +148,7 @@ def estimate_from_labels(
 def _overcount(labels: Resampled) -> float:
     """As an unseen share: half of the negatives may be spurious, and so may the heaviest few blocks."""
     blocks = np.sort(labels.tally.neg[:BLOCKS].sum(axis=1))
-    return float(1 - 2 * blocks.sum() / max(blocks[:-3].sum(), blocks.sum() * 1e-9, 1e-9))
+    return float(1 - 2 * blocks.sum() / max(blocks[:-HEAVY_BLOCKS].sum(), blocks.sum() * 1e-9, 1e-9))
 
 
 def _first_unrefuted(method: Method, bounds: NoiseBounds) -> tuple[NoiseModel, str | None]:

@@ -13,14 +13,29 @@ from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
 from corrpipe.maths.link import log_loss
 from corrpipe.maths.ranks import ceiling_bound, top_bin
 
+# The next four make the plateau test. Loosening any calls more runs `estimated`, and sooner takes overlap for
+# noise. They are set so that the `overlap` benchmark is always `uncertain`, and the `grid` seldom.
+
+#: The true probability from which a row is on the plateau. It caps the bias of a rate at about 3 points.
 NEAR_CERTAIN = 0.97
+#: The least share of a class on its plateau. The tails of overlapping Gaussians reach a smaller one.
 LEAST_PLATEAU_SHARE = 0.3
+#: The fewest independent rows on it, however sharp the scores: a rate from fewer is mostly luck.
 LEAST_PLATEAU_ROWS = 30
 #: The most that a plateau's standard error may be, as a share of the distance from the floor to the ceiling.
 MOST_BLUR = 0.1
-PROFILE_LOSS = 1.92  # half of the 95% point of χ² with one degree of freedom
+
+#: Half of the 95% point of χ² with one degree of freedom: the log loss that bounds a 95% profile interval.
+PROFILE_LOSS = 1.92
+#: Standard errors that a top set must clear. Fewer chase lucky runs; more reach down into unclear rows. Three
+#: allows for the search over all top sets, as in `ceiling_bound`.
 PEAK_Z = 3.0
-SUMMIT = 0.4  # the share of a class that makes its summit
+#: The share of a class that makes its summit. Less widens the interval by luck; more shares the estimate's
+#: bias. It is just above LEAST_PLATEAU_SHARE, and the coverage on the `grid` shows its effect.
+SUMMIT = 0.4
+#: A design effect under this counts as 1. With independent rows its standard error over 500 blocks is
+#: √(2/500) = 0.06, so this is well clear of chance; a higher one would overlook real clustering.
+LEAST_DESIGN_EFFECT = 1.3
 
 
 @dataclass(frozen=True)
@@ -132,4 +147,4 @@ def _design_effect(labels: Resampled, scores: Floats) -> float:
     pos, mass = labels.tally.pos[:BLOCKS], (labels.tally.pos + labels.tally.neg)[:BLOCKS]
     residuals = pos.sum(axis=1) - mass @ scores
     effect = float(residuals @ residuals / (mass.sum(axis=0) @ (scores * (1 - scores)) + 1))
-    return effect if effect > 1.3 else 1.0
+    return effect if effect > LEAST_DESIGN_EFFECT else 1.0

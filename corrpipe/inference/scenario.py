@@ -7,7 +7,7 @@ import numpy as np
 from corrpipe.contracts import Evidence, Floats, NoiseModel
 from corrpipe.maths.mixture import mixture_from_range, range_from_mixture
 
-#: The least share of the signal, 1 − α − β, that a correction divides by.
+#: The least share of the signal, 1 − α − β, that a correction divides by. It only keeps figures finite.
 LEAST_KEPT = 1e-4
 
 

@@ -51,7 +51,7 @@ def test_labels_truth_and_warnings_are_those_of_the_whole_table(project, frame, 
     project.write(frame)
     plan = project.plan({**BARE, **data}, noise=noise)
     whole, (table, counted) = prepare(plan), opened(plan)
-    assert list(counted.sample.numbers) == list(whole.identity.rows)
+    assert list(counted.sample.positions) == list(whole.identity.rows)
     assert list(counted.sample.labels) == list(whole.train.labels)
     truth = np.nan if whole.train.truth is None else whole.train.truth
     np.testing.assert_array_equal(counted.sample.truth, truth)
@@ -96,7 +96,7 @@ def test_the_encoder_is_that_of_the_whole_table(project):
         some.to_parquet(project.folder / "table" / f"{part}.parquet", index=False)
     plan = project.plan(BARE)
     table, counted = opened(plan)
-    whole, sample = prepare(plan).train.features, counted.sample.frame[list(table.train.roles.features)]
+    whole, sample = prepare(plan).train.columns, counted.sample.columns[list(table.train.roles.features)]
     assert Encoder.fit(sample) == Encoder.fit(whole)
     assert Encoder.fit(sample).kinds["kind"] == "category"
 
@@ -110,7 +110,7 @@ def test_row_groups_empty_parts_and_label_folders_keep_the_row_numbers(project, 
         rows[["x"]][:0].to_parquet(folder / "0.parquet", index=False)
     table, counted = opened(project.plan(BARE))
     assert [piece.start for piece in table.train.pieces.each] == [0, 20, 40, 60, 70, 90, 110]
-    assert counted.sample.frame["x"].equals(frame["x"])
+    assert counted.sample.columns["x"].equals(frame["x"])
     assert list(counted.sample.labels) == list(frame["y"])
 
 
@@ -119,7 +119,7 @@ def test_the_sample_is_bounded_and_comes_from_every_part(shared_project, table, 
     monkeypatch.setattr(row_scan, "FEWEST_SAMPLE_ROWS", 400)
     counted = opened(shared_project.plan())[1]
     assert (counted.rows, counted.positives) == (len(table), (table["churned"] == "yes").sum())
-    assert np.bincount(counted.sample.numbers // 2000) == pytest.approx([100] * 4, abs=35)
+    assert np.bincount(counted.sample.positions // 2000) == pytest.approx([100] * 4, abs=35)
 
 
 def test_the_fingerprint_follows_the_values_and_their_order_alone(project):
@@ -143,9 +143,9 @@ def test_rows_declared_random_stand_for_the_whole_table(shared_project, project,
         sheet
     )
     plan = shared_project.plan({"verified": {"path": str(sheet), "random": True}})
-    checked, whole = read_checked(plan.settings, *opened(plan), Serial()), prepare(plan).train.checks
-    assert list(checked.rows.numbers) == list(whole.positions) == list(chosen.index)
-    assert checked.checks.weights == pytest.approx(whole.weights)
+    checked, whole = read_checked(plan.settings, *opened(plan), Serial())[1], prepare(plan).train
+    assert list(checked.positions) == list(whole.positions[whole.checked]) == list(chosen.index)
+    assert checked.stands_for == pytest.approx(whole.stands_for[whole.checked])
 
     pd.DataFrame({"row": [3, len(table)], "verified": 1}).to_csv(sheet)
     with pytest.raises(InputError, match=f"row {len(table)} is not a training row"):

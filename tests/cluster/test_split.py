@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from corrpipe.cluster.split import Use, make_split
-from corrpipe.cluster.table import Rows
 from corrpipe.contracts import Features
+from corrpipe.data.labelling import rows_of
+from corrpipe.data.roles import assign_roles
+from corrpipe.spec.schema import Data
 from corrpipe.tables.hashing import Purpose, uniform
 
 ROWS = 6_000
@@ -15,9 +17,10 @@ ROWS = 6_000
 def dealt(values, groups=None):
     features = Features(values.astype(np.float32), (0,) * values.shape[1])
     frame = pd.DataFrame({} if groups is None else {"group": groups}, index=range(len(values)))
-    rows = Rows(frame, *np.zeros((2, len(values))))
-    split = make_split(len(values), len(values) // 2, features, None if groups is None else "group", 0)
-    return split, rows.numbers, split.units(rows, features)
+    roles = assign_roles(["y", "x", "group"], Data(path="t", label="y", group="group"), "y", (), "t")
+    rows = rows_of(frame, np.zeros(len(values)), None, roles)
+    split = make_split(len(values), len(values) // 2, features, 0)
+    return split, rows.positions, split.units(rows, features)
 
 
 def varied(rows):
@@ -74,4 +77,4 @@ def test_checked_rows_and_their_groups_are_not_learned_from_and_leave_the_hold_o
     [(10**7, 10**6, 0.1), (10**5, 50_000, 0.2), (10**7, 8_000, 0.25), (5_000, 900, 0.4)],
 )
 def test_the_hold_out_grows_when_the_table_or_the_rarer_label_is_small(rows, rare, held):
-    assert make_split(rows, rare, Features(varied(10).astype(np.float32), (0, 0, 0)), None, 0).held == held
+    assert make_split(rows, rare, Features(varied(10).astype(np.float32), (0, 0, 0)), 0).held == held

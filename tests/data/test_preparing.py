@@ -57,7 +57,7 @@ def without_truth(value):
 def test_only_columns_without_a_role_are_features(prepared, table):
     table = table.assign(Home=np.arange(400) // 4, meta_a=1.5, META_b=2, **{"x[1]": 3})
     data = prepared(table, {"data.group": " home", "data.ignore": ["meta_*", "x[1]", "old_*"]})
-    assert list(data.train.features) == FEATURES
+    assert list(data.train.columns) == FEATURES
     assert data.identity.ids.tolist() == table["customer_id"].tolist()
     assert len(set(data.train.groups)) == 100
     assert codes(data) == {"ignore_unmatched"}
@@ -65,7 +65,7 @@ def test_only_columns_without_a_role_are_features(prepared, table):
 
 def test_a_row_without_a_group_is_alone(prepared, table):
     groups = prepared(table.assign(home=["a", "b", None, None] * 100), {"data.group": "home"}).train.groups
-    assert sorted(np.bincount(groups)) == [1] * 200 + [100, 100]
+    assert sorted(np.unique(groups, return_counts=True)[1]) == [1] * 200 + [100, 100]
 
 
 def test_rows_keep_their_numbers_when_others_are_left_out(planned, table):
@@ -87,7 +87,7 @@ def test_suspects_are_capped_aloud(planned, table, monkeypatch):
     data = prepare(plan)
     trained = steps.train(plan, data)
     whole = steps.conclude(plan, data, trained)
-    monkeypatch.setattr(steps, "MAX_SUSPECTS", 50)
+    monkeypatch.setattr(steps, "MOST_SUSPECTS", 50)
     capped = steps.conclude(plan, data, trained)
     pd.testing.assert_frame_equal(capped.suspects, whole.suspects.head(50))
     assert codes_of(capped) - codes_of(whole) == {"suspects_capped"}
@@ -140,7 +140,7 @@ def test_two_files_equal_one_with_a_label(prepared, table):
     yes, no = (table[table["churned"] == word].drop(columns="churned") for word in ("yes", "no"))
     files = {"data.path": None, "data.label": None, "data.positives": "p.csv", "data.unlabelled": "u.csv"}
     two = prepared(table, {**files, "noise": "pu_case_control"}, p=yes, u=no.iloc[:, ::-1])
-    pd.testing.assert_frame_equal(two.train.features, one.train.features)
+    pd.testing.assert_frame_equal(two.train.columns, one.train.columns)
     np.testing.assert_array_equal(two.train.labels, one.train.labels)
     np.testing.assert_array_equal(two.train.truth, one.train.truth)
 
@@ -168,9 +168,9 @@ def test_a_typo_in_the_truth_is_not_taken_for_a_negative(prepared, table):
 
 
 def test_a_sheet_outlives_a_change_of_features_but_not_of_data(prepared, table):
-    before = prepared(table).fingerprint
-    assert prepared(table, {"data.ignore": "plan"}).fingerprint == before
-    assert prepared(table.assign(spend=table["spend"] + 1)).fingerprint != before
+    before = prepared(table).identity.fingerprint
+    assert prepared(table, {"data.ignore": "plan"}).identity.fingerprint == before
+    assert prepared(table.assign(spend=table["spend"] + 1)).identity.fingerprint != before
 
 
 @pytest.mark.parametrize(
@@ -251,7 +251,7 @@ def test_a_numeric_table_is_not_copied_on_its_way_to_the_learner(tmp_path, monke
     settings = Settings({"data": {"path": "t.parquet", "label": "y"}, "noise": "ccn"}, tmp_path)
     source = preparing.read_source(settings)
     monkeypatch.setattr(preparing, "read_source", lambda *arguments: source)
-    features = prepare(make_plan(settings)).train.features
+    features = prepare(make_plan(settings)).train.columns
     assert all(np.shares_memory(features[name].to_numpy(), source.frame[name].to_numpy()) for name in "abcd")
 
 

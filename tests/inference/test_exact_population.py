@@ -30,7 +30,7 @@ def assess(noise, pos, neg, **choices):
     rows = (np.tile(each, BLOCKS) for each in (margins, pos * SIZE, neg * SIZE))
     summary = summarise(*rows, np.repeat(np.arange(BLOCKS), len(pos)), None, Bins.fit(margins))
     assessment = Assessment(method, summary, estimate_noise(method, summary, Doubts()))
-    return assessment, assessment.result(1, (0, 0, 0), assessment.decision.calibration), margins
+    return assessment, assessment.result(), margins
 
 
 CASES = {

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import corrpipe
+from corrpipe.cluster import client as connecting
 from corrpipe.cluster.client import open_cluster
 from corrpipe.errors import InputError
 from corrpipe.sweeps import execution
@@ -64,14 +65,14 @@ def test_a_finished_result_that_dies_with_its_worker_is_waited_for(client):
     assert execution._fetch(future) != [first]
     client.wait_for_workers(2)
     future.cancel()
-    with pytest.raises(client.ClusterError, match="resume"):
+    with pytest.raises(connecting.ClusterError, match="resume"):
         execution._fetch(future)
 
 
 def test_a_plugin_file_reaches_a_worker_that_has_no_such_file(client, tmp_path):
     file = tmp_path / "only_here.py"
     file.write_text("import os\nfrom corrpipe.contracts import hookimpl\nos.environ['SHIPPED'] = __file__\n")
-    setup = client._worker_setup([file])
+    setup = connecting._worker_setup([file])
     shutil.rmtree(tmp_path)
     client.register_plugin(setup, name="shipping")
     client.wait_for_workers(2)
@@ -86,13 +87,13 @@ def test_local_starts_its_own_workers(project):
 
 
 def test_an_absent_scheduler_is_named(project, monkeypatch):
-    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.2)
     file = sweep_project(project, {"seed": [0]}, compute={"dask": f"tcp://127.0.0.1:{free_port()}"})
     with pytest.raises(InputError, match=r"line \d+: No Dask scheduler answers at tcp://127"):
         corrpipe.run(file)
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(project, monkeypatch):
-    monkeypatch.setattr(client, "find_spec", lambda name: None)
+    monkeypatch.setattr(connecting, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'corrpipe\[dask\]'"):
         corrpipe.run(sweep_project(project, {"seed": [0]}, compute={"dask": "local"}))

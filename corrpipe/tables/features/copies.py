@@ -15,7 +15,6 @@ from corrpipe.tables.matrices import blocks
 _SCREENING_COLUMNS = 4
 _HANDFUL = 50
 _COMPARED_SCORES = 50_000
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copy_groups(features: Features | None, groups: Any) -> Ints | None:
@@ -42,7 +41,7 @@ def copied_scores(scores: Floats, labels: Floats) -> Ints | None:
 
     Scores that merely tie, by rounding or in a tree's leaf, differ in their labels as often as neighbours.
     """
-    some = np.flatnonzero(_bits(scores) * _GOLDEN <= 2**64 / (1 + len(scores) // _COMPARED_SCORES))
+    some = np.flatnonzero(pd.util.hash_array(scores) <= 2**64 / (1 + len(scores) // _COMPARED_SCORES))
     some = some[np.argsort(scores[some], kind="stable")]
     tied, differ = np.diff(scores[some]) == 0, np.diff(labels[some]) != 0
     if not tied.any() or len(some) - tied.sum() <= _HANDFUL:
