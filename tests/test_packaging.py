@@ -5,6 +5,7 @@ Each environment is a fresh one that borrows only the third-party libraries of t
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ import sysconfig
 import time
 import venv
 import zipfile
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from signal import SIGKILL
@@ -184,3 +186,9 @@ def serving(environment, model):
         with suppress(ProcessLookupError):
             os.killpg(server.pid, SIGKILL)
         server.wait()
+
+
+def test_one_class_name_means_one_thing(repo):
+    sources = (file.read_text(encoding="utf-8") for file in (repo / "corrpipe").rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.assessing import assess
+from corrpipe.analysis.leaks import giveaways
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent, warn
@@ -112,6 +113,8 @@ def _judge(
     refuse_useless_checks(rows, recipe)
     reference, notices = _reference(rows, recipe, progress)
     rows, names = _with_units(rows, next(iter(scores.values())))
+    if names and reference is None:
+        notices += giveaways(rows.features, *rows.masses(recipe.noise.instance), names)
     judged = [
         Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller")
         for values in scores.values()
@@ -140,12 +143,12 @@ def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored |
 
 
 def _with_units(rows: Rows, scores: Floats) -> tuple[Rows, list[str]]:
-    """Copies show in the features, or in the scores. Features that checks can judge are named."""
+    """Copies show in the features, or in the scores. Also gives the features' names."""
     rows, names = replace(rows, units=rows.groups), []
     if rows.columns is not None:
         with suppress(InputError):
             encoder = Encoder.fit(rows.columns)
-            rows, names = encoded(rows, encoder)[0], encoder.names if rows.sampled.any() else []
+            rows, names = encoded(rows, encoder)[0], encoder.names
     return replace(rows, units=joined(copied_scores(scores, rows.labels), rows.units)), names
 
 

@@ -8,8 +8,10 @@ from corrpipe.maths.mixture import range_from_mixture
 
 
 def declared_traits(model: NoiseModel) -> Traits | None:
-    own = isinstance(model.traits, Traits) and model.traits is not NoiseModel.traits
-    return model.traits if own else None
+    """A plugin that extends a built-in model may have changed what that one declares."""
+    built_in = [each.__module__.startswith("corrpipe.builtin") for each in type(model).__mro__]
+    inherited = model.traits is NoiseModel.traits or (any(built_in) and not built_in[0])
+    return model.traits if isinstance(model.traits, Traits) and not inherited else None
 
 
 def probed_traits(model: NoiseModel) -> Traits:
