@@ -79,6 +79,10 @@ class Rows:
             pos[known], neg[known] = noise.masses(self.labels[known])
         return pos, neg
 
+    def true_masses(self) -> tuple[Floats, Floats] | None:
+        """The same by the truth. A row with no truth has no mass."""
+        return None if self.truth is None else (np.nan_to_num(self.truth), np.nan_to_num(1 - self.truth))
+
     def corrected(self) -> "Rows":
         """With the labels to train on: checks correct them, but a random sample only judges the model."""
         chosen = self.checked & ~self.sampled

@@ -27,12 +27,12 @@ def assess(
         source, summary = max(zip(judged, summaries, strict=True), key=lambda pair: pair[1].labels.auc or 0)
     else:
         source, summary = reference, reference.summary(method.noise)
-    findings, circular = screen(source, method), source.scale == "caller"
+    (leaks, findings), circular = screen(source, method), source.scale == "caller"
     objections = [messages.CIRCULAR] if circular else [finding.message for finding in findings]
     estimate = estimate_noise(method, summary, Doubts(objections, source.doubts(method.noise), circular))
     if reference is not None:
         estimate = replace(estimate, reasons=[messages.REFERENCE, *estimate.reasons])
-    notices = [*source.notices, *findings]
+    notices = [*source.notices, *leaks, *findings]
     return [
         Assessment(method, summary, estimate, _checked(each), threshold, len(each), notices)
         for each, summary in zip(judged, summaries, strict=True)

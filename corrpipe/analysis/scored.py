@@ -130,7 +130,7 @@ def _some_scores(share: float, seed: int, rows: Rows) -> Floats:
 
 def _summarise(noise: NoiseModel, bins: Bins, rows: Rows) -> Summary:
     rows = _measured(rows)
-    return summarise(rows.scores, *rows.masses(noise), rows.blocks, rows.truth, bins)
+    return summarise(rows.scores, *rows.masses(noise), rows.blocks, rows.true_masses(), bins)
 
 
 def _masses(noise: NoiseModel, rows: Rows) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,15 +31,17 @@ class ClassConditional(NoiseModel):
     ) -> None:
         _check_rates(rho_pos=rho_pos, rho_neg=rho_neg)
         self.rho_pos, self.rho_neg, self.known_prior = rho_pos, rho_neg, _checked_prior(prior)
-        floor, ceiling = _unless(rho_neg, "floor"), _unless(rho_pos, "ceiling")
+
+    @cached_property
+    def traits(self) -> Traits:
+        floor, ceiling = _unless(self.rho_neg, "floor"), _unless(self.rho_pos, "ceiling")
         both = floor | ceiling
-        if prior is None:
-            alpha, beta = (set() if rate == 0 else both for rate in (rho_neg, rho_pos))
-            self.traits = Traits(_reads(rho_pos=ceiling, rho_neg=floor, alpha=alpha, beta=beta, prior=both))
-        else:  # The prior and either rate fix the other.
-            both = both if floor and ceiling else set()
-            reads = _reads(rho_pos=both, rho_neg=both, alpha=both, beta=both)
-            self.traits = Traits(reads, either_end=bool(both), prior="given")
+        if self.known_prior is None:
+            alpha, beta = (set() if rate == 0 else both for rate in (self.rho_neg, self.rho_pos))
+            return Traits(_reads(rho_pos=ceiling, rho_neg=floor, alpha=alpha, beta=beta, prior=both))
+        both = both if floor and ceiling else set()  # The prior and either rate fix the other.
+        reads = _reads(rho_pos=both, rho_neg=both, alpha=both, beta=both)
+        return Traits(reads, either_end=bool(both), prior="given")
 
     def mixture(self, evidence: Evidence) -> tuple[float, float]:
         floor = evidence.floor if self.rho_neg is None else self.rho_neg
@@ -81,7 +84,10 @@ class Censoring(ClassConditional):
 
     def __init__(self, rho_pos: float | None = None, prior: float | None = None) -> None:
         super().__init__(rho_pos, 0.0, prior)
-        self.traits = replace(self.traits, wrong_positives=False)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return replace(super().traits, wrong_positives=False)
 
     def without_rates(self) -> NoiseModel:
         return Censoring()
@@ -97,9 +103,12 @@ class MutualContamination(NoiseModel):
     ) -> None:
         _check_rates(alpha=alpha, beta=beta)
         self.alpha, self.beta, self.known_prior = alpha, beta, _checked_prior(prior)
-        ends = _unless(alpha, "floor") | _unless(beta, "ceiling")
-        reads = {name: ends for name, rate in (("alpha", alpha), ("beta", beta)) if rate is None}
-        self.traits = Traits(reads, prior="unknown" if prior is None else "given")
+
+    @cached_property
+    def traits(self) -> Traits:
+        ends = _unless(self.alpha, "floor") | _unless(self.beta, "ceiling")
+        reads = {name: ends for name, rate in (("alpha", self.alpha), ("beta", self.beta)) if rate is None}
+        return Traits(reads, prior="unknown" if self.known_prior is None else "given")
 
     def mixture(self, evidence: Evidence) -> tuple[float, float]:
         alpha, beta = mixture_from_range(evidence.base_rate, evidence.floor, evidence.ceiling)
@@ -126,8 +135,11 @@ class CaseControl(MutualContamination):
         if prior is not None and beta is not None and prior != beta:
             raise InputError("Under pu_case_control, beta is the prior. Give one of the two.", "beta")
         super().__init__(0.0, beta if prior is None else _checked_prior(prior))
+
+    @cached_property
+    def traits(self) -> Traits:
         ceiling = _unless(self.beta, "ceiling")
-        self.traits = Traits(_reads(beta=ceiling, prior=ceiling), wrong_positives=False, prior="unlabelled")
+        return Traits(_reads(beta=ceiling, prior=ceiling), wrong_positives=False, prior="unlabelled")
 
     def prior(self, alpha: float, beta: float, base_rate: float) -> float | None:
         return beta
@@ -143,8 +155,11 @@ class PositiveConfidence(NoiseModel):
 
     def __init__(self, prior: float | None = None) -> None:
         self.known_prior = _checked_prior(prior)
+
+    @cached_property
+    def traits(self) -> Traits:
         exact = Traits({}, wrong_positives=False, hidden_positives=False, all_positive=True)
-        self.traits = exact if prior is None else replace(exact, prior="given")
+        return exact if self.known_prior is None else replace(exact, prior="given")
 
     def masses(self, labels: Floats) -> tuple[Floats, Floats]:
         return labels * 0 + 1, (1 - labels) / np.maximum(labels, LEAST_CONFIDENCE)

@@ -18,7 +18,7 @@ def ui(
 ) -> None:
     """Open this project's runs in the MLflow UI, on this machine only."""
     from corrpipe.commands.compare import default_experiment
-    from corrpipe.runs.recording import current_store
+    from corrpipe.spec.settings import current_store
     from corrpipe.tracking import viewer
     from corrpipe.tracking.store import sigterm_as_exit
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import corrpipe
-from corrpipe.errors import InputError
+from corrpipe.errors import InputError, Notice
 from corrpipe.tracking import redact
 
 if TYPE_CHECKING:
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 LOCAL = "local"
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 300
+UNUSED = Notice(
+    "dask_unused",
+    "compute.dask was not used: only sweeps, and training or predicting on a Parquet table, go to a cluster. "
+    "This ran on one machine.",
+)
 
 
 class ClusterError(OSError):
@@ -36,16 +41,14 @@ def require_dask() -> None:
 
 
 @contextmanager
-def open_cluster(
-    address: str, workers: int, plugin_files: Sequence[Path] = (), *, threads_each: int = 1
-) -> Iterator["Client"]:
+def open_cluster(address: str, workers: int, plugin_files: Sequence[Path] = ()) -> Iterator["Client"]:
     """A client of the scheduler at `address`, or of `workers` new processes on loopback if it is `local`.
 
     The client is not made Dask's default, and a cluster that was already running is left running.
     """
     require_dask()
     with ExitStack() as stack:
-        client = _start(stack, workers, threads_each) if address == LOCAL else _connect(stack, address)
+        client = _start(stack, workers) if address == LOCAL else _connect(stack, address)
         name = f"corrpipe-{uuid.uuid4().hex}"
         stack.callback(_forget, client, name)
         try:
@@ -59,12 +62,12 @@ def open_cluster(
         yield client
 
 
-def _start(stack: ExitStack, workers: int, threads_each: int) -> "Client":
+def _start(stack: ExitStack, workers: int) -> "Client":
     from distributed import Client, LocalCluster
 
     cluster = LocalCluster(
         n_workers=workers,
-        threads_per_worker=threads_each,
+        threads_per_worker=1,
         processes=True,
         host="127.0.0.1",
         memory_limit=0,

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from corrpipe.cluster.choice import is_partitioned
 from corrpipe.errors import InputError
-from corrpipe.tables.formats.parquet import Parquet
+from corrpipe.tables.formats.parquet import Parquet, is_partitioned
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, heading, read_batches, read_table
 from corrpipe.tables.values.spelling import Origin

@@ -39,26 +39,26 @@ class RowScan:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def sample_size(side: Part) -> int:
-    return max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(side.roles.features)), FEWEST_SAMPLE_ROWS)
+def sample_size(part: Part) -> int:
+    return max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(part.roles.features)), FEWEST_SAMPLE_ROWS)
 
 
-def scan_rows(side: Part, workers: Serial, wanted: Ints | None = None) -> RowScan:
+def scan_rows(part: Part, workers: Serial, wanted: Ints | None = None) -> RowScan:
     """The sample is the `wanted` rows, or else a random one from all pieces, which ignores the labels."""
-    scan: RowScan = workers.total(partial(_count, side, wanted), side.pieces.each)
+    scan: RowScan = workers.total(partial(_count, part, wanted), part.pieces.each)
     return scan
 
 
-def _count(side: Part, wanted: Ints | None, piece: Piece) -> RowScan:
+def _count(part: Part, wanted: Ints | None, piece: Piece) -> RowScan:
     # All columns count, so that a review sheet outlives a change of their roles.
-    rows = side.read(piece, side.roles.others)
+    rows = part.read(piece, part.roles.others)
     keys = mixed(rows.positions)
-    columns = [pd.Series(rows.labels), *(rows.columns[name] for name in side.roles.others)]
+    columns = [pd.Series(rows.labels), *(rows.columns[name] for name in part.roles.others)]
     if wanted is None:
-        chosen = uniform(rows.positions, side.config.seed, Purpose.SAMPLE) < sample_size(side) / side.rows
+        chosen = uniform(rows.positions, part.config.seed, Purpose.SAMPLE) < sample_size(part) / part.rows
     else:
         chosen = rows.columns.index.isin(wanted)
-    ignored = list(set(side.roles.others) - {*side.roles.features, side.roles.id, side.roles.group})
+    ignored = list(set(part.roles.others) - {*part.roles.features, part.roles.id, part.roles.group})
     sample = replace(rows, columns=rows.columns.drop(columns=ignored)).take(chosen)
     return RowScan(
         len(rows), int((rows.labels == 1).sum()), tuple(checksum(each, keys) for each in columns), sample

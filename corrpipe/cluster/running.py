@@ -3,20 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corrpipe.cluster.checked import read_checked
 from corrpipe.cluster.overlap import overlaps
+from corrpipe.cluster.reviewing import read_checked
 from corrpipe.cluster.row_scan import RowScan, scan_rows
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Partitioned, open_partitioned
 from corrpipe.cluster.training import make_layout, train
 from corrpipe.cluster.workers import Workers, open_workers
+from corrpipe.data.labelling import injection_notices
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, Notice, Progress
 from corrpipe.learning.fitting import finish
 from corrpipe.learning.training import Trained, holdout_notice, refuse_useless_checks
 from corrpipe.rows import Rows
-from corrpipe.runs.recording import record, register, store_of
+from corrpipe.runs.recording import record, register
 from corrpipe.runs.steps import Outcome, outcome_of, params_of
 from corrpipe.spec.plan import Plan
 from corrpipe.threads import bounded_pools
@@ -24,7 +25,7 @@ from corrpipe.threads import bounded_pools
 
 def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
     """Read, learn, evaluate, report, track. Only the driver writes files, and only it talks to MLflow."""
-    settings, recipe, store = plan.settings, plan.recipe, store_of(plan.settings)
+    settings, recipe, store = plan.settings, plan.recipe, plan.settings.store()
     files = [settings.path(name) for name in plan.config.plugins]
     with settings.locating(), bounded_pools(recipe.threads):
         _require_capable(plan)
@@ -38,49 +39,39 @@ def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
                 prepared, outcome = learn(plan, table, scan, checked, workers, progress)
                 progress("Writing the report and logging the run")
                 outcome = record(run, plan, prepared, outcome, out)
-    return register(store, plan, outcome)
+    return replace(outcome, registered=register(store, plan.settings, outcome.result))
 
 
 def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Rows]:
     table = open_partitioned(plan.settings, plan.reading, workers)
     scan = scan_rows(table.train, workers)
     if plan.config.inject is not None:
-        if scan.positives in (0, scan.rows):
-            raise InputError("After inject, the labels are all of one class. Lower its rates.", "inject")
-        if left_out := table.train.rows - scan.rows:
-            message = (
-                f"inject left out {left_out:,} negative rows, so that the unlabelled sample keeps the prior."
-            )
-            table = replace(table, notices=(*table.notices, Notice("injected_case_control", message)))
+        notices = injection_notices(table.train.rows, scan.rows, scan.positives)
+        table = replace(table, notices=(*table.notices, *notices))
     table, checked = read_checked(plan.settings, table, scan, workers)
     refuse_useless_checks(checked, plan.recipe)
     return table, scan, checked
 
 
 def learn(
-    plan: Plan,
-    table: Partitioned,
-    scan: RowScan,
-    checked: Rows,
-    workers: Workers,
-    progress: Progress,
+    plan: Plan, table: Partitioned, scan: RowScan, checked: Rows, workers: Workers, progress: Progress
 ) -> tuple[Prepared, Outcome]:
     """The outcome, and the excerpt of the table that it speaks of: the most suspect rows."""
-    recipe, side, rows = plan.recipe, table.train, scan.rows
-    layout, notices = make_layout(side, scan, checked, recipe)
+    recipe, part, rows = plan.recipe, table.train, scan.rows
+    layout = make_layout(part, scan, checked, recipe)
     progress(f"Training {recipe.backend.name} on {rows:,} rows, on the cluster")
-    fit, dealt = train(side, layout, rows, recipe, workers)
-    notices += dealt.notices
-    if (layout.encoder.notices or dealt.notices) and (sampled := len(scan.sample)) < rows:
+    fit, dealt = train(part, layout, rows, recipe, workers)
+    notices = [*layout.encoder.notices, *dealt.notices]
+    if notices and (sampled := len(scan.sample)) < rows:
         message = f"The columns were judged on a random sample of {sampled:,} of the {rows:,} rows."
         notices.append(Notice("columns_sampled", message))
 
     progress("Scoring the rows, and estimating the noise and the true metrics")
     measured = int(dealt.uses[Use.MEASURED])
-    scored, test = score(side, layout, fit.scorers[0], measured, workers), None
+    scored, test = score(part, layout, fit.scorers[0], measured, workers), None
     if table.test is not None:
         test = score(table.test, layout, fit.scorers[0], table.test.rows, workers)
-        notices = [*overlaps(scored, test, side.roles), *notices]
+        notices = [*overlaps(scored, test, part.roles), *notices]
     scored = replace(scored, notices=[*notices, holdout_notice("On a cluster,", measured, rows)])
     findings = finish(Trained(layout.encoder, fit, scored, test), recipe)
     prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)

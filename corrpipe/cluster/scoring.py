@@ -20,24 +20,24 @@ from corrpipe.tables.hashing import Purpose, uniform
 from corrpipe.threads import bounded
 
 
-def score(side: Part, layout: Layout, scorer: Scorer, measured: int, workers: Workers) -> Scored:
+def score(part: Part, layout: Layout, scorer: Scorer, measured: int, workers: Workers) -> Scored:
     """About `measured` of the rows give the figures."""
-    screened = 0 if side.is_test else min(MOST_SCREENED_ROWS * 9 // 10, sample_size(side))
-    done = list(workers.map(partial(_score, side, layout, scorer, screened / measured), side.pieces.each))
+    screened = 0 if part.is_test else min(MOST_SCREENED_ROWS * 9 // 10, sample_size(part))
+    done = list(workers.map(partial(_score, part, layout, scorer, screened / measured), part.pieces.each))
     pieces, sample = list(workers.map(itemgetter(0), done)), workers.total(itemgetter(1), done)
     notices = merge_notices(workers.total(itemgetter(2), done))
     return Scored(pieces, layout.split.seed, workers, sample, layout.encoder.names, notices)
 
 
 def _score(
-    side: Part, layout: Layout, scorer: Scorer, screened: float, piece: Piece
+    part: Part, layout: Layout, scorer: Scorer, screened: float, piece: Piece
 ) -> tuple[Rows, Rows, list[Notice]]:
     """The scored rows with only the label, id and group columns, a sample with features, and warnings."""
-    roles = side.roles
-    rows, notices = layout.encode(side.read(piece, roles.features))
+    roles = part.roles
+    rows, notices = layout.encode(part.read(piece, roles.features))
     with bounded(1):
         margins = mean_margin([scorer], rows.features)
-    rows = replace(rows, scores=margins, measured=side.is_test | (layout.uses(rows) == Use.MEASURED))
+    rows = replace(rows, scores=margins, measured=part.is_test | (layout.uses(rows) == Use.MEASURED))
     chosen = rows.measured & (uniform(rows.positions, layout.split.seed, Purpose.SEARCH) < screened)
     named = [name for name in dict.fromkeys((roles.label, roles.id, roles.group)) if name in rows.columns]
     kept = replace(rows.without_columns(), columns=rows.columns[named].copy())

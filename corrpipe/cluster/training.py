@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corrpipe.analysis.leaks import giveaways
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.row_scan import RowScan
 from corrpipe.cluster.split import Split, Use, class_counts, make_split, require_enough
@@ -17,7 +16,8 @@ from corrpipe.contracts import ClusterSample, CrossFit, Features, Floats, Ints, 
 from corrpipe.errors import Notice
 from corrpipe.learning.recipe import Recipe
 from corrpipe.rows import Rows
-from corrpipe.tables.features.encoder import Encoder, merge_notices
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.hashing import Purpose, uniform
 
 if TYPE_CHECKING:
@@ -62,23 +62,22 @@ class Dealt:
         )
 
 
-def make_layout(side: Part, scan: RowScan, checked: Rows, recipe: Recipe) -> tuple[Layout, list[Notice]]:
+def make_layout(part: Part, scan: RowScan, checked: Rows, recipe: Recipe) -> Layout:
     """Fit the encoder and plan the split, from the sample."""
     sample = scan.sample
-    encoder = Encoder.fit(sample.columns[list(side.roles.features)])
+    encoder = Encoder.fit(sample.columns[list(part.roles.features)])
     features = encoder.transform(sample.columns)
     rare = scan.rows - scan.positives  # A degree gives a row some of both masses, unless it is 1.
     split = make_split(
-        scan.rows, min(scan.positives, rare) if side.reading.yes_no else rare, features, recipe.seed
+        scan.rows, min(scan.positives, rare) if part.reading.yes_no else rare, features, recipe.seed
     )
     if len(judges := checked.take(checked.sampled)):
         units = split.units(judges, encoder.transform(judges.columns))
         split = split.setting_aside(judges.positions, units, split.units(sample, features))
-    leaks = giveaways(features, *sample.masses(recipe.noise.instance), encoder.names)
-    return Layout(encoder, split), [*encoder.notices, *leaks]
+    return Layout(encoder, split)
 
 
-def train(side: Part, layout: Layout, rows: int, recipe: Recipe, workers: Workers) -> tuple[CrossFit, Dealt]:
+def train(part: Part, layout: Layout, rows: int, recipe: Recipe, workers: Workers) -> tuple[CrossFit, Dealt]:
     """Each worker gets a random share of every piece.
 
     LightGBM takes a column's bins from one worker's rows, and its first guess from their mean label. Whole
@@ -86,8 +85,8 @@ def train(side: Part, layout: Layout, rows: int, recipe: Recipe, workers: Worker
     """
     addresses = tuple(workers.addresses[: max(rows // FEWEST_ROWS_A_WORKER, 1)])
     count, levels = len(addresses), layout.encoder.levels
-    deal = partial(_deal, side, layout, recipe.noise.instance, count)
-    hands = list(workers.map(deal, side.pieces.each))
+    deal = partial(_deal, part, layout, recipe.noise.instance, count)
+    hands = list(workers.map(deal, part.pieces.each))
     report = workers.sum(list(workers.map(itemgetter(-1), hands)))
     valid = workers.submit(partial(_as_sample, levels), list(workers.map(itemgetter(-2), hands)))
     shards = [
@@ -96,7 +95,7 @@ def train(side: Part, layout: Layout, rows: int, recipe: Recipe, workers: Worker
     ]
     del hands  # so that the workers free each piece once its rows are dealt
     dealt: Dealt = report.result()
-    require_enough(dealt.classes, side.roles.group is not None)
+    require_enough(dealt.classes, part.roles.group is not None)
     array = partial(_array, workers, dict(zip(addresses, shards, strict=True)))
     weight = array(2) if dealt.weighted else None
     sample = ClusterSample(
@@ -106,9 +105,9 @@ def train(side: Part, layout: Layout, rows: int, recipe: Recipe, workers: Worker
     return workers.together(addresses, fit), dealt
 
 
-def _deal(side: Part, layout: Layout, noise: NoiseModel, count: int, piece: Piece) -> list[Any]:
+def _deal(part: Part, layout: Layout, noise: NoiseModel, count: int, piece: Piece) -> list[Any]:
     """A shard for each of `count` workers, then the rows to tune on, then a `Dealt`."""
-    rows, notices = layout.encode(side.read(piece, side.roles.features))
+    rows, notices = layout.encode(part.read(piece, part.roles.features))
     sample, uses = Sample(rows.features, *rows.corrected().masses(noise)), layout.uses(rows)
     owner = (uniform(rows.positions, layout.split.seed, Purpose.SHARD) * count).astype(int)
     owner[uses != Use.TRAINED] = -1

@@ -36,12 +36,16 @@ class Workers(Serial):
     def addresses(self) -> list[str]:
         return sorted(self.client.nthreads())
 
+    @property
+    def threads(self) -> int:
+        return int(sum(self.client.nthreads().values()))
+
     def submit(self, function: Callable[..., T], *arguments: Any, **options: Any) -> "Future[T]":
-        return self._submit(operator.call, self._send(function), *arguments, **options)
+        return self._submit(operator.call, self.send(function), *arguments, **options)
 
     def map(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator["Future[T]"]:
         """Each task is submitted when its future is asked for."""
-        sent = self._send(function)
+        sent = self.send(function)
         return (self._submit(operator.call, sent, item) for item in items)
 
     def total(
@@ -63,8 +67,7 @@ class Workers(Serial):
 
     def stream(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
         """The values in order, computed only a little ahead of their use."""
-        ahead = 2 * sum(self.client.nthreads().values())
-        yield from results_of(self.map(function, items), ahead)
+        yield from results_of(self.map(function, items), 2 * self.threads)
 
     def together(self, addresses: Sequence[str], function: Callable[[], T]) -> T:
         """Call a function that needs all these workers throughout, and would wait for ever on a lost one."""
@@ -91,11 +94,11 @@ class Workers(Serial):
             if promise.done():
                 return promise.result()
 
-    def _send(self, function: Callable[..., T]) -> "Future[Any]":
-        """A function travels once, and as bytes, since the scheduler has no local plugin files."""
+    def send(self, value: Any) -> "Future[Any]":
+        """A value travels once, and as bytes, since the scheduler has no local plugin files."""
         import cloudpickle
 
-        return self._submit(pickle.loads, cloudpickle.dumps(function))
+        return self._submit(pickle.loads, cloudpickle.dumps(value))
 
     def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> "Future[Any]":
         with warnings.catch_warnings():

@@ -8,9 +8,8 @@ from corrpipe.errors import InputError
 from corrpipe.glossary import METRICS, RATES
 from corrpipe.ranking import choose_yardstick, rank
 from corrpipe.result import FORMAT_VERSION
-from corrpipe.runs.recording import current_store
 from corrpipe.spec.schema import Pipeline
-from corrpipe.spec.settings import project_values
+from corrpipe.spec.settings import current_store, project_values
 from corrpipe.tracking import Store
 from corrpipe.tracking.history import Experiment, PastRun, current_experiment, named_experiment, past_runs
 

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from corrpipe.data.preparing import prepare
-from corrpipe.data.roles import find_column
 from corrpipe.data.sources import read_source
 from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
@@ -17,6 +16,7 @@ from corrpipe.spec.document import dump_document, dump_value, parse_value
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.names import find_column
 from corrpipe.tables.values.cells import to_text
 
 _NOISE_GUIDE = """\

@@ -10,22 +10,20 @@ from typing import Any
 
 import pandas as pd
 
-from corrpipe.cluster.choice import UNUSED, is_partitioned
-from corrpipe.cluster.client import require_dask
+from corrpipe.cluster.client import UNUSED, require_dask
 from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.cluster.workers import open_workers
-from corrpipe.data.roles import find_column
 from corrpipe.data.sources import existing
 from corrpipe.errors import InputError, Notice
 from corrpipe.files import refuse_overwrite
 from corrpipe.learning.model import Model
 from corrpipe.learning.storage import load
-from corrpipe.runs.recording import current_store
 from corrpipe.spec.schema import Compute
-from corrpipe.spec.settings import Settings
+from corrpipe.spec.settings import Settings, current_store
 from corrpipe.spec.validation import validate
-from corrpipe.tables.features.encoder import merge_notices
-from corrpipe.tables.names import beside, match_columns
+from corrpipe.tables.features.unreadable import merge_notices
+from corrpipe.tables.formats.parquet import is_partitioned
+from corrpipe.tables.names import beside, find_column, match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_batches
 from corrpipe.tables.writing import write_table
@@ -45,7 +43,7 @@ class Counted:
     def add(self, other: "Counted") -> None:
         self.rows += other.rows
         self.positives += other.positives
-        self.notices = list(dict.fromkeys(merge_notices([*self.notices, *other.notices])))
+        self.notices = merge_notices([*self.notices, *other.notices])
 
 
 #: The output for one batch, and its counts.
@@ -64,7 +62,7 @@ def predict_table(
     options, compute = _read_overrides(overrides or {})
     existing(Settings({}, Path()), str(table))
     is_folder = reference != "latest" and Path(reference).is_dir()
-    folder = Path(reference) if is_folder else current_store().find_model(reference)
+    folder = Path(reference) if is_folder else current_store().find.model(reference)
     refuse_overwrite(out, [table, folder, *plugins])
     model = load(folder, plugins)
     threads = compute.threads or default_threads()
@@ -88,17 +86,15 @@ def predict_table(
             find_column(name, headers, table.name, "--keep") for name in _split(keep, headers)
         )
         others = [column for column in kept if column not in ids]
+        score_batch = partial(_score, model, ids, others)
         if pieces is None:
-            score_batch = partial(_score, model, ids, others)
             parts: Iterable[Batch] = in_order(score_batch, chain([first], batches), threads)
         else:
             model.predict_noting(first.frame)  # An absent column is refused before any worker starts.
             needed = (
                 match_columns(model.encoder.columns, headers).values() if model.encoder.by_name else headers
             )
-            score = partial(
-                _score_piece, partial(_score, model, ids, others), pieces, [*needed, *ids, *others]
-            )
+            score = partial(_score_piece, score_batch, pieces, [*needed, *ids, *others])
             workers = stack.enter_context(open_workers(str(compute.dask), threads, plugins))
             parts = workers.stream(score, pieces.each)
         write_table(_counting(parts, scored), out)

@@ -15,10 +15,9 @@ from corrpipe.review.files import refuse_to_lose
 from corrpipe.review.pool import Pool
 from corrpipe.review.sheets import make_sheet
 from corrpipe.runs.outputs import POOL, SOURCE, SOURCE_FORMAT
-from corrpipe.runs.recording import current_store
 from corrpipe.spec.document import dump_value
 from corrpipe.spec.reading import Reading
-from corrpipe.spec.settings import DEFAULT_FILE, Settings, relative_path
+from corrpipe.spec.settings import DEFAULT_FILE, Settings, current_store, relative_path
 from corrpipe.tables.writing import write_table
 from corrpipe.threads import bounded_pools, default_threads
 
@@ -36,7 +35,7 @@ class Written:
 def write_review(reference: str, rows: int, out: Path, pick: Literal["informative", "likeliest"]) -> Written:
     """Draw rows from a run, and show them as the run's table has them."""
     refuse_to_lose(out)
-    run = current_store().find_run(reference, needs="rows")
+    run = current_store().find.run(reference, needs="rows")
     source = _read_source(run.folder / SOURCE, run.id)
     settings = _settings_of(source)
     refuse_overwrite(out, [*settings.inputs, settings.folder / DEFAULT_FILE, run.folder])

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corrpipe.cluster.choice import UNUSED, is_partitioned
-from corrpipe.cluster.client import require_dask
+from corrpipe.cluster.client import UNUSED, require_dask
 from corrpipe.data.preparing import prepare
 from corrpipe.errors import Progress
 from corrpipe.runs.outputs import check_out
-from corrpipe.runs.recording import record, register, store_of
+from corrpipe.runs.recording import record, register
 from corrpipe.runs.steps import Outcome, conclude, judge_scores, params_of, train
 from corrpipe.spec.plan import Plan
+from corrpipe.tables.formats.parquet import is_partitioned
 from corrpipe.tracking.store import RunKind
 
 
@@ -29,7 +29,7 @@ def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
     progress("Reading the table")
     prepared = prepare(plan)
 
-    store = store_of(plan.settings)
+    store = plan.settings.store()
     kind: RunKind = "evaluate" if plan.reading.scores else "run"
     progress(f"Starting a run on {len(prepared.identity.rows):,} rows of {prepared.source}")
     with store.start_run(plan.config.experiment, params=params_of(plan, prepared), kind=kind) as run:
@@ -41,4 +41,4 @@ def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
             outcome = conclude(plan, prepared, trained)
         progress("Writing the report and logging the run")
         outcome = record(run, plan, prepared, outcome, out)
-    return register(store, plan, outcome)
+    return replace(outcome, registered=register(store, plan.settings, outcome.result))

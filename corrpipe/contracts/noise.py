@@ -11,6 +11,7 @@ Each row has a positive and a negative *mass*: its weight in each of those two s
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from corrpipe.contracts.types import Floats
@@ -67,8 +68,11 @@ class NoiseModel(ABC):
     label_kind: LabelKind = "binary"
     #: True when the labelled positives and the other rows were drawn apart, so that their sizes mean nothing.
     two_samples: bool = False
-    #: A model that does not set this has its traits worked out from `mixture` and `prior`.
-    traits: Traits = Traits({})
+
+    @cached_property
+    def traits(self) -> Traits:
+        """A model that does not set this has its traits worked out from `mixture` and `prior`."""
+        return Traits({})
 
     def masses(self, labels: Floats) -> tuple[Floats, Floats]:
         """Each row's positive and negative mass."""

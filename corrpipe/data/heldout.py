@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
-from corrpipe.data.labelling import Labelled, injected, rows_of
+from corrpipe.data.labelling import Labelled, injected, read_given, rows_of
 from corrpipe.data.roles import Roles
-from corrpipe.data.sources import Source, blaming, existing, read_companion
+from corrpipe.data.sources import Source, blaming, existing
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
-from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.names import counted, listed, match_columns
+from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.reading.reader import read_table
 from corrpipe.tables.values.cells import exact_keys, loose, loose_keys
 
 
@@ -100,9 +101,10 @@ def given_test_labels(
 
 
 def _read_file(settings: Settings, source: Source, roles: Roles) -> tuple[pd.DataFrame, list[Notice]]:
-    """The test file, with its columns under the names that the training table has."""
+    """The test file, under the training table's names. Its text is left for the encoder, as at prediction."""
     name = named_test_file(settings)
-    table = read_companion(settings, name, source)
+    usual = ReadOptions(**source.assumed)
+    table = read_table(settings.path(name), settings.config.data.read, usual=usual, as_text=True)
     found = shared_columns(name, table.frame.columns, source.frame.columns, roles)
     frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
     return frame, list(table.notices)
@@ -137,15 +139,7 @@ def _labels(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Readin
     """Rows of which none has a label are not unlabelled rows: they have no label."""
     if roles.label not in frame.columns or frame[roles.label].isna().all():
         return np.full(len(frame), np.nan)
-    return read_labels(
-        frame[roles.label],
-        reading.label_kind if config.inject is None else "binary",
-        positive=config.data.positive,
-        blank=config.data.blank,
-        name=roles.label,
-        rows=frame.index,
-        need_both=False,
-    ).values
+    return read_given(frame, roles, config, reading, need_both=False).values
 
 
 def _overlaps(train: pd.DataFrame, test: pd.DataFrame, roles: Roles) -> list[Notice]:

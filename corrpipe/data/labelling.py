@@ -1,12 +1,13 @@
 """The labels, the truth and the groups of a table's rows."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
-from corrpipe.contracts.noise import is_yes_no
+from corrpipe.contracts.noise import LabelKind, is_yes_no
 from corrpipe.data.inject import corrupt
 from corrpipe.data.roles import Roles
 from corrpipe.errors import InputError, Notice
@@ -14,7 +15,7 @@ from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
 from corrpipe.tables.hashing import mixed, text_hashes
-from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted
 
@@ -36,17 +37,11 @@ class Labelled:
         return replace(self, frame=self.frame.loc[keep], labels=self.labels[keep], truth=truth)
 
 
-def label_rows(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Labelled:
-    """The training rows that have a label."""
-    return injected(given_labels(frame, roles, config, reading), config, reading, held_out=False)
-
-
 def given_labels(
     frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, repeats: Ints | None = None
 ) -> Labelled:
-    """The same, before `inject`. With `repeats`, each row stands for that many."""
-    data, column = config.data, frame[roles.label]
-    kind = reading.label_kind if config.inject is None else "binary"
+    """The training rows that have a label, before `inject`. With `repeats`, each stands for that many."""
+    data, kind = config.data, _given_kind(config, reading)
     if not is_yes_no(kind) and data.positive is not None and roles.truth is None:
         raise InputError(
             "The label is a confidence, so data.positive does not apply. Remove it.", "data.positive"
@@ -57,15 +52,7 @@ def given_labels(
             "Use the noise model pu_censoring or pu_case_control, without inject; or remove data.blank.",
             "data.blank",
         )
-    read = read_labels(
-        column,
-        kind,
-        positive=data.positive,
-        blank=data.blank,
-        name=roles.label,
-        rows=frame.index,
-        repeats=repeats,
-    )
+    read = read_given(frame, roles, config, reading, repeats=repeats)
     vocabulary = Vocabulary(read.spelling if is_yes_no(kind) else None, data.positive, read.classes)
     truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
@@ -74,20 +61,36 @@ def given_labels(
     return rows.take(~np.isnan(rows.labels))
 
 
+def read_given(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, **how: Any) -> Labels:
+    data, name, kind = config.data, roles.label, _given_kind(config, reading)
+    return read_labels(
+        frame[name], kind, positive=data.positive, blank=data.blank, name=name, rows=frame.index, **how
+    )
+
+
+def _given_kind(config: Pipeline, reading: Reading) -> LabelKind:
+    return reading.label_kind if config.inject is None else "binary"
+
+
 def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bool) -> Labelled:
     """The rows after `inject`, if there is one. They must all have a label."""
     if config.inject is None:
         return rows
     labels = corrupt(rows.labels, config.inject, reading, (config.seed, int(held_out)))
     unseen = np.isnan(labels)
-    if not held_out and (labels == 1).sum() * (labels == 0).sum() == 0:
-        raise InputError("After inject, the labels are all of one class. Lower its rates.", "inject")
     notices = rows.notices
-    if unseen.any() and not held_out:
-        left_out = counted(int(unseen.sum()), "negative row")
-        message = f"inject left out {left_out}, so that the unlabelled sample keeps the table's prior."
-        notices += (Notice("injected_case_control", message),)
+    if not held_out:
+        notices += injection_notices(len(labels), int((~unseen).sum()), int((labels == 1).sum()))
     return replace(rows, labels=labels, truth=rows.labels, notices=notices).take(~unseen)
+
+
+def injection_notices(before: int, after: int, positives: int) -> tuple[Notice, ...]:
+    """From the counts of training rows around `inject`. A single class is refused."""
+    if positives in (0, after):
+        raise InputError("After inject, the labels are all of one class. Lower its rates.", "inject")
+    left_out = counted(before - after, "negative row")
+    message = f"inject left out {left_out}, so that the unlabelled sample keeps the table's prior."
+    return (Notice("injected_case_control", message),) if before > after else ()
 
 
 def rows_of(frame: pd.DataFrame, labels: Floats, truth: Floats | None, roles: Roles) -> Rows:

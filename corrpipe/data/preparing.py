@@ -9,13 +9,13 @@ import pandas as pd
 
 from corrpipe.contracts import Floats
 from corrpipe.data.heldout import held_out, split_rows
-from corrpipe.data.labelling import Labelled, label_rows, rows_of
+from corrpipe.data.labelling import Labelled, given_labels, injected, rows_of
 from corrpipe.data.roles import Roles, assign_roles
-from corrpipe.data.sources import blaming, read_source
-from corrpipe.data.verified import open_sheets
+from corrpipe.data.sources import blaming, existing, read_source
 from corrpipe.errors import InputError, Notice
+from corrpipe.review.files import open_sheet
 from corrpipe.review.identity import Identity, fingerprint
-from corrpipe.review.sheets import read_sheets, sheet_name
+from corrpipe.review.sheets import Sheet, read_sheets, sheet_name
 from corrpipe.rows import Rows
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.reading import Reading
@@ -60,7 +60,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     source = read_source(settings, reading.scores)
     roles = assign_roles(list(source.frame.columns), config.data, source.label, reading.scores, source.name)
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
-    labelled = label_rows(train_rows, roles, config, reading)
+    labelled = injected(given_labels(train_rows, roles, config, reading), config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
     test, test_notices = held_out(settings, source, test_rows, labelled, roles, reading)
 
@@ -90,6 +90,16 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         assumed=source.assumed,
         notices=tuple(notices),
     )
+
+
+def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:
+    """The sheets that `data.verified` lists."""
+    sheets = []
+    for number, entry in enumerate(settings.config.data.verified):
+        with blaming(key := f"data.verified.{number}"):
+            path = existing(settings, entry.path)
+            sheets.append(open_sheet(path, entry.path, entry.random, identity, vocabulary, key))
+    return sheets
 
 
 def _with_scores(labelled: Labelled, roles: Roles) -> tuple[Labelled, dict[str, Floats]]:

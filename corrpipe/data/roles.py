@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import Data
-from corrpipe.tables.names import match_column
+from corrpipe.tables.names import find_column, match_column
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,6 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
         others=tuple(others),
         notices=tuple(notices),
     )
-
-
-def find_column(name: str, columns: Sequence[str], table: str, key: str) -> str:
-    found = match_column(name, columns)
-    if found is None:
-        raise InputError(f"{key}: {table} has no column {name!r}. {did_you_mean(name, columns)}", key)
-    return found
 
 
 def _refuse_double_roles(roles: list[tuple[str, str]]) -> None:

@@ -1,6 +1,5 @@
 """The table that `data` names: one file, two files, or an example."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ import pandas as pd
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
-from corrpipe.tables.formats.parquet import is_parquet
+from corrpipe.tables.formats.parquet import is_partitioned
 from corrpipe.tables.names import beside
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_table, stack
@@ -46,20 +45,9 @@ def read_source(settings: Settings, scores: Sequence[str] = ()) -> Source:
         path = existing(settings, data.path)
         # A large Parquet table's other floats are read as one float32 matrix, which training need not copy.
         apart = [*scores, data.label, *filter(None, [data.truth]), *data.ignore]
-        exact = (
-            apart
-            if path.is_dir() or (path.is_file() and os.access(path, os.R_OK) and is_parquet(path))
-            else []
-        )
+        exact = apart if is_partitioned(path) else []
         table = read_table(path, data.read, text_columns=[*_text_columns(data), *exact])
     return Source(data.path, table.frame, data.label, table.assumed, table.notices)
-
-
-def read_companion(settings: Settings, name: str, first: Source) -> Source:
-    """A second table with the columns of `first`. Its text is left for the encoder, as at prediction."""
-    path = existing(settings, name)
-    table = read_table(path, settings.config.data.read, usual=ReadOptions(**first.assumed), as_text=True)
-    return Source(name, table.frame, first.label, table.assumed, table.notices)
 
 
 def existing(settings: Settings, name: str) -> Path:

@@ -71,7 +71,7 @@ class Assessment:
         self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)
         self.uncorrected_cuts = self.decision.uncorrected.part_cuts if cut is None else self.cuts
         self.rival_cuts = caveats.rival_cuts(self.decision, summary) if cut is None else []
-        self.units = caveats.independent_units(summary)
+        self.effective_groups = caveats.independent_units(summary)
 
     def values_at(self, cuts: Ints) -> list[figures.Replicates]:
         return [figures.corrected_values(self.method, view, cuts) for view in self.views]
@@ -90,7 +90,9 @@ class Assessment:
         observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
         true = figures.true_values(self.method, self.summary, self.cuts, self.estimate.scenarios[0].prior)
         corrected = [*self.values, *(each for cuts in self.rival_cuts for each in self.values_at(cuts))]
-        return caveats.all_widened(figures.metric_figures(self.method, corrected, observed, true), self.units)
+        return caveats.all_widened(
+            figures.metric_figures(self.method, corrected, observed, true), self.effective_groups
+        )
 
     def suspicion(self, values: Floats, labels: Floats) -> Floats:
         """How likely each label is to be wrong. A faint tilt keeps the ranking where that is flat."""
@@ -147,7 +149,7 @@ class Assessment:
         thresholds = self.thresholds
         scale: curves.Scale = self.decision.calibration if self.summary.scale == "margin" else np.asarray
         method, estimate, summary = self.method, self.estimate, self.summary
-        noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), self.units)
+        noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), self.effective_groups)
         verdict = replace(estimate, sources={k: v for k, v in estimate.sources.items() if noise[k]}).verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
@@ -166,7 +168,7 @@ class Assessment:
             measure=method.measure_name,
             metrics=self.metrics(),
             correction=caveats.widened(
-                figures.gain(method, self.thresholded_measure, best, uncorrected), self.units
+                figures.gain(method, self.thresholded_measure, best, uncorrected), self.effective_groups
             ),
             best_threshold=thresholds[1],
             uncorrected_threshold=thresholds[2],
@@ -187,7 +189,7 @@ class Assessment:
 
     def _caveats(self) -> list[Notice]:
         cuts = np.concatenate([self.cuts, *self.rival_cuts])
-        return caveats.notices(self.units, self.labels, cuts, figures.UNMET in self.values[0])
+        return caveats.notices(self.effective_groups, self.labels, cuts, figures.UNMET in self.values[0])
 
     def _checked(self) -> Checked | None:
         if (rows := self.checked) is None:

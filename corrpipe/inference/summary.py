@@ -57,19 +57,19 @@ class Summary:
 
 
 def summarise(
-    values: Floats, pos: Floats, neg: Floats, blocks: Ints, truth: Floats | None, bins: Bins
+    values: Floats, pos: Floats, neg: Floats, blocks: Ints, truth: tuple[Floats, Floats] | None, bins: Bins
 ) -> Summary:
-    """Tally some rows. A row with no label has no mass, and one with no truth has NaN."""
+    """Tally some rows, by the masses of their labels and by those of their truth."""
     bin_of_row = bins.of(values)
 
     def tally(rows: slice | Ints, pos: Floats, neg: Floats) -> Tally:
         counted = Tally.count(bins, bin_of_row[rows], blocks[rows], pos, neg)
         return replace(counted, auc=exact_auc(values[rows], pos, neg)) if has_both(counted) else counted
 
-    known = np.empty(0, dtype=int) if truth is None else np.flatnonzero(~np.isnan(truth))
-    true = np.empty(0) if truth is None else truth[known]
-    confusion = np.array([pos[known], neg[known]]) @ np.array([true, 1 - true]).T
-    return Summary(bins, len(values), tally(slice(None), pos, neg), tally(known, true, 1 - true), confusion)
+    known = np.empty(0, dtype=int) if truth is None else np.flatnonzero(truth[0] + truth[1])
+    true = np.empty((2, 0)) if truth is None else np.array([truth[0][known], truth[1][known]])
+    confusion = np.array([pos[known], neg[known]]) @ (true / true.sum(axis=0)).T
+    return Summary(bins, len(values), tally(slice(None), pos, neg), tally(known, *true), confusion)
 
 
 def has_both(tally: Tally) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.assessing import assess
-from corrpipe.analysis.leaks import giveaways
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent, warn
@@ -112,9 +111,7 @@ def _judge(
     _check(scores, threshold)
     refuse_useless_checks(rows, recipe)
     reference, notices = _reference(rows, recipe, progress)
-    rows, names = _with_units(rows, next(iter(scores.values())))
-    if names and reference is None:
-        notices += giveaways(rows.features, *rows.masses(recipe.noise.instance), names)
+    rows, names = _with_units(rows, scores, recipe.method.yes_no)
     judged = [
         Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller")
         for values in scores.values()
@@ -142,14 +139,14 @@ def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored |
         return None, [Notice("no_reference_model", f"No reference model could be trained. {error}")]
 
 
-def _with_units(rows: Rows, scores: Floats) -> tuple[Rows, list[str]]:
-    """Copies show in the features, or in the scores. Also gives the features' names."""
-    rows, names = replace(rows, units=rows.groups), []
+def _with_units(rows: Rows, scores: Mapping[str, Floats], yes_no: bool) -> tuple[Rows, list[str]]:
+    """Copies show in the features, or else in the scores. Also gives the features' names."""
     if rows.columns is not None:
         with suppress(InputError):
             encoder = Encoder.fit(rows.columns)
-            rows, names = encoded(rows, encoder)[0], encoder.names
-    return replace(rows, units=joined(copied_scores(scores, rows.labels), rows.units)), names
+            return encoded(rows, encoder)[0], encoder.names
+    copies = copied_scores(pd.DataFrame(scores), rows.labels) if yes_no else None
+    return replace(rows, units=joined(copies, rows.groups)), []
 
 
 def _compare(names: Sequence[str], first: Assessment, second: Assessment) -> Comparison:
@@ -157,7 +154,7 @@ def _compare(names: Sequence[str], first: Assessment, second: Assessment) -> Com
     differences: tuple[Gain, ...] = (figures.auc_gain(first.views, second.views),)
     if (name := first.method.measure_name) != "auc":
         differences = (figures.gain(first.method, name, first.values, second.values), *differences)
-    differences = tuple(caveats.widened(each, first.units) for each in differences)
+    differences = tuple(caveats.widened(each, first.effective_groups) for each in differences)
     decided = [each for each in differences if each.low > 0 or each.high < 0]
     better = names[decided[0].value < 0] if decided else None
     return Comparison((names[0], names[1]), better, differences, second.thresholds[0], second.metrics())

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corrpipe.analysis.leaks import giveaways
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import CrossFit, Folds, Sample
 from corrpipe.errors import InputError, Notice, Progress, silent
@@ -39,7 +38,6 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
     if folds.is_holdout:
         folds = _hold_out_checked(folds, rows)
         notices.append(holdout_notice("The table is large, so", int(measured.sum()), len(rows)))
-    notices += giveaways(rows.features, pos, neg, encoder.names)
 
     progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
     with bounded(recipe.threads):

@@ -48,36 +48,25 @@ class Offer:
     source: Provider
 
 
-@dataclass(frozen=True)
-class Broken:
-    """A provider that could not be loaded, and why."""
-
-    provider: str
-    reason: str
-
-    def __str__(self) -> str:
-        return f"The plugin {self.provider} is broken: {self.reason}"
-
-
 class _HookError(Exception):
     """A provider's hooks are not corrpipe's."""
 
 
-def discover(files: Sequence[Path]) -> tuple[list[Offer], list[Broken]]:
-    """All that is on offer, and the providers that failed. One provider's failure never hides another."""
+def discover(files: Sequence[Path]) -> tuple[list[Offer], list[str]]:
+    """All that is on offer, and why any provider failed. One provider's failure never hides another."""
     builtin = Provider("corrpipe", corrpipe.__version__)
     offers = _offers(import_module("corrpipe.builtin"), builtin)
-    broken = []
+    broken: list[tuple[Provider, str]] = []
     for source in [*_installed(), *_local(files)]:
         try:
             offers += _offers(source.load(), source)
         except _HookError as error:
             if source.file:
                 raise InputError(f"In the plugin file {source}, {error}", key="plugins") from None
-            broken.append(Broken(str(source), str(error)))
+            broken.append((source, str(error)))
         except (Exception, SystemExit) as error:
-            broken.append(Broken(str(source), f"{type(error).__name__}: {str(error).rstrip('.')}."))
-    return offers, broken
+            broken.append((source, f"{type(error).__name__}: {str(error).rstrip('.')}."))
+    return offers, [f"The plugin {source} is broken: {reason}" for source, reason in broken]
 
 
 def _installed() -> Iterator[Provider]:

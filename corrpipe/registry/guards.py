@@ -19,7 +19,7 @@ class GuardedNoiseModel(Guard[NoiseModel], NoiseModel):
         self.two_samples = bool(inner.two_samples)
 
     @cached_property
-    def traits(self) -> Traits:  # type: ignore[override]
+    def traits(self) -> Traits:
         return declared_traits(self.inner) or probed_traits(self)
 
     @property

@@ -42,11 +42,7 @@ class Registry:
 
     def __init__(self, files: Sequence[Path] = ()) -> None:
         self._offers, self.broken = discover(files)
-
-    @property
-    def notices(self) -> list[Notice]:
-        """A warning for each broken provider."""
-        return [Notice("broken_plugin", str(broken)) for broken in self.broken]
+        self.notices = [Notice("broken_plugin", message) for message in self.broken]
 
     def noise(self, spec: object) -> Plugin[NoiseModel]:
         return self._resolve(NOISE, spec, NOISE.key)
@@ -90,7 +86,7 @@ class Registry:
             )
         if not found:
             hint = did_you_mean(name, {offer.name for offer in offers})
-            others = [str(broken) for broken in self.broken] or [
+            others = self.broken or [
                 "If it comes from a plugin, install that, or list its file under `plugins`."
             ]
             raise InputError(" ".join([f"There is no {kind.noun} named {name!r}.", hint, *others]), key=key)

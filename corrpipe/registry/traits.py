@@ -9,9 +9,11 @@ from corrpipe.maths.mixture import range_from_mixture
 
 def declared_traits(model: NoiseModel) -> Traits | None:
     """A plugin that extends a built-in model may have changed what that one declares."""
-    built_in = [each.__module__.startswith("corrpipe.builtin") for each in type(model).__mro__]
-    inherited = model.traits is NoiseModel.traits or (any(built_in) and not built_in[0])
-    return model.traits if isinstance(model.traits, Traits) and not inherited else None
+    owner = next(each for each in type(model).__mro__ if "traits" in vars(each))
+    inherited = owner is not type(model) and owner.__module__.startswith("corrpipe.")
+    if inherited and "traits" not in vars(model):
+        return None
+    return model.traits if isinstance(model.traits, Traits) else None
 
 
 def probed_traits(model: NoiseModel) -> Traits:

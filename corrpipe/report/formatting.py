@@ -22,7 +22,3 @@ def percent(value: float) -> str:
 def span(figure: Json, spell: Callable[[float], str] = decimal) -> str:
     low, high = spell(figure["low"]), spell(figure["high"])
     return low if low == high else f"{low} to {high}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

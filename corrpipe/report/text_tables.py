@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from corrpipe.glossary import RATES, title_of
 from corrpipe.report import wording
-from corrpipe.report.formatting import Json, count, decimal, percent, span
+from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.tables.names import counted
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ def noise_table(result: Json) -> TextTable:
 def test_table(result: Json) -> TextTable | None:
     if "test" not in result:
         return None
-    return _metrics(result, f"On {count(result['test']['rows'], 'test row')}", result["test"]["metrics"])
+    return _metrics(result, f"On {counted(result['test']['rows'], 'test row')}", result["test"]["metrics"])
 
 
 def metric_tables(result: Json) -> list[TextTable]:
     """The figures on the main table: one table, or one for each of two judged scores."""
-    rows = count(result["rows"], "row")
+    rows = counted(result["rows"], "row")
     if "comparison" not in result:
         title = f"On the training table ({rows})" if "test" in result else f"On {rows}"
         return [_metrics(result, title, result["metrics"])]

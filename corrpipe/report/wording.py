@@ -6,7 +6,8 @@ The wording follows the figures, never the name of a plugin. An `uncertain` figu
 from collections.abc import Mapping
 
 from corrpipe.glossary import RATES, UNLABELLED_CLAIMS, phrase_of
-from corrpipe.report.formatting import Json, count, decimal, percent, span
+from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.tables.names import counted
 
 #: What the noise figures rest on, by verdict.
 MEANINGS = {
@@ -63,7 +64,7 @@ def quality(result: Json) -> str:
     auc = on_test or result["metrics"].get("auc")
     if not auc:
         return ""
-    where = f"on the {count(result['test']['rows'], 'test row')}, " if on_test else ""
+    where = f"on the {counted(result['test']['rows'], 'test row')}, " if on_test else ""
     whose = f" of '{result['comparison']['names'][0]}'" if "comparison" in result else ""
     if is_uncertain(result):
         found = f"could be anywhere from {span(auc)}" if " to " in span(auc) else f"could be {span(auc)}"
@@ -134,7 +135,7 @@ def checked(result: Json) -> str:
     if "checked" not in result:
         return ""
     rows = result["checked"]
-    found = f"Of {count(rows['rows'], 'checked row')}, {rows['wrong']:,} had a wrong label."
+    found = f"Of {counted(rows['rows'], 'checked row')}, {rows['wrong']:,} had a wrong label."
     if not rows["sampled"]:
         return f"{found} They are not a random sample, so they only correct those labels."
     if rows["sampled"] < rows["rows"]:

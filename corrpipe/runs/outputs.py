@@ -29,8 +29,7 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
     write_text(plan.yaml(), folder / "pipeline.yaml")
     write_table(outcome.suspects, folder / SUSPECTS)
 
-    with atomic_path(folder / POOL) as temporary:
-        outcome.pool.save(temporary)
+    outcome.pool.save(folder / POOL)
     source = {
         "format_version": SOURCE_FORMAT,
         "folder": str(plan.settings.folder),
@@ -55,11 +54,11 @@ def write_text(text: str, path: Path) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
-def check_out(plan: Plan, out: Path | None) -> None:
+def check_out(plan: Plan, out: Path | None, *more_files: str) -> None:
     """Refuse, before any training, an `--out` that cannot be written or would lose the user's files."""
     if out is None:
         return
-    for name in (MODEL, RESULT, SUSPECTS, REPORT):
+    for name in (MODEL, RESULT, SUSPECTS, REPORT, *more_files):
         refuse_overwrite(out / name, plan.settings.inputs)
     model = out / MODEL
     for path in plan.settings.inputs:

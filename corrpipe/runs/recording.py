@@ -4,38 +4,21 @@ import tempfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError
-from corrpipe.spec.settings import Settings, project_tracking
+from corrpipe.learning.storage import save
+from corrpipe.report.summary import headline
+from corrpipe.result import Result
+from corrpipe.runs.outputs import MODEL, RESULT, copy_out, write_outputs, write_result
+from corrpipe.runs.steps import Outcome
+from corrpipe.spec.plan import Plan
+from corrpipe.spec.settings import Settings
 from corrpipe.tracking import DataSource, Run, Store, TrackingError
 
-if TYPE_CHECKING:
-    from corrpipe.data.preparing import Prepared
-    from corrpipe.runs.steps import Outcome
-    from corrpipe.spec.plan import Plan
 
-
-def store_of(settings: Settings) -> Store:
-    return Store(settings.folder, settings.config.tracking.uri)
-
-
-def current_store() -> Store:
-    """The store of the current folder's project, for commands that take no pipeline file."""
-    return Store(Path.cwd(), project_tracking(Path.cwd()).uri)
-
-
-def source_of(prepared: "Prepared") -> DataSource:
-    return DataSource(
-        prepared.source, prepared.identity.fingerprint, prepared.identity.size, prepared.roles.features
-    )
-
-
-def record(run: Run, plan: "Plan", prepared: "Prepared", outcome: "Outcome", out: Path | None) -> "Outcome":
+def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path | None) -> Outcome:
     """Write the run's files, copy them to `out`, and log them."""
-    from corrpipe.report.summary import headline
-    from corrpipe.runs.outputs import copy_out, write_outputs
-
     try:
         outcome = write_outputs(plan, outcome, run.folder, run.id, run.model_uri)
         if out is not None:
@@ -43,10 +26,10 @@ def record(run: Run, plan: "Plan", prepared: "Prepared", outcome: "Outcome", out
     except Exception as error:
         kept = _rescue(outcome, run.folder, out)
         raise TrackingError(f"The run's files could not all be written. {error}\n{kept}") from error
-    result = outcome.result.to_dict()
+    result, identity = outcome.result.to_dict(), prepared.identity
     run.log(
         result,
-        data=source_of(prepared),
+        data=DataSource(prepared.source, identity.fingerprint, identity.size, len(prepared.roles.features)),
         plugins=plan.recipe.plugins,
         description=headline(result),
         tags={"require": "failed" if outcome.unmet else "passed"} if plan.config.require else None,
@@ -55,24 +38,23 @@ def record(run: Run, plan: "Plan", prepared: "Prepared", outcome: "Outcome", out
     return replace(outcome, folder=out or run.folder)
 
 
-def register(store: Store, plan: "Plan", outcome: "Outcome") -> "Outcome":
-    """Put the model in the registry, if the pipeline asks for that and every requirement is met."""
-    tracking, run_id = plan.config.tracking, outcome.result.run_id
-    if tracking.register_as is None or outcome.unmet or run_id is None:
-        return outcome
-    if outcome.model is None:
+def register(store: Store, settings: Settings, result: Result, sweep_id: str | None = None) -> str | None:
+    """The model's new version in the registry, if the pipeline asks for one and every requirement is met."""
+    tracking = settings.config.tracking
+    unmet = any(notice.code == "requirement_failed" for notice in result.warnings)
+    if tracking.register_as is None or unmet or result.run_id is None:
+        return None
+    if result.model_uri is None:
+        run, model = (f"Sweep {sweep_id}", "best model") if sweep_id else (f"Run {result.run_id}", "model")
         raise CannotSaveError(
-            f"Run {run_id} is tracked, but its model cannot be saved, so it was not registered. "
+            f"{run} is tracked, but its {model} cannot be saved, so it was not registered. "
             "Use a backend that can be saved, or remove tracking.register."
         )
-    return replace(outcome, registered=store.register(run_id, tracking.register_as, tracking.alias))
+    return store.register(result.run_id, tracking.register_as, tracking.alias)
 
 
-def _rescue(outcome: "Outcome", own: Path, out: Path | None) -> str:
+def _rescue(outcome: Outcome, own: Path, out: Path | None) -> str:
     """Save the model and the result wherever there is room, and say where."""
-    from corrpipe.learning.storage import save
-    from corrpipe.runs.outputs import MODEL, RESULT, write_result
-
     if (own / RESULT).is_file():  # It is written after the model.
         return (
             f"{'The model and the result are' if (own / MODEL).is_dir() else 'The result is'} kept in {own}"

@@ -4,7 +4,7 @@ Plain scalars follow YAML 1.2, which is what people mean: `yes` and `no` are wor
 and `007` and `2024-01-31` stay as they were typed.
 """
 
-import codecs
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,11 +99,9 @@ def _scalar(text: str) -> Any:
 
 
 def _decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:  # Stored pipeline files may be in the legacy encoding of Windows.
         return content.decode("cp1252", errors="replace")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import Notice
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.spec.document import dump_document
@@ -13,7 +13,8 @@ from corrpipe.spec.gate import Gate, make_gate
 from corrpipe.spec.reading import Reading, check_injection
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 from corrpipe.spec.settings import Settings
-from corrpipe.tracking import check_model_name, redact
+from corrpipe.tracking import check_model_name
+from corrpipe.tracking.redaction import redact_values
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Plan:
         """The pipeline with its defaults written out, and without credentials."""
         values = {"experiment": self.config.experiment, "seed": self.config.seed}
         given = {key: value for key, value in self.settings.values.items() if key not in values}
-        return dict(_cleaned({**values, **given, **self.recipe.specs}))
+        return dict(redact_values({**values, **given, **self.recipe.specs}, keep_empty=False))
 
     @property
     def params(self) -> dict[str, Any]:
@@ -68,7 +69,7 @@ def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float
     with settings.locating():
         if config.tracking.register_as is not None:
             check_model_name(config.tracking.register_as, config.tracking.alias)
-        registry = _registry(settings)
+        registry = Registry([settings.path(name) for name in config.plugins])
         recipe = make_recipe(
             registry,
             noise=config.noise,
@@ -98,18 +99,3 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-def _registry(settings: Settings) -> Registry:
-    try:
-        return Registry([settings.path(name) for name in settings.config.plugins])
-    except InputError as error:
-        raise InputError(str(error), error.key or "plugins") from None
-
-
-def _cleaned(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _cleaned(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_cleaned(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

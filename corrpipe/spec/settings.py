@@ -13,6 +13,7 @@ from corrpipe.errors import InputError
 from corrpipe.spec.document import MAX_DEPTH, parse_value, read_document
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline, Tracking
 from corrpipe.spec.validation import validate
+from corrpipe.tracking import Store
 
 DEFAULT_FILE = "pipeline.yaml"
 #: Mappings whose own keys may hold dots.
@@ -46,6 +47,9 @@ class Settings:
         names = [data.path, data.positives, data.unlabelled, data.test.path if data.test else None]
         names += [sheet.path for sheet in data.verified] + self.config.plugins
         return [*([self.file] if self.file else []), *(self.path(name) for name in names if name)]
+
+    def store(self) -> Store:
+        return Store(self.folder, self.config.tracking.uri)
 
     def overridden(self, overrides: Mapping[str, Any]) -> "Settings":
         """These settings after `--set`. A key that is set this way is no longer swept."""
@@ -121,9 +125,9 @@ def project_values(folder: Path) -> dict[str, Any]:
     }
 
 
-def project_tracking(folder: Path) -> Tracking:
-    """Where the runs of this folder's pipeline file go."""
-    return Tracking(**project_values(folder).get("tracking", {}))
+def current_store() -> Store:
+    """The store of the current folder's project, for commands that take no pipeline file."""
+    return Store(Path.cwd(), project_values(Path.cwd()).get("tracking", {}).get("uri"))
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ can do that inside the trial's run.
 """
 
 import pickle
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
@@ -13,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from corrpipe.cluster.client import ClusterError
+from corrpipe.cluster.workers import Workers
 from corrpipe.data.preparing import Prepared, prepare
 from corrpipe.errors import InputError, PluginError
 from corrpipe.runs.steps import Outcome, conclude, train
@@ -20,7 +20,7 @@ from corrpipe.spec.plan import Plan
 from corrpipe.sweeps.grid import Trial, plans_of
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Future
 
 T = TypeVar("T")
 Finish = Callable[[], tuple[Prepared, Outcome]]
@@ -63,7 +63,7 @@ def in_process(batches: Sequence[Sequence[Trial]], tables: Tables) -> Iterator[t
 
 
 def on_cluster(
-    batches: Sequence[Sequence[Trial]], tables: Tables, client: "Client", threads: int
+    batches: Sequence[Sequence[Trial]], tables: Tables, workers: Workers, threads: int
 ) -> Iterator[tuple[Trial, Finish]]:
     """One task for each batch. The driver reads the tables, so the workers need no shared disk.
 
@@ -72,7 +72,7 @@ def on_cluster(
     from distributed import as_completed
 
     running: dict[Future[Any], tuple[Sequence[Trial], Prepared]] = {}
-    completed = as_completed(loop=client.loop)
+    completed = as_completed(loop=workers.client.loop)
     sent: dict[str, Future[Any]] = {}
 
     def collect() -> Iterator[tuple[Trial, Finish]]:
@@ -89,15 +89,13 @@ def on_cluster(
         except InputError:
             yield from in_process([batch], tables)
             continue
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            if plans[0].data_key not in sent:
-                sent = {plans[0].data_key: client.submit(pickle.loads, _dumps(prepared), pure=False)}
-            future = client.submit(_work, _dumps(plans), sent[plans[0].data_key], pure=False)
+        if plans[0].data_key not in sent:
+            sent = {plans[0].data_key: workers.send(prepared)}
+        future = workers.submit(partial(_work, plans), sent[plans[0].data_key])
         running[future] = batch, prepared
         completed.add(future)
         # Enough to keep every worker busy, without holding every seed's table at once.
-        while len(running) > 2 * max(1, sum(client.nthreads().values())):
+        while len(running) > 2 * max(1, workers.threads):
             yield from collect()
     while running:
         yield from collect()
@@ -112,12 +110,14 @@ def _sharing_training(plans: Sequence[Plan], table: Callable[[], Prepared]) -> l
     return [partial(finish, plan) for plan in plans]
 
 
-def _work(plans: bytes, prepared: Prepared) -> list[bytes | Exception]:
-    """On a worker. Plans and outcomes travel as bytes, as the scheduler has no local plugin files."""
+def _work(plans: Sequence[Plan], prepared: Prepared) -> list[bytes | Exception]:
+    """On a worker. Outcomes travel as bytes, as the scheduler has no local plugin files."""
+    import cloudpickle
+
     answers: list[bytes | Exception] = []
-    for finish in _sharing_training(pickle.loads(plans), lambda: prepared):
+    for finish in _sharing_training(plans, lambda: prepared):
         try:
-            answers.append(_dumps(finish()[1]))
+            answers.append(cloudpickle.dumps(finish()[1]))
         except (InputError, PluginError) as error:
             answers.append(type(error)(str(error)))
         except Exception as error:
@@ -143,9 +143,3 @@ def _unpack(
     if isinstance(answer := answers()[place], Exception):
         raise answer
     return prepared, pickle.loads(answer)
-
-
-def _dumps(value: Any) -> bytes:
-    import cloudpickle
-
-    return bytes(cloudpickle.dumps(value))

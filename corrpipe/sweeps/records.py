@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from corrpipe.files import atomic_path
 from corrpipe.result import FORMAT_VERSION, Result
+from corrpipe.runs.outputs import write_text
 
 TRIAL_FORMAT = 1
 
@@ -67,8 +67,7 @@ class FinishedTrial:
     unmet: tuple[str, ...] = ()
 
     def save(self, path: Path) -> None:
-        with atomic_path(path) as draft:
-            draft.write_text(json.dumps({"format_version": TRIAL_FORMAT, **vars(self)}), encoding="utf-8")
+        write_text(json.dumps({"format_version": TRIAL_FORMAT, **vars(self)}), path)
 
     @classmethod
     def load(cls, path: Path) -> "FinishedTrial | None":

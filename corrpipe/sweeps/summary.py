@@ -1,11 +1,9 @@
 """The end of a sweep: its result, and what its parent run shows."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from corrpipe.files import refuse_overwrite
 from corrpipe.ranking import Yardstick
 from corrpipe.report.leaderboard import answer, board_of
 from corrpipe.report.page import sweep_report
@@ -16,8 +14,9 @@ from corrpipe.spec.settings import Settings
 from corrpipe.sweeps.grid import Trial, plans_of, spell
 from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
-from corrpipe.tracking import Run, Store, entries, redact
+from corrpipe.tracking import Run, Store, entries
 from corrpipe.tracking.finding import SWEEP_FILE
+from corrpipe.tracking.redaction import redact_values
 
 #: The comparison page's name in `--out`, where `report.html` is the best trial's.
 SWEEP_PAGE = "sweep.html"
@@ -33,12 +32,6 @@ def summarise(run_id: str, ends: Sequence[tuple[Trial, FinishedTrial | FailedTri
     return SweepResult(run_id, best.as_result(), trials, ranking, best.unmet)
 
 
-def check_out(plan: Plan, out: Path | None) -> None:
-    if out is not None:
-        for name in (SWEEP_FILE, SWEEP_PAGE):
-            refuse_overwrite(out / name, plan.settings.inputs)
-
-
 def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, out: Path | None) -> None:
     """Write the parent's files and `out`, and then show the best trial's figures on the parent."""
     document = sweep.to_dict()
@@ -47,7 +40,7 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
     page = sweep_report(board, settings.config.experiment)
     write_text(text, parent.folder / SWEEP_FILE)
     write_text(page, parent.folder / REPORT)
-    write_text(dump_document(_redacted(settings.values)), parent.folder / "pipeline.yaml")
+    write_text(dump_document(redact_values(settings.values)), parent.folder / "pipeline.yaml")
     if out is not None:
         copy_out(store.journal.files(best["run_id"]), out)
         write_text(text, out / SWEEP_FILE)
@@ -78,11 +71,3 @@ def _shared_measure(plans: Sequence[Plan]) -> Yardstick | None:
     if any(other.spec != first.spec for other in others):
         return None
     return Yardstick(first.name, first.instance.greater_is_better)
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

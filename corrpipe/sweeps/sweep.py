@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from corrpipe.cluster.client import LOCAL, open_cluster, require_dask
-from corrpipe.errors import CannotSaveError, InputError, PluginError, Progress
+from corrpipe.cluster.workers import Workers
+from corrpipe.errors import InputError, PluginError, Progress
 from corrpipe.runs.outputs import check_out
-from corrpipe.runs.recording import store_of
+from corrpipe.runs.recording import register
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
 from corrpipe.sweeps import execution, grid, summary
@@ -17,6 +18,7 @@ from corrpipe.sweeps.grid import Trial
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
 from corrpipe.sweeps.trials import TrialRuns
 from corrpipe.tracking import Run, Store
+from corrpipe.tracking.finding import SWEEP_FILE
 from corrpipe.tracking.history import past_runs
 
 _DIGEST = "corrpipe.sweep"
@@ -29,7 +31,7 @@ def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> Sw
     progress("Reading the table")
     _check_before_training(settings, trials, tables, out)
 
-    store = store_of(settings)
+    store = settings.store()
     with _parent_run(store, settings, trials) as parent, ExitStack() as stack:
         runs = TrialRuns(store, parent)
         ends: dict[int, FinishedTrial | FailedTrial] = dict(runs.recover())
@@ -48,7 +50,7 @@ def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> Sw
         progress("Ranking the trials")
         sweep = summary.summarise(parent.id, [(trial, ends[trial.number]) for trial in trials])
         summary.publish(sweep, settings, store, parent, out)
-    return _registered(sweep, settings, store)
+    return replace(sweep, registered=register(store, settings, sweep.best, sweep.run_id))
 
 
 def _check_before_training(
@@ -60,8 +62,7 @@ def _check_before_training(
             require_dask()
     plans = list({plan.data_key: plan for plan in grid.plans_of(trials)}.values())
     for plan in plans:
-        check_out(plan, out)
-        summary.check_out(plan, out)
+        check_out(plan, out, SWEEP_FILE, summary.SWEEP_PAGE)
     refusals = []
     for plan in plans:
         try:
@@ -103,17 +104,5 @@ def _work(
     threads = plans[0].recipe.threads // workers if compute.dask == LOCAL else compute.threads or 1
     files = sorted({Path(each.file) for plan in plans for each in plan.recipe.plugins if each.file})
     with settings.locating():
-        client = stack.enter_context(open_cluster(compute.dask, workers, files))
-    yield from execution.on_cluster(batches, tables, client, threads)
-
-
-def _registered(sweep: SweepResult, settings: Settings, store: Store) -> SweepResult:
-    tracking, best = settings.config.tracking, sweep.best
-    if tracking.register_as is None or sweep.unmet or best.run_id is None:
-        return sweep
-    if best.model_uri is None:
-        raise CannotSaveError(
-            f"Sweep {sweep.run_id} is tracked, but its best model cannot be saved, so it was not registered. "
-            "Use a backend that can be saved, or remove tracking.register."
-        )
-    return replace(sweep, registered=store.register(best.run_id, tracking.register_as, tracking.alias))
+        cluster = Workers(stack.enter_context(open_cluster(compute.dask, workers, files)))
+    yield from execution.on_cluster(batches, tables, cluster, threads)

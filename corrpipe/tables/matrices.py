@@ -48,7 +48,7 @@ def from_numbers(data: Any) -> tuple[Any, Ints]:
             return matrix, np.bincount(matrix.indices[infinite], minlength=data.shape[1])
         values = np.ascontiguousarray(data, dtype=np.float32)
     if np.may_share_memory(values, data):
-        if not any(np.isinf(values[rows]).any() for rows in blocks(values.shape)):
+        if not any(np.isinf(values[rows]).any() for rows in row_slices(values.shape)):
             return values, np.zeros(values.shape[1], dtype=np.int64)
         values = values.copy()
     return values, _blank_infinities(values)
@@ -67,18 +67,18 @@ def from_columns(columns: Sequence[Floats], rows: int) -> tuple[Floats, Ints]:
 def interleave(columns: Sequence[Floats], matrix: Floats) -> None:
     """Fill a matrix with these columns, a cache-sized block of rows at a time."""
     with np.errstate(over="ignore"):
-        for rows in blocks(matrix.shape):
+        for rows in row_slices(matrix.shape):
             matrix[rows] = np.array([column[rows] for column in columns], dtype=np.float32).T
 
 
-def blocks(shape: tuple[int, ...]) -> list[slice]:
+def row_slices(shape: tuple[int, ...]) -> list[slice]:
     step = max(_BLOCK_CELLS // max(shape[1], 1), 1000)
     return [slice(start, start + step) for start in range(0, shape[0], step)]
 
 
 def _blank_infinities(values: Floats) -> Ints:
     counts = np.zeros(values.shape[1], dtype=np.int64)
-    for rows in blocks(values.shape):
+    for rows in row_slices(values.shape):
         if (infinite := np.isinf(values[rows])).any():
             values[rows][infinite] = np.nan
             counts += infinite.sum(axis=0)

@@ -46,11 +46,10 @@ def match_column(name: str, columns: Iterable[str]) -> str | None:
     return match_columns([name], columns).get(name)
 
 
-def find_column(name: str, columns: Iterable[str], key: str | None = None) -> str:
+def find_column(name: str, columns: Sequence[str], table: str, key: str) -> str:
     """The column that the user means by `name`. `key` is the setting that named it."""
-    names = list(columns)
-    if (found := match_column(name, names)) is None:
-        raise InputError(f"The table has no column {name!r}. {did_you_mean(name, names)}", key)
+    if (found := match_column(name, columns)) is None:
+        raise InputError(f"{key}: {table} has no column {name!r}. {did_you_mean(name, columns)}", key)
     return found
 
 

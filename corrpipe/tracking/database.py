@@ -43,16 +43,13 @@ class Database:
     def exists(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size > 0
 
-    def lock(self) -> FileLock:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        return FileLock(f"{self.path}.lock")
-
     def create(self) -> None:
         """Build the database in memory and move it into place: MLflow's migrations are not atomic."""
         from mlflow import MlflowClient
 
         name = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
-        with self.lock(), closing(sqlite3.connect(name, uri=True)) as memory:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self.path}.lock"), closing(sqlite3.connect(name, uri=True)) as memory:
             if self.exists:
                 return
             # The tag has `follow_move` point the default experiment at `artifact_root`.

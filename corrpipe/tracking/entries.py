@@ -1,17 +1,18 @@
-"""What a run logs, as plain values: params, metrics and tags."""
+"""What a run logs, as plain values that MLflow accepts: params, metrics, tags and registry names."""
 
 import getpass
 import json
 import math
 import re
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from corrpipe import __version__
+from corrpipe.errors import InputError
 from corrpipe.tracking.redaction import redact
 
 KEY_LENGTH = 240
@@ -26,7 +27,7 @@ class DataSource:
     name: str
     fingerprint: str
     rows: int
-    columns: int | Sequence[str] = ()
+    columns: int
 
 
 def valid_keys(keys: Iterable[str]) -> list[str]:
@@ -103,3 +104,24 @@ def origin_tags(project: Path) -> dict[str, str]:
         commit = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=2, check=True)
         tags["mlflow.source.git.commit"] = commit.stdout.strip()
     return tags
+
+
+def check_model_name(name: str | None, alias: str | None) -> None:
+    """Refuse a name or an alias that the registry would refuse, or that a model URI could not spell.
+
+    This comes before training, not after it.
+    """
+    if name is not None and (not re.fullmatch(r"[^/:@?#\x00-\x1f]{1,250}", name) or name != name.strip(" .")):
+        raise InputError(
+            f"{name[:80]!r} cannot name a registered model. Use a name such as churn-model: at most 250 "
+            "characters, none of / : @ ? #, and no space or dot at either end.",
+            "tracking.register",
+        )
+    if alias is not None and (
+        not re.fullmatch(r"[\w-]{1,250}", alias) or re.fullmatch(r"(?i)latest|v\d+", alias)
+    ):
+        raise InputError(
+            f"{alias[:80]!r} cannot be an alias. Use letters, digits, _ and -, as in candidate; "
+            "MLflow reserves latest, v1, v2 and so on.",
+            "tracking.alias",
+        )

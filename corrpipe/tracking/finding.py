@@ -41,7 +41,8 @@ class Finder:
     journal: Journal
     store_name: str
 
-    def run(self, reference: str, needs: Needs) -> FoundRun:
+    def run(self, reference: str, needs: Needs = None) -> FoundRun:
+        """The run that `latest`, an id or a prefix names. A sweep stands for its best trial."""
         if not _RUN.fullmatch(reference):
             raise InputError(f"{redact(reference)!r} is not a run. Give a run's id, its start, or `latest`.")
         run_id = self._latest(needs) if reference == "latest" else self._complete(reference.lower())
@@ -55,6 +56,7 @@ class Finder:
         return FoundRun(run_id, folder)
 
     def model(self, reference: str) -> Path:
+        """The local folder of the model that a folder, a run or an MLflow model URI names."""
         if named := _RUN_MODEL.fullmatch(reference):
             return self.run(named[1], "model").folder / "model"
         if _URI.fullmatch(reference):

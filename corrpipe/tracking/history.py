@@ -1,17 +1,14 @@
 """Reading finished runs back from the store."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from corrpipe.errors import InputError, did_you_mean
 from corrpipe.tracking.connection import Connection
 from corrpipe.tracking.journal import Journal
 from corrpipe.tracking.redaction import redact
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 
 @dataclass(frozen=True)
@@ -41,15 +38,24 @@ def experiments(connection: Connection) -> list[Experiment]:
     return [Experiment(each.experiment_id, each.name, each.tags) for each in found]
 
 
-def named_experiment(connection: Connection, name: str) -> Experiment:
+def find_experiment(connection: Connection, name: str) -> Experiment | None:
     with connection.client() as client:
-        experiment = client.get_experiment_by_name(name)
-    if experiment is None:
-        hint = did_you_mean(name, [known.name for known in experiments(connection)])
-        raise InputError(f"There is no experiment {name!r} in {connection.name}. {hint}")
-    if experiment.lifecycle_stage != "active":
-        raise deleted_experiment(connection, name, experiment.experiment_id)
-    return Experiment(experiment.experiment_id, name, experiment.tags)
+        found = client.get_experiment_by_name(name)
+    if found is not None and found.lifecycle_stage != "active":
+        raise InputError(
+            f"The experiment {name!r} was deleted, and MLflow keeps its name taken. Choose another name, or "
+            f"bring it back with `mlflow experiments restore -x {found.experiment_id}`, with "
+            f"MLFLOW_TRACKING_URI set to {redact(connection.uri)}",
+            "experiment",
+        )
+    return None if found is None else Experiment(found.experiment_id, name, found.tags)
+
+
+def named_experiment(connection: Connection, name: str) -> Experiment:
+    if experiment := find_experiment(connection, name):
+        return experiment
+    hint = did_you_mean(name, [known.name for known in experiments(connection)])
+    raise InputError(f"There is no experiment {name!r} in {connection.name}. {hint}")
 
 
 def current_experiment(
@@ -68,33 +74,26 @@ def current_experiment(
     return choices[0] if choices else None
 
 
-def deleted_experiment(connection: Connection, name: str, identifier: str) -> InputError:
-    return InputError(
-        f"The experiment {name!r} was deleted, and MLflow keeps its name taken. Choose another name, or "
-        f"bring it back with `mlflow experiments restore -x {identifier}`, with MLFLOW_TRACKING_URI set to "
-        f"{redact(connection.uri)}",
-        "experiment",
-    )
-
-
 def past_runs(
     connection: Connection, experiment: str, tags: Mapping[str, str] | None = None
 ) -> list[PastRun]:
     """corrpipe's runs in the experiment with this id, the newest first. Tag values must hold no quote."""
     conditions = ["tags.`corrpipe.kind` != ''", *(f"tags.`{k}` = '{v}'" for k, v in (tags or {}).items())]
     with connection.client() as client:
-        return list(_pages(client, experiment, " AND ".join(conditions)))
-
-
-def _pages(client: "MlflowClient", experiment: str, condition: str) -> Iterator[PastRun]:
-    token = None
-    while True:
-        page = client.search_runs([experiment], condition, page_token=token)
-        for run in page:
-            info, data = run.info, run.data
-            name = info.run_name or ""
-            yield PastRun(
-                info.run_id, name, info.status, info.start_time, data.params, data.metrics, data.tags
-            )
-        if not (token := page.token):
-            return
+        search = partial(client.search_runs, [experiment], " AND ".join(conditions))
+        pages = [search()]
+        while pages[-1].token:
+            pages.append(search(page_token=pages[-1].token))
+    found = ((run.info, run.data) for page in pages for run in page)
+    return [
+        PastRun(
+            info.run_id,
+            info.run_name or "",
+            info.status,
+            info.start_time,
+            data.params,
+            data.metrics,
+            data.tags,
+        )
+        for info, data in found
+    ]

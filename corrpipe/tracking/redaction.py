@@ -1,6 +1,8 @@
 """Keeping credentials out of everything that is printed or logged."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import unquote
 
 HIDDEN = "***"
@@ -14,6 +16,16 @@ _SECRET_OPTION = re.compile(
 def redact(text: str) -> str:
     """The text, without the user, password or secret query options of any URI in it."""
     return _SECRET_OPTION.sub(rf"\1{HIDDEN}", _USER_INFO.sub(HIDDEN, text))
+
+
+def redact_values(value: Any, keep_empty: bool = True) -> Any:
+    """`redact` for every text in nested settings. `keep_empty` keeps the keys that hold None."""
+    if isinstance(value, Mapping):
+        kept = (key for key in value if keep_empty or value[key] is not None)
+        return {key: redact_values(value[key], keep_empty) for key in kept}
+    if isinstance(value, list | tuple):
+        return [redact_values(item, keep_empty) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def redact_known(text: str, uri: str) -> str:

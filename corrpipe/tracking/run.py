@@ -114,12 +114,11 @@ class Run:
             from mlflow.entities import Dataset, DatasetInput, InputTag
 
             source = entries.as_text(data.name)
-            width = data.columns if isinstance(data.columns, int) else len(data.columns)
             dataset = Dataset(
                 name=(PurePath(source).name or "table")[:250],
                 digest=data.fingerprint[:16],
                 source_type="local",
                 source=json.dumps({"uri": source}),
-                profile=json.dumps({"num_rows": data.rows, "num_elements": data.rows * width}),
+                profile=json.dumps({"num_rows": data.rows, "num_elements": data.rows * data.columns}),
             )
             client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])

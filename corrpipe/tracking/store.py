@@ -13,8 +13,8 @@ from corrpipe.files import explaining
 from corrpipe.tracking import entries, saved_view
 from corrpipe.tracking.connection import Connection, TrackingError
 from corrpipe.tracking.database import MOVABLE
-from corrpipe.tracking.finding import Finder, FoundRun, Needs
-from corrpipe.tracking.history import deleted_experiment
+from corrpipe.tracking.finding import Finder
+from corrpipe.tracking.history import find_experiment
 from corrpipe.tracking.journal import Journal, JournalEntry
 from corrpipe.tracking.run import Run
 
@@ -35,7 +35,7 @@ class Store:
         database = self.connection.database
         is_own = database is not None and database.path == self.journal.folder / "mlflow.db"
         self._journal_name = "" if is_own else self.connection.name
-        self._finder = Finder(self.connection, self.journal, self._journal_name)
+        self.find = Finder(self.connection, self.journal, self._journal_name)
 
     @contextmanager
     def start_run(
@@ -91,12 +91,10 @@ class Store:
     def open_experiment(self, name: str) -> str:
         """The id of the experiment, which is created if need be."""
         self.open()
+        if experiment := find_experiment(self.connection, name):
+            return experiment.id
         with self.connection.client() as client:
-            if (experiment := client.get_experiment_by_name(name)) is None:
-                return self._create_experiment(client, name)
-        if experiment.lifecycle_stage != "active":
-            raise deleted_experiment(self.connection, name, experiment.experiment_id)
-        return str(experiment.experiment_id)
+            return self._create_experiment(client, name)
 
     def register(self, run_id: str, name: str, alias: str | None = None) -> str:
         """Put the run's model in the registry as a new version, and return that version's URI."""
@@ -123,14 +121,6 @@ class Store:
             folder = self.journal.files(run_id)
             raise TrackingError(f"{error}\nThe trained model and the result are kept in {folder}") from None
         return f"models:/{name}/{version}"
-
-    def find_run(self, reference: str, needs: Needs = None) -> FoundRun:
-        """The run that `latest`, an id or a prefix names. A sweep stands for its best trial."""
-        return self._finder.run(reference, needs)
-
-    def find_model(self, reference: str) -> Path:
-        """The local folder of the model that a folder, a run or an MLflow model URI names."""
-        return self._finder.model(reference)
 
     @contextmanager
     def _running(self, info: "RunInfo", kind: RunKind) -> Iterator[Run]:

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 
 from corrpipe.cluster import pieces, row_scan
-from corrpipe.cluster.checked import read_checked
+from corrpipe.cluster.reviewing import read_checked
 from corrpipe.cluster.table import open_partitioned
 from corrpipe.cluster.workers import Serial
 from corrpipe.data.preparing import prepare
 from corrpipe.errors import InputError
 from corrpipe.tables.features.encoder import Encoder
+from tests.tables.support import kinds_of
 
 BARE = {"label": "y", "id": None, "truth": None, "ignore": None}
 
@@ -98,7 +99,7 @@ def test_the_encoder_is_that_of_the_whole_table(project):
     table, counted = opened(plan)
     whole, sample = prepare(plan).train.columns, counted.sample.columns[list(table.train.roles.features)]
     assert Encoder.fit(sample) == Encoder.fit(whole)
-    assert Encoder.fit(sample).kinds["kind"] == "category"
+    assert kinds_of(Encoder.fit(sample))["kind"] == "category"
 
 
 def test_row_groups_empty_parts_and_label_folders_keep_the_row_numbers(project, monkeypatch):

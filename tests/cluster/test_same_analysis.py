@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from corrpipe import CorruptedLabelClassifier, evaluate
+from corrpipe.tables.features.copies import copied_scores
 
 GIVEN = {"name": "ccn", "rho_pos": 0.1, "rho_neg": 0.1}
 BARE = {"label": "y", "id": None, "truth": None, "ignore": ["risk"]}
@@ -85,3 +86,11 @@ def test_rounded_scores_are_not_taken_for_copies():
     frame = table(20000, gap=1.5)
     widths = [width(evaluate(frame["y"], frame["risk"].round(digits), GIVEN)) for digits in (9, 2)]
     assert widths[1] == pytest.approx(widths[0], rel=0.1)
+
+
+def test_ties_among_rows_sorted_by_label_or_in_one_large_block_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    scores = np.round(rng.random(4000), 2) * (rng.random(4000) < 0.6)
+    labels = (rng.random(4000) < scores).astype(float)
+    for order in (np.arange(4000), np.argsort(labels)):
+        assert copied_scores(pd.DataFrame({"score": scores[order]}), labels[order]) is None

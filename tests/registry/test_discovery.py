@@ -125,7 +125,7 @@ def test_a_hook_that_would_never_run_is_an_error(install, write, text, fix):
     with pytest.raises(InputError, match=f"local.py.*{fix}"):
         Registry([write(text)])
     install("acme", text)
-    assert fix in Registry().broken[0].reason
+    assert fix in Registry().broken[0]
 
 
 def test_a_clash_names_both_providers_and_spares_other_names(install, write):

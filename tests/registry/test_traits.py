@@ -55,3 +55,14 @@ def test_the_check_refuses_traits_that_the_model_belies():
 
     with pytest.raises(AssertionError, match="mixture and prior show"):
         check_noise_model(Boastful())
+
+
+def test_a_subclass_of_a_built_in_may_declare_traits_or_keep_the_name_for_itself():
+    class Declared(ClassConditional):
+        traits = Traits({"prior": {"floor"}})
+
+    class Own(Censoring):
+        traits = ("age", "sex")
+
+    assert traits_of(Declared()) == Declared.traits
+    assert traits_of(Own()) == Censoring().traits

@@ -140,6 +140,8 @@ def assert_keeps(now, then, path="value"):
             assert_keeps(now[index], value, f"{path}[{index}]")
     elif isinstance(then, float):
         assert now == pytest.approx(then, abs=TOLERANCE, nan_ok=True), path
+    elif then is pd.NaT:
+        assert now is pd.NaT, path
     else:
         assert now == then, path
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corrpipe.errors import InputError
 from corrpipe.spec.schema import json_schema
-from corrpipe.spec.settings import Settings, load_settings, parse_overrides, project_tracking
+from corrpipe.spec.settings import Settings, load_settings, parse_overrides, project_values
 
 MINIMAL = "data:\n  path: t.csv\n  label: y\nnoise: ccn\n"
 
@@ -118,9 +118,9 @@ def test_paths_start_from_the_folder_of_the_file(tmp_path, load):
 
 
 def test_the_store_is_found_in_a_file_that_is_wrong_elsewhere(tmp_path):
-    assert project_tracking(tmp_path).uri is None
+    assert project_values(tmp_path) == {}
     (tmp_path / "pipeline.yaml").write_text("nosie: ccn\ntracking: {uri: 'sqlite:///x.db'}")
-    assert project_tracking(tmp_path).uri == "sqlite:///x.db"
+    assert project_values(tmp_path)["tracking"]["uri"] == "sqlite:///x.db"
 
 
 KEYS = (

@@ -54,8 +54,8 @@ def test_the_better_backend_wins_clearly_and_its_measures_tie(swept):
 
 
 def test_latest_the_sweep_and_the_registry_all_name_the_best_model(swept):
-    best = swept.store.find_run(swept.result.best.run_id).folder / "model"
-    assert swept.store.find_model("latest") == swept.store.find_model(swept.result.run_id) == best
+    best = swept.store.find.run(swept.result.best.run_id).folder / "model"
+    assert swept.store.find.model("latest") == swept.store.find.model(swept.result.run_id) == best
     version = client_of(swept.store).get_model_version_by_alias("churn", "best")
     assert (version.run_id, swept.result.registered) == (swept.result.best.run_id, "models:/churn/1")
 

@@ -23,7 +23,7 @@ RESULT = {
     "noise": {"name": "mc", "alpha": {"value": 0.1, "low": 0.0, "high": 0.2}, "prior": None},
     "metrics": {"auc": {"value": 0.9, "low": 0.8, "high": 1.0, "observed": 0.7}, "err": None},
 }
-DATA = DataSource("tables/customers.csv", "f" * 64, 10, ("a", "b"))
+DATA = DataSource("tables/customers.csv", "f" * 64, 10, 2)
 
 
 def logged_run(store, experiment="trials", kind="run", params=None, rows=True):

@@ -46,7 +46,7 @@ def new_rows():
 
 def test_a_run_logs_its_curve_description_and_plugins(trained):
     client = client_of(trained)
-    run = client.get_run(trained.find_run("latest").id)
+    run = client.get_run(trained.find.run("latest").id)
     assert len(client.get_metric_history(run.info.run_id, "loss")) > 1
     assert run.data.tags["plugin.backend.lightgbm"] == f"corrpipe {corrpipe.__version__}"
     assert "AUC" in run.data.tags["mlflow.note.content"]
@@ -93,7 +93,7 @@ def test_the_registered_model_is_served_over_http_with_the_same_predictions(trai
         ("application/json", f'{{"dataframe_records": {rows.to_json(orient="records")}}}'),
         ("text/csv", rows.to_csv(index=False)),
     ]
-    example = (trained.find_model("latest") / "serving_input_example.json").read_text()
+    example = (trained.find.model("latest") / "serving_input_example.json").read_text()
     arguments = ["models", "serve", "-m", "models:/churn@candidate", "--env-manager", "local"]
     with mlflow_process(arguments, tmp_path, MLFLOW_TRACKING_URI=trained.connection.uri) as address:
 

@@ -91,20 +91,20 @@ def test_a_whole_run_reaches_the_server_without_credentials_or_rows(server, tmp_
     teammate = Store(tmp_path / "theirs", server)
     expected = corrpipe.load(tmp_path / "out" / "model").predict(table)
     for reference in ("models:/churn@candidate", result.run_id[:10]):
-        assert corrpipe.load(teammate.find_model(reference)).predict(table).equals(expected)
-    assert (Store(file.parent, server).find_run("latest", "rows").folder / "suspects.csv").is_file()
+        assert corrpipe.load(teammate.find.model(reference)).predict(table).equals(expected)
+    assert (Store(file.parent, server).find.run("latest", "rows").folder / "suspects.csv").is_file()
     with pytest.raises(InputError, match=r"tracking\.rows"):
-        teammate.find_run(result.run_id, "rows")
+        teammate.find.run(result.run_id, "rows")
 
 
 def test_latest_is_never_a_teammates_run(server, tmp_path, capfd):
     mine, theirs, newcomer = (Store(tmp_path / name, server) for name in ("mine", "theirs", "new"))
     own, deleted, other = logged_run(mine), logged_run(mine), logged_run(theirs)
     MlflowClient(server).delete_run(deleted.id)
-    assert mine.find_run("latest").id == own.id
-    assert (mine.find_run(other.id, "rows").folder / "suspects.csv").read_text() == other.id
+    assert mine.find.run("latest").id == own.id
+    assert (mine.find.run(other.id, "rows").folder / "suspects.csv").read_text() == other.id
     with pytest.raises(InputError, match="no finished run"):
-        newcomer.find_run("latest")
+        newcomer.find.run("latest")
     assert capfd.readouterr().out == ""
 
 
@@ -117,7 +117,7 @@ def test_if_the_server_goes_down_files_are_kept_and_the_run_is_ended_later(serve
             run.log(RESULT, data=DATA)
         assert f"model and the result are kept in {run.folder}" in str(caught.value)
         assert PASSWORD not in "".join(traceback.format_exception(caught.value))
-        assert store.find_model(run.id) == run.folder / "model"
+        assert store.find.model(run.id) == run.folder / "model"
         is_up.set()
         logged_run(store)
     assert MlflowClient(server).get_run(run.id).info.status == "KILLED"

@@ -64,7 +64,7 @@ def test_a_run_that_does_not_finish_is_marked_and_is_not_latest(store, error, st
     with pytest.raises(error), store.start_run("trials", params={}) as run:
         raise error("why")
     assert client_of(store).get_run(run.id).info.status == status
-    assert store.find_run("latest").id == good.id
+    assert store.find.run("latest").id == good.id
 
 
 def test_sigterm_marks_the_run_killed(store):
@@ -97,12 +97,12 @@ def test_a_moved_project_keeps_its_runs_and_models_and_leaves_nothing_behind(sto
     old = logged_run(store)
     store.register(old.id, "churn", "candidate")
     moved = Store(Path(shutil.move(store.project, tmp_path / "moved")))
-    assert moved.find_run("latest").id == old.id
+    assert moved.find.run("latest").id == old.id
     for reference in (old.id[:8], old.model_uri, "models:/churn/1", "models:/churn@candidate"):
-        assert (moved.find_model(reference) / "MLmodel").read_text() == old.id
+        assert (moved.find.model(reference) / "MLmodel").read_text() == old.id
     new = logged_run(moved)
     for run in (old, new):
-        assert client_of(moved).get_run(run.id).info.artifact_uri == moved.find_run(run.id).folder.as_uri()
+        assert client_of(moved).get_run(run.id).info.artifact_uri == moved.find.run(run.id).folder.as_uri()
     assert not store.project.exists()
 
 
@@ -110,7 +110,7 @@ def test_a_store_that_is_deleted_is_made_again_in_the_same_process(store):
     logged_run(store)
     shutil.rmtree(store.project / "mlruns")
     run = logged_run(Store(store.project))
-    assert Store(store.project).find_run("latest").id == run.id
+    assert Store(store.project).find.run("latest").id == run.id
 
 
 def test_a_deleted_experiment_is_explained(store):

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from corrpipe.contracts.backend import Features
 from corrpipe.contracts.types import Floats, Ints, Mask
-from corrpipe.tables.matrices import blocks
+from corrpipe.tables.matrices import row_slices
 
 _SCREENING_COLUMNS = 4
 _HANDFUL = 50
@@ -36,21 +36,24 @@ def joined(copies: Ints | None, groups: Any) -> Ints | None:
     return _codes(connected_components(links, directed=False)[1][copies])
 
 
-def copied_scores(scores: Floats, labels: Floats) -> Ints | None:
-    """Codes for the rows of one score, if those are copies: their labels agree as neighbours' labels do not.
+def copied_scores(scores: pd.DataFrame, labels: Floats) -> Ints | None:
+    """Codes for the rows that tie in every column, if those are copies: they agree in their yes/no labels.
 
     Scores that merely tie, by rounding or in a tree's leaf, differ in their labels as often as neighbours.
     """
-    some = np.flatnonzero(pd.util.hash_array(scores) <= 2**64 / (1 + len(scores) // _COMPARED_SCORES))
-    some = some[np.argsort(scores[some], kind="stable")]
-    tied, differ = np.diff(scores[some]) == 0, np.diff(labels[some]) != 0
-    if not tied.any() or len(some) - tied.sum() <= _HANDFUL:
+    keys = pd.util.hash_pandas_object(scores, index=False).to_numpy()
+    step = 1 + len(keys) // _COMPARED_SCORES
+    some = pd.DataFrame({"score": scores.iloc[:, 0], "key": keys, "label": labels})[keys % step == 0]
+    share, size = some.groupby(["score", "key"]).label.agg(["mean", "size"]).to_numpy().T
+    largest = max(_HANDFUL, len(keys) / 20)
+    pairs = np.where(size <= largest, size - 1, 0)
+    neighbour = np.append(share[1:], share[-2:-1])
+    if len(size) <= _HANDFUL or (expected := pairs @ (share + neighbour - 2 * share * neighbour)) < 20:
         return None
-    expected = differ[~tied].mean() * tied.sum()
-    if expected < 20 or differ[tied].sum() > expected / 4:
+    if (2 * size * share * (1 - share)) @ (pairs > 0) > expected / 4:
         return None
-    codes = _codes(scores)
-    return _codes(np.where(np.bincount(codes)[codes] <= max(_HANDFUL, len(codes) / 20), codes, np.nan))
+    codes = _codes(keys)
+    return _codes(np.where(np.bincount(codes)[codes] <= largest, codes, np.nan))
 
 
 def _copies(values: Any) -> Ints | None:
@@ -99,7 +102,7 @@ def row_hashes(values: Any) -> Ints:
         totals = np.cumsum(np.append(np.uint64(0), _bits(values.data) * weights[values.indices]))
         return np.asarray(totals[values.indptr[1:]] - totals[values.indptr[:-1]])
     hashes = np.empty(len(values), dtype=np.uint64)
-    for rows in blocks(values.shape):
+    for rows in row_slices(values.shape):
         hashes[rows] = _bits(values[rows]) @ weights
     return hashes
 

@@ -1,8 +1,6 @@
 """From a table as people have it to a matrix of features, the same way at training and at prediction."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -13,14 +11,13 @@ from corrpipe.contracts.backend import Features
 from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.tables import matrices
-from corrpipe.tables.features.columns import Column, ColumnKind
-from corrpipe.tables.features.kinds import REASONS, judge
+from corrpipe.tables.features.columns import Column
+from corrpipe.tables.features.kinds import REASONS, choose_column
 from corrpipe.tables.features.unreadable import merge_notices, unreadable
 from corrpipe.tables.names import counted, listed, match_columns, unique_names
 from corrpipe.tables.values.spelling import Origin
 
 FORMAT_VERSION = 1
-__all__ = ["Encoder", "merge_notices"]
 
 
 @dataclass(frozen=True)
@@ -37,11 +34,8 @@ class Encoder:
     notices: list[Notice] = field(default_factory=list, compare=False)
 
     @classmethod
-    def fit(cls, X: Any, *, ignore: Iterable[str] = ()) -> "Encoder":
-        """Choose each column's encoding. A DataFrame loses its ids, free text and constant columns.
-
-        `ignore` takes names and shell-style patterns.
-        """
+    def fit(cls, X: Any) -> "Encoder":
+        """Choose each column's encoding. A DataFrame loses its ids, free text and constant columns."""
         by_name = isinstance(X, pd.DataFrame)
         table = X if by_name else matrices.as_matrix(X)
         for size, what in zip(table.shape, ("sample(s)", "feature(s)"), strict=True):
@@ -55,24 +49,22 @@ class Encoder:
             return cls(tuple(Column(name, "number") for name in inputs), inputs, by_name)
 
         frame = table if by_name else pd.DataFrame(table)
-        origin, patterns = Origin.of(frame), list(ignore)
+        origin = Origin.of(frame)
         encodings, notices = [], []
         left_out: dict[str, list[str]] = {}
         for name, (_, column) in zip(inputs, frame.items(), strict=True):
-            if any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns):
-                continue
             declared = origin.types.get(name)
-            judged = judge(column, name, origin.spelling_of(name), declared)
-            if judged.useless and by_name and not declared:
-                left_out.setdefault(judged.useless, []).append(name)
+            choice = choose_column(column, name, origin.spelling_of(name), declared)
+            if choice.useless and by_name and not declared:
+                left_out.setdefault(choice.useless, []).append(name)
             else:
-                encodings.append(judged.column)
-                notices += [judged.notice] if judged.notice else []
+                encodings.append(choice.column)
+                notices += [choice.notice] if choice.notice else []
         omissions = [
             Notice(code, f"Left out as {REASONS[code]}: {listed(names)}.") for code, names in left_out.items()
         ]
         if not encodings:
-            why = " ".join(notice.message for notice in omissions) or "All are ignored."
+            why = " ".join(notice.message for notice in omissions)
             raise InputError(
                 f"No column is left to learn from. {why} Add feature columns, or keep one of these by "
                 "giving its type in data.read.types."
@@ -88,10 +80,6 @@ class Encoder:
     def names(self) -> list[str]:
         """A name for each encoded column. A date gives several."""
         return [name for column in self.encodings for name in column.names]
-
-    @property
-    def kinds(self) -> dict[str, ColumnKind]:
-        return {column.name: column.kind for column in self.encodings}
 
     @property
     def levels(self) -> tuple[int, ...]:

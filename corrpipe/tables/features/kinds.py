@@ -38,7 +38,9 @@ class ColumnChoice:
     notice: Notice | None = None
 
 
-def judge(column: pd.Series, name: str, spelling: Spelling, declared: str | None = None) -> ColumnChoice:
+def choose_column(
+    column: pd.Series, name: str, spelling: Spelling, declared: str | None = None
+) -> ColumnChoice:
     """Choose a column's encoding, from its cells and its name alone."""
     if column.dtype.kind == "c":
         raise InputError(f"Complex data not supported: column {name!r}. Split it into two real columns.")
@@ -52,15 +54,15 @@ def judge(column: pd.Series, name: str, spelling: Spelling, declared: str | None
     text = cells.to_text(column)
     if not isinstance(column.dtype, pd.CategoricalDtype) and (spelt := spelt_kind(text, spelling)):
         return _quantity(column, spelt, parse(text, spelt, spelling, name, column.index), name)
-    judged = _words(text, name, spelling)
+    choice = _words(text, name, spelling)
     sample = sample_of(text)
     if len(sample) > _FEWEST_IDS and column.dtype != "category" and plain_numbers(sample) is not None:
         message = (
             f"Column {name!r} was taken as categories, since its numbers look like codes (such as 007). "
             "If they are quantities, set its type to number in data.read.types."
         )
-        return replace(judged, notice=Notice("code_column", message))
-    return judged
+        return replace(choice, notice=Notice("code_column", message))
+    return choice
 
 
 def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> ColumnChoice:

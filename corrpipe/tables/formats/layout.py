@@ -107,8 +107,10 @@ def find_header(rows: Sequence[Row], path: Path, given: int | None, usual: int |
             f"Line {below.pop(0)} of {path.name} was skipped, as it has units or dashes in place of data."
         )
         notices.append(Notice("units_row", message))
-    start = below[0] if below else None
-    return Header(unique_names(names), lines[index], start, notices + repeated_names(names))
+    if repeats := [name for name, count in Counter(names).items() if name and count > 1]:
+        message = f"The header repeats {listed(repeats)}. Later ones are numbered, as in '{repeats[0]}.1'."
+        notices.append(Notice("repeated_columns", message))
+    return Header(unique_names(names), lines[index], below[0] if below else None, notices)
 
 
 def lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
@@ -120,14 +122,6 @@ def lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
         and len({row[0] for row in body}) == len(body)
         and (len(body) >= 5 or body[0][0] == "1")
     )
-
-
-def repeated_names(names: Sequence[str]) -> list[Notice]:
-    repeats = [name for name, count in Counter(names).items() if name and count > 1]
-    if not repeats:
-        return []
-    message = f"The header repeats {listed(repeats)}. Later ones are numbered, as in '{repeats[0]}.1'."
-    return [Notice("repeated_columns", message)]
 
 
 def data_rows(batches: Iterator[pa.Table], path: Path, notices: list[Notice]) -> Iterator[pa.Table]:

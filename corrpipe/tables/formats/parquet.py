@@ -157,7 +157,7 @@ def _part_files(path: Path) -> list[Path]:
     """The files of a Parquet table in the order of its rows: `part.2` comes before `part.10`."""
     if not path.is_dir():
         return [path]
-    files = [
+    files = [  # pyarrow's own search follows links to folders, and would count their rows twice.
         file
         for file in path.rglob("*")
         if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
@@ -166,6 +166,14 @@ def _part_files(path: Path) -> list[Path]:
     if not parts:
         raise InputError(f"{path} is a folder without Parquet files. Name the file that holds the table.")
     return sorted(parts, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(40), file.as_posix()))
+
+
+def is_partitioned(path: Path) -> bool:
+    """Whether this is a Parquet table, of which workers can each read a part."""
+    try:
+        return path.is_dir() or (path.is_file() and is_parquet(path))
+    except (OSError, ValueError):  # The ordinary reader explains what is wrong with the path.
+        return False
 
 
 def is_parquet(file: Path) -> bool:

@@ -136,6 +136,7 @@ def _is_mostly_utf8(path: Path) -> bool:
 
 
 def _decompressor(raw: io.BufferedReader, path: Path) -> Any:
+    """pandas, pyarrow and fsspec choose by a file's name, which downloads often get wrong."""
     head = raw.peek(10)
     if head.startswith(b"\x1f\x8b"):
         return gzip.open(raw)

@@ -120,7 +120,7 @@ def _spelling(options: ReadOptions, separator: str | None) -> Spelling:
 def _declared_types(names: list[str], options: ReadOptions, usual: ReadOptions) -> dict[str, str]:
     inherited = {found: usual.types[name] for name, found in match_columns(list(usual.types), names).items()}
     return inherited | {
-        find_column(name, names, "data.read.types"): kind for name, kind in options.types.items()
+        find_column(name, names, "the table", "data.read.types"): kind for name, kind in options.types.items()
     }
 
 

@@ -6,7 +6,9 @@ import pytest
 from scipy import sparse
 
 from corrpipe.errors import InputError
-from corrpipe.tables.features.encoder import Encoder, merge_notices
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.features.unreadable import merge_notices
+from tests.tables.support import kinds_of
 
 ROWS = 300
 
@@ -36,7 +38,7 @@ def test_each_kind_is_recognised_and_the_frame_is_untouched(frame):
     encoder = Encoder.fit(frame)
     features = encoder.transform(frame)
     pd.testing.assert_frame_equal(frame, before)
-    assert " ".join(encoder.kinds.values()) == "number number category boolean date number category"
+    assert " ".join(kinds_of(encoder).values()) == "number number category boolean date number category"
     assert encoder.names[4:8] == ["since", "since (month)", "since (weekday)", "since (hour)"]
     assert features.levels == (0, 0, 3, 0, 0, 0, 0, 0, 0, 3)
     assert (features.values.dtype, features.values.flags.c_contiguous) == (np.float32, True)
@@ -147,7 +149,7 @@ def test_a_few_words_among_numbers_are_missing_aloud():
         {"x": [*(f"{row}.5" for row in range(30)), "refused"], "few": ["1", "2", "3+"] * 10 + ["1"]}
     )
     encoder = Encoder.fit(frame)
-    assert encoder.kinds == {"x": "number", "few": "category"}
+    assert kinds_of(encoder) == {"x": "number", "few": "category"}
     assert "'refused'; the first is row 30" in encoder.notices[0].message
 
 
@@ -158,7 +160,7 @@ def test_many_padded_numbers_are_categories_aloud():
 
 def test_letters_that_are_codes_are_not_booleans():
     frame = pd.DataFrame({"codes": ["n", "f", "t"], "pair": ["t", "f", "t"]})
-    assert Encoder.fit(frame).kinds == {"codes": "category", "pair": "boolean"}
+    assert kinds_of(Encoder.fit(frame)) == {"codes": "category", "pair": "boolean"}
 
 
 def test_a_hundred_thousand_categories_that_repeat_are_kept(rng):
@@ -206,7 +208,7 @@ def test_a_sparse_matrix_stays_sparse_and_unchanged():
 def test_odd_objects_and_repeated_names_are_taken():
     frame = pd.DataFrame([[{"a": 1}, 1, b"\xff"], [[2], 2, "\ud800"]], columns=["x", "x", "y"], dtype=object)
     encoder = Encoder.fit(frame)
-    assert encoder.kinds == {"x": "category", "x.1": "number", "y": "category"}
+    assert kinds_of(encoder) == {"x": "category", "x.1": "number", "y": "category"}
     assert not np.isnan(encoder.transform(frame).values).any()
 
 

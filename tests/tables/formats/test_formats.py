@@ -18,6 +18,7 @@ from corrpipe.tables.formats.workbook import _sheet_xml
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import read_batches, read_table, stack
+from tests.tables.support import kinds_of
 
 FRAME = pd.DataFrame(
     {
@@ -224,4 +225,4 @@ def test_the_public_tables_read_unedited(data_dir, name, label, positive, rows, 
     encoder = Encoder.fit(frame)
     assert (len(frame), labels.values.sum()) == (rows, positives)
     assert set(frame) - set(encoder.columns) == left_out
-    assert {encoder.kinds[column] for column in numbers} == {"number"}
+    assert {kinds_of(encoder)[column] for column in numbers} == {"number"}

@@ -9,6 +9,7 @@ from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.formats import delimited
 from corrpipe.tables.values.cells import loose_keys
 from corrpipe.tables.values.parsing import read_numbers
+from tests.tables.support import kinds_of
 
 NUMBERS = {
     "1,234.5": 1234.5,
@@ -110,7 +111,7 @@ def test_a_doubt_is_refused_with_the_setting_that_settles_it(read, content, sett
     with pytest.raises(InputError, match=rf"'x' has '.*' in row 0.*data\.read\.{setting}") as raised:
         Encoder.fit(frame)
     assert raised.value.key == f"data.read.{setting}"
-    assert Encoder.fit(frame, ignore=["x"]).columns == ["k"]
+    assert Encoder.fit(frame[["k"]]).columns == ["k"]
     for choice, value in choices.items():
         assert read(content, **{setting: choice}).frame["x"][0] == value
 
@@ -139,7 +140,7 @@ def test_codes_keep_their_digits_unless_declared_numbers(read):
     content = "zip,card,k\n007,12345678901234567891,1\n120,12345678901234567892,2\n"
     assert read(content).frame.loc[0].tolist() == ["007", "12345678901234567891", 1]
     frame = read(content, types={"ZIP": "number", "k": "category"}).frame
-    assert Encoder.fit(frame).kinds == {"zip": "number", "card": "category", "k": "category"}
+    assert kinds_of(Encoder.fit(frame)) == {"zip": "number", "card": "category", "k": "category"}
     with pytest.raises(InputError, match="Did you mean 'card'"):
         read(content, types={"crad": "number"})
 

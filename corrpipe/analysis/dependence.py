@@ -24,7 +24,7 @@ FALSE_ALARMS = 0.005
 CLIMB = 1.5
 
 
-def from_labels(features: Features, margins: Floats, labels: Floats) -> dict[int, float]:
+def steps_in_plateaus(features: Features, margins: Floats, labels: Floats) -> dict[int, float]:
     """Columns that split the clear rows of a class into two groups, each flat, but at different levels.
 
     A group that is merely less clear has a label rate that still climbs with the margin, and is passed over.
@@ -48,7 +48,9 @@ def from_labels(features: Features, margins: Floats, labels: Floats) -> dict[int
     return found
 
 
-def from_checks(features: Features, labels: Floats, truth: Floats, weights: Floats) -> dict[int, float]:
+def errors_among_checks(
+    features: Features, labels: Floats, truth: Floats, weights: Floats
+) -> dict[int, float]:
     """Columns that predict a wrong label within a true class."""
     splits = list(_splits(features))
     needed = ndtri(1 - 2 * FALSE_ALARMS / (4 * max(len(splits), 1)))
