@@ -43,10 +43,16 @@ class Gain:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The figures on `data.test`."""
+    """The figures on `data.test`.
+
+    `verdict` is the run's, or `uncertain` for the `reasons` given, or `verified` where a truth alone judges
+    the rows. It is None in a result that was stored without one.
+    """
 
     rows: int
     metrics: Figures
+    verdict: Verdict | None = None
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class Result:
     - `learning`: `step`, `loss`
 
     `score_range` is the floor and the ceiling of the corrupted probability. `sensitivity` maps the name of
-    a rate to columns: that rate across its plausible range, and each metric at that rate.
+    a rate to columns: that rate across its interval, and each metric at that rate.
     """
 
     rows: int

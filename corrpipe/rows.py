@@ -32,10 +32,12 @@ class Rows:
     groups: Any = None
 
     #: The true label that a check found, or NaN. A checked row `stands_for` that many rows, and is `sampled`
-    #: if it was drawn at random.
+    #: if it was drawn at random: in the round numbered `rounds`, of which a share was `skipped`.
     answers: Floats = _LATER
     stands_for: Floats = _LATER
     sampled: Mask = _LATER
+    rounds: Ints = _LATER
+    skipped: Floats = _LATER
 
     features: Features = _LATER
     #: A group together with the copies of its rows. A unit stays in one fold, and in one bootstrap block.
@@ -53,6 +55,8 @@ class Rows:
             ("answers", np.nan),
             ("stands_for", 0.0),
             ("sampled", False),
+            ("rounds", np.int8(0)),
+            ("skipped", np.float32(0)),
             ("measured", True),
         ):
             if getattr(self, name) is None:

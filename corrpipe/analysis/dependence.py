@@ -1,17 +1,13 @@
-"""Finding the columns that the noise seems to depend on."""
+"""Finding the columns that the noise depends on, from the model's own plateaus or from checked rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
-from corrpipe.contracts import Features, Floats, Mask
-from corrpipe.errors import Notice
+from corrpipe.contracts import Features, Floats, Ints, Mask
 from corrpipe.inference.contradictions import association
 
-#: Later columns are not searched. This bounds the time, and the price of testing many.
-MOST_COLUMNS = 1_000
 #: The fewest rows in a group. Its top third then has a standard error of at most 9 points.
 LEAST_ROWS = 100
 #: The least step in the label rate that counts. In a large table a smaller one is significant even where a
@@ -29,23 +25,23 @@ def steps_in_plateaus(features: Features, margins: Floats, labels: Floats) -> di
 
     A group that is merely less clear has a label rate that still climbs with the margin, and is passed over.
     """
-    order = np.argsort(margins, kind="stable")
-    labels = labels[order]
-    excess = np.cumsum(labels - labels.mean())
-    middle = int(np.argmin(excess)) + 1  # where the label rate crosses its mean
-    sides = [
-        (slice(middle, None), labels[middle:]),
-        (slice(middle - 1, None, -1), 1 - labels[middle - 1 :: -1]),
-    ]
-    splits = list(_splits(features))
+    sides, splits = halves(margins, labels).values(), list(_splits(features))
     needed = ndtri(1 - FALSE_ALARMS / (4 * max(len(splits), 1)))
     found: dict[int, float] = {}
     for column, inside in splits:
         for rows, agree in sides:
-            member = inside[order[rows]]
+            member = inside[rows]
             if (z := _step_between(agree[member], agree[~member])) > needed:
                 found[column] = max(z, found.get(column, 0))
     return found
+
+
+def halves(margins: Floats, labels: Floats) -> dict[str, tuple[Ints, Floats]]:
+    """For each end: the rows on its side, the clearest last, and whether their labels agree with it."""
+    order = np.argsort(margins, kind="stable")
+    middle = int(np.argmin(np.cumsum(labels[order] - labels.mean()))) + 1  # where the rate crosses its mean
+    upper, lower = order[middle:], order[middle - 1 :: -1]
+    return {"ceiling": (upper, labels[upper]), "floor": (lower, 1 - labels[lower])}
 
 
 def errors_among_checks(
@@ -60,13 +56,6 @@ def errors_among_checks(
             if (z := abs(association(inside[among].astype(float), labels[among], weights[among]))) > needed:
                 found[column] = max(z, found.get(column, 0))
     return found
-
-
-def notice(found: dict[int, float], names: Sequence[str]) -> Notice:
-    strongest = sorted(found, key=found.__getitem__, reverse=True)[:5]
-    listed = ", ".join(repr(names[column]) for column in strongest)
-    message = f"The noise seems to depend on the features: the share of wrong labels varies with {listed}."
-    return Notice("feature_dependent_noise", message)
 
 
 def _step_between(one: Floats, two: Floats) -> float:
@@ -88,9 +77,7 @@ def _step_between(one: Floats, two: Floats) -> float:
 
 def _splits(features: Features) -> Iterator[tuple[int, Mask]]:
     """Each number column at its median, each category column by its commonest values, and blanks."""
-    values = features.values[:, :MOST_COLUMNS]
-    values = values.toarray() if sparse.issparse(values) else values
-    for column, cells in enumerate(np.ascontiguousarray(values.T)):
+    for column, cells in enumerate(np.ascontiguousarray(features.values.T)):
         blank = np.isnan(cells)
         if blank.all():
             continue

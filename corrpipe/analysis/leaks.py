@@ -1,64 +1,59 @@
-"""Finding a column that gives the label away."""
-
-from collections.abc import Sequence
+"""How far each column alone gives the label away."""
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
+from scipy.stats import rankdata
 
-from corrpipe.contracts import Features, Floats, Ints, Mask
-from corrpipe.errors import Notice
-from corrpipe.tables.names import listed
+from corrpipe.analysis.columns import Columns
+from corrpipe.contracts import Floats, Ints
+from corrpipe.maths.tally import exact_auc
 
-_ROWS_PER_CLASS = 1000
-_FEWEST_PER_CLASS = 10
-_GIVEAWAY_AUC = 0.98
-_GIVEAWAY_CORRELATION = 0.999
-
-
-def giveaways(features: Features, pos: Floats, neg: Floats, names: Sequence[str]) -> list[Notice]:
-    """A warning if a column alone all but fixes the label, judged on a sample of the rows."""
-    rng = np.random.default_rng(0)
-
-    def some(mask: Mask) -> Ints:
-        rows = np.flatnonzero(mask)
-        return rng.choice(rows, min(len(rows), _ROWS_PER_CLASS), replace=False)
-
-    is_soft = bool(((pos > 0) & (neg > 0)).any())
-    samples = [some(pos > 0)] if is_soft else [some(pos > 0), some(neg > 0)]
-    if min(map(len, samples)) < _FEWEST_PER_CLASS:
-        return []
-    rows = np.concatenate(samples)
-    target = pos[rows] / (pos[rows] + neg[rows])
-    values, columns = features.values[rows], np.arange(len(names))
-    if sparse.issparse(values):
-        columns = np.flatnonzero(values.getnnz(axis=0) >= 0.9 * min(map(len, samples)))
-        values = values[:, columns].toarray()
-    values = np.where(np.isnan(values), -np.inf, values).astype(np.float64)
-    for place, column in enumerate(columns):
-        if features.levels[column]:
-            values[:, place] = _rate_among_others(values[:, place], target)
-    ranks = pd.DataFrame(values).rank().to_numpy() - (len(rows) + 1) / 2
-    if is_soft:
-        order = pd.Series(target).rank().to_numpy() - (len(rows) + 1) / 2
-        scale = np.linalg.norm(order) * np.linalg.norm(ranks, axis=0)
-        telling = np.abs(order @ ranks) > _GIVEAWAY_CORRELATION * scale
-    else:
-        lead = ranks[target == 1].mean(axis=0) / len(samples[1])  # AUC − 1/2, by Mann and Whitney
-        is_category = np.asarray(features.levels)[columns] > 0
-        telling = np.where(is_category, lead, np.abs(lead)) >= _GIVEAWAY_AUC - 0.5
-    if not telling.any():
-        return []
-    message = (
-        f"The label is all but given away by {listed(names[j] for j in columns[telling])}. If such a column "
-        "is derived from the label, or is not known at prediction, add it to data.ignore: it would hide the "
-        "noise and flatter every figure."
-    )
-    return [Notice("label_leak", message)]
+#: With fewer rows of a label, a column may separate them by chance.
+FEWEST_OF_A_LABEL = 10
+#: The AUC from which a column draws a warning, and that from which a code does: a flag that differs from the
+#: label in one row of 20 has 0.95. Less would name the best feature of many an honest table.
+GIVEAWAY, GIVEAWAY_CODE = 0.98, 0.94
+#: The same for a label that is a degree, as a rank correlation. Honest features come close to 1.
+GIVEAWAY_CORRELATION = 0.999
+#: Enough bins to show a leak that is not monotone, such as an amount that is 0 for one label.
+BINS = 32
 
 
-def _rate_among_others(codes: Floats, target: Floats) -> Floats:
-    """For each row, the mean target of the other rows of its category."""
-    _, category, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    others = np.bincount(category, target)[category] - target
-    return np.asarray((others + target.mean()) / sizes[category])
+def strengths(columns: Columns, labels: Floats) -> Floats:
+    """Each column's AUC against yes/no labels, by its order or by its groups. 1 means perfect separation."""
+    pos = labels == 1
+    if min(pos.sum(), (~pos).sum()) < FEWEST_OF_A_LABEL:
+        return np.full(len(columns), 0.5)
+    by_order = np.zeros(len(columns))
+    for j in np.flatnonzero(np.array(columns.features.levels) == 0):
+        codes = columns.codes[:, j]
+        ones, zeros = (np.bincount(codes[rows], minlength=columns.values[j]) for rows in (pos, ~pos))
+        by_order[j] = 0.5 + abs(ones @ (np.cumsum(zeros) - zeros / 2) / (ones.sum() * zeros.sum()) - 0.5)
+    return np.maximum(by_order, [_by_groups(columns.groups(j, BINS), labels) for j in range(len(columns))])
+
+
+def giveaways(columns: Columns, strength: Floats) -> Ints:
+    return np.flatnonzero(strength >= np.where(columns.is_coded, GIVEAWAY_CODE, GIVEAWAY))
+
+
+def copies_of_degrees(columns: Columns, labels: Floats) -> Ints:
+    """The columns that rank the rows as a label that is a degree does."""
+    if len(labels) < FEWEST_OF_A_LABEL:
+        return np.empty(0, dtype=int)
+    ranks = columns.ranks.astype(float)
+    for j in np.flatnonzero(columns.features.levels):
+        codes = columns.codes[:, j]
+        others = np.bincount(codes, labels)[codes] - labels
+        ranks[:, j] = rankdata((others + labels.mean()) / np.bincount(codes)[codes])
+    ranks, order = ranks - ranks.mean(axis=0), rankdata(labels) - (len(labels) + 1) / 2
+    scale = np.linalg.norm(order) * np.linalg.norm(ranks, axis=0)
+    return np.flatnonzero(np.abs(order @ ranks) > GIVEAWAY_CORRELATION * scale + 1e-9)
+
+
+def _by_groups(groups: Ints, labels: Floats) -> float:
+    """The AUC of the label rate among the other rows of a row's group."""
+    sizes, pos = np.bincount(groups), np.bincount(groups, labels)
+    sizes, pos = sizes[sizes > 0], pos[sizes > 0]
+    rates = (np.concatenate([pos - 1, pos]) + labels.mean()) / np.tile(sizes, 2)
+    auc = exact_auc(rates, np.concatenate([pos, 0 * pos]), np.concatenate([0 * pos, sizes - pos]))
+    is_pure = not (pos * (sizes - pos)).any()  # Groups of one row tell nothing, and spoil only the AUC.
+    return 1.0 if is_pure and auc >= GIVEAWAY else auc

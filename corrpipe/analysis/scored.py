@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints, Mask, NoiseModel
+from corrpipe.contracts import Floats, Ints, NoiseModel
 from corrpipe.errors import Notice
 from corrpipe.inference.summary import Summary, summarise
 from corrpipe.maths.bootstrap import random_blocks
@@ -17,8 +17,9 @@ from corrpipe.rows import Rows
 from corrpipe.tables.hashing import Purpose, uniform
 
 T = TypeVar("T")
-#: Enough rows to show a column that the noise follows, at a cost that does not grow with the table.
-MOST_SCREENED_ROWS = 20_000
+#: Enough rows to show a column that the noise follows, at a cost that does not grow with the table. A rare
+#: label takes more rows, and a wide table gets fewer.
+SCREENED_ROWS, SCREENED_RARE_ROWS, SCREENED_CELLS, FEWEST_SCREENED = 20_000, 300, 4_000_000, 3_000
 
 
 class Serial:
@@ -58,9 +59,9 @@ class Scored:
         """Rows in memory. With `names`, a sample of them keeps its features."""
         rows, sample = replace(rows, blocks=random_blocks(len(rows), rows.units, seed)), None
         if names:
-            spaced, chosen = one_of_each_unit(rows), np.zeros(len(rows), dtype=bool)
-            chosen[spaced[:: 1 + len(spaced) // MOST_SCREENED_ROWS]] = True
-            sample = screening_sample(rows, chosen)
+            measured = np.count_nonzero(rows.measured)
+            share = screened_rows(np.mean(rows.labels == 1), len(names)) / measured
+            sample = screening_sample(rows, share, seed)
         return cls([rows.without_columns()], seed, sample=sample, names=names, **details)
 
     def total(self, function: Callable[[Rows], T], add: Callable[[T, T], T] = operator.add) -> T:
@@ -98,14 +99,14 @@ class Scored:
         return list(self.workers.total(masses, self.pieces, partial(np.append, axis=1), ask))
 
 
-def one_of_each_unit(rows: Rows) -> Ints:
-    """Measured rows that are independent of each other."""
-    at = np.flatnonzero(rows.measured)
-    return at if rows.units is None else at[np.unique(rows.units[at], return_index=True)[1]]
+def screened_rows(base_rate: float, columns: int) -> int:
+    wanted = max(SCREENED_ROWS, SCREENED_RARE_ROWS / max(min(base_rate, 1 - base_rate), 1e-9))
+    return int(max(min(wanted, SCREENED_CELLS / columns), FEWEST_SCREENED))
 
 
-def screening_sample(rows: Rows, chosen: Mask) -> Rows:
-    """The chosen rows, which alone count as measured, and the random sample of checked rows."""
+def screening_sample(rows: Rows, share: float, seed: int) -> Rows:
+    """This share of the measured rows, which alone count as measured, and the random sample of checks."""
+    chosen = rows.measured & (uniform(rows.positions, seed, Purpose.SEARCH) < share)
     return replace(rows, columns=None, measured=chosen).take(chosen | rows.sampled)
 
 

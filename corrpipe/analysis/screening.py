@@ -1,21 +1,115 @@
 """Looking through a sample's features for what would discredit the estimate of the noise."""
 
-from corrpipe.analysis import dependence
-from corrpipe.analysis.leaks import giveaways
-from corrpipe.analysis.scored import Scored, one_of_each_unit
+from collections.abc import Sequence
+
+import numpy as np
+
+from corrpipe.analysis import dependence, leaks
+from corrpipe.analysis.columns import Columns
+from corrpipe.analysis.near_copies import has_near_copies
+from corrpipe.analysis.rivals import Opinion, nominees, second_opinion
+from corrpipe.analysis.scored import Scored
+from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
+from corrpipe.inference.from_labels import Doubts
 from corrpipe.inference.method import Method
+from corrpipe.rows import Rows
+
+#: The AUC from which a rival is trained without a column, and that from which it is without a code: a flag
+#: that differs from the label in one row of 4 has 0.75. Less only costs time.
+STRONG, STRONG_CODE = 0.87, 0.75
+
+_IGNORE = "If it is derived from the label, or is not known at prediction, add it to data.ignore"
+NEAR_COPIES = Notice(
+    "near_copies",
+    "Many rows are near-copies of each other with the same label, such as snapshots of one customer. A model "
+    "learns their labels by heart, right or wrong. Name what they share as data.group (in Python, groups).",
+)
 
 
-def screen(scored: Scored, method: Method) -> tuple[list[Notice], list[Notice]]:
-    """Warnings of a leak, and of noise that follows a column."""
+def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
+    """What to doubt, and the warnings that say why."""
     if scored.sample is None:
-        return [], []
-    rows, found = scored.sample.take(one_of_each_unit(scored.sample)), {}
-    leaks = giveaways(rows.features, *rows.masses(method.noise), scored.names)
-    # A caller's scores may miss what a column knows of the class, so only checks can judge columns then.
-    if method.yes_no and scored.scale == "margin":
-        found = dependence.steps_in_plateaus(rows.features, rows.scores, rows.labels)
-    if method.yes_no and len(rows := scored.sample.take(scored.sample.sampled)):
-        found |= dependence.errors_among_checks(rows.features, rows.labels, rows.answers, rows.stands_for)
-    return leaks, [dependence.notice(found, scored.names)] if found else []
+        return Doubts(), []
+    rows = scored.sample.take(scored.sample.measured)
+    columns = Columns.of(rows.features, scored.names, rows.labels)
+    if not method.yes_no:
+        return Doubts(), _giveaway(columns, leaks.copies_of_degrees(columns, rows.labels).tolist())
+
+    # A caller's scores were not learned from these columns, so a rival would tell nothing about them.
+    is_ours, strength = scored.scale == "margin", leaks.strengths(columns, rows.labels)
+    on_leaks = _without_the_strongest(columns, rows, method, strength) if is_ours else Opinion()
+    flattering = _leaks(columns, strength, on_leaks) if is_ours else []
+    warnings = [] if flattering else _giveaway(columns, leaks.giveaways(columns, strength).tolist())
+    flattering += [NEAR_COPIES] * has_near_copies(columns, rows)
+
+    on_noise, followed = Opinion(), []
+    if is_ours and not flattering:
+        on_noise = _without_the_uneven(columns, rows, method, strength)
+        followed = [columns.names[j] for j in (*on_noise.culprits, *_steps(columns, rows))]
+    uneven = _followed([*followed, *_among_checks(scored)])
+    doubts = Doubts(
+        about_estimates=[notice.message for notice in uneven],
+        about_scores=[notice.message for notice in flattering],
+        other_ends={**on_noise.ends, **on_leaks.ends},
+    )
+    return doubts, [*flattering, *warnings, *uneven]
+
+
+def _without_the_strongest(columns: Columns, rows: Rows, method: Method, strength: Floats) -> Opinion:
+    """All strong columns go first, since a leak may have a twin. Then those near the best, then the best."""
+    strong = np.flatnonzero(strength >= np.where(columns.is_coded, STRONG_CODE, STRONG))
+    near_best = strong[1 - strength[strong] <= 2 * (1 - strength.max())]
+    best = strong[strength[strong] == strength.max()]
+    return second_opinion(columns, rows, method, strong, near_best, best, strong[columns.is_coded[strong]])
+
+
+def _without_the_uneven(columns: Columns, rows: Rows, method: Method, strength: Floats) -> Opinion:
+    """They go together, since a date has several columns. Those that say much of the class stay at first."""
+    uneven = nominees(columns, rows, method)
+    weak = uneven[strength[uneven] - 0.5 < (strength.max() - 0.5) * 0.6]
+    return second_opinion(columns, rows, method, weak, uneven)
+
+
+def _leaks(columns: Columns, strength: Floats, opinion: Opinion) -> list[Notice]:
+    if opinion.culprits:
+        message = (
+            f"The label is wholly or partly copied by {columns.listed(opinion.culprits)}: the other columns "
+            f"alone show clearly more noise. {_IGNORE}."
+        )
+    elif (perfect := np.flatnonzero(strength > 1 - 1e-9)).size:
+        message = (
+            f"The labels are separated perfectly by {columns.listed(perfect)}, which hides whether they are "
+            f"right. {_IGNORE}; if it names a customer or the like, make it data.group."
+        )
+    else:
+        return []
+    return [Notice("label_leak", message)]
+
+
+def _giveaway(columns: Columns, found: Sequence[int]) -> list[Notice]:
+    message = (
+        f"The label is all but given away by {columns.listed(found)}. {_IGNORE}: it would hide the noise and "
+        "flatter every figure."
+    )
+    return [Notice("label_leak", message)] if found else []
+
+
+def _steps(columns: Columns, rows: Rows) -> list[int]:
+    at = np.arange(len(rows)) if rows.units is None else np.unique(rows.units, return_index=True)[1]
+    found = dependence.steps_in_plateaus(columns.features.take(at), rows.scores[at], rows.labels[at])
+    return sorted(found, key=found.__getitem__, reverse=True)
+
+
+def _among_checks(scored: Scored) -> list[str]:
+    if scored.sample is None or not len(rows := scored.sample.take(scored.sample.sampled)):
+        return []
+    columns = Columns.of(rows.features, scored.names, 1.0 * (rows.labels != rows.answers))
+    found = dependence.errors_among_checks(columns.features, rows.labels, rows.answers, rows.stands_for)
+    return [columns.names[j] for j in sorted(found, key=found.__getitem__, reverse=True)]
+
+
+def _followed(names: Sequence[str]) -> list[Notice]:
+    listed = ", ".join(map(repr, list(dict.fromkeys(names))[:5]))
+    message = f"The noise seems to depend on the features: the share of wrong labels varies with {listed}."
+    return [Notice("feature_dependent_noise", message)] if names else []

@@ -26,6 +26,8 @@ def init(
 
         starter = write_first_pipeline(table, label, noise, out, parse_overrides(overrides or ()))
     command = "corrpipe run" if out == PIPELINE else f"corrpipe run {shlex.quote(str(out))}"
+    for notice in starter.notices:
+        terminal.warn(notice.message)
     if starter.question is not None:
         terminal.warn(f"{out} needs one edit before it runs. {starter.question}")
     print(f"Wrote {out}, with noise: {starter.noise}. Check that this fits your labels, and then: {command}")

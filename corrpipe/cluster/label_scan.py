@@ -6,6 +6,7 @@ distinct cells with their counts, and the ordinary readers judge those.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ from corrpipe.errors import InputError
 from corrpipe.rows import stacked
 from corrpipe.spec.schema import Data
 from corrpipe.tables.labels.column import read_labels
-from corrpipe.tables.values.cells import distinct_texts, exact_keys, loose, loose_keys, to_text
+from corrpipe.tables.values.cells import distinct_texts, exact_keys, loose_keys, to_text
+from corrpipe.tables.values.matching import rows_holding
 
 MOST_DISTINCT = 10_000
 _WHERE_EXAMPLES = 1_000
@@ -72,7 +74,7 @@ def scan_labels(pieces: Pieces, data: Data, roles: Roles, confidence: bool, piec
     kinds = pd.DataFrame(index=frame.index)
     for name in filter(None, named):
         if confidence and name == roles.label:
-            kinds[name] = np.sign(1 - _confidences(frame[name], name))
+            kinds[name] = np.sign(1 - _confidences(frame[name], name, data.abstain))
         else:
             kinds[name] = to_text(frame[name]).to_pandas().array
     picked = picked_rows(frame, data, roles) if roles.where else np.zeros(len(frame), dtype=bool)
@@ -87,10 +89,10 @@ def _where_examples(frame: pd.DataFrame, picked: Mask, data: Data, roles: Roles,
         return frame[:0]
     shown = ~pd.Series(picked).duplicated().to_numpy()
     for column, values in zip(roles.where, data.test.where.values(), strict=True):
-        keys = pd.Series(loose_keys(frame[column]))
-        new = ~keys.duplicated()
-        early = new.cumsum() <= _WHERE_EXAMPLES // pieces
-        shown |= (new & (early | keys.isin(list(map(loose, values))))).to_numpy()
+        new = ~pd.Series(loose_keys(frame[column])).duplicated().to_numpy()
+        shown |= new & (new.cumsum() <= _WHERE_EXAMPLES // pieces)
+        for rows in rows_holding(frame[column], values):
+            shown[np.flatnonzero(rows)[:1]] = True
     return frame.loc[shown, list(roles.where)]
 
 
@@ -100,6 +102,7 @@ class Codebook:
 
     labels: Mapping[str | None, float] | None
     truth: Mapping[str | None, float] | None
+    abstain: tuple[Any, ...]
 
     @classmethod
     def of(cls, read: Labelled, roles: Roles, confidence: bool) -> "Codebook":
@@ -110,13 +113,14 @@ class Codebook:
         return cls(
             None if confidence and roles.label in read.frame else meanings(roles.label, read.labels),
             None if read.truth is None else meanings(roles.truth, read.truth),
+            read.vocabulary.abstain,
         )
 
     def read(self, frame: pd.DataFrame, roles: Roles) -> tuple[Floats, Floats]:
         """Each row's label and truth, or NaN."""
         truth = _looked_up(frame, roles.truth, self.truth)
         if self.labels is None:
-            return _confidences(frame[roles.label], roles.label), truth
+            return _confidences(frame[roles.label], roles.label, self.abstain), truth
         return _looked_up(frame, roles.label, self.labels), truth
 
 
@@ -127,5 +131,7 @@ def _looked_up(frame: pd.DataFrame, name: str | None, meanings: Mapping[str | No
     return np.array([meanings.get(text, np.nan) for text in (*texts.to_pylist(), None)])[codes]
 
 
-def _confidences(column: pd.Series, name: str) -> Floats:
-    return read_labels(column, "confidence", name=name, rows=column.index, need_both=False).values
+def _confidences(column: pd.Series, name: str, abstain: Sequence[Any]) -> Floats:
+    return read_labels(
+        column, "confidence", abstain=abstain, name=name, rows=column.index, need_both=False
+    ).values

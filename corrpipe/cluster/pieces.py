@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from corrpipe.errors import InputError
@@ -75,6 +76,13 @@ class Pieces:
             frame.attrs = self.head.frame.attrs
         frame.columns, frame.index = pd.Index(asked), pd.RangeIndex(piece.start, piece.start + len(frame))
         return frame
+
+    def as_fingerprinted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table's fingerprint counts INT96 times in nanoseconds, modulo 2⁶⁴."""
+        names = set(frame) & (self.parquet.int96_columns() if self.parquet else set())
+        times = {name: frame[name].to_numpy("datetime64[us]") for name in names}
+        nanos = {name: np.where(np.isnat(at), 1, 1000) * at.view(np.int64) for name, at in times.items()}
+        return frame.assign(**{name: count.view("datetime64[ns]") for name, count in nanos.items()})
 
 
 def _cut(source: Parquet) -> Iterator[Piece]:

@@ -53,7 +53,8 @@ def _count(part: Part, wanted: Ints | None, piece: Piece) -> RowScan:
     # All columns count, so that a review sheet outlives a change of their roles.
     rows = part.read(piece, part.roles.others)
     keys = mixed(rows.positions)
-    columns = [pd.Series(rows.labels), *(rows.columns[name] for name in part.roles.others)]
+    frame = part.pieces.as_fingerprinted(rows.columns)
+    columns = [pd.Series(rows.labels), *(frame[name] for name in part.roles.others)]
     if wanted is None:
         chosen = uniform(rows.positions, part.config.seed, Purpose.SAMPLE) < sample_size(part) / part.rows
     else:

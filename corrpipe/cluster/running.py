@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from corrpipe.analysis.scored import screened_rows
 from corrpipe.cluster.overlap import overlaps
 from corrpipe.cluster.reviewing import read_checked
 from corrpipe.cluster.row_scan import RowScan, scan_rows
@@ -45,6 +46,9 @@ def run_on_cluster(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
 def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Rows]:
     table = open_partitioned(plan.settings, plan.reading, workers)
     scan = scan_rows(table.train, workers)
+    roles = table.train.roles.grouped_by_id(scan.sample.columns)
+    test = table.test and replace(table.test, roles=roles)
+    table = replace(table, train=replace(table.train, roles=roles), test=test)
     if plan.config.inject is not None:
         notices = injection_notices(table.train.rows, scan.rows, scan.positives)
         table = replace(table, notices=(*table.notices, *notices))
@@ -68,9 +72,10 @@ def learn(
 
     progress("Scoring the rows, and estimating the noise and the true metrics")
     measured = int(dealt.uses[Use.MEASURED])
-    scored, test = score(part, layout, fit.scorers[0], measured, workers), None
+    screened = screened_rows(scan.positives / rows, len(layout.encoder.names)) / measured
+    scored, test = score(part, layout, fit.scorers[0], screened, workers), None
     if table.test is not None:
-        test = score(table.test, layout, fit.scorers[0], table.test.rows, workers)
+        test = score(table.test, layout, fit.scorers[0], 0, workers)
         notices = [*overlaps(scored, test, part.roles), *notices]
     scored = replace(scored, notices=[*notices, holdout_notice("On a cluster,", measured, rows)])
     findings = finish(Trained(layout.encoder, fit, scored, test), recipe)

@@ -4,9 +4,8 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
-from corrpipe.analysis.scored import MOST_SCREENED_ROWS, Scored, screening_sample
+from corrpipe.analysis.scored import Scored, screening_sample
 from corrpipe.cluster.pieces import Piece
-from corrpipe.cluster.row_scan import sample_size
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Part
 from corrpipe.cluster.training import Layout
@@ -16,14 +15,12 @@ from corrpipe.errors import Notice
 from corrpipe.learning.model import mean_margin
 from corrpipe.rows import Rows
 from corrpipe.tables.features.unreadable import merge_notices
-from corrpipe.tables.hashing import Purpose, uniform
 from corrpipe.threads import bounded
 
 
-def score(part: Part, layout: Layout, scorer: Scorer, measured: int, workers: Workers) -> Scored:
-    """About `measured` of the rows give the figures."""
-    screened = 0 if part.is_test else min(MOST_SCREENED_ROWS * 9 // 10, sample_size(part))
-    done = list(workers.map(partial(_score, part, layout, scorer, screened / measured), part.pieces.each))
+def score(part: Part, layout: Layout, scorer: Scorer, screened: float, workers: Workers) -> Scored:
+    """`screened` is the share of the measured rows whose features are kept."""
+    done = list(workers.map(partial(_score, part, layout, scorer, screened), part.pieces.each))
     pieces, sample = list(workers.map(itemgetter(0), done)), workers.total(itemgetter(1), done)
     notices = merge_notices(workers.total(itemgetter(2), done))
     return Scored(pieces, layout.split.seed, workers, sample, layout.encoder.names, notices)
@@ -38,7 +35,6 @@ def _score(
     with bounded(1):
         margins = mean_margin([scorer], rows.features)
     rows = replace(rows, scores=margins, measured=part.is_test | (layout.uses(rows) == Use.MEASURED))
-    chosen = rows.measured & (uniform(rows.positions, layout.split.seed, Purpose.SEARCH) < screened)
     named = [name for name in dict.fromkeys((roles.label, roles.id, roles.group)) if name in rows.columns]
     kept = replace(rows.without_columns(), columns=rows.columns[named].copy())
-    return kept, screening_sample(rows, chosen), notices
+    return kept, screening_sample(rows, screened, layout.split.seed), notices

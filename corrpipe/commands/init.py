@@ -1,16 +1,17 @@
 """`corrpipe init`: a first pipeline file for a table."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from corrpipe.analysis import confidences
 from corrpipe.data.preparing import prepare
 from corrpipe.data.sources import read_source
-from corrpipe.errors import InputError
+from corrpipe.errors import InputError, Notice
 from corrpipe.files import atomic_path
 from corrpipe.spec.document import dump_document, dump_value, parse_value
 from corrpipe.spec.plan import Plan, make_plan
@@ -34,6 +35,7 @@ _NOISE_GUIDE = """\
 """
 _MEASURE_GUIDE = "# What the threshold is chosen for: err, ber, f1, cost, ... (see `corrpipe plugins`).\n"
 _DATA_HINTS = {
+    "abstain": 'VALUE  # a label that means "no label", such as -1 or unsure',
     "id": "COLUMN  # carried into the outputs, and never a feature",
     "group": "COLUMN  # rows of one group stay in one fold",
     "ignore": "[COLUMN]  # not features; above all, whatever gives the label away",
@@ -48,6 +50,7 @@ class FirstPipeline:
 
     noise: str
     question: str | None
+    notices: Sequence[Notice] = ()
 
 
 def write_first_pipeline(
@@ -69,21 +72,23 @@ def write_first_pipeline(
     column = source.frame[find_column(source.label, list(source.frame.columns), table.name, "--label")]
     found = {"data.label": column.name, "data.id": _id_column(source.frame, column.name, settings)}
     if noise is None:
-        found["noise"] = _likely_noise(column)
+        found["noise"] = _likely_noise(column, settings.config.data.abstain)
     plan = _plan(Settings(values, folder).amended(found).overridden(overrides))
     del source
 
-    question, open_line = None, ""
+    question, open_line, notices = None, "", []
     try:
-        prepare(plan)
+        labels = prepare(plan).train.labels
+        if plan.recipe.noise.instance.traits.all_positive:
+            notices = confidences.every_row_notices(confidences.sums(labels))
     except InputError as error:
-        if error.key not in ("data.positive", "data.blank") or error.key in overrides:
+        if error.key not in ("data.positive", "data.blank", "data.abstain") or error.key in overrides:
             raise
         question, open_line = str(error), _open_line(error.key, column)
     written = plan.settings.amended({"data.path": relative_path(table, folder)}).values
     with atomic_path(out) as temporary:
         temporary.write_text(_render(written, plan, open_line), encoding="utf-8")
-    return FirstPipeline(plan.params["noise"], question)
+    return FirstPipeline(plan.params["noise"], question, notices)
 
 
 def _plan(settings: Settings) -> Plan:
@@ -99,11 +104,11 @@ def _plan(settings: Settings) -> Plan:
             raise refusal from None
 
 
-def _likely_noise(column: pd.Series) -> str:
+def _likely_noise(column: pd.Series, abstain: list[Any]) -> str:
     """The first noise model that can read the column as it stands."""
     for noise, kind in (("ccn", "binary"), ("pu_censoring", "positive_unlabelled"), ("pconf", "confidence")):
         try:
-            read_labels(column, kind)  # type: ignore[arg-type]
+            read_labels(column, kind, abstain=abstain)  # type: ignore[arg-type]
         except InputError:
             continue
         return noise
@@ -125,6 +130,8 @@ def _open_line(key: str, column: pd.Series) -> str:
         return "  # blank: unlabelled  # NEEDED: rows with a blank label are `unlabelled`, or to `skip`\n"
     values = to_text(column).drop_null().unique().to_pylist()
     shown = dump_value(sorted(values)[:20]) + (" ..." if len(values) > 20 else "")
+    if key == "data.abstain":
+        return f'  # abstain: [VALUE]  # NEEDED: those of {shown} that mean "no label"\n'
     return f"  # positive: [VALUE]  # NEEDED: the positive ones of {shown}\n"
 
 
@@ -133,7 +140,11 @@ def _render(values: Mapping[str, Any], plan: Plan, open_line: str) -> str:
         return "".join(f"{indent}{key}: {dump_value(value)}\n" for key, value in block.items())
 
     data = values["data"]
-    hints = [f"  # {key}: {hint}\n" for key, hint in _DATA_HINTS.items() if key not in data]
+    hints = [
+        f"  # {key}: {hint}\n"
+        for key, hint in _DATA_HINTS.items()
+        if key not in data and not open_line.startswith(f"  # {key}:")
+    ]
     rest = {
         key: value for key, value in values.items() if key not in ("experiment", "data", "noise", "measure")
     }

@@ -21,6 +21,7 @@ from corrpipe.learning.storage import load
 from corrpipe.spec.schema import Compute
 from corrpipe.spec.settings import Settings, current_store
 from corrpipe.spec.validation import validate
+from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.formats.parquet import is_partitioned
 from corrpipe.tables.names import beside, find_column, match_columns
@@ -39,10 +40,12 @@ class Counted:
     rows: int = 0
     positives: int = 0
     notices: list[Notice] = field(default_factory=list)
+    census: Census = field(default_factory=Census)
 
     def add(self, other: "Counted") -> None:
         self.rows += other.rows
         self.positives += other.positives
+        self.census += other.census
         self.notices = merge_notices([*self.notices, *other.notices])
 
 
@@ -90,7 +93,7 @@ def predict_table(
         if pieces is None:
             parts: Iterable[Batch] = in_order(score_batch, chain([first], batches), threads)
         else:
-            model.predict_noting(first.frame)  # An absent column is refused before any worker starts.
+            model.predict_batch(first.frame)  # An absent column is refused before any worker starts.
             needed = (
                 match_columns(model.encoder.columns, headers).values() if model.encoder.by_name else headers
             )
@@ -98,6 +101,7 @@ def predict_table(
             workers = stack.enter_context(open_workers(str(compute.dask), threads, plugins))
             parts = workers.stream(score, pieces.each)
         write_table(_counting(parts, scored), out)
+    scored.notices += model.encoder.drift(scored.census, scored.notices)
     return scored
 
 
@@ -116,14 +120,14 @@ def _score(model: Model, ids: list[str], kept: list[str], batch: Table) -> Batch
     for column in (*ids, *kept):
         names[column] = beside(column, [*OUTPUT_COLUMNS, *names.values()])
     frame = batch.frame
-    predicted, notices = model.predict_noting(frame)
+    predicted, notices, census = model.predict_batch(frame)
     columns = {
         "row": frame.index.to_numpy(),
         **{names[column]: frame[column] for column in ids},
         **{name: predicted[name] for name in OUTPUT_COLUMNS[1:]},
         **{names[column]: frame[column] for column in kept},
     }
-    counts = Counted(len(frame), int(predicted["prediction"].sum()), [*batch.notices, *notices])
+    counts = Counted(len(frame), int(predicted["prediction"].sum()), [*batch.notices, *notices], census)
     return pd.DataFrame(columns, index=frame.index, copy=False), counts
 
 

@@ -15,10 +15,12 @@ from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
+from corrpipe.tables.labels.distinct import blanked
 from corrpipe.tables.names import counted, listed, match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import read_table
-from corrpipe.tables.values.cells import exact_keys, loose, loose_keys
+from corrpipe.tables.values.cells import exact_keys, loose_keys
+from corrpipe.tables.values.matching import rows_holding
 
 
 def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFrame, pd.DataFrame | None]:
@@ -26,9 +28,9 @@ def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFr
     if data.test is None or data.test.where is None:
         return frame, None
     for column, values in zip(roles.where, data.test.where.values(), strict=True):
-        present = set(loose_keys(frame[column])) - {None}
-        for value in values:
-            if loose(value) not in present:
+        for value, rows in zip(values, rows_holding(frame[column], values), strict=True):
+            if not rows.any():
+                present = set(loose_keys(frame[column])) - {None}
                 hint = did_you_mean(str(value), sorted(present)[:1000])
                 raise InputError(f"No row has {value!r} in column {column!r}. {hint}", "data.test.where")
     picked = picked_rows(frame, data, roles)
@@ -45,7 +47,7 @@ def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
     where = (data.test and data.test.where) or {}
     picked = np.full(len(frame), bool(where))
     for column, values in zip(roles.where, where.values(), strict=True):
-        picked &= pd.Series(loose_keys(frame[column])).isin(list(map(loose, values))).to_numpy()
+        picked &= np.any(rows_holding(frame[column], values), axis=0)
     return picked
 
 
@@ -137,7 +139,7 @@ def shared_columns(name: str, test: Iterable[str], train: Iterable[str], roles: 
 
 def _labels(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Floats:
     """Rows of which none has a label are not unlabelled rows: they have no label."""
-    if roles.label not in frame.columns or frame[roles.label].isna().all():
+    if roles.label not in frame.columns or blanked(frame[roles.label], config.data.abstain).isna().all():
         return np.full(len(frame), np.nan)
     return read_given(frame, roles, config, reading, need_both=False).values
 

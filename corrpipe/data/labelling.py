@@ -53,7 +53,9 @@ def given_labels(
             "data.blank",
         )
     read = read_given(frame, roles, config, reading, repeats=repeats)
-    vocabulary = Vocabulary(read.spelling if is_yes_no(kind) else None, data.positive, read.classes)
+    vocabulary = Vocabulary(
+        read.spelling if is_yes_no(kind) else None, data.positive, read.classes, tuple(data.abstain)
+    )
     truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
         truth = None
@@ -64,7 +66,14 @@ def given_labels(
 def read_given(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, **how: Any) -> Labels:
     data, name, kind = config.data, roles.label, _given_kind(config, reading)
     return read_labels(
-        frame[name], kind, positive=data.positive, blank=data.blank, name=name, rows=frame.index, **how
+        frame[name],
+        kind,
+        positive=data.positive,
+        blank=data.blank,
+        abstain=data.abstain,
+        name=name,
+        rows=frame.index,
+        **how,
     )
 
 

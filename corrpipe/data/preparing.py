@@ -60,6 +60,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     source = read_source(settings, reading.scores)
     roles = assign_roles(list(source.frame.columns), config.data, source.label, reading.scores, source.name)
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
+    roles = roles.grouped_by_id(train_rows)
     labelled = injected(given_labels(train_rows, roles, config, reading), config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
     test, test_notices = held_out(settings, source, test_rows, labelled, roles, reading)

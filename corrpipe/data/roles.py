@@ -1,12 +1,17 @@
 """Which column of a table plays which role."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+
+import pandas as pd
 
 from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import Data
 from corrpipe.tables.names import find_column, match_column
+
+#: A column with fewer values than this cannot be dealt into folds, and so is no id of anything.
+FEWEST_IDS = 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,13 @@ class Roles:
     features: tuple[str, ...]
     others: tuple[str, ...]
     notices: tuple[Notice, ...]
+
+    def grouped_by_id(self, frame: pd.DataFrame) -> "Roles":
+        """Where ids repeat among these rows, the rows of one id are a group, unless data.group is given."""
+        if self.group is not None or self.id is None:
+            return self
+        ids = frame[self.id].dropna()
+        return replace(self, group=self.id) if FEWEST_IDS <= ids.nunique() < len(ids) else self
 
 
 def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequence[str], table: str) -> Roles:

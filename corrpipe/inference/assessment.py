@@ -8,15 +8,16 @@ import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
-from corrpipe.inference import caveats, contradictions, curves, figures, messages
+from corrpipe.inference import caveats, contradictions, curves, figures, held_out, messages, sampling
 from corrpipe.inference.decision import decide, score_threshold
 from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows, estimate_from_checks
 from corrpipe.inference.from_labels import Doubts, estimate_from_labels
 from corrpipe.inference.method import Method
+from corrpipe.inference.sensitivity import sensitivity
 from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
-from corrpipe.result import Checked, Figures, HeldOut, Result
+from corrpipe.result import Checked, Figures, HeldOut, Result, Verdict
 
 #: Fewer would verify sooner, with intervals that rest on a handful of answers. The usual size from which a
 #: mean's spread can be read from its own sample.
@@ -57,14 +58,15 @@ class Assessment:
         cut = None if threshold is None else summary.cut_at(threshold)
         self.labels = resample(method, summary)
         self.estimate = unchecked
-        self.conflicts = [] if checked is None else contradictions.impossible_errors(method, checked)
-        if checked is not None and checked.sampled.sum() >= FEWEST_SAMPLED:
-            verified = estimate_from_checks(method, summary, self.labels, checked)
-            self.conflicts += contradictions.disagreements(method, verified, unchecked)
-            self.estimate = replace(verified, contradicts=bool(self.conflicts))
-        elif checked is not None and (corrected := contradictions.within_counts(unchecked, checked)):
-            self.estimate = corrected
-            self.conflicts.append(messages.OUTSIDE_COUNTS)
+        self.conflicts: list[str] = []
+        #: Why rows that claim to be a random sample are not taken as one.
+        self.flaws: list[Notice] = []
+        if checked is not None and (flaw := sampling.inverted(checked)):
+            self.flaws, self.checked = [flaw], replace(checked, sampled=checked.sampled & False)
+            sources: dict[str, Verdict] = dict.fromkeys(unchecked.sources, "uncertain")
+            self.estimate = replace(unchecked, sources=sources, reasons=[flaw.message])
+        elif checked is not None:
+            self._weigh_checks(checked, unchecked)
         self.decision = decide(self.estimate, summary, self.labels, method.measure)
         self.views = self.estimate.views(summary, self.labels)
         self.best_cuts = self.decision.corrected.part_cuts
@@ -72,6 +74,19 @@ class Assessment:
         self.uncorrected_cuts = self.decision.uncorrected.part_cuts if cut is None else self.cuts
         self.rival_cuts = caveats.rival_cuts(self.decision, summary) if cut is None else []
         self.effective_groups = caveats.independent_units(summary)
+
+    def _weigh_checks(self, checked: CheckedRows, unchecked: NoiseEstimate) -> None:
+        self.conflicts += contradictions.impossible_errors(self.method, checked)
+        is_sample = checked.sampled.sum() >= FEWEST_SAMPLED
+        if is_sample and (flaw := sampling.unrepresentative(checked, self.summary)):
+            self.flaws, self.checked = [flaw], replace(checked, sampled=checked.sampled & False)
+        if is_sample and not self.flaws:
+            verified = estimate_from_checks(self.method, self.summary, self.labels, checked)
+            self.conflicts += contradictions.disagreements(self.method, verified, unchecked)
+            self.estimate = replace(verified, contradicts=bool(self.conflicts))
+        elif corrected := contradictions.within_counts(unchecked, checked):
+            self.estimate = corrected
+            self.conflicts.append(messages.OUTSIDE_COUNTS)
 
     def values_at(self, cuts: Ints) -> list[figures.Replicates]:
         return [figures.corrected_values(self.method, view, cuts) for view in self.views]
@@ -132,18 +147,25 @@ class Assessment:
         )
         return (best, best, uncorrected) if self.given is None else (self.given, best, self.given)
 
-    def held_out(self, test: Summary, cut: int) -> HeldOut:
-        """The figures on other rows. Rows that have only a truth need no correction."""
-        method, cuts = self.method, np.full(PARTS, cut)
+    def on_test(self, test: Summary, cut: int, verdict: Verdict) -> HeldOut:
+        """The figures on other rows, under the run's verdict. Rows with only a truth need no correction."""
+        method, cuts, reason = self.method, np.full(PARTS, cut), None
         true = figures.true_values(method, test, cuts, self.estimate.scenarios[0].prior)
         corrected, observed = [true], {}
         if has_both(test.labels):
             labels = resample(method, test)
             views = self.estimate.views(test, labels, same_rows=False)
+            if method.yes_no:
+                reason = held_out.labelled_otherwise(method, (self.summary, self.labels), (test, labels))
+            if reason:
+                views, verdict = [*views, *held_out.own_views(method, test, labels)], "uncertain"
             corrected = [figures.corrected_values(method, view, cuts) for view in views]
             observed = figures.plain_values(method, labels, cuts, labels.base_rate)
+        else:
+            verdict, reason = ("verified", None) if true else ("uncertain", messages.ONE_CLASS)
         metrics = figures.metric_figures(method, corrected, observed, true)
-        return HeldOut(test.rows, caveats.all_widened(metrics, caveats.independent_units(test)))
+        metrics = caveats.all_widened(metrics, caveats.independent_units(test))
+        return HeldOut(test.rows, metrics, verdict, (reason,) if reason else ())
 
     def result(self) -> Result:
         thresholds = self.thresholds
@@ -153,6 +175,7 @@ class Assessment:
         verdict = replace(estimate, sources={k: v for k, v in estimate.sources.items() if noise[k]}).verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
+        metrics = self.metrics()
         return Result(
             rows=self.rows,
             threshold=thresholds[0],
@@ -166,7 +189,7 @@ class Assessment:
             noise_name=method.noise_name,
             noise=noise,
             measure=method.measure_name,
-            metrics=self.metrics(),
+            metrics=metrics,
             correction=caveats.widened(
                 figures.gain(method, self.thresholded_measure, best, uncorrected), self.effective_groups
             ),
@@ -177,7 +200,9 @@ class Assessment:
                 "calibration": curves.calibration_curve(summary, self.labels, scale),
                 "thresholds": curves.threshold_curve(method, summary, self.labels, self.views[0], scale),
             },
-            sensitivity=curves.sensitivity(method, estimate, noise, self.labels, self.cuts),
+            sensitivity=sensitivity(
+                method, estimate.scenarios[0], noise, metrics, self.labels, self.cuts, self.values[0]
+            ),
             warnings=(*self.notices, *estimate.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
         )
@@ -199,6 +224,8 @@ class Assessment:
 
     def _check_notices(self) -> list[Notice]:
         notices = [Notice("noise_model_contradicted", " ".join(self.conflicts))] if self.conflicts else []
+        if self.flaws:
+            return [*notices, *self.flaws]
         if self.checked is not None and (sampled := int(self.checked.sampled.sum())) < FEWEST_SAMPLED:
             message = (
                 f"{sampled} of the checked rows are a random sample, and {FEWEST_SAMPLED} are needed to "

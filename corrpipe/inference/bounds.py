@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -40,12 +40,13 @@ SURELY = 0.99
 @dataclass(frozen=True)
 class NoiseBounds:
     """`clear` names the sides whose estimates are believed. `circular` is True when the scores are those of
-    the very model that is judged."""
+    the very model that is judged. `other_ends` are further readings of a side."""
 
     labels: Resampled
     sides: Mapping[str, End]
     clear: frozenset[str]
     circular: bool
+    other_ends: Mapping[str, Floats] = field(default_factory=dict)
 
     def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
         """For each rate, the sides that it is read from."""
@@ -61,10 +62,12 @@ class NoiseBounds:
     def scenarios(self, noise: NoiseModel) -> list[Scenario]:
         """The estimate first. Then a clear side's other readings, or an unclear side's two extremes."""
 
-        def options(side: End, clear: bool) -> list[Floats | float]:
-            if clear:
-                return [side.estimate, side.summit, np.clip(side.estimate + ODD_ROWS, side.headroom, 1)]
-            return [self._central(side), 1.0, side.bound]
+        def options(name: str) -> list[Floats | float]:
+            side, others = self.sides[name], [self.other_ends[name]] if name in self.other_ends else []
+            if name in self.clear:
+                higher = np.clip(side.estimate + ODD_ROWS, side.headroom, 1)
+                return [side.estimate, side.summit, higher, *others]
+            return [self._central(side), 1.0, side.bound, *others]
 
         return self._combine(noise, slice(None), options)
 
@@ -76,8 +79,9 @@ class NoiseBounds:
         rows, has_signal = slice(DRAWS.start), any(side.has_signal for side in self.sides.values())
         steps = round(PLAUSIBLE_POINTS ** (1 / max(len(set(self.read(noise)) - self.clear), 1)))
 
-        def options(side: End, clear: bool) -> list[Floats | float]:
-            if clear:
+        def options(name: str) -> list[Floats | float]:
+            side = self.sides[name]
+            if name in self.clear:
                 return [side.estimate[rows]]
             return list(np.linspace(side.peak, 1, steps)) if has_signal else [1.0]
 
@@ -85,7 +89,7 @@ class NoiseBounds:
 
     def refutation(self, noise: NoiseModel, has_flip_rates: bool) -> str | None:
         """Why the data rule this model out, if they do."""
-        central = self._combine(noise, slice(None), lambda side, _: [self._central(side)])[0]
+        central = self._combine(noise, slice(None), lambda name: [self._central(self.sides[name])])[0]
         if self.needs(noise) != self.needs(noise.without_rates()):
             base_rate = float(central.base_rate[POINT])
             for name, mean in (("ceiling", base_rate), ("floor", 1 - base_rate)):
@@ -121,10 +125,10 @@ class NoiseBounds:
         return (side.bound + 1) / 2 if self.circular else side.estimate
 
     def _combine(
-        self, noise: NoiseModel, rows: slice, options: Callable[[End, bool], Sequence[Floats | float]]
+        self, noise: NoiseModel, rows: slice, options: Callable[[str], Sequence[Floats | float]]
     ) -> list[Scenario]:
         read = self.read(noise)
-        choices = [options(self.sides[name], name in self.clear) if name in read else [1.0] for name in SIDES]
+        choices = [options(name) if name in read else [1.0] for name in SIDES]
         return [
             Scenario.solve(noise, self.labels.base_rate[rows], 1 - mirrored, ceiling, self._flags)
             for mirrored, ceiling in itertools.product(*choices)

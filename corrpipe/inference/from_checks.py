@@ -40,6 +40,9 @@ class CheckedRows:
     sampled: Mask
     blocks: Ints
     population: int
+    #: The number of each sampled row's round, and the share of that round that got no answer.
+    rounds: Ints
+    skipped: Floats
 
 
 class TruthModel:
@@ -73,8 +76,16 @@ class TruthModel:
                 table[at] = label  # the noise model rules out such errors, and none was seen
         return table
 
-    def true_mass(self, summary: Summary) -> tuple[Floats, Floats]:
-        """By block and bin: the truly positive mass among the positive labels, and among the others."""
+    def true_masses(self, summary: Summary) -> list[Floats]:
+        """The estimate; and then, if rows were skipped, what it would be were they all of a kind."""
+        true, masses = self._true_mass(summary), np.array([summary.labels.pos, summary.labels.neg])
+        if not (share := float(self.rows.skipped[self.rows.sampled].mean())):
+            return [true]
+        kinds = np.array([[1, 1], [0, 0], [0, 1], [1, 0]])[:, :, None, None]
+        return [true, *((1 - share) * true + share * kinds * masses)]
+
+    def _true_mass(self, summary: Summary) -> Floats:
+        """By label (1, then 0), block and bin: the truly positive mass."""
         rows, bins = self.rows, summary.bins
         own = np.clip(np.searchsorted(self.centres, bins.centres), 0, len(self.centres) - 1)
         table = self.table[1:][:, :, own]
@@ -97,7 +108,7 @@ class TruthModel:
                     (1 - positive) * size,
                     -positive * size,
                 )
-        return true[0], true[1]
+        return np.asarray(true)
 
 
 def _design(labels: Floats, z: Floats) -> Floats:
@@ -119,14 +130,13 @@ class CheckedEstimate(NoiseEstimate):
         undone = [] if same_rows else [View(labels, each.at(labels.base_rate)) for each in self.scenarios]
         if undone and not self.contradicts:
             return undone
-        true = self._population(*self.model.true_mass(summary))
         mass = self._population(summary.labels.pos, summary.labels.neg)
-        sample = Resampled(Tally(true, mass - true), self.method.weights)
-        scenarios = self.scenarios if same_rows else _scenarios(self.method, self.model, summary, labels)
-        return [
-            *undone,
-            *(View(sample, replace(each, alpha=0 * each.alpha, beta=0 * each.beta)) for each in scenarios),
-        ]
+        for masses in self.model.true_masses(summary):
+            true = self._population(*masses)
+            sample = Resampled(Tally(true, mass - true), self.method.weights)
+            for each in _scenarios(self.method, masses, summary, labels):
+                undone.append(View(sample, replace(each, alpha=0 * each.alpha, beta=0 * each.beta)))
+        return undone
 
     def mass(self, labels: Resampled, row: int) -> Floats:
         return self._population(labels.pos[row], labels.neg[row])
@@ -157,19 +167,21 @@ def estimate_from_checks(
     method: Method, summary: Summary, labels: Resampled, rows: CheckedRows
 ) -> CheckedEstimate:
     model = TruthModel(method, summary, labels, rows)
-    scenarios = _scenarios(method, model, summary, labels)
+    scenarios = [
+        each for true in model.true_masses(summary) for each in _scenarios(method, true, summary, labels)
+    ]
     sources: dict[str, Verdict] = dict.fromkeys(RATES, "verified")
     if scenarios[0].noise.traits.prior == "given":
         sources["prior"] = "given"
     return CheckedEstimate(scenarios, sources, [messages.CHECKED], [], method, model)
 
 
-def _scenarios(method: Method, model: TruthModel, summary: Summary, labels: Resampled) -> list[Scenario]:
+def _scenarios(method: Method, true_masses: Floats, summary: Summary, labels: Resampled) -> list[Scenario]:
     """One for each end of a given range too, since checks say nothing of a prior that they cannot see."""
     totals = (method.weights @ mass.sum(axis=1) for mass in (summary.labels.pos, summary.labels.neg))
     true_pos, true_neg = (
         into_unit(method.weights @ true.sum(axis=1) / total)
-        for true, total in zip(model.true_mass(summary), totals, strict=True)
+        for true, total in zip(true_masses, totals, strict=True)
     )
     alpha, beta = np.minimum(1 - true_pos, 1 - 1e-9), np.minimum(true_neg, 1 - 1e-9)
     models = (noise.without_rates() for noise in (method.noise, *method.corners))

@@ -1,7 +1,7 @@
 """The noise as the labels and the user's own knowledge show it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT
 from corrpipe.maths.calibration import Calibration, calibrate
 from corrpipe.maths.mixture import positive_share, ratio, true_probability
+from corrpipe.maths.tally import Tally
 from corrpipe.result import Verdict
 
 #: When a noise model doubts that it has seen the negatives: the unseen shares that intervals allow for.
@@ -29,15 +30,22 @@ SURPRISE = 0.5
 #: A few rows of tiny confidence can carry much of Pconf's negative mass. Discounting more blocks than these
 #: would widen the interval for tables that have no such rows.
 HEAVY_BLOCKS = 3
+#: The observed AUC from which labels count as perfectly predictable. It moves no figure, only a sentence.
+PREDICTABLE = 0.995
 
 
 @dataclass(frozen=True)
 class Doubts:
-    """Reasons from outside the tallies. The first kind discredits any estimate of the floor and the ceiling;
-    the second says that the table may not show the negatives."""
+    """Reasons from outside the tallies."""
 
+    #: They discredit any estimate of the floor and the ceiling.
     about_estimates: Sequence[str] = ()
+    #: The table may not show the negatives.
     about_negatives: Sequence[str] = ()
+    #: The scores may have learned the wrong labels too, which discredits every figure.
+    about_scores: Sequence[str] = ()
+    #: Another model's estimate of an end, seen as a ceiling. The intervals allow for it.
+    other_ends: Mapping[str, Floats] = field(default_factory=dict)
     circular: bool = False
 
 
@@ -50,9 +58,15 @@ class LabelEstimate(NoiseEstimate):
     trusted: tuple[bool, bool]
     #: For positive labels, and the others: how far suspicion rests on the label's being a surprise alone.
     surprise: tuple[float, float]
+    #: Whether the scores may be no better than chance, however well they fit the labels.
+    flattered: bool = False
 
     def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:
-        return [View(labels, each if same_rows else each.at(labels.base_rate)) for each in self.scenarios]
+        views = [View(labels, each if same_rows else each.at(labels.base_rate)) for each in self.scenarios]
+        if self.flattered:
+            mass = labels.tally.pos + labels.tally.neg
+            views.append(replace(views[0], sample=Resampled(Tally(mass, mass), labels.weights)))
+        return views
 
     def posteriors(
         self, summary: Summary, labels: Resampled, row: int
@@ -100,17 +114,22 @@ def estimate_from_labels(
     """Estimate what the user did not give, and decide how far each rate can be trusted."""
     ends = method.noise.traits.ends
     sides = read_sides(labels, summary.margins, ends, method.estimator)
-    has_plateaus = not doubts.about_estimates and method.yes_no
+    has_plateaus = not (doubts.about_estimates or doubts.about_scores) and method.yes_no
     clear = frozenset(name for name, side in sides.items() if has_plateaus and side.is_clear)
-    bounds = NoiseBounds(labels, sides, clear, doubts.circular)
+    other_ends = doubts.other_ends
+    if doubts.about_scores and not other_ends:  # Nothing bounds the noise: the labels may be all chance.
+        other_ends = {"floor": 1 - labels.base_rate, "ceiling": labels.base_rate}
+    bounds = NoiseBounds(labels, sides, clear, doubts.circular, other_ends)
 
     noise, refutation = _first_unrefuted(method, bounds)
+    refutation = " ".join(doubts.about_scores) or refutation
     read = bounds.read(noise)
     reasons = [refutation] if refutation else []
     if read and doubts.about_estimates:
         reasons += doubts.about_estimates
     elif not refutation:
         reasons += [messages.plateau(name, sides[name]) for name in read]
+        reasons += [messages.BY_RULE] * bool(read and labels.auc[POINT] >= PREDICTABLE)
     reasons += doubts.about_negatives
 
     models = [noise, *method.corners]
@@ -140,8 +159,9 @@ def estimate_from_labels(
         for name, end in zip(SIDES, ends, strict=True)
     )
     reasons = reasons or [messages.ALL_GIVEN]
+    trusted, surprise = (floor, ceiling), (wrong_pos, wrong_neg)
     return LabelEstimate(
-        scenarios, sources, reasons, notices, plausible, (floor, ceiling), (wrong_pos, wrong_neg)
+        scenarios, sources, reasons, notices, plausible, trusted, surprise, bool(doubts.about_scores)
     )
 
 

@@ -8,8 +8,13 @@ CLASS = {"ceiling": "positive", "floor": "negative"}
 END = {"ceiling": "highest", "floor": "lowest"}
 
 ALL_GIVEN = "Nothing in the data rules out what was given."
+BY_RULE = (
+    "The labels are all but perfectly predictable. A label that was made by a rule over these columns would "
+    "look the same, right or wrong: only checked rows can tell."
+)
 CHECKED = "Each row had a known chance of being checked, so the sample stands for the whole table."
 CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
+ONE_CLASS = "The test rows do not hold both classes, by label or by truth, so they give no figures."
 OUTSIDE_COUNTS = (
     "The counts of right and wrong labels among the checked rows rule out the rates found without them."
 )

@@ -23,10 +23,14 @@ from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT
 from corrpipe.learning.training import train
 from corrpipe.maths.tally import exact_auc
 from corrpipe.registry import Registry
+from corrpipe.registry.options import without_numpy
 from corrpipe.review.drawing import Pick, draw
 from corrpipe.review.sheets import make_sheet
 from corrpipe.rows import Rows
 from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.labels.distinct import as_column
+from corrpipe.tables.matrices import as_frame
+from corrpipe.tables.names import listed
 
 
 class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,6 +49,9 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         The most threads to use. By default, the cores that the process may use.
     random_state
         The seed of the folds, the backend and the intervals.
+    sorted_classes
+        Whether `classes_`, and so `predict_proba` and `decision_function`, follow the sorted order of the
+        labels, as scikit-learn's scorers and ensembles assume. It matters if the positive label sorts first.
 
     Attributes
     ----------
@@ -53,7 +60,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     suspicion_
         For each training row, in order, the probability that its label is wrong. NaN where it had none.
     classes_
-        The negative label and the positive label, in that order.
+        The negative label and the positive label, in that order unless `sorted_classes` is set.
 
     Examples
     --------
@@ -62,6 +69,10 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     >>> CorruptedLabelClassifier(backend="logistic").fit(X, y).predict_proba(X).shape
     (569, 2)
     """
+
+    # Defaults for pickles that lack these.
+    sorted_classes = False
+    _positive_first = False
 
     def __init__(
         self,
@@ -74,6 +85,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         plugins: Sequence[str | Path] = (),
         threads: int | None = None,
         random_state: Any = 0,
+        sorted_classes: bool = False,
     ) -> None:
         self.noise = noise
         self.backend = backend
@@ -83,6 +95,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         self.plugins = plugins
         self.threads = threads
         self.random_state = random_state
+        self.sorted_classes = sorted_classes
 
     def fit(
         self,
@@ -120,8 +133,9 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
         fit = finish(train(inputs.rows, recipe), recipe)
         assert fit.model is not None
+        table = inputs.rows.columns
         validate_data(
-            self, X if not isinstance(X, pd.DataFrame) else _with_text_names(X), skip_check_array=True
+            self, _with_text_names(table) if isinstance(table, pd.DataFrame) else table, skip_check_array=True
         )
 
         notices += [*inputs.notices, *fit.result.warnings]
@@ -130,19 +144,24 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
         self.suspicion_[inputs.identity.rows] = fit.suspects.suspicion
-        self.classes_ = _classes(inputs.labels.spelling, recipe.label_kind)
+        classes = _classes(inputs.labels.spelling, recipe.label_kind)
+        unsorted = classes.dtype != object and bool(classes[1] < classes[0])
+        self._positive_first = unsorted and bool(self.sorted_classes)
+        self.classes_ = classes[::-1] if self._positive_first else classes
         self._model, self._pool, self._identity = fit.model, fit.pool, inputs.identity
         self._noise, self._positive, self._seed = recipe.noise.instance, positive, recipe.seed
         warn(notice for notice in notices if notice.code != "holdout")
+        if unsorted and not self.sorted_classes:
+            warn([_unsorted(classes)])
         return self
 
     def predict(self, X: Any) -> Any:
         """The predicted true label, in the spelling of the training labels."""
         predictions = self._predict(X)["prediction"].to_numpy()
-        return self.classes_[predictions]
+        return self.classes_[1 - predictions if self._positive_first else predictions]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probabilities of being truly negative and truly positive."""
+        """The probability that each of `classes_` is the true label."""
         probability = self._predict(X)["probability"].to_numpy()
         if self._model.posterior.prior is None:
             name = self.result_.noise_name
@@ -150,15 +169,17 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
                 f"Probabilities need the prior, which {name} cannot find. Give it, as in "
                 f"noise={{'name': {name!r}, 'prior': 0.3}}, or rank rows by decision_function."
             )
-        return np.column_stack([1 - probability, probability])
+        columns = [1 - probability, probability]
+        return np.column_stack(columns[::-1] if self._positive_first else columns)
 
     def decision_function(self, X: Any) -> Floats:
-        """The score minus the threshold."""
-        return np.asarray(self._predict(X)["score"].to_numpy() - self._model.threshold)
+        """The score minus the threshold, signed so that higher means `classes_[1]`."""
+        margins = np.asarray(self._predict(X)["score"].to_numpy() - self._model.threshold)
+        return -margins if self._positive_first else margins
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The AUC against the corrupted labels, which ranks models as the true AUC does."""
-        scores = self.decision_function(X)
+        scores = self.decision_function(X) * (-1 if self._positive_first else 1)
         labels = read_labels(_as_vector(y), self._noise.label_kind, positive=self._positive).values
         require_rows("X", scores, len(labels))
         weight = 1 if sample_weight is None else np.asarray(sample_weight, dtype=float)
@@ -183,20 +204,29 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def _predict(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
+        X = self._model.encoder.table_of(X)
         shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
         if not isinstance(X, pd.DataFrame) and len(shape) == 2 and shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        if not self._model.encoder.by_name and hasattr(self, "feature_names_in_"):
+            warn(_reordered(self.feature_names_in_, as_frame(X)))
         return self._model.predict(X)
 
     def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:
         """Two unfamiliar labels follow scikit-learn's rule: the greater is positive."""
-        if self.positive is not None or not is_yes_no(kind):
+        if not is_yes_no(kind):
             return self.positive, []
+        if self.positive is not None:
+            positive = without_numpy(self.positive)
+            if self.sorted_classes:
+                _refuse_recoded(y, positive)
+            return positive, []
+        column = as_column(y, "label", None)
         try:
-            read_labels(pd.Series(y).drop_duplicates(), kind, need_both=False)
+            read_labels(column, kind, need_both=False)
         except InputError as error:
             values = np.unique(pd.Series(y).dropna().to_numpy().tolist())
             if len(values) > 2:
@@ -220,7 +250,8 @@ def _as_vector(y: Any) -> Any:
         raise InputError("CorruptedLabelClassifier requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series):
         return y
-    vector = np.asarray(y, dtype=object) if isinstance(y, list | tuple) and None in y else np.asarray(y)
+    plain = not isinstance(y, list | tuple) or all(map(np.isscalar, y))
+    vector = np.asarray(y, dtype=None if plain else object)
     if vector.ndim == 2 and vector.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
         warnings.warn(message, DataConversionWarning, stacklevel=3)
@@ -228,6 +259,33 @@ def _as_vector(y: Any) -> Any:
     if vector.ndim != 1:
         raise InputError(f"The labels must be one column, and have the shape {vector.shape}.")
     return vector
+
+
+def _refuse_recoded(y: Any, positive: Any) -> None:
+    """Some of scikit-learn's tools turn the labels into 0 and 1, and do not tell which was which."""
+    named = positive if isinstance(positive, list | tuple | set) else [positive]
+    if y.dtype.kind == "i" and set(pd.unique(y)) == {0, 1} and not set(named) <= {0, 1, "0", "1"}:
+        raise InputError(
+            f"`positive` is {positive!r}, but the labels are 0 and 1. VotingClassifier, StackingClassifier "
+            "and cross_val_predict recode labels so before they fit. Give them y as True for positive and "
+            "False otherwise, and leave `positive` out."
+        )
+
+
+def _unsorted(classes: Any) -> Notice:
+    return Notice(
+        "unsorted_classes",
+        f"classes_ is {classes.tolist()}, with the positive label last. scikit-learn's scorers and ensembles "
+        "assume sorted order, so roc_auc, for one, would come out backwards. Set sorted_classes=True.",
+    )
+
+
+def _reordered(names: Any, table: Any) -> list[Notice]:
+    """For a stored classifier that knows its columns' names, but matches them by position."""
+    if not isinstance(table, pd.DataFrame) or list(table.columns) == list(names):
+        return []
+    message = f"This model takes its columns by position, as {listed(names)}. Fit it again to match by name."
+    return [Notice("columns_by_position", message)]
 
 
 def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:

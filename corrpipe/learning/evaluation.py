@@ -25,6 +25,7 @@ from corrpipe.result import Comparison, Gain, Result
 from corrpipe.rows import Rows
 from corrpipe.tables.features.copies import copied_scores, joined
 from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.values.parsing import read_numbers
 from corrpipe.threads import bounded
 
@@ -80,7 +81,7 @@ def evaluate(
         verified=verified,
         verified_at_random=verified_at_random,
     )
-    columns = {}
+    columns, scores = {}, as_frame(scores)
     for name, column in scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("score", scores)]:
         if np.ndim(column) != 1:
             raise InputError("Give one score a row. From predict_proba, take the positive class: [:, 1].")

@@ -14,6 +14,7 @@ from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets
 from corrpipe.rows import Rows
 from corrpipe.tables.labels.column import Labels, read_labels, read_truth
+from corrpipe.tables.matrices import as_frame
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,14 @@ def read_inputs(
 ) -> Inputs:
     """Rows are matched by position, whatever their index."""
     read = read_labels(labels, kind, positive=positive)
-    features = _as_table(features)
+    given, features = features, _as_table(as_frame(features))
     for name, column in (("features", features), ("groups", groups), ("truth", truth)):
         require_rows(name, column, len(read.values))
     known = ~np.isnan(read.values)
     rows = np.flatnonzero(known)
     if not known.all() and features is not None:
         features = features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
-    identity = Identity(fingerprint(features, read.values[rows]), rows)
+    identity = Identity(fingerprint(_as_fingerprinted(features, given), read.values[rows]), rows)
     data = Rows(
         features,
         read.values if known.all() else read.values[rows],
@@ -84,6 +85,14 @@ def _as_table(features: Any) -> Any:
         return features.tocsr()
     array = np.asarray(features)
     return np.asarray(features, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _as_fingerprinted(features: Any, given: Any) -> Any:
+    """Review sheets know a Polars or Arrow table of numbers by the fingerprint of its array."""
+    converted = isinstance(features, pd.DataFrame) and not isinstance(given, pd.DataFrame)
+    if converted and all(dtype.kind in "biuf" for dtype in features.dtypes):
+        return features.to_numpy(np.float32)
+    return features
 
 
 def _sheets(verified: Any, positive: Any, labels: Labels, rows: Ints, random: bool) -> list[Sheet]:

@@ -12,6 +12,7 @@ from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
 from corrpipe.maths.calibration import Calibration
 from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.features.profile import Census
 from corrpipe.threads import bounded, default_threads
 
 
@@ -40,6 +41,13 @@ class Model:
         return predictions
 
     def predict_noting(self, table: Any) -> tuple[pd.DataFrame, list[Notice]]:
+        """The predictions for a whole table, and its warnings."""
+        predictions, notices, census = self.predict_batch(table)
+        return predictions, notices + self.encoder.drift(census, notices)
+
+    def predict_batch(self, table: Any) -> tuple[pd.DataFrame, list[Notice], Census]:
+        """The predictions for a part of a table, and what adds up to the warnings of the whole."""
+        table = self.encoder.table_of(table)
         features, notices = self.encoder.transform_noting(table)
         margins = self.margins(features)
         scores = self.calibration(margins)
@@ -49,9 +57,8 @@ class Model:
             "probability": self.posterior.in_population(margins) if known else np.full(len(scores), np.nan),
             "prediction": (scores >= self.threshold).astype(np.int64),
         }
-        return pd.DataFrame(
-            columns, table.index if isinstance(table, pd.DataFrame) else None, copy=False
-        ), notices
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        return pd.DataFrame(columns, index, copy=False), notices, self.encoder.census(features)
 
     def margins(self, features: Features) -> Floats:
         with bounded(self.threads):

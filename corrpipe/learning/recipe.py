@@ -102,7 +102,7 @@ def make_recipe(
         tuple(variant.instance for variant in variants),
         tuple(corner.instance for corner in corners),
         seed,
-        threads or default_threads(),
+        int(threads or default_threads()),
     )
     _check_fit_together(recipe)
     return recipe

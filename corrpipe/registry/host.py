@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from corrpipe.builtin.backends.class_weights import refuse_class_weights
 from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel
 from corrpipe.errors import InputError, Notice, PluginError, did_you_mean
 from corrpipe.registry.boundary import Guard, brief
 from corrpipe.registry.discovery import Offer, discover
 from corrpipe.registry.kinds import BACKEND, ESTIMATOR, KINDS, MEASURE, NOISE, Kind
-from corrpipe.registry.options import Signature, plain
+from corrpipe.registry.options import Signature, plain, without_numpy
 
 T = TypeVar("T")
 #: The provider of an object that a Python caller built. Its options are not known.
@@ -121,9 +122,10 @@ class Registry:
 
 def _split(kind: Kind, spec: object, key: str) -> tuple[str, dict[str, Any]]:
     if isinstance(spec, str):
-        return spec, {}
+        return str(spec), {}
     if isinstance(spec, Mapping) and isinstance(spec.get("name"), str):
-        return spec["name"], {str(option): value for option, value in spec.items() if option != "name"}
+        given = {str(option): without_numpy(value) for option, value in spec.items()}
+        return given.pop("name"), given
     if isinstance(spec, type) and issubclass(spec, kind.base):
         raise InputError(f"{key} takes an instance, not a class: write {spec.__name__}().", key=key)
     found = "has no name" if isinstance(spec, Mapping) else f"is {brief(spec)}"
@@ -136,6 +138,7 @@ def _check_names(offer: Offer, signature: Signature, given: Mapping[str, Any], k
     subject = f"The {offer.kind.noun} {offer.name!r}"
     for name in given:
         if name not in signature.options and not signature.takes_others:
+            refuse_class_weights(name, f"{key}.{name}")
             hint = did_you_mean(name, signature.options) if signature.options else "It takes no options."
             raise InputError(f"{subject} has no option {name!r}. {hint}", key=f"{key}.{name}")
     if missing := [

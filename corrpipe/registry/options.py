@@ -43,8 +43,7 @@ class Option:
         # Inside a tuple, because pydantic takes no config for a bare model or dataclass.
         wrapped: Any = GenericAlias(tuple, (self.annotation,))
         adapter = TypeAdapter(wrapped, config=config)
-        if isinstance(value, np.generic | np.ndarray):
-            value = value.tolist()
+        value = without_numpy(value)
         try:
             (checked,) = adapter.validate_python((value,))
         except ValidationError as error:
@@ -85,6 +84,15 @@ class Signature:
             if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         }
         return cls(options, any(each.kind is each.VAR_KEYWORD for each in parameters))
+
+
+def without_numpy(value: Any) -> Any:
+    """The value with Python's own numbers and lists in place of NumPy's, at any depth."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if type(value) is dict:
+        return {without_numpy(key): without_numpy(item) for key, item in value.items()}
+    return type(value)(map(without_numpy, value)) if type(value) in (list, tuple) else value
 
 
 def plain(value: Any) -> Any:

@@ -48,7 +48,7 @@ def run_plots(result: Json) -> list[Plot]:
         add("Precision and recall", caption, _precision)
     for rate, sweep in result["sensitivity"].items():
         if sweep.get(rate) and np.ptp(sweep[rate]) > 0:
-            caption = "What the noise model makes of the figures, over the plausible values of this rate."
+            caption = "How the figures move with this rate, within their intervals."
             add(f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate))
     return plots
 
@@ -132,6 +132,8 @@ def _sensitivity(axes: Axes, result: Json, rate: str) -> None:
             continue
         label, dashes = title_of(name).split(" (")[0], "--" if name == "ber" else "-"
         axes.plot(columns[rate], columns[name], color=colour, linestyle=dashes, label=label)
+        if (stated := result["metrics"].get(name)) and not wording.is_uncertain(result):
+            axes.plot(result["noise"][rate]["value"], stated["value"], "o", color=colour, markersize=4)
     figure = result["noise"].get(rate)
     if figure and not wording.is_open(result, rate):
         axes.axvline(figure["value"], color=INK, linewidth=1, linestyle=":")

@@ -21,7 +21,6 @@ _COLOURS = {"given": "blue", "estimated": "cyan", "uncertain": "yellow", "verifi
 _BASIS = {
     "given": "Taking what was supplied as given",
     "estimated": "If the clearest rows are certain and the noise ignores the features",
-    "uncertain": "The noise is uncertain",
     "verified": "Going by the checked rows",
 }
 _CAUTION = (
@@ -33,9 +32,10 @@ _CAUTION = (
 def headline(result: Json) -> str:
     """The result in two sentences, with what it rests on."""
     noise = wording.noise_found(result)
-    joint = ":" if wording.is_uncertain(result) else ","
+    if not wording.is_uncertain(result):
+        noise = f"{_BASIS[result['verdict']]}, {noise[0].lower()}{noise[1:]}"
     finding = wording.comparison(result)[:1] or [wording.quality(result)]
-    return f"{_BASIS[result['verdict']]}{joint} {noise[0].lower()}{noise[1:]} {finding[0]}".strip()
+    return f"{noise} {finding[0]}".strip()
 
 
 def print_summary(result: Json, console: Console) -> None:
@@ -65,7 +65,11 @@ def print_summary(result: Json, console: Console) -> None:
     console.print()
     verdict = result["verdict"]
     say(f"Verdict: {verdict}", style=f"bold {_COLOURS[verdict]}")
-    for sentence in [wording.MEANINGS[verdict], *result["reasons"]]:
+    for sentence in [
+        wording.MEANINGS[verdict],
+        *result["reasons"],
+        *filter(None, [wording.test_verdict(result)]),
+    ]:
         say(sentence, bullet="- ")
     if result["next_step"]:
         # Left to the terminal to wrap, so that a command in it can be copied.

@@ -40,7 +40,11 @@ def noise_table(result: Json) -> TextTable:
 def test_table(result: Json) -> TextTable | None:
     if "test" not in result:
         return None
-    return _metrics(result, f"On {counted(result['test']['rows'], 'test row')}", result["test"]["metrics"])
+    return _metrics(
+        wording.as_tested(result),
+        f"On {counted(result['test']['rows'], 'test row')}",
+        result["test"]["metrics"],
+    )
 
 
 def metric_tables(result: Json) -> list[TextTable]:

@@ -14,14 +14,27 @@ MEANINGS = {
     "given": "The noise figures rest on what you supplied, and are only as good as that.",
     "estimated": "The noise was estimated from the data, assuming that the clearest rows of each class are "
     "certain and that the noise ignores the features.",
-    "uncertain": "The data cannot settle how noisy the labels are, so what is open is shown as a range. "
-    "Noise that depends on the features can exceed even these ranges.",
+    "uncertain": "What is open is shown as a range. The ranges hold only if the noise ignores the features; "
+    "if it does not, the truth can lie far outside them.",
     "verified": "The noise figures rest on a sample of checked rows, with no assumption about the noise.",
 }
 
 
 def is_uncertain(result: Json) -> bool:
     return bool(result["verdict"] == "uncertain")
+
+
+def as_tested(result: Json) -> Json:
+    """The result under the verdict of its test rows."""
+    return {**result, "verdict": result["test"].get("verdict") or result["verdict"]}
+
+
+def test_verdict(result: Json) -> str:
+    """The verdict of the test rows, where it is not the run's."""
+    if "test" not in result or (verdict := as_tested(result)["verdict"]) == result["verdict"]:
+        return ""
+    why = "They are judged by their true labels." if verdict == "verified" else "A warning says why."
+    return f"The verdict on the test rows is {verdict}. {why}"
 
 
 def is_open(result: Json, name: str) -> bool:
@@ -47,7 +60,12 @@ def noise_found(result: Json) -> str:
     """One sentence on how noisy the labels are."""
     names = main_rates(result) or [name for name in ("prior",) if result["noise"].get(name)]
     claims = [_claim(result, name) for name in names]
-    return _sentence(", and ".join(claims) or "no label is taken to be wrong")
+    found = ", and ".join(claims) or "no label is taken to be wrong"
+    if not is_uncertain(result):
+        return _sentence(found)
+    if not main_rates(result):
+        return f"The labels alone cannot tell how many rows are positive. {_sentence(found)}"
+    return f"The labels alone cannot tell how noisy they are. If the noise ignores the features, {found}."
 
 
 def prior_found(result: Json) -> str:
@@ -64,6 +82,7 @@ def quality(result: Json) -> str:
     auc = on_test or result["metrics"].get("auc")
     if not auc:
         return ""
+    result = as_tested(result) if on_test else result
     where = f"on the {counted(result['test']['rows'], 'test row')}, " if on_test else ""
     whose = f" of '{result['comparison']['names'][0]}'" if "comparison" in result else ""
     if is_uncertain(result):

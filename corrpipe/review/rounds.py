@@ -6,6 +6,7 @@ own counts 1/p times. The rounds are averaged in proportion to their sizes.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,24 +16,30 @@ from corrpipe.review.tickets import BILLION, Ticket
 from corrpipe.rows import Rows
 
 KEY = "data.verified"
+#: The share of a sheet that may be skipped. The intervals widen by this share, so beyond it they say little.
+MOST_SKIPPED = 0.25
 
 
 @dataclass(frozen=True)
 class Checks:
-    """Rows whose true label someone checked. Each stands for `weights` rows; `sampled` ones were random."""
+    """Rows whose true label someone checked, with the fields of `Rows` that say how they were picked."""
 
     positions: Ints
-    truth: Floats
-    weights: Floats
+    answers: Floats
+    stands_for: Floats
     sampled: Mask
+    rounds: Ints
+    skipped: Floats
     notices: Sequence[Notice] = ()
 
     def onto(self, rows: Rows) -> Rows:
         """These rows, with the answers that are theirs."""
         here, mine = np.isin(rows.positions, self.positions), np.isin(self.positions, rows.positions)
-        answers, weights, sampled = np.full(len(rows), np.nan), np.zeros(len(rows)), np.zeros(len(rows), bool)
-        answers[here], weights[here], sampled[here] = self.truth[mine], self.weights[mine], self.sampled[mine]
-        return replace(rows, answers=answers, stands_for=weights, sampled=sampled)
+        fields: dict[str, Any] = {}
+        for name in ("answers", "stands_for", "sampled", "rounds", "skipped"):
+            fields[name] = np.full(len(rows), np.nan if name == "answers" else 0, getattr(self, name).dtype)
+            fields[name][here] = getattr(self, name)[mine]
+        return replace(rows, **fields)
 
 
 @dataclass
@@ -45,13 +52,18 @@ class _Round:
     chances: dict[int, float] = field(default_factory=dict)
     last: int = -1
 
+    @property
+    def skipped(self) -> float:
+        """The share of rows with no answer, of those before the last answer."""
+        return 1 - len(self.chances) / (self.last + 1)
+
 
 class Rounds:
     def __init__(self, rows: Ints, size: int) -> None:
         self.rows, self.size = rows, size
         self.answers: dict[int, float] = {}
         self.drawn: dict[str, _Round] = {}
-        self.declared: set[int] = set()
+        self.declared: list[_Round] = []
         self.chosen: set[int] = set()
 
     def add_drawn(self, name: str, tickets: Sequence[Ticket], answers: Floats) -> None:
@@ -62,30 +74,37 @@ class Rounds:
             batch.chances[position] = ticket.chance / BILLION
             batch.last = max(batch.last, ticket.order)
 
-    def add_chosen(self, name: str, positions: Ints, answers: Floats, random: bool) -> None:
+    def add_chosen(self, name: str, positions: Ints, answers: Floats, skipped: int | None) -> None:
+        """`skipped` counts the blanks among the answers of a sheet that the user declares to be random."""
         self._answer(name, positions, answers)
-        (self.declared if random else self.chosen).update(positions.tolist())
+        if skipped is None:
+            self.chosen.update(positions.tolist())
+        elif chances := dict.fromkeys(positions.tolist(), 1.0):
+            self.declared.append(_Round(name, len(chances), 0, chances, len(chances) + skipped - 1))
 
     def checks(self, notices: Sequence[Notice]) -> Checks:
-        positions = sorted(self.answers)
+        positions = np.array(sorted(self.answers), dtype=int)
+        answers = np.array([self.answers[at] for at in positions.tolist()], dtype=float)
+        rounds, skipped = np.zeros(len(positions), np.int16), np.zeros(len(positions), np.float32)
         if len(positions) == self.size:  # with every row checked, it does not matter how they were picked
-            ones = np.ones(self.size)
-            return Checks(
-                np.array(positions), np.array([self.answers[at] for at in positions]), ones, ones > 0, notices
-            )
-        random = [batch for batch in self.drawn.values() if any(batch.chances.values())]
-        samples = [(self._known_before(batch), _shrunk(batch)) for batch in random]
-        if self.declared:
-            samples.append((set(), dict.fromkeys(self.declared, len(self.declared) / self.size)))
+            return Checks(positions, answers, np.ones(self.size), rounds == 0, rounds, skipped, notices)
+        drawn = [batch for batch in self.drawn.values() if any(batch.chances.values())]
+        notices = [*notices, *(_skips(batch) for batch in (*drawn, *self.declared) if batch.skipped)]
+        drawn, declared = ([b for b in each if b.skipped <= MOST_SKIPPED] for each in (drawn, self.declared))
+        for number, batch in enumerate([*drawn, *declared], 1):
+            own = np.isin(positions, list(batch.chances))
+            rounds[own], skipped[own] = number, batch.skipped
+        samples = [(self._known_before(batch), _shrunk(batch)) for batch in drawn]
+        if pooled := set().union(*(batch.chances for batch in declared)):
+            samples.append((set(), dict.fromkeys(pooled, len(pooled) / self.size)))
         total = sum(len(chances) for _, chances in samples)
         weights = np.zeros(len(positions)) if samples else np.ones(len(positions))
         for known, chances in samples:
-            own = [1 if at in known else 1 / chances[at] if at in chances else 0 for at in positions]
-            weights += len(chances) / total * np.array(own)
-        sampled = np.array([any(at in chances for _, chances in samples) for at in positions], dtype=bool)
-        truth = np.array([self.answers[at] for at in positions])
-        skips = [notice for batch in random if (notice := _skipped(batch))]
-        return Checks(np.array(positions, dtype=int), truth, weights, sampled, [*notices, *skips])
+            shares = [
+                1 if at in known else 1 / chances[at] if at in chances else 0 for at in positions.tolist()
+            ]
+            weights += len(chances) / total * np.array(shares)
+        return Checks(positions, answers, weights, rounds > 0, rounds, skipped, notices)
 
     def _answer(self, name: str, positions: Ints, answers: Floats) -> None:
         for position, answer in zip(positions.tolist(), answers.tolist(), strict=True):
@@ -98,7 +117,7 @@ class Rounds:
     def _known_before(self, batch: _Round) -> set[int]:
         """The rows that this round could not draw. Without their answers, it would say nothing about them."""
         earlier = [each.chances for each in self.drawn.values() if each.known < batch.known]
-        known = self.chosen.union(*earlier, self.declared if batch.known else ())
+        known = self.chosen.union(*earlier, *(each.chances for each in self.declared if batch.known))
         if len(known) < batch.known:
             raise InputError(
                 f"{batch.name} was drawn after {batch.known} other rows had been checked, and it leaves "
@@ -113,11 +132,14 @@ def _shrunk(batch: _Round) -> dict[int, float]:
     return {at: chance * len(batch.chances) / batch.size for at, chance in batch.chances.items()}
 
 
-def _skipped(batch: _Round) -> Notice | None:
-    if not (skipped := batch.last + 1 - len(batch.chances)):
-        return None
+def _skips(batch: _Round) -> Notice:
+    effect = (
+        "That is too many for a random sample, so its answers only correct their own labels"
+        if batch.skipped > MOST_SKIPPED
+        else "The intervals allow for any answer to them"
+    )
     return Notice(
         "rows_skipped",
-        f"{skipped} rows of {batch.name} were skipped before its last answer. If they were hard to judge, "
-        "the verified figures are biased. Fill the sheet in from the top, in the order that it came in.",
+        f"{batch.last + 1 - len(batch.chances)} rows of {batch.name} were skipped before its last answer. "
+        f"{effect}. Answer every row, the negatives too, from the top and in the order that they came in.",
     )

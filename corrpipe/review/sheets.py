@@ -81,8 +81,15 @@ def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
         if not ours.all():
             foreign = any(each is not None for each, mine in zip(tickets, ours, strict=True) if not mine)
             positions = _match(sheet.name, frame[~ours], identity, foreign, notices)
+            # A sheet that lists the whole table leaves blank the rows that are not in the sample.
+            blanks = (
+                int(answered[-1]) + 1 - len(answered)
+                if len(sheet.frame) < identity.size and not ours.any()
+                else 0
+            )
+            found = positions >= 0
             rounds.add_chosen(
-                sheet.name, positions[positions >= 0], answers[~ours][positions >= 0], sheet.random
+                sheet.name, positions[found], answers[~ours][found], blanks if sheet.random else None
             )
     return rounds.checks(notices)
 

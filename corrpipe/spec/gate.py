@@ -9,6 +9,7 @@ from corrpipe.errors import InputError, did_you_mean
 from corrpipe.glossary import METRICS, RATES
 from corrpipe.result import Verdict
 
+_VERDICTS = ("verdict", "test_verdict")
 _PARTS = {"": "value", "_low": "low", "_high": "high", "_observed": "observed", "_true": "true"}
 
 
@@ -36,14 +37,18 @@ class _Bound:
 class Gate:
     """The conditions of a `require` block."""
 
-    verdicts: tuple[str, ...]
+    #: Those allowed for `verdict` and for `test_verdict`, where the block names them.
+    verdicts: Mapping[str, tuple[str, ...]]
     bounds: tuple[_Bound, ...]
 
     def unmet(self, result: Mapping[str, Any]) -> tuple[str, ...]:
         """One phrase for each condition that this result, in its JSON form, fails."""
-        failures = [bound.failure(result) for bound in self.bounds]
-        if result["verdict"] not in self.verdicts:
-            failures.insert(0, f"the verdict is {result['verdict']}, not {' or '.join(self.verdicts)}")
+        found = {"verdict": result["verdict"], "test_verdict": result.get("test", {}).get("verdict")}
+        failures = [
+            f"the {name.replace('_', ' ')} is {found[name]}, not {' or '.join(allowed)}"
+            for name, allowed in self.verdicts.items()
+            if found[name] not in allowed
+        ] + [bound.failure(result) for bound in self.bounds]
         return tuple(failure for failure in failures if failure)
 
 
@@ -62,28 +67,29 @@ def make_gate(
             elif part != "observed":
                 places[figure + suffix] = ("noise", figure, part)
 
-    bounds = []
+    verdicts, bounds = {}, []
     for name, wanted in require.items():
-        if name == "verdict":
-            continue
         key = f"require.{name}"
-        if name not in places:
-            raise InputError(f"{key} is not a figure. {did_you_mean(name, ['verdict', *places])}", key)
-        place = places[name]
-        if place[0] == "test" and not has_test:
+        if name not in (*_VERDICTS, *places):
+            raise InputError(f"{key} is not a figure. {did_you_mean(name, [*_VERDICTS, *places])}", key)
+        if (name == "test_verdict" or "test" in places.get(name, ())[:1]) and not has_test:
             raise InputError(f"{key} needs held-out rows. Add data.test.", key)
+        if name in _VERDICTS:
+            verdicts[name] = _verdicts(wanted, key)
+            continue
+        place = places[name]
         if place[-1] == "true" and not has_truth:
             raise InputError(f"{key} needs true labels. Add data.truth.", key)
         bounds.append(_Bound(name, place, *_limits(wanted, directions[place[-2]], key)))
-    return Gate(_verdicts(require.get("verdict", get_args(Verdict))), tuple(bounds))
+    return Gate(verdicts, tuple(bounds))
 
 
-def _verdicts(wanted: Any) -> tuple[str, ...]:
+def _verdicts(wanted: Any, key: str) -> tuple[str, ...]:
     verdicts = tuple(map(str, wanted if isinstance(wanted, list | tuple) and wanted else [wanted]))
     for verdict in verdicts:
         if verdict not in get_args(Verdict):
             hint = did_you_mean(verdict, get_args(Verdict))
-            raise InputError(f"require.verdict: {verdict!r} is not a verdict. {hint}", "require.verdict")
+            raise InputError(f"{key}: {verdict!r} is not a verdict. {hint}", key)
     return verdicts
 
 

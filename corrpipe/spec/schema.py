@@ -68,6 +68,7 @@ Scalar = Annotated[Any, AfterValidator(_scalar), WithJsonSchema(_SCALAR_SCHEMA)]
 Scalars = Annotated[
     list[Scalar], Field(min_length=1), BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar])
 ]
+Abstentions = Annotated[list[Scalar], BeforeValidator(_as_list, json_schema_input_type=Scalar | list[Scalar])]
 #: A list stays a list, even of one value: it makes every other value negative.
 Positive = Annotated[
     Any,
@@ -144,6 +145,8 @@ class Data(Section):
     """The label's positive value or values, where the spelling leaves doubt."""
     blank: Literal["unlabelled", "skip"] | None = None
     """What a blank means in a positive-unlabelled label that also holds negatives."""
+    abstain: Abstentions = []
+    """A value, or a list of values, that means "no label". Such a cell is read as a blank."""
     id: Text | None = None
     """A column that names each row. It is carried into the outputs."""
     group: Text | None = None
@@ -175,6 +178,8 @@ class Data(Section):
                 "has two files, which say by themselves what is positive. Remove label, positive and blank; "
                 "if the files have a label column, list it under ignore."
             )
+        if self.positives is not None and self.abstain and not (self.truth or self.test or self.verified):
+            raise InputError("has two files, and no column of labels for abstain to apply to. Remove it.")
         return self
 
 

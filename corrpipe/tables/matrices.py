@@ -4,12 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError
 
 _BLOCK_CELLS = 1 << 17
+
+
+def as_frame(data: Any) -> Any:
+    """A Polars, Arrow or other table that offers an Arrow stream, as a DataFrame. All else stays as it is."""
+    if isinstance(data, pd.DataFrame | pa.ChunkedArray) or not hasattr(data, "__arrow_c_stream__"):
+        return data
+    is_column = len(getattr(data, "shape", ())) == 1
+    return data if is_column else pd.DataFrame.from_arrow(data)
 
 
 def as_matrix(data: Any) -> Any:

@@ -35,6 +35,10 @@ class ReadOptions(BaseModel):
         default=None,
         description="The values that mean missing, in place of the usual ones. A blank always does.",
     )
+    letter_case: Literal["merge", "keep"] | None = Field(
+        default=None,
+        description="Whether categories that differ only in case are one. Unset, words are, but not codes.",
+    )
     types: dict[str, Literal["number", "category", "date"]] = Field(
         default_factory=dict, description="What a column holds, by column name. It is then never left out."
     )

@@ -46,6 +46,7 @@ class Run:
         """Log a result's figures, what they rest on, and the files in `folder`."""
         described = {
             "verdict": result["verdict"],
+            "test_verdict": result.get("test", {}).get("verdict"),
             "data.fingerprint": data.fingerprint,
             "mlflow.note.content": description or None,
         }

@@ -1,5 +1,7 @@
 """What MLflow imports to load a saved model. Saved models name this module, so it must never move."""
 
+import csv
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -46,7 +48,30 @@ def _let_server_read_csv() -> None:
 
     def parse_csv_input(csv_input: Any, schema: Any = None) -> Any:
         if schema is not None and AnyType() in schema.input_types():
-            return pd.read_csv(csv_input, dtype=str, keep_default_na=False, na_values=[""])
+            return _read_request(csv_input.read())
         return parse(csv_input, schema)
 
     server.parse_csv_input = parse_csv_input
+
+
+def _read_request(text: str) -> pd.DataFrame:
+    """Left alone, pandas makes an index of the first cells of rows that are too long, and shifts the rest."""
+    from mlflow.exceptions import MlflowException
+
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    reader = csv.reader(io.StringIO(text, newline=""))
+    width = len(next((row for row in reader if "".join(row).strip()), []))
+    for row in reader:
+        if "".join(row[width:]).strip():
+            raise MlflowException.invalid_parameter_value(
+                f"Line {reader.line_num} of the request has {len(row)} cells, but the header has {width}. "
+                "Name every column, and put quotes around any cell that holds a comma."
+            )
+    return pd.read_csv(
+        io.StringIO(text),
+        dtype=str,
+        keep_default_na=False,
+        na_values=[""],
+        index_col=False,
+        usecols=range(width),
+    )

@@ -61,6 +61,14 @@ def test_a_doubtful_label_leaves_one_line_to_fill_in(cli, table):
     assert prepared("set.yaml").train.labels.sum() == 200
 
 
+def test_a_third_label_is_asked_about(cli, table):
+    table.assign(churned=np.resize([1, 0, -1, -1], 300)).to_csv("t.csv", index=False)
+    assert "data.abstain" in cli(*INIT).err
+    file = Path("pipeline.yaml")
+    file.write_text(file.read_text().replace("# abstain: [VALUE]", "abstain: [-1]"))
+    assert prepared().train.labels.tolist() == [1, 0] * 75
+
+
 def test_nothing_is_written_over_a_file_or_for_wrong_input(cli, table):
     assert "Did you mean 'churned'" in cli("init", "t.csv", "--label", "churn", status=2).err
     assert "Did you mean 'ccn'" in cli(*INIT, "--noise", "cnn", status=2).err

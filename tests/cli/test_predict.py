@@ -60,6 +60,17 @@ def test_batches_add_up(cli, new, monkeypatch, threads):
     np.testing.assert_allclose(found, corrpipe.load("out/model").predict_noting(table)[0], rtol=1e-6)
 
 
+def test_a_sorted_table_is_judged_whole(cli, customers, project, monkeypatch):
+    monkeypatch.setattr("corrpipe.tables.formats.parquet._BATCH_CELLS", 1)
+    table = customers(3000, seed=1).sort_values("spend")
+    table.assign(visits=table["visits"] * 100).to_parquet("new.parquet")
+    said = cli("predict", "latest", "new.parquet", "--out", "scores.csv").err
+    assert said.count("Warning") == 1
+    assert "another scale" in said
+    assert "'visits'" in said
+    assert "'spend'" not in said
+
+
 def test_a_table_without_rows_gives_a_header(cli, new):
     new.head(0).to_csv("new.csv", index=False)
     cli("predict", "latest", "new.csv", "--out", "scores.csv")

@@ -62,7 +62,7 @@ def test_a_run_leaves_the_usual_files_and_an_ordinary_model(finished, table):
 
 
 def test_predict_over_partitions_gives_the_rows_in_order(finished, shared_project, table, address):
-    changed = table.assign(plan=table["plan"].mask(table.index % 1000 == 0, "gold"))
+    changed = table.assign(plan=table["plan"].mask(table.index % 1000 == 0, "gold"), visits=np.nan)
     shared_project.write(changed, "new", parts=11)
     out = shared_project.folder / "scores.parquet"
     scored = predict_table("latest", out.with_name("new"), out, ["split"], (), {"compute.dask": address})
@@ -73,7 +73,8 @@ def test_predict_over_partitions_gives_the_rows_in_order(finished, shared_projec
     pd.testing.assert_frame_equal(written[list(expected)], expected)
     pd.testing.assert_frame_equal(written[["customer_id", "split"]], table[["customer_id", "split"]])
     assert (scored.rows, scored.positives) == (len(table), expected["prediction"].sum())
-    assert scored.notices == notices != []
+    assert scored.notices == notices
+    assert [notice.code for notice in notices] == ["unseen_categories", "blank_columns"]
 
 
 def test_predict_names_an_absent_column_and_says_when_dask_is_unused(shared_project, table, address):

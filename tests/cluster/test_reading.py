@@ -34,6 +34,15 @@ def frame_of(*runs, **others):
         (frame_of((None, 90), ("fraud", 30)), {}, "pu_censoring"),
         (frame_of((0, 40), (None, 50), (1, 30)), {"blank": "unlabelled"}, "pu_case_control"),
         (frame_of(("a", 50), ("b", 40), ("c", 30)), {"positive": ["c"]}, "ccn"),
+        (frame_of((-1, 70), (0, 20), (1, 30)), {"abstain": "-1.0"}, "ccn"),
+        (frame_of(("Unsure", 90), ("fraud", 30)), {"abstain": "unsure"}, "pu_censoring"),
+        (frame_of((-1.0, 40), (1.0, 40), (0.25, 40)), {"abstain": -1}, "pconf"),
+        (frame_of((0, 60), (1, 60), t=[-1, 0, 1] * 40), {"abstain": -1, "truth": "t"}, "ccn"),
+        (
+            frame_of((0, 60), (1, 60), day=pd.date_range("2024-10-02", periods=120)),
+            {"test": {"where": {"day": "2024-11"}}},
+            "ccn",
+        ),
         (frame_of((True, 30), (None, 1), (False, 89)), {}, "ccn"),
         (frame_of((1.0, 40), (None, 40), (0.25, 20), (0.5, 20)), {}, "pconf"),
         (
@@ -64,6 +73,8 @@ def test_labels_truth_and_warnings_are_those_of_the_whole_table(project, frame, 
     [
         (frame_of(("no", 60), ("yes", 57), ("yess", 3)), {}, "ccn"),
         (frame_of((1, 120)), {}, "ccn"),
+        (frame_of((-1, 70), (0, 20), (1, 30)), {}, "ccn"),
+        (frame_of((["a"], 70), (["a", "b"], 50)), {}, "ccn"),
         (frame_of((0, 40), (None, 50), (1, 30)), {}, "pu_censoring"),
         (frame_of((0.5, 119), (1.5, 1)), {}, "pconf"),
         (frame_of((1.0, 120)), {}, "pconf"),
@@ -135,6 +146,24 @@ def test_the_fingerprint_follows_the_values_and_their_order_alone(project):
     assert first != fingerprint("swapped", frame.iloc[[1, 0, *range(2, 120)]])
     assert first != fingerprint("relabelled", frame.assign(y=frame["y"].mask(frame.index == 7, 1)))
     assert first != fingerprint("reworded", frame.fillna("c"))
+
+
+def test_sparks_times_have_the_fingerprint_of_nanoseconds(project):
+    frame = frame_of((0, 60), (1, 60), at=pd.date_range("2024-01-01", periods=120, unit="ns"))
+    frame.loc[3, "at"] = None
+    frame.to_parquet(project.folder / "plain.parquet")
+    frame.to_parquet(project.folder / "spark.parquet", use_deprecated_int96_timestamps=True)
+    plain, spark = (
+        opened(project.plan({**BARE, "path": f"{name}.parquet"}))[1] for name in ("plain", "spark")
+    )
+    assert plain.fingerprint == spark.fingerprint
+
+
+def test_a_delta_table_is_refused(project):
+    project.write(frame_of((0, 60), (1, 60)))
+    (project.folder / "table" / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="Delta Lake"):
+        opened(project.plan(BARE))
 
 
 def test_rows_declared_random_stand_for_the_whole_table(shared_project, project, table):

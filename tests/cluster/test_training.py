@@ -113,5 +113,10 @@ def test_a_backend_that_cannot_train_on_a_cluster_says_so_at_once(shared_project
     assert not steps_taken
 
 
+def test_a_constraint_on_a_category_is_refused(shared_project, learn):
+    with pytest.raises(InputError, match="holds categories"):
+        learn(shared_project.plan(backend={"name": "lightgbm", "monotone_constraints": [0, 0, 1]}))
+
+
 def test_the_default_backend_can(shared_project):
     assert shared_project.plan(backend=None).recipe.backend.instance.trains_on_cluster

@@ -48,6 +48,9 @@ def test_mlflow_still_serves_csv_through_the_parser_that_serving_replaces(monkey
     schema = Schema([ColSpec(AnyType(), "code")])
     table = scoring_server.parse_csv_input(csv_input=io.StringIO("code\n007\nNA\n"), schema=schema)
     assert table["code"].tolist() == ["007", "NA"]
+    for body in ("code,n\n007,1,\n8,2,\n", "code,n\n007,1\n8,2,,\n", "\ufeffcode,n,\n007,1,\n8,2\n"):
+        table = scoring_server.parse_csv_input(csv_input=io.StringIO(body), schema=schema)
+        assert table[["code", "n"]].to_numpy().tolist() == [["007", "1"], ["8", "2"]]
 
 
 def test_mlflows_ui_still_knows_the_keys_of_the_saved_view():

@@ -3,6 +3,7 @@
 import decimal
 import json
 import shutil
+import urllib.error
 import urllib.request
 
 import mlflow
@@ -92,6 +93,7 @@ def test_the_registered_model_is_served_over_http_with_the_same_predictions(trai
         ("application/json", f'{{"dataframe_split": {rows.to_json(orient="split")}}}'),
         ("application/json", f'{{"dataframe_records": {rows.to_json(orient="records")}}}'),
         ("text/csv", rows.to_csv(index=False)),
+        ("text/csv", rows.to_csv(index=False).replace("\n", ",\r\n").replace(",\r\n", "\r\n", 1)),
     ]
     example = (trained.find.model("latest") / "serving_input_example.json").read_text()
     arguments = ["models", "serve", "-m", "models:/churn@candidate", "--env-manager", "local"]
@@ -105,6 +107,10 @@ def test_the_registered_model_is_served_over_http_with_the_same_predictions(trai
         for kind, body in requests:
             pd.testing.assert_frame_equal(post(kind, body), expected, check_dtype=False)
         assert list(post("application/json", example)) == OUTPUTS
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            post("text/csv", f"{','.join(COLUMNS)}\n1,5,3,007,true\n")
+        with refusal.value as response:
+            assert (response.code, b"Line 2 of the request has 5 cells" in response.read()) == (400, True)
 
 
 def test_a_local_plugin_travels_with_the_model_for_mlflow_and_corrpipe_never_runs_it(project, quick_reports):

@@ -12,6 +12,7 @@ from corrpipe.contracts.types import Floats, Mask
 from corrpipe.tables.values import cells
 from corrpipe.tables.values.parsing import is_blank, parse, read_values, typed_values
 from corrpipe.tables.values.spelling import Spelling
+from corrpipe.tables.values.units import without_unit
 
 ColumnKind = Literal["number", "category", "boolean", "date"]
 DAY = 86400.0
@@ -20,7 +21,10 @@ DATE_PARTS = ("month", "weekday", "hour")
 
 @dataclass(frozen=True)
 class Column:
-    """`categories` run from the most frequent down. A date becomes days since `epoch`, and its `parts`."""
+    """`categories` run from the most frequent down. A date becomes days since `epoch`, and its `parts`.
+
+    A number may be followed by its `unit`.
+    """
 
     name: str
     kind: ColumnKind
@@ -28,6 +32,7 @@ class Column:
     categories: tuple[str, ...] = ()
     epoch: float = 0.0
     parts: tuple[str, ...] = ()
+    unit: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -52,7 +57,7 @@ class Column:
         """Numbers, with yes as 1 and no as 0."""
         if (typed := typed_values(column, "number", spelling)) is not None:
             return typed, None
-        text = cells.to_text(column)
+        text = without_unit(cells.to_text(column), self.unit)
         read = parse(text, "number", spelling, self.name, column.index)
         if not read.stray.any():
             return read.values, None
@@ -93,7 +98,9 @@ class Column:
         if "missing" in spelling:
             spelling["missing"] = list(spelling["missing"])
         details = {"categories": list(self.categories), "epoch": self.epoch, "parts": list(self.parts)}
-        stated = {key: value for key, value in {"spelling": spelling, **details}.items() if value}
+        stated = {
+            key: value for key, value in {"spelling": spelling, "unit": self.unit, **details}.items() if value
+        }
         return {"name": self.name, "kind": self.kind, **stated}
 
     @classmethod
@@ -103,7 +110,8 @@ class Column:
             raise ValueError(f"unknown encoding of column {saved['name']!r}")
         spelling = Spelling.from_dict(saved.get("spelling", {}))
         categories = tuple(saved.get("categories", ()))
-        return cls(saved["name"], saved["kind"], spelling, categories, float(saved.get("epoch", 0)), parts)
+        epoch, unit = float(saved.get("epoch", 0)), str(saved.get("unit", ""))
+        return cls(saved["name"], saved["kind"], spelling, categories, epoch, parts, unit)
 
 
 def date_part(seconds: Floats, part: str) -> Floats:

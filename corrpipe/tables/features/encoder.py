@@ -1,6 +1,8 @@
 """From a table as people have it to a matrix of features, the same way at training and at prediction."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,32 +14,45 @@ from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.tables import matrices
 from corrpipe.tables.features.columns import Column
+from corrpipe.tables.features.drift import find_drift
 from corrpipe.tables.features.kinds import REASONS, choose_column
-from corrpipe.tables.features.unreadable import merge_notices, unreadable
+from corrpipe.tables.features.profile import Census, Profile, training_sample
+from corrpipe.tables.features.unreadable import merge_notices, unread_cells, unreadable
 from corrpipe.tables.names import counted, listed, match_columns, unique_names
 from corrpipe.tables.values.spelling import Origin
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Encoder:
     """The encoding of each feature column.
 
-    `inputs` names all the columns of the training table, also those left out. A DataFrame is matched to them
-    by name, if the encoder was fitted on one; anything else is matched by position.
+    `inputs` names all the columns of the training table, also those left out. A table with named columns is
+    matched to them by name, if the encoder was fitted on one; anything else is matched by position.
     """
 
     encodings: tuple[Column, ...]
     inputs: tuple[str, ...]
     by_name: bool
     notices: list[Notice] = field(default_factory=list, compare=False)
+    profile: Profile | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def fit(cls, X: Any) -> "Encoder":
-        """Choose each column's encoding. A DataFrame loses its ids, free text and constant columns."""
-        by_name = isinstance(X, pd.DataFrame)
-        table = X if by_name else matrices.as_matrix(X)
+        """Choose each column's encoding, and profile it. Named ids, free text and constants are left out."""
+        table = matrices.as_frame(X)
+        table = table if isinstance(table, pd.DataFrame) else matrices.as_matrix(table)
+        encoder = cls._choose(table)
+        is_sparse = sparse.issparse(table)
+        rows = training_sample(table.shape[0], len(encoder.encodings), is_sparse)
+        sample = table.iloc[rows] if encoder.by_name else (table.tocsr() if is_sparse else table)[rows]
+        values = encoder.transform(sample).values
+        return replace(encoder, profile=Profile.fit(values, encoder._starts, encoder.levels, table.shape[0]))
+
+    @classmethod
+    def _choose(cls, table: Any) -> "Encoder":
+        by_name = isinstance(table, pd.DataFrame)
         for size, what in zip(table.shape, ("sample(s)", "feature(s)"), strict=True):
             if size == 0:
                 raise InputError(
@@ -81,23 +96,24 @@ class Encoder:
         """A name for each encoded column. A date gives several."""
         return [name for column in self.encodings for name in column.names]
 
-    @property
+    @cached_property
     def levels(self) -> tuple[int, ...]:
         return tuple(len(column.categories) for column in self.encodings for _ in column.names)
+
+    def table_of(self, X: Any) -> Any:
+        """`X` as a DataFrame if its columns are to be matched by name, and otherwise as it is."""
+        return X if not self.by_name and hasattr(X, "__array__") else matrices.as_frame(X)
 
     def transform(self, X: Any) -> Features:
         return self.transform_noting(X)[0]
 
     def transform_noting(self, X: Any) -> tuple[Features, list[Notice]]:
         """The features, and a count of the cells that had to be taken as missing."""
+        X = self.table_of(X)
         if not isinstance(X, pd.DataFrame):
             X = matrices.as_matrix(X)
             self._check_width(X.shape[1])
-            plain = all(
-                column.kind in ("number", "boolean") and not column.spelling.missing
-                for column in self.encodings
-            )
-            if plain and X.dtype.kind in "biuf" and len(self.encodings) == len(self.inputs):
+            if self._is_plain and X.dtype.kind in "biuf":
                 values, infinities = matrices.from_numbers(X)
                 return Features(values, self.levels), self._infinite(infinities)
             X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.inputs, copy=False)
@@ -115,12 +131,23 @@ class Encoder:
         values, infinities = matrices.from_columns(arrays, len(X))
         return Features(values, self.levels), merge_notices(notices + self._infinite(infinities))
 
+    def census(self, features: Features) -> Census:
+        """What `drift` needs to know of a batch. Those of several batches add up."""
+        return Census() if self.profile is None else self.profile.census(features.values)
+
+    def drift(self, census: Census, notices: Iterable[Notice]) -> list[Notice]:
+        """How the rows of the census are unlike those of training. `notices` are from their encoding."""
+        if self.profile is None:
+            return []
+        return find_drift(self.profile, self._profiled, census, unread_cells(notices))
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "inputs": list(self.inputs),
             "by_name": self.by_name,
             "columns": [column.to_dict() for column in self.encodings],
+            "profile": self.profile and self.profile.to_dict(),
         }
 
     @classmethod
@@ -128,12 +155,30 @@ class Encoder:
         try:
             if saved["format_version"] <= FORMAT_VERSION:
                 encodings = tuple(map(Column.from_dict, saved["columns"]))
-                return cls(encodings, tuple(saved["inputs"]), saved["by_name"])
+                profile = Profile.from_dict(saved["profile"]) if saved.get("profile") else None
+                return cls(encodings, tuple(saved["inputs"]), saved["by_name"], profile=profile)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"The model's feature encoding is damaged ({error!r}). Train it again."
             ) from error
         raise InputError("The model's feature encoding is from a newer corrpipe. Upgrade corrpipe to use it.")
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether an array of numbers is its own encoding."""
+        return len(self.encodings) == len(self.inputs) and all(
+            column.kind in ("number", "boolean") and not column.spelling.missing for column in self.encodings
+        )
+
+    @property
+    def _starts(self) -> Ints:
+        """The position of each column's first feature."""
+        return np.cumsum([0, *(1 + len(column.parts) for column in self.encodings[:-1])])
+
+    @cached_property
+    def _profiled(self) -> list[Column]:
+        assert self.profile is not None
+        return [self.encodings[j] for j in np.searchsorted(self._starts, self.profile.positions)]
 
     def _pick(self, frame: pd.DataFrame) -> list[pd.Series]:
         names = _names(frame)
@@ -161,9 +206,11 @@ class Encoder:
             )
 
     def _infinite(self, counts: Ints) -> list[Notice]:
+        if not counts.any():
+            return []
         names = self.names
         found = {names[j]: (int(counts[j]), "") for j in np.flatnonzero(counts)}
-        return [unreadable("infinite_values", found)] if found else []
+        return [unreadable("infinite_values", found)]
 
 
 def _names(frame: pd.DataFrame) -> list[str]:

@@ -13,15 +13,26 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.tables.features.columns import DATE_PARTS, DAY, Column, date_part
 from corrpipe.tables.names import counted, listed
 from corrpipe.tables.values import cells
+from corrpipe.tables.values.letter_case import merge_cases
 from corrpipe.tables.values.numbers import plain_numbers
-from corrpipe.tables.values.parsing import Quantity, Values, parse, read_values, sample_of, spelt_kind
+from corrpipe.tables.values.parsing import (
+    Quantity,
+    Values,
+    comma_notice,
+    parse,
+    read_values,
+    sample_of,
+    spelt_kind,
+)
 from corrpipe.tables.values.spelling import Spelling
+from corrpipe.tables.values.units import Units, without_unit
 
 #: Why a column is left out: the code of the notice, and the reason in words.
 REASONS = {
     "constant_columns": "the same in every row",
     "id_columns": "an id or a row number",
     "text_columns": "free text",
+    "mixed_units": "numbers in several units",
 }
 _SAMPLE = 2000
 _FEWEST_IDS = 20
@@ -46,6 +57,10 @@ def choose_column(
         raise InputError(f"Complex data not supported: column {name!r}. Split it into two real columns.")
     if declared == "category":
         return _words(cells.to_text(column), name, spelling, booleans=False)
+    if declared == "number" and column.dtype.kind == "O":
+        text = cells.to_text(column)
+        if units := Units.of(text, spelling):
+            return _measurements(column, text, units, name, spelling)
     if declared or column.dtype.kind in "biufmM":
         kind: Quantity = (
             "date" if declared == "date" or (not declared and column.dtype.kind == "M") else "number"
@@ -54,7 +69,16 @@ def choose_column(
     text = cells.to_text(column)
     if not isinstance(column.dtype, pd.CategoricalDtype) and (spelt := spelt_kind(text, spelling)):
         return _quantity(column, spelt, parse(text, spelt, spelling, name, column.index), name)
+    units = None if column.dtype == "category" else Units.of(text, spelling)
+    if units and units.is_one:
+        return _measurements(column, text, units, name, spelling)
     choice = _words(text, name, spelling)
+    if units and units.is_mixed:
+        message = (
+            f"Column {name!r} mixes units, as in {listed(units.examples, 3)}, so it was taken as categories. "
+            "Put it in one unit to have it read as numbers."
+        )
+        return ColumnChoice(choice.column, choice.useless and "mixed_units", Notice("mixed_units", message))
     sample = sample_of(text)
     if len(sample) > _FEWEST_IDS and column.dtype != "category" and plain_numbers(sample) is not None:
         message = (
@@ -91,6 +115,20 @@ def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> Col
         useless = "id_columns"
     is_boolean = column.dtype.kind == "b"
     return ColumnChoice(Column(name, "boolean" if is_boolean else "number", read.spelling), useless, notice)
+
+
+def _measurements(
+    column: pd.Series, text: pa.Array, units: Units, name: str, spelling: Spelling
+) -> ColumnChoice:
+    """Numbers in the column's main unit. Those in another are stray."""
+    read = parse(without_unit(text, units.main), "number", spelling, name, column.index)
+    choice, notice = _quantity(column, "number", read, name), None
+    if read.presumed and "," in read.presumed:
+        notice = comma_notice(name, read.presumed)
+    elif units.bare:
+        message = f"In column {name!r}, {counted(units.bare, 'number')} had no unit, and got {units.main!r}."
+        notice = Notice("assumed_unit", message)
+    return ColumnChoice(replace(choice.column, unit=units.main), choice.useless, choice.notice or notice)
 
 
 def _sample(values: Floats) -> Floats:
@@ -131,13 +169,17 @@ def _is_running_number(values: Floats, name: str) -> bool:
 
 def _words(text: pa.Array, name: str, spelling: Spelling, booleans: bool = True) -> ColumnChoice:
     codes, texts = cells.distinct_words(text)
-    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    counts: Ints = np.bincount(codes[codes >= 0], minlength=len(texts))
     kept = ~_means_missing(texts, spelling)
     texts, counts = texts.filter(kept), counts[kept]
+    notice = None
     if booleans and _are_truths(texts):
         column = Column(name, "boolean", spelling)
         distinct = len({cells.TRUTHS[word.lower()] for word in texts.to_pylist()})
     else:
+        if not _too_varied(texts, counts):
+            texts, counts, merged = merge_cases(texts, counts, spelling.letter_case)
+            notice = _case_notice(name, merged) if merged else None
         order = pc.sort_indices(
             pa.table({"count": counts, "text": texts}), [("count", "descending"), ("text", "ascending")]
         )
@@ -145,7 +187,15 @@ def _words(text: pa.Array, name: str, spelling: Spelling, booleans: bool = True)
         distinct = len(texts)
     if distinct == 0 or (distinct == 1 and counts.sum() == len(text)):
         return ColumnChoice(column, "constant_columns")
-    return ColumnChoice(column, _too_varied(texts, counts))
+    return ColumnChoice(column, _too_varied(texts, counts), notice)
+
+
+def _case_notice(name: str, spellings: list[str]) -> Notice:
+    return Notice(
+        "letter_case",
+        f"In column {name!r}, values that differ only in case, such as {listed(spellings, 3)}, were taken as "
+        "one category. To tell them apart, set data.read.letter_case to keep.",
+    )
 
 
 def _means_missing(texts: pa.Array, spelling: Spelling) -> Mask:

@@ -1,5 +1,6 @@
 """Warnings that count rows, and so add up over the batches of a table."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -30,6 +31,15 @@ def unreadable(code: str, counts: Counts) -> Notice:
     if len(places) > _MOST_COLUMNS:
         places[_MOST_COLUMNS:] = [f"and some in {counted(len(places) - _MOST_COLUMNS, 'more column')}"]
     return Unreadable(code, f"{_TROUBLES[code]} were taken as missing: {', '.join(places)}.", counts)
+
+
+def unread_cells(notices: Iterable[Notice]) -> Counter[str]:
+    """For each column, how many cells were taken as missing."""
+    cells: Counter[str] = Counter()
+    for notice in notices:
+        if isinstance(notice, Unreadable):
+            cells.update({name: rows for name, (rows, _) in notice.counts.items()})
+    return cells
 
 
 def merge_notices(notices: Iterable[Notice]) -> list[Notice]:

@@ -30,6 +30,10 @@ _COMMENT = re.compile(r"#(\W|$)")
 _ODD_LINES = {
     "short": "There are too few cells in {}. The last columns were taken as blank; check that none was lost.",
     "comment": "Skipped as comments: {}.",
+    "swallowed": (
+        "A quote makes one cell of {}, though they look like whole rows. Those rows were lost. Remove the "
+        'stray quotes, or write such a cell in quotes with its own quote doubled ("").'
+    ),
 }
 
 
@@ -115,7 +119,7 @@ class _Parser:
         yield text_table([], self.names)
         if start is None:
             return
-        odd: dict[str, list[int]] = {"short": [], "comment": []}
+        odd: dict[str, list[int]] = {what: [] for what in _ODD_LINES}
         with open_text(self.path, encoding) as text:
             rest = iter(lambda: read_line(text, self.path), "")
             line = 1 + sum(1 for _ in islice(rest, start - 1))
@@ -155,8 +159,10 @@ class _Parser:
         """The rows of any chunk, and the count of lines that they took: the last may run on into `rest`."""
         own, width = io.StringIO(chunk).readlines(), len(self.names)
         rows, remarks, used = [], [], 0
-        for row, length in self._records(chain(own, rest), first):
-            line, used = first + used, used + length
+        for row, lines in self._records(chain(own, rest), first):
+            line, used = first + used, used + len(lines)
+            if len(lines) > 1 and layout.swallows_rows(lines, row, self.separator, width):
+                odd["swallowed"] += range(line, line + len(lines))
             if len(row) != width and row and _COMMENT.match(row[0]):
                 odd["comment"].append(line)
             elif any(cell.strip() for cell in row[width:]):
@@ -172,8 +178,8 @@ class _Parser:
                 break
         return text_table(rows, self.names), used
 
-    def _records(self, lines: Iterator[str], line: int) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and the count of lines that it spans."""
+    def _records(self, lines: Iterator[str], line: int) -> Iterator[tuple[list[str], list[str]]]:
+        """Each row's cells, and the lines that it spans."""
         record: list[str] = []
 
         def noted() -> Iterator[str]:
@@ -185,7 +191,7 @@ class _Parser:
             for row in _reader(noted(), self.separator):
                 if len(record) > 1 or record[0].count('"') % 2:
                     self._check_quotes(record)
-                yield row, len(record)
+                yield row, record.copy()
                 line += len(record)
                 record.clear()
         except csv.Error as error:

@@ -124,6 +124,25 @@ def lacks_index_name(names: list[str], body: list[list[str]]) -> bool:
     )
 
 
+def swallows_rows(lines: list[str], row: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one row, with its quotes ignored, are each a row of the table.
+
+    Lines of prose may have as many commas by chance. But their figures do not line up in columns, and
+    their commas have a space after them.
+    """
+    split = [line.split(None if separator == " " else separator) for line in lines if line.strip()]
+    grid = [each[:width] for each in split if len(each) >= width and not "".join(each[width:]).strip()]
+    if width < 2 or len(grid) < max(2, 0.8 * len(split)):
+        return False
+    columns = [[cell.strip(' "\n') for cell in column] for column in zip(*grid, strict=True)]
+    figures = [[bool(_FIGURE.fullmatch(cell)) for cell in column if cell] for column in columns]
+    if any(sum(each) > 1 for each in figures) and all(len(set(each)) < 2 for each in figures):
+        return True
+    inside = " ".join(cell for cell in row if "\n" in cell)
+    tight = len(re.findall(rf"{re.escape(separator)}(?![ \n])", inside))
+    return separator != " " and tight >= max(3, (len(grid) - 1) * (width - 1) / 2)
+
+
 def data_rows(batches: Iterator[pa.Table], path: Path, notices: list[Notice]) -> Iterator[pa.Table]:
     """Batches of raw cells, trimmed, and without empty rows, repeats of the header, or a footer."""
     held, repeats = None, 0

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -23,6 +24,8 @@ _FEW_COLUMNS = 8
 _GROUP_CELLS = 1 << 23
 _BATCH_CELLS = 1 << 22
 _SUFFIXES = (".parquet", ".parq", ".pq")
+#: What marks the folder of a table whose log, and not its files, says which rows it has.
+_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 class Parquet:
@@ -30,7 +33,7 @@ class Parquet:
         self._path = path
         self._files = _part_files(path)
         with self._explaining():
-            schemas = [pq.read_schema(file).remove_metadata() for file in self._files]
+            schemas = [_schema_of(file) for file in self._files]
             self._check_alike(schemas)
             self._partitions = [self._partition_of(file) for file in self._files]
             self._schema = pa.unify_schemas(schemas, promote_options="permissive")
@@ -79,9 +82,16 @@ class Parquet:
             for footer in map(pq.read_metadata, self._files):
                 yield [footer.row_group(j).num_rows for j in range(footer.num_row_groups)]
 
+    def int96_columns(self) -> set[str]:
+        """The columns of times that are stored as Spark and Hive store them."""
+        with self._explaining():
+            columns = pq.read_metadata(self._files[0]).schema
+        stored = {column.path for column in columns if column.physical_type == "INT96"}
+        return {name for name in self.names if self._stored[name] in stored}
+
     def read_groups(self, part: int, groups: range, names: list[str], exact: Collection[str]) -> pd.DataFrame:
         """These columns of some row groups of one part, read on one thread."""
-        with self._explaining(), pq.ParquetFile(self._files[part], pre_buffer=False) as file:
+        with self._explaining(), _open(self._files[part], pre_buffer=False) as file:
             table = file.read_row_groups(groups, self._in_file(names), use_threads=False)
             table = self._completed(table, part, names)
         return _frame(table, exact)
@@ -97,14 +107,14 @@ class Parquet:
     def _pieces(self, names: list[str]) -> Iterator[pa.Table]:
         size = max(_BATCH_CELLS // max(len(names), 16), 1000)
         for part, path in enumerate(self._files):
-            with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+            with _open(path, buffer_size=1 << 16, pre_buffer=False) as file:
                 for batch in file.iter_batches(size, columns=self._in_file(names)):
                     yield self._completed(pa.Table.from_batches([batch]), part, names)
 
     def _whole(self, names: list[str], footers: list[pq.FileMetaData]) -> pa.Table:
         parts = []
         for part, footer in enumerate(footers):
-            with pq.ParquetFile(self._files[part], metadata=footer) as file:
+            with _open(self._files[part], metadata=footer) as file:
                 parts.append(self._completed(file.read(self._in_file(names)), part, names))
         return pa.concat_tables(parts)
 
@@ -153,6 +163,29 @@ class Parquet:
             raise InputError(f"{self._path} cannot be read as Parquet ({error}). Export it again.") from error
 
 
+def _open(file: Path, **how: Any) -> pq.ParquetFile:
+    """In nanoseconds, which is Arrow's default, INT96 times after 2262 would wrap round."""
+    return pq.ParquetFile(file, coerce_int96_timestamp_unit="us", **how)
+
+
+def _schema_of(file: Path) -> pa.Schema:
+    with _open(file) as opened:
+        return opened.schema_arrow.remove_metadata()
+
+
+def _refuse_logged_tables(path: Path, parts: list[Path]) -> None:
+    home = path.resolve()
+    folders = {folder for part in parts for folder in (home / part.relative_to(path)).parents}
+    for folder in sorted(folders):
+        for pattern, kind in _LOGS.items():
+            if any(folder.glob(pattern)):
+                raise InputError(
+                    f"{path} holds files of the {kind} table {folder}, which keeps deleted and outdated rows "
+                    "beside the current ones. Export the table to plain Parquet with its own tools, and name "
+                    "that."
+                )
+
+
 def _part_files(path: Path) -> list[Path]:
     """The files of a Parquet table in the order of its rows: `part.2` comes before `part.10`."""
     if not path.is_dir():
@@ -165,6 +198,7 @@ def _part_files(path: Path) -> list[Path]:
     parts = [file for file in files if file.suffix.lower() in _SUFFIXES or is_parquet(file)]
     if not parts:
         raise InputError(f"{path} is a folder without Parquet files. Name the file that holds the table.")
+    _refuse_logged_tables(path, parts)
     return sorted(parts, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(40), file.as_posix()))
 
 

@@ -1,6 +1,6 @@
 """The label column, and columns of true labels, as 1 and 0 or as confidences."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +10,17 @@ import pandas as pd
 from corrpipe.contracts.noise import LabelKind, is_yes_no
 from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, Notice, did_you_mean
-from corrpipe.tables.labels.distinct import LabelValues, Value, as_column, key_of, meaning
+from corrpipe.tables.labels.distinct import LabelValues, Value, as_column, blanked, key_of, meaning
 from corrpipe.tables.names import counted, listed
 from corrpipe.tables.values.parsing import read_numbers
 
 _RARE = 0.02
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
+#: Values that are seldom a class, so that nobody should be advised to make them negative.
+_ABSTENTIONS = frozenset(
+    {"-1", "-9", "-99", "-999", "abstain", "unsure", "not sure", "uncertain", "unclear", "unknown", "skip"}
+)
+_OFFER = 'means "no label", name it in data.abstain, or blank those cells (from Python, with NaN).'
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ def read_labels(
     *,
     positive: Any = None,
     blank: str | None = None,
+    abstain: Sequence[Any] = (),
     name: str = "label",
     rows: Any = None,
     need_both: bool = True,
@@ -45,16 +51,20 @@ def read_labels(
     """Read the column that a noise model learns from.
 
     `positive` is a value, or a list of values against all the rest. `blank` says what a blank label is:
-    `unlabelled` (the same as 0) or `skip`. `rows` numbers the rows in messages. `need_both` is False for
-    held-out rows, which may be of one class or have no label. With `repeats`, each cell stands for that
-    many rows.
+    `unlabelled` (the same as 0) or `skip`. A cell that is one of `abstain` is a blank. `rows` numbers the
+    rows in messages. `need_both` is False for held-out rows, which may be of one class or have no label.
+    With `repeats`, each cell stands for that many rows.
     """
     if blank not in (None, "unlabelled", "skip"):
         raise InputError(f"data.blank must be unlabelled or skip, not {blank!r}.", "data.blank")
-    series = as_column(column, name, rows)
+    series, named = blanked(as_column(column, name, rows), abstain), _as_list(positive)
+    if both := [value for value in named if key_of(value) in map(key_of, abstain)]:
+        raise InputError(
+            f"{listed(both)} is in both data.positive and data.abstain. Keep it in one.", "data.abstain"
+        )
+    or_abstain = f" or {listed(abstain)}" if abstain else ""
     if not is_yes_no(kind):
-        return _confidences(series, name, need_both, repeats)
-    named = _as_list(positive)
+        return _confidences(series, name, need_both, repeats, or_abstain)
     found = LabelValues.of(series, keep=named, repeats=repeats)
     is_pu = kind == "positive_unlabelled"
     notices: list[Notice] = []
@@ -69,9 +79,9 @@ def read_labels(
     if is_pu and blank is None and found.blanks and negatives and positives and need_both:
         raise InputError(
             f"Column {name!r} has {positives[0].text!r}, {negatives[0].text!r} and "
-            f"{counted(found.blanks, 'blank')} (the first is row {found.first_blank}), so it is unclear "
-            "what a blank means. Set data.blank to unlabelled to count those rows among the unlabelled, "
-            "or to skip to leave them out.",
+            f"{counted(found.blanks, 'blank')}{or_abstain} (the first is row {found.first_blank}), so it is "
+            "unclear what a blank means. Set data.blank to unlabelled to count those rows among the "
+            "unlabelled, or to skip to leave them out.",
             "data.blank",
         )
     # Where held-out rows have no label at all, their blanks say nothing.
@@ -80,7 +90,7 @@ def read_labels(
     if need_both and not (positives and (negatives or (blank_is_zero and found.blanks))):
         raise _one_class(found, name, is_pu)
     if found.blanks and not blank_is_zero:
-        notices.append(_blanks_notice(found.blanks, found.first_blank, name))
+        notices.append(_blanks_notice(found.blanks, found.first_blank, name, or_abstain))
     values = found.spread([value in positives for value in found.values], 0.0 if blank_is_zero else np.nan)
     yes = positives[0].written if positives else 1
     spelling = (negatives[0].written if negatives else _opposite(yes), yes)
@@ -140,7 +150,9 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
     """The positives of a column that is spelt 1/0, 1/−1, yes/no or the like."""
     strays = [value for value in found.values if meaning(value.key) is None]
     numeric_negatives = [value for value in found.values if value.key in ("0", "-1")]
-    strays += numeric_negatives[1:]
+    if len(numeric_negatives) == 2:  # Beside 0, −1 is the usual "no label", however many rows have it.
+        common, rarer = numeric_negatives
+        strays.append(rarer if rarer.key == "-1" or found.is_rare(rarer, _RARE) else common)
     if not strays or (need_both and len(found.values) == 1):
         return [value for value in found.values if meaning(value.key) == 1]
     texts = [value.text for value in found.values]
@@ -154,7 +166,10 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
     elif all(value.key.startswith("0.") or value.key in ("0", "1") for value in found.values):
         advice = "If these are confidences that a row is positive, use the noise model pconf."
     else:
-        advice = "A label has two classes: list the positive values in data.positive, or name another column."
+        advice = (
+            f"A label has two classes. If a value {_OFFER} List the positive values in data.positive, or "
+            "name another column."
+        )
     raise InputError(
         f"Column {name!r} holds {listed(texts)}, and it is unclear which is positive. {advice}",
         "data.positive",
@@ -196,9 +211,8 @@ def _named_positives(
             )
     shown = [f"{value.text!r} ({counted(value.count, 'row')}, first row {value.row})" for value in rest[:10]]
     more = f" and {len(rest) - 10:,} more" if len(rest) > 10 else ""
-    notices.append(
-        Notice("several_negatives", f"In {name!r}, these count as negative: {', '.join(shown)}{more}.")
-    )
+    message = f"In {name!r}, these count as negative: {', '.join(shown)}{more}. If one of them {_OFFER}"
+    notices.append(Notice("several_negatives", message))
     return positives
 
 
@@ -206,10 +220,11 @@ def _stray(strays: list[Value], name: str, alternative: str) -> InputError:
     shown = [
         f"{value.text!r} in row {value.row} ({counted(value.count, 'row')} in all)" for value in strays[:5]
     ]
+    may_be_class = not any(value.key in _ABSTENTIONS for value in strays)
     return InputError(
-        f"Column {name!r} should hold two classes, but also has {', '.join(shown)}. "
-        f"Correct or blank those cells, or {alternative}.",
-        "data.label",
+        f"Column {name!r} should hold two classes, but also has {', '.join(shown)}. If such a value {_OFFER} "
+        "If it is a slip, correct it." + (f" If it is a class, {alternative}." if may_be_class else ""),
+        "data.abstain",
     )
 
 
@@ -224,12 +239,20 @@ def _one_class(found: LabelValues, name: str, is_pu: bool) -> InputError:
     return InputError(f"Column {name!r} has only one class: {held}. {fix}", "data.label")
 
 
-def _confidences(column: pd.Series, name: str, need_any: bool, repeats: Ints | None) -> Labels:
-    values = read_numbers(column, name, "data.label")
+def _confidences(
+    column: pd.Series, name: str, need_any: bool, repeats: Ints | None, or_abstain: str
+) -> Labels:
+    try:
+        values = read_numbers(column, name, "data.label")
+    except InputError as error:
+        offer = f" If that value {_OFFER}" if error.key == "data.label" else ""
+        raise InputError(f"{error}{offer}", error.key) from None
     outside = np.flatnonzero((values <= 0) | (values > 1))
     if len(outside):
         in_percent = values[outside].min() > 0 and values[outside].max() <= 100
         fix = "Divide percentages by 100." if in_percent else "Correct those rows, or leave them out."
+        if np.ptp(values[outside]) == 0:
+            fix += f" If that value {_OFFER}"
         raise InputError(
             f"A confidence must lie in (0, 1], but column {name!r} has {values[outside[0]]:g} in row "
             f"{column.index[outside[0]]} ({counted(len(outside), 'such row')} in all). {fix}",
@@ -243,12 +266,13 @@ def _confidences(column: pd.Series, name: str, need_any: bool, repeats: Ints | N
             "data.label",
         )
     blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
-    notices = [_blanks_notice(blanks, column.index[blank.argmax()], name)] if blank.any() else []
+    notices = [_blanks_notice(blanks, column.index[blank.argmax()], name, or_abstain)] if blank.any() else []
     return Labels(values, (0, 1), notices)
 
 
-def _blanks_notice(count: int, first: Any, name: str) -> Notice:
-    message = f"Left out {counted(count, 'row')} with a blank label in {name!r} (the first is row {first})."
+def _blanks_notice(count: int, first: Any, name: str, or_abstain: str) -> Notice:
+    rows = counted(count, "row")
+    message = f"Left out {rows} with a blank label{or_abstain} in {name!r} (the first is row {first})."
     return Notice("blank_labels", message)
 
 

@@ -43,7 +43,34 @@ def as_column(column: Any, name: str, rows: Any) -> pd.Series:
                 f"{name!r} should be a 1d array with one value a row, not of shape {array.shape}."
             )
         column = pd.Series(array.ravel(), copy=False).infer_objects()
-    return column.set_axis(pd.RangeIndex(len(column)) if rows is None else rows)
+    column = column.set_axis(pd.RangeIndex(len(column)) if rows is None else rows)
+    _refuse_lists(column, name)
+    return column
+
+
+def _refuse_lists(column: pd.Series, name: str) -> None:
+    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) in ("string", "categorical", "boolean"):
+        return
+    for row, cell in column.items():
+        if pd.api.types.is_list_like(cell):
+            raise InputError(
+                f"Column {name!r} has several values in one cell: row {row} holds {cell!s:.60}. Give each "
+                "row one label, such as whether its list holds the class that you are after.",
+                "data.label",
+            )
+
+
+def blanked(column: pd.Series, abstain: Sequence[Any]) -> pd.Series:
+    """The column with a blank for each cell that is one of `abstain`, however either is spelt."""
+    if not abstain:
+        return column
+    keys = [key_of(value) for value in abstain]
+    if column.dtype.kind in "iuf":
+        numbers = pd.to_numeric(pd.Series(keys), errors="coerce").dropna()
+        whole = column.astype("Int64") if column.dtype.kind == "i" else column
+        return whole.mask(column.isin(numbers.astype(column.dtype if column.dtype.kind == "f" else float)))
+    codes, distinct = cells.distinct_values(column)
+    return column.mask(np.array([*(key_of(value) in keys for value in distinct), False])[codes])
 
 
 @dataclass(frozen=True)

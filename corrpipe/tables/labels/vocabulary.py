@@ -7,8 +7,8 @@ import pandas as pd
 
 from corrpipe.contracts import Floats
 from corrpipe.tables.labels.column import read_truth
-from corrpipe.tables.labels.distinct import key_of, meaning
-from corrpipe.tables.values.cells import NO_VALUE
+from corrpipe.tables.labels.distinct import blanked, key_of, meaning
+from corrpipe.tables.values.cells import NO_VALUE, distinct_values
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Vocabulary:
     spelling: tuple[Any, Any] | None
     positive: Any = None
     classes: tuple[str, ...] = ()
+    abstain: tuple[Any, ...] = ()
 
     @property
     def advice(self) -> str:
@@ -26,12 +27,18 @@ class Vocabulary:
         return f"{yes} for a positive and {no} for a negative"
 
     def read(self, column: pd.Series, name: str, key: str) -> Floats:
-        """True labels, spelt as the label is. Beside a label of many classes, 1 and 0 are yes and no."""
+        """True labels, spelt as the label is.
+
+        A column of only 1 and 0 is yes and no, if the label has many classes or abstains with one of these.
+        """
         own: dict[str, Any] = {"positive": self.positive, "spelling": self.spelling, "classes": self.classes}
-        if self._has_many_classes:
-            written = {key_of(value) for value in column.dropna().unique()} - NO_VALUE
-            own = {} if written <= {"0", "1", ""} else own
-        return read_truth(column, name=name, rows=column.index, key=key, **own)
+        digits = [value for value in self.abstain if key_of(value) in ("0", "1")]
+        column = blanked(column, [value for value in self.abstain if value not in digits])
+        if self._has_many_classes or digits:
+            written = {key_of(value) for value in distinct_values(column)[1]} - NO_VALUE
+            if written <= {"0", "1", ""}:
+                own, digits = {}, []
+        return read_truth(blanked(column, digits), name=name, rows=column.index, key=key, **own)
 
     @property
     def _has_many_classes(self) -> bool:

@@ -15,6 +15,7 @@ from corrpipe.tables.values.parsing import (
     AmbiguousError,
     Quantity,
     Values,
+    comma_notice,
     parse,
     sample_of,
     spelt_kind,
@@ -54,11 +55,7 @@ def convert(
         if read.spelling != origin.spelling:
             spellings[name] = read.spelling
         if read.presumed and kind == "number" and "," in read.presumed:
-            message = (
-                f"In column {name!r}, the comma of {read.presumed!r} was taken to group thousands. "
-                'If it is a decimal mark, set data.read.decimal to ",".'
-            )
-            notices.append(Notice("assumed_decimal", message))
+            notices.append(comma_notice(name, read.presumed))
     return pd.DataFrame(columns, index=rows, copy=False), _with_spellings(origin, spellings), notices
 
 

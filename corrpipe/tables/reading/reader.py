@@ -114,7 +114,7 @@ def stack(tables: Sequence[Table]) -> Table:
 
 
 def _spelling(options: ReadOptions, separator: str | None) -> Spelling:
-    return Spelling(separator, options.decimal, options.date_order, options.missing)
+    return Spelling(separator, options.decimal, options.date_order, options.missing, options.letter_case)
 
 
 def _declared_types(names: list[str], options: ReadOptions, usual: ReadOptions) -> dict[str, str]:
@@ -131,6 +131,7 @@ def _table(frame: pd.DataFrame, origin: Origin, assumed: dict[str, Any], notices
         "decimal": spelling.decimal,
         "date_order": spelling.date_order,
         "missing": None if spelling.missing is None else list(spelling.missing),
+        "letter_case": spelling.letter_case,
         "types": dict(origin.types) or None,
     }
     return Table(frame, {key: value for key, value in settings.items() if value is not None}, notices)

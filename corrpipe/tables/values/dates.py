@@ -33,6 +33,11 @@ _TIME = (
     r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
+_MONTH_FORMS = (
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+    r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
+    rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+)
 #: `one` and `two` are the day and the month, in either order.
 _FORMS = (
     r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
@@ -43,9 +48,7 @@ _FORMS = (
     rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
     rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-    r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
-    rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+    *_MONTH_FORMS,
 )
 
 
@@ -65,6 +68,13 @@ def date_readings(text: pa.Array, spelling: Spelling) -> Readings:
     # Nobody who writes dates with full stops puts the month first.
     dotted = not matches(text, r"^\D*\d\d?[-/]\d").any()
     return Readings(ORDERS, day_first, month_first, "day_first" if dotted else None)
+
+
+def period_of(date: str) -> str:
+    """What a written date stands for, as NumPy's unit: a month, a day, or a moment."""
+    if any(matches(pa.array([date.strip()]), f"^{form}$")[0] for form in _MONTH_FORMS):
+        return "M"
+    return "us" if ":" in date else "D"
 
 
 def _moments(found: pa.StructArray) -> tuple[Floats, Floats]:

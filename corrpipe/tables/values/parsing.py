@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrpipe.contracts.types import Floats, Mask
-from corrpipe.errors import InputError
+from corrpipe.errors import InputError, Notice
 from corrpipe.tables.values import cells
 from corrpipe.tables.values.dates import date_readings
 from corrpipe.tables.values.numbers import mixed_units, number_readings, plain_numbers
@@ -108,6 +108,14 @@ def parse(text: pa.Array, kind: Quantity, spelling: Spelling, name: str, rows: p
         spelling=spelling.settled(setting, convention) if settled or len(doubts) else spelling,
         presumed=texts[doubts[0]].as_py() if len(doubts) and not settled else None,
         mixed_units=tuple(mixed_units(texts.filter(readings.readable))) if kind == "number" else (),
+    )
+
+
+def comma_notice(name: str, presumed: str) -> Notice:
+    return Notice(
+        "assumed_decimal",
+        f"In column {name!r}, the comma of {presumed!r} was taken to group thousands. "
+        'If it is a decimal mark, set data.read.decimal to ",".',
     )
 
 

@@ -21,6 +21,7 @@ class Spelling:
     decimal: str | None = None
     date_order: str | None = None
     missing: tuple[str, ...] | None = None
+    letter_case: str | None = None
 
     def over(self, usual: "Spelling") -> "Spelling":
         """This spelling, with its gaps filled from that of the table that came before it.

@@ -221,3 +221,30 @@ def test_batches_join_up_wherever_they_are_cut(saved, monkeypatch):
 def test_a_header_alone_gives_one_empty_batch(saved):
     (batch,) = read_batches(saved(HEADER))
     assert batch.frame.shape == (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("row", "stray", "last"),
+    [
+        ("Oslo,{},1", '",5,1', 30),
+        ("Oslo,{},1", '",5,1', 11),
+        ("{};Oslo;1", '5;";1', 30),
+        ("{}, 1, Oslo", '5, 1, "', 30),
+        ("red,flat,x{}", 'red,",x', 30),
+    ],
+)
+def test_a_cell_that_swallows_rows_is_named_with_its_line(read, row, stray, last):
+    lines = ["a;b;c" if ";" in row else "a,b,c", *map(row.format, range(1, 50))]
+    lines[10] = lines[last] = stray
+    (notice,) = read("\n".join(lines)).notices
+    assert notice.code == "swallowed_rows"
+    assert f"{last - 9} lines of table.csv (the first is line 11)" in notice.message
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["Flat 2, Rose Court\n12, High Street", "Dear Ann,\n\nthanks, Bo", "a, b\n" + "c, d, e\n" * 9 + "f, g"],
+)
+def test_prose_may_have_as_many_commas_as_a_row(read, cell):
+    table = read(f'n,note,y\n1,plain,0\n7,"{cell}",1\n')
+    assert (table.frame["note"].tolist(), table.notices) == (["plain", cell], [])

@@ -226,3 +226,29 @@ def test_the_public_tables_read_unedited(data_dir, name, label, positive, rows, 
     assert (len(frame), labels.values.sum()) == (rows, positives)
     assert set(frame) - set(encoder.columns) == left_out
     assert {kinds_of(encoder)[column] for column in numbers} == {"number"}
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [("_delta_log/0.json", "Delta Lake"), (".hoodie/x", "Hudi"), ("metadata/v1.metadata.json", "Iceberg")],
+)
+def test_a_table_whose_log_says_which_files_count_is_refused_at_any_level(tmp_path, log, kind):
+    table = tmp_path / "lake" / "sales"
+    (table / "year=2024").mkdir(parents=True)
+    FRAME.to_parquet(table / "year=2024" / "0.parquet")
+    assert len(read_table(table).frame) == len(FRAME)
+    (table / log).parent.mkdir()
+    (table / log).touch()
+    for folder in (table, table / "year=2024", table.parent):
+        with pytest.raises(InputError, match=kind):
+            read_table(folder)
+
+
+def test_sparks_far_dates_do_not_wrap_round(tmp_path):
+    dates = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1), datetime.datetime(2020, 4, 3, 12)]
+    pq.write_table(
+        pa.table({"until": dates}), path := tmp_path / "t.parquet", use_deprecated_int96_timestamps=True
+    )
+    piece = parquet.Parquet(path).read_groups(0, range(1), ["until"], ())
+    for frame in (read_table(path).frame, next(read_batches(path)).frame, piece):
+        assert frame["until"].tolist() == dates

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+from corrpipe import CorruptedLabelClassifier
 from corrpipe.errors import InputError
 from corrpipe.tables.labels.column import read_labels, read_truth
+from corrpipe.tables.labels.vocabulary import Vocabulary
 
 NAN = np.nan
 PU = "positive_unlabelled"
@@ -160,3 +163,78 @@ def test_a_truth_may_be_spelt_as_the_label_is_or_as_usual():
 def test_any_other_truth_is_named_with_its_row(column, label):
     with pytest.raises(InputError, match=f"'{column[1]}' in row 1"):
         read_truth(column, **label)
+
+
+@pytest.mark.parametrize(
+    ("column", "abstain"),
+    [
+        ([1, -1, 0, -1], [-1.0]),
+        ([1.0, -1.0, 0.0, NAN], ["-1"]),
+        (["1", "−1", "0", "-1,0"], [-1]),
+        ([1, 0, -1, 0], [0]),
+        (["yes", " UNSURE", "no", "none"], ["Unsure"]),
+        (pd.Series(["y", "skip", "n", "9"], dtype="category"), ["skip", 9]),
+    ],
+)
+def test_an_abstention_is_no_label_however_it_is_spelt(column, abstain):
+    labels = read_labels(column, "binary", abstain=abstain)
+    np.testing.assert_array_equal(labels.values, [1, NAN, 0, NAN])
+    assert "Left out 2 rows" in labels.notices[0].message
+
+
+def test_under_pu_an_abstention_is_what_a_blank_is():
+    assert read_labels([1, -1, NAN], PU, abstain=[-1]).values.tolist() == [1, 0, 0]
+    with pytest.raises(InputError, match=r"1 blank or '-1'.*Set data\.blank"):
+        read_labels([1, 0, -1], PU, abstain=[-1])
+    assert read_labels([1, 0, -1], PU, abstain=[-1], blank="unlabelled").values.tolist() == [1, 0, 0]
+    np.testing.assert_array_equal(read_labels([1, 0, -1], PU, abstain=[-1], blank="skip").values, [1, 0, NAN])
+
+
+@pytest.mark.parametrize("column", [[0.5, -1], ["0.5", "Unsure"], np.float32([0.5, -0.1])])
+def test_an_abstention_is_no_confidence(column):
+    with pytest.raises(InputError, match=r"data\.abstain"):
+        read_labels(column, "confidence")
+    np.testing.assert_array_equal(
+        read_labels(column, "confidence", abstain=[-1, "unsure", -0.1]).values, [0.5, NAN]
+    )
+
+
+def test_a_value_cannot_be_both_positive_and_no_label():
+    with pytest.raises(InputError, match="in both"):
+        read_labels([1, 2, 3], "binary", positive=2, abstain=["2.0"])
+
+
+@pytest.mark.parametrize("abstentions", [5, 80])
+def test_from_python_a_third_value_is_counted_and_never_advised_to_be_negative(abstentions):
+    labels = pd.Series([1, 0] * 10 + [-1] * abstentions).rename(lambda row: row + 1000)
+    with pytest.raises(
+        InputError, match=rf"'-1' in row 20 \({abstentions} rows in all\).*abstain.*NaN"
+    ) as raised:
+        CorruptedLabelClassifier().fit(np.zeros((len(labels), 1)), labels)
+    assert "data.positive" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("abstain", "column", "expected"),
+    [(-1, [1, 0, -1], [1, 0, NAN]), (0, [1, -1, 0], [1, 0, NAN]), (0, [1, 0], [1, 0])],
+)
+def test_a_truth_may_abstain_too(abstain, column, expected):
+    labels = read_labels([1, 0, -1], "binary", abstain=[abstain])
+    vocabulary = Vocabulary(labels.spelling, None, labels.classes, (abstain,))
+    np.testing.assert_array_equal(vocabulary.read(pd.Series(column), "truth", "data.truth"), expected)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [["a"], ["a", "b"]],
+        [np.array([1]), np.array([1, 0])],
+        pd.Series([{"a"}, None]),
+        pd.Series([[1], [0]], dtype=pd.ArrowDtype(pa.list_(pa.int64()))),
+    ],
+)
+def test_lists_are_not_labels(column):
+    with pytest.raises(InputError, match="several values in one cell: row 0"):
+        CorruptedLabelClassifier().fit(np.zeros((2, 1)), column)
+    with pytest.raises(InputError, match="several values in one cell: row 0"):
+        read_labels(column, "confidence")

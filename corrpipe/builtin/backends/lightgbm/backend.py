@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from corrpipe.builtin.backends.lightgbm.parameters import checked_parameters
+from corrpipe.builtin.backends.lightgbm.per_feature import check_per_feature
 from corrpipe.builtin.backends.lightgbm.trees import Trees
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
@@ -42,6 +43,7 @@ class LightGBM(Backend):
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.lockstep import Boosting
 
+        check_per_feature(self.params, sample.features.levels)
         boosting = Boosting(sample, folds, self.settings(len(sample.features), context))
         if not self.noise_aware:
             return boosting.run()
@@ -50,6 +52,7 @@ class LightGBM(Backend):
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.data_parallel import boost
 
+        check_per_feature(self.params, sample.levels)
         return boost(sample, self.settings(sample.rows, context), context, self.noise_aware)
 
     def load(self, folder: Path) -> Scorer:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from corrpipe.builtin.backends.class_weights import refuse_class_weights
+from corrpipe.builtin.backends.lightgbm.per_feature import PER_FEATURE
 from corrpipe.errors import InputError, did_you_mean
 
 #: Parameters that the method depends on, or that would read or write files or open sockets.
@@ -22,6 +24,7 @@ def checked_parameters(params: dict[str, Any]) -> dict[str, Any]:
     main_names = _main_names()
     checked: dict[str, Any] = {}
     for name, value in params.items():
+        refuse_class_weights(name, name)
         main = main_names.get(name)
         if main is None:
             hint = did_you_mean(name, [*main_names, "noise_aware"])
@@ -48,7 +51,7 @@ def _try_out(name: str, main: str, value: Any) -> None:
 
     if main == "num_iterations" and (type(value) is not int or value < 1):
         raise InputError(f"{name} is {value!r}. Give a whole number of at least 1.", name)
-    if isinstance(value, list):  # one entry a column, so it can be judged only against the real table
+    if main in PER_FEATURE:  # These can be judged only against the real table.
         return
     try:
         lightgbm.Dataset(np.eye(2), params={"verbosity": -1, main: value}).construct()

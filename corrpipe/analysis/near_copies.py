@@ -1,0 +1,58 @@
+"""Finding rows that are near-copies and share their label, so that a model can learn the labels by heart.
+
+Near-copies stand apart: there is a gap between a row's distance to them and to any other row. Honest labels
+agree about as often just beyond that gap as just within it. Copied ones agree only within it.
+"""
+
+import numpy as np
+
+from corrpipe.analysis.columns import Columns
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.rows import Rows
+from corrpipe.tables.features.copies import row_hashes
+
+#: The rows of each label whose neighbours are looked at, and how many neighbours. More only cost time.
+PROBES, NEIGHBOURS = 150, 100
+#: The least ratio of two successive distances that makes a gap. Less finds copies that differ more, and
+#: takes more chance clumps for them, which the labels must then tell apart.
+GAP = 1.6
+#: By how much more often labels must differ beyond the gap, over all probes, and by how many standard errors.
+#: Flipping one label in 25 gives twice this, and the clean tables of the `grid` stay under it.
+LEAST_JUMP, SIGNIFICANT = 0.04, 3.5
+#: The least difference in rank that counts between neighbours, in a number and in a code. It caps a column's
+#: weight: a few codes match by chance, and must not make a cell of the table look like one row.
+CLOSEST, CLOSEST_CODE = 0.01, 0.15
+
+
+def has_near_copies(columns: Columns, rows: Rows) -> bool:
+    """Exact copies, and rows of one unit, are not counted: they never cross folds."""
+    distinct = np.unique(row_hashes(columns.features.values), return_index=True)[1]
+    distinct = np.random.default_rng(0).permutation(distinct)
+    labels, units = rows.labels[distinct], distinct if rows.units is None else rows.units[distinct]
+    probes = [np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)]
+    if len(distinct) < 2 * NEIGHBOURS or not all(map(len, probes)):
+        return False
+    at, ranks = np.concatenate(probes), columns.ranks[distinct] - 0.5
+    same = units[at, None] == units
+    distances = _distances(ranks, at, same)
+    for _ in range(2):  # Columns that stay as they are from one copy to the next come to count the most.
+        apart = np.quantile(np.abs(ranks[at] - ranks[distances.argmin(axis=1)]), 0.4, axis=0)
+        least = np.where(columns.values > NEIGHBOURS / 2, CLOSEST, CLOSEST_CODE)
+        distances = _distances(ranks / np.maximum(apart, least).astype(np.float32), at, same)
+
+    nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
+    squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
+    each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
+    within, beyond = (labels[nearest[each, rank]] != labels[at] for rank in (last, last + 1))
+    jumps = (squares[each, last + 1] > GAP**2 * squares[each, last]) * (1.0 * beyond - within)
+    jump = np.mean([part.mean() for part in np.split(jumps, [len(probes[0])])])
+    return bool(jump > LEAST_JUMP and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
+
+
+def _distances(points: Floats, probes: Ints, excluded: Mask) -> Floats:
+    """Squared, from each probe to each point."""
+    norms = np.einsum("ij,ij->i", points, points)
+    squares: Floats = -2 * points[probes] @ points.T + norms + norms[probes, None]
+    squares[excluded] = np.inf
+    return squares

@@ -1,0 +1,83 @@
+"""Whether the test rows were labelled as the training rows were."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.contracts import Floats
+from corrpipe.inference.bounds import NoiseBounds
+from corrpipe.inference.estimate import View
+from corrpipe.inference.method import Method
+from corrpipe.inference.plateaus import read_sides
+from corrpipe.inference.summary import Resampled, Summary
+from corrpipe.maths.bootstrap import POINT
+from corrpipe.maths.calibration import fit_sigmoid
+from corrpipe.maths.link import log_loss
+
+#: The log loss that separate ends must save. Half of χ² with two degrees of freedom exceeds it once in 400.
+SIGNIFICANT_LOSS = 6.0
+#: How far the test rows' ends may lie from the training rows', as a share of the distance between those. The
+#: saved model is a little sharper than each fold's, so less would fault any large test set.
+SLACK = 0.03
+#: The shared ends that are tried, between the two sets' own. More only cost time.
+STEPS = 4
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """Labels by margin, scaled to what they are worth as independent rows."""
+
+    margins: Floats
+    pos: Floats
+    neg: Floats
+
+    def fit(self, floor: float | None = None, ceiling: float | None = None) -> tuple[float, Floats]:
+        """The log loss and the ends of a sigmoid. Its slope and middle are free, so the prior may shift."""
+        curve = fit_sigmoid(self.margins, self.pos, self.neg, floor, ceiling)
+        return log_loss(curve(self.margins), self.pos, self.neg), np.array([curve.floor, curve.ceiling])
+
+
+def labelled_otherwise(
+    method: Method, train: tuple[Summary, Resampled], test: tuple[Summary, Resampled]
+) -> str | None:
+    """Why the two cannot share a floor and a ceiling, if so: a test by the ratio of likelihoods."""
+    base_rate = float(train[1].base_rate[POINT])
+    first, second = (_curve(method, *each, base_rate) for each in (train, test))
+    (first_loss, ends), (second_loss, own) = first.fit(), second.fit()
+    slack = SLACK * (ends[1] - ends[0])
+    for shared in map(np.array, itertools.product(*np.linspace(ends, own, STEPS).T)):
+        together = first.fit(*shared)[0] + second.fit(*np.clip(own, shared - slack, shared + slack))[0]
+        if together < first_loss + second_loss + SIGNIFICANT_LOSS:
+            return None
+    end = int(np.abs(own - ends).argmax())
+    kind, (usual, here) = (
+        ("negative", "positive")[end],
+        (each[end] if end else 1 - each[0] for each in (ends, own)),
+    )
+    advice = (
+        "If their labels are the true ones, move them to a column that data.truth names."
+        if here > usual
+        else "If reports are still to come, test on older rows."
+    )
+    return (
+        f"The test rows were not labelled as the training rows were: about {here:.0%} of their clearest "
+        f"{kind}s are labelled so, against {usual:.0%} in training. Their figures cannot be corrected with "
+        f"the training rows' noise. {advice}"
+    )
+
+
+def own_views(method: Method, test: Summary, labels: Resampled) -> list[View]:
+    """From no noise at all to the most that the test rows themselves leave room for."""
+    noise = method.noise.without_rates()
+    sides = read_sides(labels, test.margins, noise.traits.ends, method.estimator)
+    return [View(labels, each) for each in NoiseBounds(labels, sides, frozenset(), False).scenarios(noise)]
+
+
+def _curve(method: Method, summary: Summary, labels: Resampled, base_rate: float) -> _Curve:
+    """Two samples have sizes that mean nothing, so they are weighted to those of the training rows."""
+    pos, neg, own = labels.pos[POINT], labels.neg[POINT], labels.base_rate[POINT]
+    weights = np.array([base_rate / own, (1 - base_rate) / (1 - own)] if method.noise.two_samples else [1, 1])
+    effect = read_sides(labels, summary.margins, (None, None), method.estimator)["ceiling"].design_effect
+    weights = weights / effect / weights.max()
+    return _Curve(summary.margins, pos * weights[0], neg * weights[1])

@@ -1,0 +1,54 @@
+"""Whether checked rows can be what they claim: a random sample, with the true labels."""
+
+import numpy as np
+
+from corrpipe.errors import Notice
+from corrpipe.inference.from_checks import CheckedRows
+from corrpipe.inference.summary import Summary
+
+#: Standard errors by which a sample may differ from the table. Three would fault one honest sheet in a
+#: hundred. At four, a sheet of 30 positives from a table of 30% still fails under any useful score.
+MOST_DEVIATION = 4.0
+#: With fewer answers, a round may well disagree with most labels by chance.
+FEWEST_IN_A_ROUND = 15
+
+
+def unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
+    """A warning if the sample's labels or scores are not those of the table."""
+    pos, neg = summary.labels.pos.sum(axis=0), summary.labels.neg.sum(axis=0)
+    shares = (pos + neg) / (pos + neg).sum()
+    ranks, base_rate = np.cumsum(shares) - shares / 2 - 0.5, pos.sum() / (pos + neg).sum()
+    weights = rows.weights / rows.weights.sum()
+    for name, leads, variance in (
+        ("labelled positive", rows.labels - base_rate, base_rate * (1 - base_rate)),
+        ("scored high", ranks[summary.bins.of(rows.values)], shares @ ranks**2),
+    ):
+        # A weighted draw may miss a stratum, so take the larger of the robust and the plain variance.
+        error = np.sqrt(max(weights**2 @ leads**2, weights @ weights * variance) + variance / summary.rows)
+        if abs(lead := weights @ leads) > MOST_DEVIATION * error + 1e-9:
+            return Notice(
+                "not_a_random_sample",
+                f"The checked rows are far {'more' if lead > 0 else 'less'} often {name} than a random "
+                "sample's would be, so they verify no figure. Answer every row of the sample, the negatives "
+                "too.",
+            )
+    return None
+
+
+def inverted(rows: CheckedRows) -> Notice | None:
+    """A warning if a round's answers go against most labels, and make them worse than chance."""
+    for number in np.unique(rows.rounds[rows.sampled]):
+        among = rows.sampled & (rows.rounds == number)
+        labels, weights = rows.labels[among].astype(int), rows.weights[among]
+        wrong = np.bincount(labels, weights * (rows.truth[among] != labels), 2)
+        totals = np.bincount(labels, weights, 2)
+        worse_than_chance = not totals.all() or (wrong / totals).sum() > 1
+        if among.sum() >= FEWEST_IN_A_ROUND and worse_than_chance and wrong.sum() > totals.sum() / 2:
+            return Notice(
+                "answers_inverted",
+                f"Going by one sheet, {wrong.sum() / totals.sum():.0%} of the labels are wrong, which is "
+                "worse than chance, so the checks verify no figure. Its `verified` column must hold each "
+                "row's true label, not whether the label is wrong. If it does, the labels are swapped: see "
+                "data.positive.",
+            )
+    return None
