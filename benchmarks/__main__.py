@@ -15,6 +15,8 @@ MODULES = {
     "species": "samples",
     "overlap": "overlap",
     "natural": "natural",
+    "faults": "faults",
+    "rare_pu": "faults",
     "menon": "menon",
     "ishida": "ishida",
     "grid_time": "speed",

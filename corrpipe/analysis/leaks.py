@@ -12,7 +12,9 @@ FEWEST_OF_A_LABEL = 10
 #: The AUC from which a column draws a warning, and that from which a code does: a flag that differs from the
 #: label in one row of 20 has 0.95. Less would name the best feature of many an honest table.
 GIVEAWAY, GIVEAWAY_CODE = 0.98, 0.94
-#: The same for a label that is a degree, as a rank correlation. Honest features come close to 1.
+#: The share of wrong labels at an end from which a column hides no noise. Less would pass over rough copies.
+SHOWN_NOISE = 0.06
+#: For a label that is a degree, the rank correlation that draws the warning. Honest features come close to 1.
 GIVEAWAY_CORRELATION = 0.999
 #: Enough bins to show a leak that is not monotone, such as an amount that is 0 for one label.
 BINS = 32
@@ -31,8 +33,18 @@ def strengths(columns: Columns, labels: Floats) -> Floats:
     return np.maximum(by_order, [_by_groups(columns.groups(j, BINS), labels) for j in range(len(columns))])
 
 
-def giveaways(columns: Columns, strength: Floats) -> Ints:
-    return np.flatnonzero(strength >= np.where(columns.is_coded, GIVEAWAY_CODE, GIVEAWAY))
+def giveaways(columns: Columns, strength: Floats, labels: Floats) -> list[int]:
+    """The strongest columns, but for measurements at whose far end the noise still shows."""
+    strong = np.flatnonzero(strength >= np.where(columns.is_coded, GIVEAWAY_CODE, GIVEAWAY)).tolist()
+    return [j for j in strong if columns.is_coded[j] or not _shows_noise(columns.ranks[:, j], labels)]
+
+
+def _shows_noise(ranks: Floats, labels: Floats) -> bool:
+    """Whether the labels rise or fall with the column, and yet the outer half of a class has wrong ones."""
+    ordered = labels[np.argsort(ranks, kind="stable")]
+    halves = int(labels.sum() + 1) // 2, int((1 - labels).sum() + 1) // 2
+    wrong = [max(1 - each[-halves[0] :].mean(), each[: halves[1]].mean()) for each in (ordered, ordered[::-1])]
+    return bool(SHOWN_NOISE < min(wrong) < 0.5)
 
 
 def copies_of_degrees(columns: Columns, labels: Floats) -> Ints:

@@ -40,7 +40,7 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
     is_ours, strength = scored.scale == "margin", leaks.strengths(columns, rows.labels)
     on_leaks = _without_the_strongest(columns, rows, method, strength) if is_ours else Opinion()
     flattering = _leaks(columns, strength, on_leaks) if is_ours else []
-    warnings = [] if flattering else _giveaway(columns, leaks.giveaways(columns, strength).tolist())
+    warnings = [] if flattering else _giveaway(columns, leaks.giveaways(columns, strength, rows.labels))
     flattering += [NEAR_COPIES] * has_near_copies(columns, rows)
 
     on_noise, followed = Opinion(), []

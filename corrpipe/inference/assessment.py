@@ -104,7 +104,12 @@ class Assessment:
     def metrics(self) -> Figures:
         observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
         true = figures.true_values(self.method, self.summary, self.cuts, self.estimate.scenarios[0].prior)
-        corrected = [*self.values, *(each for cuts in self.rival_cuts for each in self.values_at(cuts))]
+        corrected = [
+            each
+            for cuts in (self.cuts, *self.rival_cuts)
+            for view in self.views
+            for each in figures.readings(self.method, view, cuts)
+        ]
         return caveats.all_widened(
             figures.metric_figures(self.method, corrected, observed, true), self.effective_groups
         )
@@ -157,9 +162,9 @@ class Assessment:
             views = self.estimate.views(test, labels, same_rows=False)
             if method.yes_no:
                 reason = held_out.labelled_otherwise(method, (self.summary, self.labels), (test, labels))
-            if reason:
+            if method.yes_no and (reason or verdict == "uncertain"):
                 views, verdict = [*views, *held_out.own_views(method, test, labels)], "uncertain"
-            corrected = [figures.corrected_values(method, view, cuts) for view in views]
+            corrected = [each for view in views for each in figures.readings(method, view, cuts)]
             observed = figures.plain_values(method, labels, cuts, labels.base_rate)
         else:
             verdict, reason = ("verified", None) if true else ("uncertain", messages.ONE_CLASS)

@@ -25,6 +25,9 @@ EXCURSION = 0.02
 ODD_ROWS = 0.01
 #: The mixtures that an `uncertain` threshold is tried under: 7 by 7, or 49 in a line. More only cost time.
 PLAUSIBLE_POINTS = 49
+#: Where the unlabelled sample is the population, no noise would mean no positives, so the grid goes only this
+#: share of the way there. More costs recall, and less costs errors where the classes overlap: see `rare_pu`.
+TOWARD_NO_POSITIVES = 0.25
 #: By what share of itself a given prior may be off, as by rounding, before the labels refute it.
 PRIOR_ROUNDING = 0.02
 #: How far short of a fixed end a plateau must stop to be worth a warning. The estimator's own bias is
@@ -83,7 +86,12 @@ class NoiseBounds:
             side = self.sides[name]
             if name in self.clear:
                 return [side.estimate[rows]]
-            return list(np.linspace(side.peak, 1, steps)) if has_signal else [1.0]
+            if not has_signal:
+                return [1.0]
+            if noise.traits.prior != "unlabelled":
+                return list(np.linspace(side.peak, 1, steps))
+            lowest = np.minimum(side.peak, side.estimate[rows])
+            return list(np.linspace(lowest, lowest + (1 - lowest) * TOWARD_NO_POSITIVES, steps))
 
         return self._combine(noise, rows, options)
 

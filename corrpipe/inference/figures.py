@@ -41,13 +41,28 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
 
 def corrected_values(method: Method, view: View, cuts: Ints) -> Replicates:
     """Undo the mixture, and only then clip."""
+    return metric_values(method, *map(into_unit, _undone(view, cuts)), view.scenario.prior)
+
+
+def readings(method: Method, view: View, cuts: Ints) -> list[Replicates]:
+    """The corrected values; and the same with F1 and precision taken from rates that were not clipped.
+
+    With few positives, luck in the prior moves the recall the other way. Clipping one would leave the other.
+    """
+    values, (_, fpr, fnr) = corrected_values(method, view, cuts), _undone(view, cuts)
+    if (prior := view.scenario.prior) is None:
+        return [values]
+    unclipped = {"f1": metrics.f_score(fpr, fnr, prior), "precision": metrics.precision(fpr, fnr, prior)}
+    return [values, values | {name: np.clip(each, 0, 1) for name, each in unclipped.items()}]
+
+
+def _undone(view: View, cuts: Ints) -> tuple[Floats, Floats, Floats]:
+    """The true AUC, FPR and FNR."""
     scenario = view.scenario
     fpr, fnr = true_rates(*view.sample.rates(cuts), scenario.alpha, scenario.beta)
-    auc = true_auc(view.sample.auc, scenario.alpha, scenario.beta)
     below, above = scenario.unseen
     seen = 1 - below - above
-    auc, fpr = seen * auc + below, seen * fpr + above
-    return metric_values(method, into_unit(auc), into_unit(fpr), into_unit(fnr), scenario.prior)
+    return seen * true_auc(view.sample.auc, scenario.alpha, scenario.beta) + below, seen * fpr + above, fnr
 
 
 def plain_values(method: Method, sample: Resampled, cuts: Ints, prior: Floats | None) -> Replicates:

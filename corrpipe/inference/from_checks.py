@@ -4,6 +4,8 @@ Any total is estimated as Σ modelᵢ + Σ_checked weightᵢ·(truthᵢ − mode
 model (Horvitz and Thompson). A part's model is fitted to the checked rows of the other parts.
 """
 
+import itertools
+from corrpipe.maths.bootstrap import GHOSTS
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,38 +79,42 @@ class TruthModel:
         return table
 
     def true_masses(self, summary: Summary) -> list[Floats]:
-        """The estimate; and then, if rows were skipped, what it would be were they all of a kind."""
-        true, masses = self._true_mass(summary), np.array([summary.labels.pos, summary.labels.neg])
-        if not (share := float(self.rows.skipped[self.rows.sampled].mean())):
-            return [true]
-        kinds = np.array([[1, 1], [0, 0], [0, 1], [1, 0]])[:, :, None, None]
-        return [true, *((1 - share) * true + share * kinds * masses)]
+        """By label (1, then 0), block and bin: the truly positive mass.
 
-    def _true_mass(self, summary: Summary) -> Floats:
-        """By label (1, then 0), block and bin: the truly positive mass."""
-        rows, bins = self.rows, summary.bins
-        own = np.clip(np.searchsorted(self.centres, bins.centres), 0, len(self.centres) - 1)
-        table = self.table[1:][:, :, own]
+        The first is the estimate. In the second, all that the sample missed is in the scores' favour. If rows
+        were skipped, the rest are what it would be were those all of a kind.
+        """
         masses = np.array([summary.labels.pos, summary.labels.neg])
+        own = np.clip(np.searchsorted(self.centres, summary.bins.centres), 0, len(self.centres) - 1)
+        seen = self._seen(summary, masses, own)
+        missed, favourable = self._ghosts(summary, masses.sum(axis=1), own)
+        found = [seen + missed, seen + favourable]
+        if share := float(self.rows.skipped[self.rows.sampled].mean()):
+            kinds = np.array([[1, 1], [0, 0], [0, 1], [1, 0]])[:, :, None, None]
+            found += list((1 - share) * found[0] + share * kinds * masses)
+        return found
+
+    def _seen(self, summary: Summary, masses: Floats, own: Ints) -> Floats:
+        rows, table = self.rows, self.table[1:][:, :, own]
         true = masses * table[PART_OF_BLOCK].transpose(1, 0, 2)
-
-        side, at = (1 - rows.labels).astype(int), bins.of(rows.values)
-        weights = rows.weights * masses.sum() / rows.population
+        side, at = (1 - rows.labels).astype(int), summary.bins.of(rows.values)
         residuals = rows.truth - table[PART_OF_BLOCK[rows.blocks], side, at]
-        np.add.at(true, (side, rows.blocks, at), weights * residuals)
-
-        # For each label and each half of the scores: a ghost each way, for what the sample may have missed.
-        for ghost, (label, upper) in enumerate(((0, True), (0, False), (1, True), (1, False))):
-            cell = masses[label].sum(axis=0) * ((self.z[own] > 0) == upper)
-            inside = rows.sampled & (side == label) & ((self.z[own][at] > 0) == upper)
-            if cell.any():
-                middle = np.searchsorted(np.cumsum(cell), cell.sum() / 2)
-                positive, size = self.table[POINT, label, own[middle]], cell.sum() / (inside.sum() + 1)
-                true[label, BLOCKS + 2 * ghost + np.arange(2), middle] = (
-                    (1 - positive) * size,
-                    -positive * size,
-                )
+        np.add.at(true, (side, rows.blocks, at), rows.weights * masses.sum() / rows.population * residuals)
         return np.asarray(true)
+
+    def _ghosts(self, summary: Summary, masses: Floats, own: Ints) -> Floats:
+        """For each label, and each side of even odds: one more check's worth of rows, each way."""
+        rows, table = self.rows, self.table[POINT][:, own]
+        likely = (masses * table).sum(axis=0) > masses.sum(axis=0) / 2
+        upper = np.arange(len(own)) >= min(np.count_nonzero(~likely), np.count_nonzero(self.z[own] <= 0))
+        ghosts = np.zeros((2, 2, BLOCKS + GHOSTS, len(own)))
+        for cell, (side, high) in enumerate(itertools.product((0, 1), (True, False))):
+            inside = rows.sampled & (rows.labels == 1 - side) & (upper[summary.bins.of(rows.values)] == high)
+            size = masses[side] * (upper == high) / (inside.sum() + 1)
+            more, fewer = BLOCKS + 2 * cell, BLOCKS + 2 * cell + 1
+            ghosts[:, side, more], ghosts[:, side, fewer] = (1 - table[side]) * size, -table[side] * size
+            ghosts[1, side, fewer if high else more] = 0
+        return ghosts
 
 
 def _design(labels: Floats, z: Floats) -> Floats:

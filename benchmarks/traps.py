@@ -1,0 +1,164 @@
+"""Made-up tables that invite a confident wrong number, and controls that look like them but are sound.
+
+Each is a function of a random generator. The columns `label` and `truth` are those of the pipeline.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+
+@dataclass(frozen=True)
+class Trap:
+    """`data` holds further keys of the `data` block. Rows whose `part` is "test" are held out."""
+
+    frame: pd.DataFrame
+    data: dict[str, Any] = field(default_factory=dict)
+    noise: Any = "ccn"
+    backend: str | None = None
+
+
+def flipped(luck: Generator, truth: Any, rho_pos: Any, rho_neg: Any) -> np.ndarray:
+    return np.where(luck.random(len(truth)) < np.where(truth == 1, rho_pos, rho_neg), 1 - truth, truth)
+
+
+def gaussians(
+    luck: Generator, rows: int, prior: Any = 0.4, apart: float = 6, rates: tuple[Any, Any] = (0.25, 0.15)
+) -> pd.DataFrame:
+    """Two classes in five dimensions, of which the first tells them apart."""
+    truth = (luck.random(rows) < prior).astype(int)
+    values = luck.normal(size=(rows, 5)) + np.outer(truth, [apart, 0, 0, 0, 0])
+    return pd.DataFrame(values).add_prefix("x").assign(label=flipped(luck, truth, *rates), truth=truth)
+
+
+def _snapshots(luck: Generator, customers: int, each: int, jitter: float = 0.02) -> pd.DataFrame:
+    frame = gaussians(luck, customers).rename_axis("customer").reset_index()
+    frame = frame.loc[frame.index.repeat(each)].reset_index(drop=True)
+    frame[[f"x{j}" for j in range(5)]] += luck.normal(0, jitter, (len(frame), 5))
+    return frame
+
+
+def repeated_id(luck: Generator, customers: int = 300, each: int = 6) -> Trap:
+    return Trap(_snapshots(luck, customers, each), {"id": "customer"})
+
+
+def near_copies(luck: Generator) -> Trap:
+    return Trap(_snapshots(luck, 300, 6).drop(columns="customer"))
+
+
+def near_copies_that_move(luck: Generator) -> Trap:
+    """Three columns stay as they are, and the others are new in each snapshot."""
+    frame = _snapshots(luck, 400, 4, jitter=0).drop(columns="customer")
+    return Trap(frame.assign(x3=luck.normal(size=1600), x4=luck.normal(size=1600), month=[1, 2, 3, 4] * 400))
+
+
+def clumps(luck: Generator) -> Trap:
+    """The same near-copies, but each was labelled on its own."""
+    frame = near_copies(luck).frame
+    return Trap(frame.assign(label=flipped(luck, frame.truth, 0.25, 0.15)))
+
+
+def _with(luck: Generator, column: Callable[[pd.DataFrame], Any], apart: float = 6) -> Trap:
+    return Trap(gaussians(luck, 2000, apart=apart).assign(status=column))
+
+
+def leak(luck: Generator, apart: float = 6) -> Trap:
+    return _with(luck, lambda frame: frame.label + luck.normal(0, 0.01, len(frame)), apart)
+
+
+def near_leak(luck: Generator) -> Trap:
+    return _with(luck, lambda frame: flipped(luck, frame.label, 0.04, 0.04))
+
+
+def partial_leak(luck: Generator) -> Trap:
+    """An amount that is filled in for seven in ten of the rows labelled positive, and for no other."""
+    return _with(luck, lambda frame: np.where(flipped(luck, frame.label, 0.3, 0), frame.x1.abs(), np.nan))
+
+
+def honest_flag(luck: Generator) -> Trap:
+    return _with(luck, lambda frame: flipped(luck, frame.truth, 0.04, 0.04))
+
+
+def strong_feature(luck: Generator) -> Trap:
+    return Trap(gaussians(luck, 4000, 0.1, 5, (0.1, 0)), noise="pu_censoring")
+
+
+def by_source(luck: Generator, rows: int = 600, backend: str | None = "logistic", rough: float = 0.3) -> Trap:
+    source = luck.integers(2, size=rows)
+    rate = np.where(source, rough, 0.05) if rough else 0.175
+    frame = gaussians(luck, rows, rates=(rate, rate))
+    return Trap(frame.assign(source=np.array(["north", "south"])[source]), backend=backend)
+
+
+def by_worker(luck: Generator) -> Trap:
+    worker = luck.integers(12, size=2000)
+    rate = np.linspace(0.02, 0.35, 12)[worker]
+    return Trap(gaussians(luck, 2000, rates=(rate, rate)).assign(worker=[f"worker {k}" for k in worker]))
+
+
+def by_date(luck: Generator) -> Trap:
+    day = luck.integers(365, size=2000)
+    frame = gaussians(luck, 2000, rates=(0.05 + 0.5 * day / 365, 0.05))
+    return Trap(frame.assign(opened=pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")))
+
+
+def prior_by_source(luck: Generator) -> Trap:
+    source = luck.integers(2, size=2000)
+    return Trap(gaussians(luck, 2000, np.where(source, 0.6, 0.2)).assign(source=source))
+
+
+def _tested(train: pd.DataFrame, test: pd.DataFrame, noise: str = "ccn") -> Trap:
+    frame = pd.concat([train.assign(part="train"), test.assign(part="test")], ignore_index=True)
+    return Trap(frame, {"test": {"where": {"part": "test"}}}, noise)
+
+
+def gold_test(luck: Generator) -> Trap:
+    return _tested(gaussians(luck, 2000), gaussians(luck, 1000, apart=3.5, rates=(0, 0)))
+
+
+def late_test(luck: Generator) -> Trap:
+    """A fifth of the test rows' cases have been reported, against four fifths in training."""
+    train, test = (gaussians(luck, rows, 0.1, 4, (rate, 0)) for rows, rate in ((4000, 0.2), (2000, 0.8)))
+    return _tested(train, test, "pu_censoring")
+
+
+def like_test(luck: Generator, prior: float = 0.4, apart: float = 6) -> Trap:
+    return _tested(gaussians(luck, 2000), gaussians(luck, 1000, prior, apart))
+
+
+def rare_with_given_rates(luck: Generator) -> Trap:
+    noise = {"name": "ccn", "rho_pos": 0.4, "rho_neg": 0.2}
+    return Trap(gaussians(luck, 3000, 0.05, 4, (0.4, 0.2)), noise=noise, backend="logistic")
+
+
+Maker = Callable[[Generator], Trap]
+FAULTS: dict[str, Maker] = {
+    "Six rows of each id": repeated_id,
+    "Six near-copies, with no id": near_copies,
+    "Snapshots in which some columns change": near_copies_that_move,
+    "A copy of the label": leak,
+    "The same, where the classes overlap": lambda luck: leak(luck, 1),
+    "A flag that is the label in 96% of rows": near_leak,
+    "An amount that only labelled positives have": partial_leak,
+    "Two sources, 600 rows, `logistic`": by_source,
+    "Two sources, 2,000 rows": lambda luck: by_source(luck, 2000, None),
+    "Twelve workers": by_worker,
+    "Hidden positives that rise with the date": by_date,
+    "Gold test labels": gold_test,
+    "Test rows with reports still to come": late_test,
+    "5% positives, with ρ₊ = 0.4 and ρ₋ = 0.2 given": rare_with_given_rates,
+}
+CONTROLS: dict[str, Maker] = {
+    "Two rows of each of 1,500 ids": lambda luck: repeated_id(luck, 1500, 2),
+    "Near-copies that were labelled apart": clumps,
+    "A flag that is the truth in 96% of rows": honest_flag,
+    "One strong feature": strong_feature,
+    "Two like sources, 600 rows, `logistic`": lambda luck: by_source(luck, rough=0),
+    "Two sources that differ in their prior": prior_by_source,
+    "Test rows like the others": like_test,
+    "Test rows with fewer and less clear positives": lambda luck: like_test(luck, 0.2, 4),
+}
