@@ -47,7 +47,10 @@ def _outcome(result: Result) -> Row:
     judged = result.test or result
     confident = judged.verdict != "uncertain"
     figures = {name: each for name, each in {**rates, **judged.metrics}.items() if each.true is not None}
-    return {"confident": confident, **{name: confident and not covers(each) for name, each in figures.items()}}
+    return {
+        "confident": confident,
+        **{name: confident and not covers(each) for name, each in figures.items()},
+    }
 
 
 def _table(case: str, seed: int) -> Row:
@@ -66,7 +69,9 @@ def _sheet(case: str, seed: int) -> Row:
 
 
 def _show(title: str, runs: pd.DataFrame) -> None:
-    shares = 100 * runs.drop(columns="seed").set_index("case").astype(float).groupby("case", sort=False).mean()
+    shares = (
+        100 * runs.drop(columns="seed").set_index("case").astype(float).groupby("case", sort=False).mean()
+    )
     misses = shares.drop(columns="confident")
     columns = {"Confident": shares.confident, "And missed": misses.max(axis=1), "In": misses.idxmax(axis=1)}
     show(f"{title}, in percent of runs. The misses are the worst figure's.", pd.DataFrame(columns), 0)

@@ -16,6 +16,9 @@ GIVEAWAY, GIVEAWAY_CODE = 0.98, 0.94
 SHOWN_NOISE = 0.06
 #: For a label that is a degree, the rank correlation that draws the warning. Honest features come close to 1.
 GIVEAWAY_CORRELATION = 0.999
+#: A group is pure from this share of one label, and this many rows. A column is tried as a leak when such
+#: groups hold the share of a label that makes a plateau. Less only costs time.
+PURE, FEWEST_IN_A_PURE_GROUP, PURE_SHARE = 0.97, 5, 0.3
 #: Enough bins to show a leak that is not monotone, such as an amount that is 0 for one label.
 BINS = 32
 
@@ -43,8 +46,21 @@ def _shows_noise(ranks: Floats, labels: Floats) -> bool:
     """Whether the labels rise or fall with the column, and yet the outer half of a class has wrong ones."""
     ordered = labels[np.argsort(ranks, kind="stable")]
     halves = int(labels.sum() + 1) // 2, int((1 - labels).sum() + 1) // 2
-    wrong = [max(1 - each[-halves[0] :].mean(), each[: halves[1]].mean()) for each in (ordered, ordered[::-1])]
+    wrong = [
+        max(1 - each[-halves[0] :].mean(), each[: halves[1]].mean()) for each in (ordered, ordered[::-1])
+    ]
     return bool(SHOWN_NOISE < min(wrong) < 0.5)
+
+
+def purest(columns: Columns, labels: Floats) -> Ints:
+    """The column, if any, that is sure of the most rows of the rarer label: it may be filled in for them."""
+    rare = labels if labels.mean() < 0.5 else 1 - labels
+    shares = np.zeros(len(columns))
+    for j in range(len(columns)):
+        groups = columns.groups(j, BINS)
+        hits = np.bincount(groups, rare)
+        shares[j] = hits[(hits >= PURE * np.bincount(groups)) & (hits >= FEWEST_IN_A_PURE_GROUP)].sum()
+    return np.flatnonzero(shares >= max(shares.max(), PURE_SHARE * rare.sum(), FEWEST_OF_A_LABEL))[:1]
 
 
 def copies_of_degrees(columns: Columns, labels: Floats) -> Ints:

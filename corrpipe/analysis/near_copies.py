@@ -22,6 +22,9 @@ LEAST_JUMP, SIGNIFICANT = 0.04, 3.5
 #: The least difference in rank that counts between neighbours, in a number and in a code. It caps a column's
 #: weight: a few codes match by chance, and must not make a cell of the table look like one row.
 CLOSEST, CLOSEST_CODE = 0.01, 0.15
+#: Ties in one column count when this share of rows has one, and they differ in label this much less often
+#: than the next values do, of which this many must. Rounding leaves the two rates equal.
+TIED_SHARE, TIED_DIFFER, FEWEST_DIFFERING = 0.2, 0.25, 20
 
 
 def has_near_copies(columns: Columns, rows: Rows) -> bool:
@@ -32,6 +35,9 @@ def has_near_copies(columns: Columns, rows: Rows) -> bool:
     probes = [np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)]
     if len(distinct) < 2 * NEIGHBOURS or not all(map(len, probes)):
         return False
+    varied = np.flatnonzero(columns.values > NEIGHBOURS / 2)
+    if any(_ties_agree(columns.codes[distinct, j], labels, units) for j in varied):
+        return True
     at, ranks = np.concatenate(probes), columns.ranks[distinct] - 0.5
     same = units[at, None] == units
     distances = _distances(ranks, at, same)
@@ -48,6 +54,18 @@ def has_near_copies(columns: Columns, rows: Rows) -> bool:
     jumps = (squares[each, last + 1] > GAP**2 * squares[each, last]) * (1.0 * beyond - within)
     jump = np.mean([part.mean() for part in np.split(jumps, [len(probes[0])])])
     return bool(jump > LEAST_JUMP and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
+
+
+def _ties_agree(codes: Ints, labels: Floats, units: Ints) -> bool:
+    """The same in one column alone, such as a balance or a name that a customer's rows all carry."""
+    order = np.flatnonzero(np.bincount(codes)[codes] <= NEIGHBOURS / 2)
+    order = order[np.argsort(codes[order], kind="stable")]
+    differ, apart = np.diff(labels[order]) != 0, np.diff(units[order]) != 0
+    tied = np.diff(codes[order]) == 0
+    beyond = ~tied & np.append(False, (tied & apart)[:-1])
+    if (tied := tied & apart).sum() < TIED_SHARE * len(codes) or differ[beyond].sum() < FEWEST_DIFFERING:
+        return False
+    return bool(differ[tied].mean() < TIED_DIFFER * differ[beyond].mean())
 
 
 def _distances(points: Floats, probes: Ints, excluded: Mask) -> Floats:

@@ -13,13 +13,14 @@ from scipy.special import chdtrc
 
 from corrpipe.analysis.columns import MOST_CODES, Columns
 from corrpipe.analysis.dependence import FALSE_ALARMS, halves
+from corrpipe.analysis.leaks import BINS
 from corrpipe.builtin.backends.blend import Blend
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.logistic import Logistic
 from corrpipe.contracts import Context, Features, Floats, Folds, Ints, Sample
 from corrpipe.inference.assessment import resample
 from corrpipe.inference.method import Method
-from corrpipe.inference.plateaus import NEAR_CERTAIN, End, read_sides
+from corrpipe.inference.plateaus import NEAR_CERTAIN, PEAK_Z, End, read_sides
 from corrpipe.inference.summary import summarise
 from corrpipe.maths.tally import Bins
 from corrpipe.rows import Rows
@@ -36,8 +37,16 @@ FALSE_NOMINATIONS = 0.1
 #: Rows a bin, and the fewest in a group. Finer bins lose power against a trend, and coarser against a spike.
 ROWS_A_BIN, FEWEST_IN_A_GROUP = 100, 5
 
-#: Each clear end of a rival, with its near-certain rows.
-Plateaus = dict[str, tuple[End, Ints]]
+#: The most of a rival's correlation with the label that may remain beside a column that is its better.
+LEFT_TO_A_RIVAL = 0.25
+
+
+@dataclass(frozen=True)
+class _Rival:
+    """Each row's score, and each clear end with its near-certain rows."""
+
+    scores: Floats
+    plateaus: dict[str, tuple[End, Ints]]
 
 
 @dataclass(frozen=True)
@@ -72,15 +81,17 @@ def nominees(columns: Columns, rows: Rows, method: Method) -> Ints:
 def second_opinion(columns: Columns, rows: Rows, method: Method, *tries: Ints) -> Opinion:
     """The opinion of the first rival that has a plateau. Each try is a set of columns to drop."""
     for dropped in dict.fromkeys(tuple(each.tolist()) for each in tries if 0 < len(each) < len(columns)):
-        if plateaus := _plateaus(columns.without(dropped), rows, method):
-            return _opinion(plateaus, columns, dropped, rows.labels)
+        if (rival := _rival(columns.without(dropped), rows, method)) and rival.plateaus:
+            return _opinion(rival, columns, dropped, rows.labels)
     return Opinion()
 
 
-def _opinion(plateaus: Plateaus, columns: Columns, dropped: Sequence[int], labels: Floats) -> Opinion:
+def _opinion(rival: _Rival, columns: Columns, dropped: Sequence[int], labels: Floats) -> Opinion:
     chances: dict[int, float] = {}
     ends = {}
-    for name, (side, at) in plateaus.items():
+    if any(_is_better(columns.groups(j, BINS), rival.scores, labels) for j in dropped):
+        return Opinion()
+    for name, (side, at) in rival.plateaus.items():
         agree = labels[at] if name == "ceiling" else 1 - labels[at]
         for j in dropped:
             chance, gain = _unevenness(columns.groups(j, _bins(len(at)))[at], agree, side.design_effect)
@@ -92,21 +103,41 @@ def _opinion(plateaus: Plateaus, columns: Columns, dropped: Sequence[int], label
     return Opinion(sorted(chances, key=chances.__getitem__), ends)
 
 
-def _plateaus(features: Features, rows: Rows, method: Method) -> Plateaus:
+def _is_better(groups: Ints, rival: Floats, labels: Floats) -> bool:
+    """Whether a column is simply a better view of the class, so that the rival's plateau is a flat overlap.
+
+    Such a column leaves the rival nothing to add, and goes along with it even among rows of one label. A
+    copy of the label does not.
+    """
+
+    def within(keys: Ints, values: Floats) -> Floats:
+        return np.asarray(values - (np.bincount(keys, values) / np.maximum(np.bincount(keys), 1))[keys])
+
+    def correlation(keys: Ints, one: Floats) -> float:
+        one, two = within(keys, one), within(keys, rival)
+        return float(one @ two / (np.linalg.norm(one) * np.linalg.norm(two) + 1e-12))
+
+    adds = abs(correlation(groups, labels)) > LEFT_TO_A_RIVAL * correlation(0 * groups, labels)
+    along = correlation(labels.astype(int), labels - within(groups, labels)) * np.sqrt(len(labels))
+    return not adds and along > PEAK_Z
+
+
+def _rival(features: Features, rows: Rows, method: Method) -> _Rival | None:
     part, pos, ends = rows.blocks % PARTS, rows.labels, method.noise.traits.ends
     if np.bincount(2 * part + (pos == 1), minlength=2 * PARTS).min() < FEWEST_IN_A_PART:
-        return {}
+        return None
     backend = Blend([LightGBM(num_iterations=ROUNDS, learning_rate=0.2), Logistic()])
     folds, context = Folds(part, PARTS, rows.blocks % 7 == 0), Context(method.seed, 1, *ends)
     margins = backend.cross_fit(Sample(features, pos, 1 - pos), folds, context).margins
     summary = summarise(margins, pos, 1 - pos, rows.blocks, None, Bins.fit(margins))
     sides = read_sides(resample(method, summary), summary.margins, ends, method.estimator)
     bins = summary.bins.of(margins)
-    return {
+    plateaus = {
         name: (side, np.flatnonzero(side.unit[bins if name == "ceiling" else -1 - bins] > NEAR_CERTAIN))
         for name in _open_sides(method)
         if (side := sides[name]).is_clear
     }
+    return _Rival(sides["ceiling"].scores[bins], plateaus)
 
 
 def _open_sides(method: Method) -> list[str]:

@@ -61,7 +61,8 @@ def _without_the_strongest(columns: Columns, rows: Rows, method: Method, strengt
     strong = np.flatnonzero(strength >= np.where(columns.is_coded, STRONG_CODE, STRONG))
     near_best = strong[1 - strength[strong] <= 2 * (1 - strength.max())]
     best = strong[strength[strong] == strength.max()]
-    return second_opinion(columns, rows, method, strong, near_best, best, strong[columns.is_coded[strong]])
+    pure, coded = leaks.purest(columns, rows.labels), strong[columns.is_coded[strong]]
+    return second_opinion(columns, rows, method, np.union1d(strong, pure), near_best, best, coded)
 
 
 def _without_the_uneven(columns: Columns, rows: Rows, method: Method, strength: Floats) -> Opinion:

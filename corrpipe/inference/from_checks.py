@@ -5,7 +5,6 @@ model (Horvitz and Thompson). A part's model is fitted to the checked rows of th
 """
 
 import itertools
-from corrpipe.maths.bootstrap import GHOSTS
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from corrpipe.inference.method import Method
 from corrpipe.inference.posterior import Posterior
 from corrpipe.inference.scenario import Scenario, priors
 from corrpipe.inference.summary import Resampled, Summary
-from corrpipe.maths.bootstrap import BLOCKS, PART_OF_BLOCK, PARTS, POINT, into_unit
+from corrpipe.maths.bootstrap import BLOCKS, GHOSTS, PART_OF_BLOCK, PARTS, POINT, into_unit
 from corrpipe.maths.calibration import Calibration, calibrate, fit_sigmoid
 from corrpipe.maths.tally import Tally
 from corrpipe.result import RATES, Verdict

@@ -4,22 +4,26 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from corrpipe.contracts import Floats
 from corrpipe.inference.bounds import NoiseBounds
 from corrpipe.inference.estimate import View
 from corrpipe.inference.method import Method
-from corrpipe.inference.plateaus import read_sides
+from corrpipe.inference.plateaus import NEAR_CERTAIN, PEAK_Z, read_sides
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import POINT
 from corrpipe.maths.calibration import fit_sigmoid
 from corrpipe.maths.link import log_loss
+from corrpipe.maths.ranks import wilson_lower
 
 #: The log loss that separate ends must save. Half of χ² with two degrees of freedom exceeds it once in 400.
 SIGNIFICANT_LOSS = 6.0
 #: How far the test rows' ends may lie from the training rows', as a share of the distance between those. The
 #: saved model is a little sharper than each fold's, so less would fault any large test set.
 SLACK = 0.03
+#: How far the labels of near-certain rows may give way, on the same scale. A tenth of the prior can do this.
+FALL = 0.25
 #: The shared ends that are tried, between the two sets' own. More only cost time.
 STEPS = 4
 
@@ -41,15 +45,14 @@ class _Curve:
 def labelled_otherwise(
     method: Method, train: tuple[Summary, Resampled], test: tuple[Summary, Resampled]
 ) -> str | None:
-    """Why the two cannot share a floor and a ceiling, if so: a test by the ratio of likelihoods."""
+    """Why the two cannot share a floor and a ceiling, if so."""
     base_rate = float(train[1].base_rate[POINT])
     first, second = (_curve(method, *each, base_rate) for each in (train, test))
-    (first_loss, ends), (second_loss, own) = first.fit(), second.fit()
-    slack = SLACK * (ends[1] - ends[0])
-    for shared in map(np.array, itertools.product(*np.linspace(ends, own, STEPS).T)):
-        together = first.fit(*shared)[0] + second.fit(*np.clip(own, shared - slack, shared + slack))[0]
-        if together < first_loss + second_loss + SIGNIFICANT_LOSS:
+    ends, own = first.fit()[1], _fallen_ends(first, second)
+    if own is None:
+        if _can_share_ends(first, second):
             return None
+        own = second.fit()[1]
     end = int(np.abs(own - ends).argmax())
     kind, (usual, here) = (
         ("negative", "positive")[end],
@@ -65,6 +68,33 @@ def labelled_otherwise(
         f"{kind}s are labelled so, against {usual:.0%} in training. Their figures cannot be corrected with "
         f"the training rows' noise. {advice}"
     )
+
+
+def _can_share_ends(first: _Curve, second: _Curve) -> bool:
+    """A test by the ratio of likelihoods."""
+    (first_loss, ends), (second_loss, own) = first.fit(), second.fit()
+    slack = SLACK * (ends[1] - ends[0])
+    return any(
+        first.fit(*shared)[0] + second.fit(*np.clip(own, shared - slack, shared + slack))[0]
+        < first_loss + second_loss + SIGNIFICANT_LOSS
+        for shared in map(np.array, itertools.product(*np.linspace(ends, own, STEPS).T))
+    )
+
+
+def _fallen_ends(first: _Curve, second: _Curve) -> Floats | None:
+    """The ends, if the second's labels have given way where the first's rows are near-certain.
+
+    A shallow sigmoid would explain that too, but nothing then shows that the noise is the same.
+    """
+    curve = fit_sigmoid(first.margins, first.pos, first.neg)
+    unit, ends = expit(curve.z(second.margins)), np.array([curve.floor, curve.ceiling])
+    for end, clear, wrong in ((1, unit > NEAR_CERTAIN, second.neg), (0, unit < 1 - NEAR_CERTAIN, second.pos)):
+        rows = (second.pos + second.neg)[clear].sum()
+        rate, usual = wrong[clear].sum() / max(rows, 1e-9), abs(end - ends[end])
+        if wilson_lower(rate, rows, PEAK_Z) > usual + FALL * (curve.ceiling - curve.floor):
+            ends[end] = abs(end - rate)
+            return ends
+    return None
 
 
 def own_views(method: Method, test: Summary, labels: Resampled) -> list[View]:

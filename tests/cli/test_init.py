@@ -92,3 +92,8 @@ def test_public_tables_run_unedited(cli, project, data_dir, name, label, rows, a
     result = cli("run", "messy.yaml", "--json", "--set", "backend=logistic", *answer).json
     assert result["rows"] == rows
     assert result["metrics"]["auc"]["observed"] > 0.8
+
+
+def test_a_probability_for_every_row_is_not_taken_as_pconf_in_silence(cli, table):
+    table.assign(churned=np.where(table["churned"] == "yes", 0.9, 0.03)).to_csv("t.csv", index=False)
+    assert "every row has a probability" in " ".join(cli(*INIT).err.split())

@@ -54,9 +54,18 @@ def test_noise_that_follows_a_column_is_named(entry):
     assert (codes(result), result.verdict) == ({"feature_dependent_noise"}, "uncertain")
 
 
-def test_a_copy_of_the_label_is_named(entry):
-    frame = table(6000)
-    assert "label_leak" in codes(entry(frame.assign(status=frame["y"]), "ccn"))
+@pytest.mark.parametrize("differing", [0, 0.03])
+def test_a_copy_of_the_label_is_named(entry, differing):
+    frame = table(10000, rho_pos=0.3)
+    result = entry(frame.assign(status=frame["y"] ^ (frame.index % 100 < 100 * differing)), "ccn")
+    assert (codes(result), result.verdict) == ({"label_leak"}, "uncertain")
+
+
+def test_near_copies_are_named(entry):
+    many = pd.concat([table(400)] * 15, ignore_index=True)
+    many[["a", "b"]] += np.random.default_rng(1).normal(0, 1e-3, (len(many), 2))
+    result = entry(many, "ccn")
+    assert (codes(result), result.verdict) == ({"near_copies"}, "uncertain")
 
 
 def test_a_copy_of_the_confidence_is_named(entry):

@@ -31,7 +31,9 @@ def every_tenth(truth):
 def test_checked_training_rows_do_not_hide_drift_in_the_test_rows(problem):
     data, later = problem(3000), problem(3000, distance=1, seed=1)
     at = np.arange(0, 3000, 10)
-    checks = Checks(at, data.truth[at] * 1.0, np.full(300, 10.0), np.ones(300, dtype=bool))
+    checks = Checks(
+        at, data.truth[at] * 1.0, np.full(300, 10.0), np.ones(300, dtype=bool), *np.zeros((2, 300))
+    )
     table, recipe = (
         checks.onto(Rows(data.X, data.labels * 1.0)),
         make_recipe(Registry(), noise="ccn", backend="logistic"),

@@ -15,7 +15,9 @@ def data(problem):
 def checked(data, chances, seed):
     at = np.flatnonzero(np.random.default_rng([seed, 9]).random(len(chances)) < chances)
     answers = data.X[at, 0], data.labels[at] * 1.0, data.truth[at] * 1.0, 1 / chances[at]
-    return CheckedRows(*answers, np.ones(len(at), bool), random_blocks(3000, None, 0)[at], 3000)
+    return CheckedRows(
+        *answers, np.ones(len(at), bool), random_blocks(3000, None, 0)[at], 3000, 0 * at, 0 * at
+    )
 
 
 def test_the_prior_is_unbiased_however_uneven_the_chances(tallied, data):

@@ -62,3 +62,12 @@ def test_a_figure_that_cannot_be_known_fails():
 def test_a_condition_that_cannot_be_checked_is_refused(require, says):
     with pytest.raises(InputError, match=says):
         unmet(require, has_test=False)
+
+
+def test_the_test_rows_have_a_verdict_of_their_own():
+    gate = make_gate({"test_verdict": "estimated"}, "err", False, has_test=True, has_truth=False)
+    assert gate.unmet({**RESULT, "test": {"verdict": "estimated"}}) == ()
+    (failure,) = gate.unmet({**RESULT, "test": {"verdict": "uncertain"}})
+    assert failure == "the test verdict is uncertain, not estimated"
+    with pytest.raises(InputError, match=r"Add data\.test"):
+        unmet({"test_verdict": "estimated"}, has_test=False)
