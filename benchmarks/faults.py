@@ -72,9 +72,13 @@ def _show(title: str, runs: pd.DataFrame) -> None:
     shares = (
         100 * runs.drop(columns="seed").set_index("case").astype(float).groupby("case", sort=False).mean()
     )
-    misses = shares.drop(columns="confident")
-    columns = {"Confident": shares.confident, "And missed": misses.max(axis=1), "In": misses.idxmax(axis=1)}
-    show(f"{title}, in percent of runs. The misses are the worst figure's.", pd.DataFrame(columns), 0)
+    missed = runs.drop(columns=["case", "seed", "confident"]).astype(float).max(axis=1)
+    columns = {
+        "Confident": shares.confident,
+        "And missed any figure": 100 * missed.groupby(runs.case).mean(),
+        "And missed the worst figure": shares.drop(columns="confident").max(axis=1),
+    }
+    show(f"{title}, in percent of runs", pd.DataFrame(columns, index=shares.index), 0)
 
 
 def faults(options: Options) -> None:

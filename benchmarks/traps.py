@@ -56,6 +56,17 @@ def near_copies_that_move(luck: Generator) -> Trap:
     return Trap(frame.assign(x3=luck.normal(size=1600), x4=luck.normal(size=1600), month=[1, 2, 3, 4] * 400))
 
 
+def near_copies_among_noise(luck: Generator) -> Trap:
+    frame = near_copies(luck).frame
+    return Trap(frame.join(pd.DataFrame(luck.normal(size=(len(frame), 10))).add_prefix("new")))
+
+
+def snapshots_of_codes(luck: Generator) -> Trap:
+    frame = _snapshots(luck, 300, 6, jitter=0.3)
+    codes = pd.DataFrame(luck.choice(list("abcdefgh"), (300, 6))).add_prefix("code")
+    return Trap(frame.join(codes, on="customer").drop(columns="customer").assign(month=list(range(6)) * 300))
+
+
 def clumps(luck: Generator) -> Trap:
     """The same near-copies, but each was labelled on its own."""
     frame = near_copies(luck).frame
@@ -94,15 +105,15 @@ def by_source(luck: Generator, rows: int = 600, backend: str | None = "logistic"
     return Trap(frame.assign(source=np.array(["north", "south"])[source]), backend=backend)
 
 
-def by_worker(luck: Generator) -> Trap:
+def by_worker(luck: Generator, rates: tuple[float, float] = (0.02, 0.35)) -> Trap:
     worker = luck.integers(12, size=2000)
-    rate = np.linspace(0.02, 0.35, 12)[worker]
+    rate = np.linspace(*rates, 12)[worker]
     return Trap(gaussians(luck, 2000, rates=(rate, rate)).assign(worker=[f"worker {k}" for k in worker]))
 
 
-def by_date(luck: Generator) -> Trap:
+def by_date(luck: Generator, rise: float = 0.5) -> Trap:
     day = luck.integers(365, size=2000)
-    frame = gaussians(luck, 2000, rates=(0.05 + 0.5 * day / 365, 0.05))
+    frame = gaussians(luck, 2000, rates=(0.3 + rise * (day / 365 - 0.5), 0.05))
     return Trap(frame.assign(opened=pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")))
 
 
@@ -111,7 +122,7 @@ def prior_by_source(luck: Generator) -> Trap:
     return Trap(gaussians(luck, 2000, np.where(source, 0.6, 0.2)).assign(source=source))
 
 
-def _tested(train: pd.DataFrame, test: pd.DataFrame, noise: str = "ccn") -> Trap:
+def _tested(train: pd.DataFrame, test: pd.DataFrame, noise: Any = "ccn") -> Trap:
     frame = pd.concat([train.assign(part="train"), test.assign(part="test")], ignore_index=True)
     return Trap(frame, {"test": {"where": {"part": "test"}}}, noise)
 
@@ -120,10 +131,15 @@ def gold_test(luck: Generator) -> Trap:
     return _tested(gaussians(luck, 2000), gaussians(luck, 1000, apart=3.5, rates=(0, 0)))
 
 
-def late_test(luck: Generator) -> Trap:
-    """A fifth of the test rows' cases have been reported, against four fifths in training."""
-    train, test = (gaussians(luck, rows, 0.1, 4, (rate, 0)) for rows, rate in ((4000, 0.2), (2000, 0.8)))
-    return _tested(train, test, "pu_censoring")
+def late_test(luck: Generator, hidden: float = 0.8, apart: float = 6, noise: Any = "pu_censoring") -> Trap:
+    """In training, a fifth of the cases are hidden."""
+    sizes = ((4000, 0.2), (2000, hidden))
+    train, test = (gaussians(luck, rows, 0.1, apart, (rate, 0)) for rows, rate in sizes)
+    return _tested(train, test, noise)
+
+
+def late_test_with_overlap(luck: Generator) -> Trap:
+    return late_test(luck, 0.7, 2, {"name": "pu_censoring", "rho_pos": 0.2})
 
 
 def like_test(luck: Generator, prior: float = 0.4, apart: float = 6) -> Trap:
@@ -140,6 +156,9 @@ FAULTS: dict[str, Maker] = {
     "Six rows of each id": repeated_id,
     "Six near-copies, with no id": near_copies,
     "Snapshots in which some columns change": near_copies_that_move,
+    "Near-copies beside ten columns that change": near_copies_among_noise,
+    "Snapshots that share only six codes": snapshots_of_codes,
+    "Thirty customers, 120 rows each": lambda luck: Trap(_snapshots(luck, 30, 120).drop(columns="customer")),
     "A copy of the label": leak,
     "The same, where the classes overlap": lambda luck: leak(luck, 1),
     "A flag that is the label in 96% of rows": near_leak,
@@ -150,6 +169,7 @@ FAULTS: dict[str, Maker] = {
     "Hidden positives that rise with the date": by_date,
     "Gold test labels": gold_test,
     "Test rows with reports still to come": late_test,
+    "The same, with overlap and a given rate": late_test_with_overlap,
     "5% positives, with ρ₊ = 0.4 and ρ₋ = 0.2 given": rare_with_given_rates,
 }
 CONTROLS: dict[str, Maker] = {
@@ -159,6 +179,9 @@ CONTROLS: dict[str, Maker] = {
     "One strong feature": strong_feature,
     "Two like sources, 600 rows, `logistic`": lambda luck: by_source(luck, rough=0),
     "Two sources that differ in their prior": prior_by_source,
+    "Twelve like workers": lambda luck: by_worker(luck, (0.2, 0.2)),
+    "A date that does not matter": lambda luck: by_date(luck, 0),
     "Test rows like the others": like_test,
+    "The same, with positives only": lambda luck: late_test(luck, 0.2),
     "Test rows with fewer and less clear positives": lambda luck: like_test(luck, 0.2, 4),
 }

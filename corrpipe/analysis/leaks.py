@@ -36,10 +36,14 @@ def strengths(columns: Columns, labels: Floats) -> Floats:
     return np.maximum(by_order, [_by_groups(columns.groups(j, BINS), labels) for j in range(len(columns))])
 
 
+def from_strength(columns: Columns, strength: Floats, labels: Floats, least: tuple[float, float]) -> Ints:
+    """The numbers and the codes of at least these strengths, but for those at whose end the noise shows."""
+    strong = np.flatnonzero(strength >= np.where(columns.is_coded, least[1], least[0]))
+    return strong[[columns.is_coded[j] or not _shows_noise(columns.ranks[:, j], labels) for j in strong]]
+
+
 def giveaways(columns: Columns, strength: Floats, labels: Floats) -> list[int]:
-    """The strongest columns, but for measurements at whose far end the noise still shows."""
-    strong = np.flatnonzero(strength >= np.where(columns.is_coded, GIVEAWAY_CODE, GIVEAWAY)).tolist()
-    return [j for j in strong if columns.is_coded[j] or not _shows_noise(columns.ranks[:, j], labels)]
+    return [int(j) for j in from_strength(columns, strength, labels, (GIVEAWAY, GIVEAWAY_CODE))]
 
 
 def _shows_noise(ranks: Floats, labels: Floats) -> bool:

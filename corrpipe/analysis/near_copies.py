@@ -5,14 +5,17 @@ agree about as often just beyond that gap as just within it. Copied ones agree o
 """
 
 import numpy as np
+from scipy.special import chdtrc
 
 from corrpipe.analysis.columns import Columns
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.rows import Rows
 from corrpipe.tables.features.copies import row_hashes
 
-#: The rows of each label whose neighbours are looked at, and how many neighbours. More only cost time.
-PROBES, NEIGHBOURS = 150, 100
+#: The rows of each label whose neighbours are looked at, and the most neighbours. More only cost time.
+PROBES, NEIGHBOURS = 150, 250
+#: A column with more values than this may name a row, and a value that more rows share does not.
+MANY = 50
 #: The least ratio of two successive distances that makes a gap. Less finds copies that differ more, and
 #: takes more chance clumps for them, which the labels must then tell apart.
 GAP = 1.6
@@ -25,6 +28,8 @@ CLOSEST, CLOSEST_CODE = 0.01, 0.15
 #: Ties in one column count when this share of rows has one, and they differ in label this much less often
 #: than the next values do, of which this many must. Rounding leaves the two rates equal.
 TIED_SHARE, TIED_DIFFER, FEWEST_DIFFERING = 0.2, 0.25, 20
+#: Ties in several codes count only if the next cell is this near to unrelated. Under a rule it is not.
+UNRELATED = 0.8
 
 
 def has_near_copies(columns: Columns, rows: Rows) -> bool:
@@ -32,21 +37,44 @@ def has_near_copies(columns: Columns, rows: Rows) -> bool:
     distinct = np.unique(row_hashes(columns.features.values), return_index=True)[1]
     distinct = np.random.default_rng(0).permutation(distinct)
     labels, units = rows.labels[distinct], distinct if rows.units is None else rows.units[distinct]
-    probes = [np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)]
-    if len(distinct) < 2 * NEIGHBOURS or not all(map(len, probes)):
+    if len(distinct) < 2 * MANY or not 0 < labels.mean() < 1:
         return False
-    varied = np.flatnonzero(columns.values > NEIGHBOURS / 2)
-    if any(_ties_agree(columns.codes[distinct, j], labels, units) for j in varied):
+    codes, varied = columns.codes[distinct], columns.values > MANY
+    if any(_ties_agree(codes[:, j], labels, units, 0) for j in np.flatnonzero(varied)):
         return True
-    at, ranks = np.concatenate(probes), columns.ranks[distinct] - 0.5
+    steady = np.array([_clumps_labels(codes[:, j], labels, varied[j]) for j in range(len(columns))])
+    if (coded := steady & ~varied).sum() > 1:
+        cells = np.unique(codes[:, coded], axis=0, return_inverse=True)[1]
+        if _ties_agree(cells, labels, units, UNRELATED):
+            return True
+    choices = [np.ones(len(columns), dtype=bool), *[steady] * int(1 < steady.sum() < len(columns))]
+    ranks = columns.ranks[distinct] - 0.5
+    return any(_gap_in_labels(ranks[:, kept], varied[kept], labels, units) for kept in choices)
+
+
+def _clumps_labels(codes: Ints, labels: Floats, varied: bool) -> bool:
+    """Whether like values share labels beyond any trend, as in a column that copies have in common."""
+    leads = (labels - labels.mean()) / labels.std()
+    if not varied:
+        sizes = np.bincount(codes)
+        squares = (np.bincount(codes, leads) ** 2 / np.maximum(sizes, 1)).sum()
+        return bool(chdtrc(max(np.count_nonzero(sizes) - 1, 1), squares) < 0.05)
+    leads = leads[np.argsort(codes, kind="stable")]
+    near, far = (sum(leads[lag:] @ leads[:-lag] for lag in range(at, at + 5)) for at in (1, MANY))
+    return bool(near - far > 2 * np.sqrt(10 * len(leads)))
+
+
+def _gap_in_labels(ranks: Floats, varied: Mask, labels: Floats, units: Ints) -> bool:
+    probes = [np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)]
+    at, count = np.concatenate(probes), min(NEIGHBOURS, len(labels) // 8)
     same = units[at, None] == units
     distances = _distances(ranks, at, same)
     for _ in range(2):  # Columns that stay as they are from one copy to the next come to count the most.
         apart = np.quantile(np.abs(ranks[at] - ranks[distances.argmin(axis=1)]), 0.4, axis=0)
-        least = np.where(columns.values > NEIGHBOURS / 2, CLOSEST, CLOSEST_CODE)
+        least = np.where(varied, CLOSEST, CLOSEST_CODE)
         distances = _distances(ranks / np.maximum(apart, least).astype(np.float32), at, same)
 
-    nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+    nearest = np.argpartition(distances, count, axis=1)[:, :count]
     nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
     squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
@@ -56,16 +84,20 @@ def has_near_copies(columns: Columns, rows: Rows) -> bool:
     return bool(jump > LEAST_JUMP and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
 
 
-def _ties_agree(codes: Ints, labels: Floats, units: Ints) -> bool:
-    """The same in one column alone, such as a balance or a name that a customer's rows all carry."""
-    order = np.flatnonzero(np.bincount(codes)[codes] <= NEIGHBOURS / 2)
+def _ties_agree(codes: Ints, labels: Floats, units: Ints, least: float) -> bool:
+    """The same in one column alone, such as a balance or a name that a customer's rows all carry.
+
+    The next values must differ in label at `least` this share as often as any two rows do.
+    """
+    order = np.flatnonzero(np.bincount(codes)[codes] <= MANY)
     order = order[np.argsort(codes[order], kind="stable")]
     differ, apart = np.diff(labels[order]) != 0, np.diff(units[order]) != 0
     tied = np.diff(codes[order]) == 0
     beyond = ~tied & np.append(False, (tied & apart)[:-1])
     if (tied := tied & apart).sum() < TIED_SHARE * len(codes) or differ[beyond].sum() < FEWEST_DIFFERING:
         return False
-    return bool(differ[tied].mean() < TIED_DIFFER * differ[beyond].mean())
+    within, outside = differ[tied].mean(), differ[beyond].mean()
+    return bool(within < TIED_DIFFER * outside and outside >= least * 2 * labels.var())
 
 
 def _distances(points: Floats, probes: Ints, excluded: Mask) -> Floats:

@@ -46,7 +46,7 @@ class _Rival:
     """Each row's score, and each clear end with its near-certain rows."""
 
     scores: Floats
-    plateaus: dict[str, tuple[End, Ints]]
+    plateaus: Mapping[str, tuple[End, Ints]]
 
 
 @dataclass(frozen=True)

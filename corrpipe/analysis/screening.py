@@ -41,7 +41,9 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
     on_leaks = _without_the_strongest(columns, rows, method, strength) if is_ours else Opinion()
     flattering = _leaks(columns, strength, on_leaks) if is_ours else []
     warnings = [] if flattering else _giveaway(columns, leaks.giveaways(columns, strength, rows.labels))
-    flattering += [NEAR_COPIES] * has_near_copies(columns, rows)
+    if has_near_copies(columns, rows):  # A rival learns them by heart too.
+        (flattering if is_ours else warnings).append(NEAR_COPIES)
+        on_leaks = Opinion()
 
     on_noise, followed = Opinion(), []
     if is_ours and not flattering:
@@ -58,9 +60,9 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
 
 def _without_the_strongest(columns: Columns, rows: Rows, method: Method, strength: Floats) -> Opinion:
     """All strong columns go first, since a leak may have a twin. Then those near the best, then the best."""
-    strong = np.flatnonzero(strength >= np.where(columns.is_coded, STRONG_CODE, STRONG))
-    near_best = strong[1 - strength[strong] <= 2 * (1 - strength.max())]
-    best = strong[strength[strong] == strength.max()]
+    strong = leaks.from_strength(columns, strength, rows.labels, (STRONG, STRONG_CODE))
+    top = strength[strong].max(initial=0)
+    near_best, best = strong[1 - strength[strong] <= 2 * (1 - top)], strong[strength[strong] == top]
     pure, coded = leaks.purest(columns, rows.labels), strong[columns.is_coded[strong]]
     return second_opinion(columns, rows, method, np.union1d(strong, pure), near_best, best, coded)
 

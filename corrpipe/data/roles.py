@@ -10,8 +10,8 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import Data
 from corrpipe.tables.names import find_column, match_column
 
-#: A column with fewer values than this cannot be dealt into folds, and so is no id of anything.
-FEWEST_IDS = 20
+#: Ids cannot be dealt into folds if they are fewer than this, or if one, such as 0, has over this share.
+FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class Roles:
         """Where ids repeat among these rows, the rows of one id are a group, unless data.group is given."""
         if self.group is not None or self.id is None:
             return self
-        ids = frame[self.id].dropna()
-        return replace(self, group=self.id) if FEWEST_IDS <= ids.nunique() < len(ids) else self
+        sizes = frame[self.id].value_counts()
+        repeats = len(sizes) >= FEWEST_GROUPS and 1 < sizes.iloc[0] <= LARGEST_GROUP * len(frame)
+        return replace(self, group=self.id) if repeats else self
 
 
 def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequence[str], table: str) -> Roles:

@@ -41,7 +41,8 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
 
 def corrected_values(method: Method, view: View, cuts: Ints) -> Replicates:
     """Undo the mixture, and only then clip."""
-    return metric_values(method, *map(into_unit, _undone(view, cuts)), view.scenario.prior)
+    auc, fpr, fnr = map(into_unit, _undone(view, cuts))
+    return metric_values(method, auc, fpr, fnr, view.scenario.prior)
 
 
 def readings(method: Method, view: View, cuts: Ints) -> list[Replicates]:

@@ -122,26 +122,25 @@ def estimate_from_labels(
     bounds = NoiseBounds(labels, sides, clear, doubts.circular, other_ends)
 
     noise, refutation = _first_unrefuted(method, bounds)
-    refutation = " ".join(doubts.about_scores) or refutation
-    read = bounds.read(noise)
-    reasons = [refutation] if refutation else []
+    read, reasons = bounds.read(noise), [*doubts.about_scores, *filter(None, [refutation])]
+    discredited = bool(reasons)
     if read and doubts.about_estimates:
         reasons += doubts.about_estimates
-    elif not refutation:
+    elif not discredited:
         reasons += [messages.plateau(name, sides[name]) for name in read]
         reasons += [messages.BY_RULE] * bool(read and labels.auc[POINT] >= PREDICTABLE)
     reasons += doubts.about_negatives
 
     models = [noise, *method.corners]
-    if refutation:  # keep what was given as the value, and allow for all that the data do
+    if discredited:  # keep what was given as the value, and allow for all that the data do
         bounds = replace(bounds, clear=frozenset())
         models.append(noise.without_rates())
-    needs = bounds.needs(models[-1] if refutation else noise)
+    needs = bounds.needs(models[-1] if discredited else noise)
     sources: dict[str, Verdict] = {
         rate: "given" if not used else "estimated" if used <= bounds.clear else "uncertain"
         for rate, used in needs.items()
     }
-    if refutation and "uncertain" not in sources.values():
+    if discredited and "uncertain" not in sources.values():
         sources = dict.fromkeys(sources, "uncertain")
     scenarios = [each for model in models for each in bounds.scenarios(model)]
     if doubts.about_negatives:

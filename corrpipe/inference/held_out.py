@@ -51,7 +51,7 @@ def labelled_otherwise(
     ends, own = first.fit()[1], _fallen_ends(first, second)
     if own is None:
         if _can_share_ends(first, second):
-            return None
+            return _unexplained_share(first, second)
         own = second.fit()[1]
     end = int(np.abs(own - ends).argmax())
     kind, (usual, here) = (
@@ -67,6 +67,27 @@ def labelled_otherwise(
         f"The test rows were not labelled as the training rows were: about {here:.0%} of their clearest "
         f"{kind}s are labelled so, against {usual:.0%} in training. Their figures cannot be corrected with "
         f"the training rows' noise. {advice}"
+    )
+
+
+def _unexplained_share(first: _Curve, second: _Curve) -> str | None:
+    """Where the classes overlap, a slope hides the ends. But a change in the prior would move the scores."""
+    curve = fit_sigmoid(first.margins, first.pos, first.neg)
+    masses = [each.pos + each.neg for each in (first, second)]
+    scores = [curve(each.margins) for each in (first, second)]
+    usual, here = (each.pos.sum() / mass.sum() for each, mass in zip((first, second), masses, strict=True))
+    moved = np.average(scores[1], weights=masses[1]) - usual
+    # The share of a change in the prior that shows in the mean score.
+    variance = np.average((scores[0] - usual) ** 2, weights=masses[0])
+    shown = max(variance / max((curve.ceiling - usual) * (usual - curve.floor), 1e-9), 1e-3)
+    luck = sum(1 / mass.sum() for mass in masses) * (usual * (1 - usual) - variance)
+    beyond = here - usual - np.median([0, here - usual, moved / shown])
+    if abs(beyond) <= PEAK_Z * np.sqrt(max(luck, 0)) + SLACK * min(usual, 1 - usual):
+        return None
+    return (
+        f"The test rows were not labelled as the training rows were: {here:.1%} of them are labelled "
+        f"positive, where their scores suggest {here - beyond:.1%}. If reports are still to come, test on "
+        "older rows. If their labels are the true ones, move them to a column that data.truth names."
     )
 
 

@@ -1,8 +1,10 @@
 """Whether checked rows can be what they claim: a random sample, with the true labels."""
 
 import numpy as np
+from scipy.stats import rankdata
 
 from corrpipe.errors import Notice
+from corrpipe.inference.contradictions import SIGNIFICANT, association
 from corrpipe.inference.from_checks import CheckedRows
 from corrpipe.inference.summary import Summary
 
@@ -18,7 +20,10 @@ def unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
     pos, neg = summary.labels.pos.sum(axis=0), summary.labels.neg.sum(axis=0)
     shares = (pos + neg) / (pos + neg).sum()
     ranks, base_rate = np.cumsum(shares) - shares / 2 - 0.5, pos.sum() / (pos + neg).sum()
-    weights = rows.weights / rows.weights.sum()
+    weights, answers = rows.weights / rows.weights.sum(), rows.truth[rows.sampled]
+    if not np.ptp(answers) and (rows.labels[rows.sampled] != answers).sum() >= FEWEST_IN_A_ROUND:
+        message = f"Every answer in the sample is {('negative', 'positive')[int(answers[0])]}, so it verifies"
+        return Notice("not_a_random_sample", f"{message} no figure. Answer every row with its true label.")
     for name, leads, variance in (
         ("labelled positive", rows.labels - base_rate, base_rate * (1 - base_rate)),
         ("scored high", ranks[summary.bins.of(rows.values)], shares @ ranks**2),
@@ -36,19 +41,23 @@ def unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
 
 
 def inverted(rows: CheckedRows) -> Notice | None:
-    """A warning if a round's answers go against most labels, and make them worse than chance."""
+    """A warning if a round's answers are the opposite of the true labels, or say which labels are wrong."""
     for number in np.unique(rows.rounds[rows.sampled]):
         among = rows.sampled & (rows.rounds == number)
         labels, weights = rows.labels[among].astype(int), rows.weights[among]
         wrong = np.bincount(labels, weights * (rows.truth[among] != labels), 2)
         totals = np.bincount(labels, weights, 2)
         worse_than_chance = not totals.all() or (wrong / totals).sum() > 1
-        if among.sum() >= FEWEST_IN_A_ROUND and worse_than_chance and wrong.sum() > totals.sum() / 2:
+        opposite = among.sum() >= FEWEST_IN_A_ROUND and worse_than_chance and wrong.sum() > totals.sum() / 2
+        ranks, positives = rankdata(rows.values[among]), labels == 1
+        trends = [
+            association(ranks[at], rows.truth[among][at], weights[at]) for at in (positives, ~positives)
+        ]
+        if opposite or (trends[0] < -SIGNIFICANT and trends[1] > 0):
             return Notice(
                 "answers_inverted",
-                f"Going by one sheet, {wrong.sum() / totals.sum():.0%} of the labels are wrong, which is "
-                "worse than chance, so the checks verify no figure. Its `verified` column must hold each "
-                "row's true label, not whether the label is wrong. If it does, the labels are swapped: see "
-                "data.positive.",
+                "One sheet's answers run against the labels, so the checks verify no figure. Its `verified` "
+                "column must hold each row's true label, not whether the label is wrong. If it does, the "
+                "labels are swapped: see data.positive.",
             )
     return None

@@ -250,7 +250,10 @@ _BOUNDS_SCHEMA = {
 }
 _REQUIRE_SCHEMA = {
     "type": "object",
-    "properties": {"verdict": {"type": ["string", "array"], "items": {"type": "string"}}},
+    "properties": {
+        name: {"type": ["string", "array"], "items": {"type": "string"}}
+        for name in ("verdict", "test_verdict")
+    },
     "additionalProperties": {"anyOf": [{"type": "number"}, _BOUNDS_SCHEMA]},
 }
 

@@ -27,6 +27,7 @@ def holds(figures, *names):
     [
         (traps.near_copies, "near_copies", "data.group"),
         (traps.near_copies_that_move, "near_copies", "data.group"),
+        (traps.near_copies_among_noise, "near_copies", "data.group"),
         (traps.leak, "label_leak", "'status'"),
         (traps.near_leak, "label_leak", "'status'"),
         (traps.partial_leak, "label_leak", "'status'"),
@@ -66,10 +67,17 @@ def test_where_the_others_show_no_plateau_only_a_perfect_copy_is_uncertain():
     assert "'flag'" in warned(result)["label_leak"]
 
 
-@pytest.mark.parametrize(("make", "advice"), [(traps.gold_test, "data.truth"), (traps.late_test, "to come")])
+@pytest.mark.parametrize(
+    ("make", "advice"),
+    [
+        (traps.gold_test, "data.truth"),
+        (traps.late_test, "to come"),
+        (traps.late_test_with_overlap, "to come"),
+    ],
+)
 def test_rows_labelled_otherwise_have_their_own_verdict(make, advice):
     result = run(make, "logistic")
-    assert (result.verdict, result.to_dict()["test"]["verdict"]) == ("estimated", "uncertain")
+    assert result.verdict != result.to_dict()["test"]["verdict"] == "uncertain"
     assert advice in warned(result)["test_labelled_otherwise"]
     assert holds(result.test.metrics, "err", "precision")
 

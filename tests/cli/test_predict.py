@@ -53,8 +53,9 @@ def test_batches_add_up(cli, new, monkeypatch, threads):
     done = cli(
         "predict", "latest", "new.parquet", "--out", "scores.parquet", "--set", f"compute.threads={threads}"
     )
-    (warning,) = [line for line in done.err.splitlines() if line.startswith("Warning")]
-    assert "60" in warning
+    unseen, shifted = [line for line in done.err.splitlines() if line.startswith("Warning")]
+    assert "60 rows" in unseen
+    assert "'plan' has 'plus' in 100%" in shifted
     found = pd.read_parquet("scores.parquet")
     assert found.pop("row").tolist() == list(range(2400))
     np.testing.assert_allclose(found, corrpipe.load("out/model").predict_noting(table)[0], rtol=1e-6)

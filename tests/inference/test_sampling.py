@@ -25,6 +25,7 @@ def answered(problem):
         (lambda truth: np.where(truth == 1, 1, np.nan), "rows_skipped"),
         (lambda truth: np.where(truth == 0, 0, np.nan), "rows_skipped"),
         (lambda truth: 1 - truth, "answers_inverted"),
+        (lambda truth: 0 * truth, "not_a_random_sample"),
     ],
 )
 def test_a_sheet_that_is_no_sample_of_true_labels_verifies_nothing(answered, answer, code):
@@ -53,3 +54,10 @@ def test_thirty_checks_of_a_rare_class_hold_their_intervals(problem):
         result = evaluate(data.labels, data.X[:, 0], truth=data.truth, **checks)
         held.append([*map(covers, (result.noise["rho_pos"], *result.metrics.values()))])
     assert np.mean(held, axis=0).min() > 0.85
+
+
+def test_answers_to_whether_the_label_is_wrong_verify_nothing(problem):
+    data = problem(3000, distance=2.5, prior=0.3)
+    answers = np.where(np.arange(3000) < 300, data.truth != data.labels, np.nan)
+    result = data.fit(fit={"verified": answers, "verified_at_random": True}).result_
+    assert (result.verdict, result.warnings[-1].code) == ("uncertain", "answers_inverted")

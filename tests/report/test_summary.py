@@ -39,7 +39,7 @@ def test_an_uncertain_summary_does_not_depend_on_the_point_estimates(result_of):
         if isinstance(figure, dict) and figure.get("source", "uncertain") == "uncertain":
             figure["value"] += 0.07
     assert (summary(result), headline(result)) == (summary(other), headline(other))
-    assert "depends on the features can exceed even" in summary(result)
+    assert "the truth can lie far outside them" in summary(result)
 
 
 def test_a_range_that_the_user_gave_stays_a_range(result_of):
