@@ -17,6 +17,8 @@ MODULES = {
     "natural": "natural",
     "faults": "faults",
     "rare_pu": "faults",
+    "text": "text",
+    "text_time": "text",
     "menon": "menon",
     "ishida": "ishida",
     "grid_time": "speed",

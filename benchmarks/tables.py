@@ -58,6 +58,19 @@ def natural(name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     return features, frame["y_noisy"].to_numpy(int), frame["y_true"].to_numpy(int)
 
 
+def crowd(name: str) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """Features, votes and truth. A vote has an `item`, which is a position, a `rater` and a `label`."""
+    frame = read("labellers", name)
+    if "item" in frame:
+        votes = read("labellers", f"{name}.votes")
+        votes = votes.assign(item=pd.Index(frame["item"]).get_indexer(votes["item"]))
+    else:
+        votes = frame.filter(like="rater_").stack().dropna().rename_axis(["item", "rater"])
+        votes = votes.rename("label").reset_index()
+    features = features_of(frame).drop(columns=["item", *frame.filter(like="rater_")], errors="ignore")
+    return features, votes, frame["y_true"].to_numpy(int)
+
+
 def flip(truth: np.ndarray, rho_pos: float, rho_neg: float, seed: int) -> np.ndarray:
     luck = np.random.default_rng([seed, round(100 * rho_pos), round(100 * rho_neg), len(truth)])
     return np.where(luck.random(len(truth)) < np.where(truth == 1, rho_pos, rho_neg), 1 - truth, truth)

@@ -120,14 +120,16 @@ class Result:
     params: Mapping[str, Any] = field(default_factory=dict)
     run_id: str | None = None
     model_uri: str | None = None
+    #: For each text column, the words that count most: above 0 toward positive, and below toward negative.
+    words: Mapping[str, Mapping[str, float]] | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
         document = {name: _plain(value) for name, value in vars(self).items()}
         document["noise"] = {"name": document.pop("noise_name"), **document["noise"]}
-        for optional in ("test", "checked", "comparison"):
-            if document[optional] is None:
-                del document[optional]
+        for optional in ("test", "checked", "comparison", "words"):
+            if document.get(optional) is None:
+                document.pop(optional, None)
         first = {key: document.pop(key) for key in ("run_id", "model_uri", "params")}
         return {"format_version": FORMAT_VERSION, **first, **document}
 

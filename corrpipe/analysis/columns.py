@@ -17,25 +17,31 @@ MOST_CODES = 12
 
 @dataclass(frozen=True)
 class Columns:
-    """`ranks` lie in (0, 1), ties share one, and blanks come last. `values` counts each column's values."""
+    """`ranks` lie in (0, 1), ties share one, and blanks come last. `values` counts each column's values.
+
+    `unnamed` are the features after the named ones, such as a text's topics. They are never searched.
+    """
 
     features: Features
     names: Sequence[str]
     ranks: Floats
     codes: Ints
     values: Ints
+    unnamed: Floats
 
     @classmethod
     def of(cls, features: Features, names: Sequence[str], labels: Floats) -> "Columns":
-        kept = np.arange(len(names)) if len(names) <= MOST_COLUMNS else _most_telling(features.values, labels)
+        named, unnamed = features.values[:, : len(names)], features.values[:, len(names) :]
+        kept = np.arange(len(names)) if len(names) <= MOST_COLUMNS else _most_telling(named, labels)
         cells = features.values[:, kept]
         cells = cells.toarray() if sparse.issparse(cells) else cells
         ranks, codes = np.empty(cells.shape, np.float32, "F"), np.empty(cells.shape, np.int32, "F")
         for j, column in enumerate(cells.T):
             _, codes[:, j], counts = np.unique(column, return_inverse=True, return_counts=True)
             ranks[:, j] = ((np.cumsum(counts) - counts / 2) / len(column))[codes[:, j]]
+        unnamed = unnamed.toarray() if sparse.issparse(unnamed) else unnamed
         dense = Features(cells, tuple(features.levels[j] for j in kept))
-        return cls(dense, [names[j] for j in kept.tolist()], ranks, codes, codes.max(axis=0) + 1)
+        return cls(dense, [names[j] for j in kept.tolist()], ranks, codes, codes.max(axis=0) + 1, unnamed)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -53,7 +59,8 @@ class Columns:
 
     def without(self, dropped: Iterable[int]) -> Features:
         kept = np.setdiff1d(np.arange(len(self)), list(dropped))
-        return Features(self.features.values[:, kept], tuple(self.features.levels[j] for j in kept.tolist()))
+        levels = (*(self.features.levels[j] for j in kept.tolist()), *[0] * self.unnamed.shape[1])
+        return Features(np.hstack([self.features.values[:, kept], self.unnamed]), levels)
 
     def listed(self, columns: Iterable[int]) -> str:
         return listed(self.names[j] for j in columns)

@@ -80,7 +80,8 @@ def nominees(columns: Columns, rows: Rows, method: Method) -> Ints:
 
 def second_opinion(columns: Columns, rows: Rows, method: Method, *tries: Ints) -> Opinion:
     """The opinion of the first rival that has a plateau. Each try is a set of columns to drop."""
-    for dropped in dict.fromkeys(tuple(each.tolist()) for each in tries if 0 < len(each) < len(columns)):
+    width = len(columns) + columns.unnamed.shape[1]
+    for dropped in dict.fromkeys(tuple(each.tolist()) for each in tries if 0 < len(each) < width):
         if (rival := _rival(columns.without(dropped), rows, method)) and rival.plateaus:
             return _opinion(rival, columns, dropped, rows.labels)
     return Opinion()

@@ -10,7 +10,7 @@ from corrpipe.cluster.row_scan import RowScan, scan_rows
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Partitioned, open_partitioned
-from corrpipe.cluster.training import make_layout, train
+from corrpipe.cluster.training import make_layout, refuse_text, train
 from corrpipe.cluster.workers import Workers, open_workers
 from corrpipe.data.labelling import injection_notices
 from corrpipe.data.preparing import Prepared
@@ -85,6 +85,7 @@ def learn(
 
 def _require_capable(plan: Plan) -> None:
     backend = plan.recipe.backend
+    refuse_text(plan.recipe.text.columns)
     if not backend.instance.trains_on_cluster:
         raise InputError(
             f"The backend {backend.name} cannot train on a cluster. Use backend: lightgbm, or remove "

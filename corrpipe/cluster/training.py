@@ -1,5 +1,6 @@
 """Encoding the pieces, dealing their rows to the workers, and training there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
@@ -13,12 +14,13 @@ from corrpipe.cluster.split import Split, Use, class_counts, make_split, require
 from corrpipe.cluster.table import Part
 from corrpipe.cluster.workers import Workers
 from corrpipe.contracts import ClusterSample, CrossFit, Features, Floats, Ints, NoiseModel, Sample
-from corrpipe.errors import Notice
+from corrpipe.errors import InputError, Notice
 from corrpipe.learning.recipe import Recipe
 from corrpipe.rows import Rows
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.hashing import Purpose, uniform
+from corrpipe.tables.names import listed
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -66,6 +68,7 @@ def make_layout(part: Part, scan: RowScan, checked: Rows, recipe: Recipe) -> Lay
     """Fit the encoder and plan the split, from the sample."""
     sample = scan.sample
     encoder = Encoder.fit(sample.columns[list(part.roles.features)])
+    refuse_text(encoder.text_names)
     features = encoder.transform(sample.columns)
     rare = scan.rows - scan.positives  # A degree gives a row some of both masses, unless it is 1.
     split = make_split(
@@ -140,3 +143,12 @@ def _array(workers: Workers, shards: dict[str, "Future[Shard]"], member: int, *c
     members = [workers.submit(itemgetter(member), shard, workers=[at]) for at, shard in shards.items()]
     chunks = [da.from_delayed(each, (np.nan, *columns), np.float32) for each in members]
     return da.concatenate(chunks, allow_unknown_chunksizes=True)
+
+
+def refuse_text(columns: Sequence[str]) -> None:
+    if columns:
+        raise InputError(
+            f"Text ({listed(columns)}) cannot be learned from on a cluster. Remove compute.dask to train on "
+            "this machine. The model can then predict on a cluster.",
+            "compute.dask",
+        )

@@ -10,12 +10,14 @@ import pandas as pd
 
 from corrpipe.analysis import confidences
 from corrpipe.data.preparing import prepare
+from corrpipe.data.roles import assign_roles
 from corrpipe.data.sources import read_source
 from corrpipe.errors import InputError, Notice
 from corrpipe.files import atomic_path
 from corrpipe.spec.document import dump_document, dump_value, parse_value
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings, relative_path
+from corrpipe.tables.features.selection import free_text
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.names import find_column
 from corrpipe.tables.values.cells import to_text
@@ -73,7 +75,10 @@ def write_first_pipeline(
     found = {"data.label": column.name, "data.id": _id_column(source.frame, column.name, settings)}
     if noise is None:
         found["noise"] = _likely_noise(column, settings.config.data.abstain)
-    plan = _plan(Settings(values, folder).amended(found).overridden(overrides))
+    settings = Settings(values, folder).amended(found).overridden(overrides)
+    roles = assign_roles(list(source.frame.columns), settings.config.data, source.label, (), source.name)
+    text = free_text(source.frame[list(roles.features)])
+    plan = _plan(settings.amended({"data.text": text}) if text and not roles.text else settings)
     del source
 
     question, open_line, notices = None, "", []

@@ -25,6 +25,7 @@ class Roles:
     where: tuple[str, ...]
     scores: tuple[str, ...]
     features: tuple[str, ...]
+    text: tuple[str, ...]
     others: tuple[str, ...]
     notices: tuple[Notice, ...]
 
@@ -49,10 +50,14 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
             named[key] = find(name, key)
     where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
     judged = tuple(find(name, "--score") for name in scores)
-    _refuse_double_roles([*named.items(), *(("--score", name) for name in judged)])
+    text = tuple(dict.fromkeys(find(name, "data.text") for name in data.text_columns))
+    listed = [*(("--score", name) for name in judged), *(("data.text", name) for name in text)]
+    _refuse_double_roles([*named.items(), *listed])
 
     others = [name for name in columns if name != named["data.label"]]
     ignored, notices = _ignored(columns, data.ignore, table)
+    for key, taken in (("data.ignore", ignored), ("data.test.where", where)):
+        _refuse_double_roles([(key, name) for name in set(taken)] + [("data.text", name) for name in text])
     features = tuple(name for name in others if name not in {*named.values(), *where, *ignored, *judged})
     if not features and not judged:
         raise InputError(
@@ -67,6 +72,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
         where=where,
         scores=judged,
         features=features,
+        text=text,
         others=tuple(others),
         notices=tuple(notices),
     )

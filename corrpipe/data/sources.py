@@ -79,7 +79,7 @@ def blaming(key: str) -> Iterator[None]:
 
 
 def _text_columns(data: Data) -> list[str]:
-    return [name for name in (data.id, data.group) if name is not None]
+    return [name for name in (data.id, data.group, *data.text_columns) if name is not None]
 
 
 def _example(name: str, data: Data) -> Source:

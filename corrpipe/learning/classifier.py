@@ -18,7 +18,7 @@ from corrpipe.contracts.noise import is_yes_no
 from corrpipe.errors import InputError, Notice, warn
 from corrpipe.learning import storage
 from corrpipe.learning.fitting import finish
-from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
+from corrpipe.learning.inputs import progress_of, read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.learning.training import train
 from corrpipe.maths.tally import exact_auc
@@ -52,6 +52,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     sorted_classes
         Whether `classes_`, and so `predict_proba` and `decision_function`, follow the sorted order of the
         labels, as scikit-learn's scorers and ensembles assume. It matters if the positive label sorts first.
+    text
+        The columns of free text, or a dict of those `columns` and a pretrained encoder as `model`.
 
     Attributes
     ----------
@@ -72,6 +74,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     # Defaults for pickles that lack these.
     sorted_classes = False
+    text = None
     _positive_first = False
 
     def __init__(
@@ -86,6 +89,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         threads: int | None = None,
         random_state: Any = 0,
         sorted_classes: bool = False,
+        text: Any = None,
     ) -> None:
         self.noise = noise
         self.backend = backend
@@ -96,6 +100,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         self.threads = threads
         self.random_state = random_state
         self.sorted_classes = sorted_classes
+        self.text = text
 
     def fit(
         self,
@@ -114,7 +119,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         random sample. `truth` is only scored against.
         """
         choices = {
-            name: getattr(self, name) for name in ("noise", "backend", "estimator", "measure", "threads")
+            name: getattr(self, name)
+            for name in ("noise", "backend", "estimator", "measure", "threads", "text")
         }
         recipe = make_recipe(
             Registry([Path(file) for file in self.plugins]), **choices, seed=seed_of(self.random_state)
@@ -131,7 +137,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             verified=verified,
             verified_at_random=verified_at_random,
         )
-        fit = finish(train(inputs.rows, recipe), recipe)
+        fit = finish(train(inputs.rows, recipe, progress_of(recipe)), recipe)
         assert fit.model is not None
         table = inputs.rows.columns
         validate_data(

@@ -17,7 +17,7 @@ from corrpipe.errors import InputError, Notice, Progress, silent, warn
 from corrpipe.inference import caveats, figures
 from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment
 from corrpipe.learning.fitting import Findings
-from corrpipe.learning.inputs import read_inputs, require_rows, seed_of
+from corrpipe.learning.inputs import progress_of, read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
 from corrpipe.learning.training import encoded, refuse_useless_checks, train
 from corrpipe.registry import Registry
@@ -48,6 +48,7 @@ def evaluate(
     plugins: Sequence[str | Path] = (),
     threads: int | None = None,
     random_state: Any = 0,
+    text: Any = None,
 ) -> Result:
     """How good a model really is, from its scores on rows that it was not trained on.
 
@@ -70,6 +71,7 @@ def evaluate(
         measure=measure,
         seed=seed_of(random_state),
         threads=threads,
+        text=text,
     )
     inputs = read_inputs(
         features,
@@ -87,7 +89,7 @@ def evaluate(
             raise InputError("Give one score a row. From predict_proba, take the positive class: [:, 1].")
         require_rows(str(name), column, len(inputs.labels.values))
         columns[str(name)] = read_numbers(pd.Series(column, copy=False), str(name))[inputs.identity.rows]
-    result = _judge(inputs.rows, columns, recipe, threshold, silent)[0]
+    result = _judge(inputs.rows, columns, recipe, threshold, progress_of(recipe))[0]
     result = replace(
         result, params={**recipe.specs, "seed": recipe.seed}, warnings=(*inputs.notices, *result.warnings)
     )
@@ -112,7 +114,7 @@ def _judge(
     _check(scores, threshold)
     refuse_useless_checks(rows, recipe)
     reference, notices = _reference(rows, recipe, progress)
-    rows, names = _with_units(rows, scores, recipe.method.yes_no)
+    rows, names = _with_units(rows, scores, recipe)
     judged = [
         Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller")
         for values in scores.values()
@@ -137,16 +139,18 @@ def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored |
     try:
         return train(rows, recipe, progress).scored, []
     except InputError as error:
+        if (error.key or "").startswith("data.text") and recipe.text.columns:
+            raise
         return None, [Notice("no_reference_model", f"No reference model could be trained. {error}")]
 
 
-def _with_units(rows: Rows, scores: Mapping[str, Floats], yes_no: bool) -> tuple[Rows, list[str]]:
+def _with_units(rows: Rows, scores: Mapping[str, Floats], recipe: Recipe) -> tuple[Rows, list[str]]:
     """Copies show in the features, or else in the scores. Also gives the features' names."""
     if rows.columns is not None:
         with suppress(InputError):
-            encoder = Encoder.fit(rows.columns)
+            encoder = Encoder.fit(rows.columns, replace(recipe.text, model=None))
             return encoded(rows, encoder)[0], encoder.names
-    copies = copied_scores(pd.DataFrame(scores), rows.labels) if yes_no else None
+    copies = copied_scores(pd.DataFrame(scores), rows.labels) if recipe.method.yes_no else None
     return replace(rows, units=joined(copies, rows.groups)), []
 
 

@@ -12,6 +12,7 @@ from corrpipe.contracts import Floats
 from corrpipe.inference.assessment import Assessment
 from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import Recipe
+from corrpipe.learning.text import column_shares, telling_words
 from corrpipe.learning.training import Trained
 from corrpipe.result import Result
 from corrpipe.review.pool import Pool
@@ -45,6 +46,8 @@ def finish(trained: Trained, recipe: Recipe) -> Findings:
         (assessment,) = assess([trained.scored], recipe.method)
         model, result = _model(assessment, trained, recipe), assessment.result()
         result = replace(result, importance=_importance(model))
+        if model.encoder.text is not None:
+            result = replace(result, words=telling_words(model.encoder.text, model.scorers))
         if trained.fit.losses:
             steps, losses = np.array(trained.fit.losses, dtype=float).T.tolist()
             result = replace(result, curves={**result.curves, "learning": {"step": steps, "loss": losses}})
@@ -77,6 +80,10 @@ def _importance(model: Model) -> dict[str, float]:
     if not known:
         return {}
     shares, names = np.mean([each / each.sum() for each in known], axis=0), model.encoder.names
+    if model.encoder.text is not None:
+        shares, topics = shares[: len(names)], shares[len(names) :].sum()
+        for name, share in column_shares(model.encoder.text, model.scorers).items():
+            shares[names.index(name)] += share * topics
     return {
         names[column]: round(float(shares[column]), 6) for column in np.argsort(-shares, kind="stable")[:100]
     }

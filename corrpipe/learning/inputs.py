@@ -1,6 +1,8 @@
 """A Python caller's arguments, as `Rows`."""
 
+import sys
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from corrpipe.contracts import Ints, LabelKind
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import InputError, Notice, Progress, silent
+from corrpipe.learning.recipe import Recipe
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets
 from corrpipe.rows import Rows
@@ -76,6 +79,11 @@ def seed_of(random_state: Any) -> int:
     from sklearn.utils import check_random_state
 
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def progress_of(recipe: Recipe) -> Progress:
+    """The library is silent, but for a pretrained encoder, which can take minutes."""
+    return partial(print, file=sys.stderr) if recipe.text.model else silent
 
 
 def _as_table(features: Any) -> Any:

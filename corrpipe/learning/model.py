@@ -13,6 +13,7 @@ from corrpipe.inference.posterior import Posterior
 from corrpipe.maths.calibration import Calibration
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import Census
+from corrpipe.tables.text.embedding import Effort
 from corrpipe.threads import bounded, default_threads
 
 
@@ -48,7 +49,7 @@ class Model:
     def predict_batch(self, table: Any) -> tuple[pd.DataFrame, list[Notice], Census]:
         """The predictions for a part of a table, and what adds up to the warnings of the whole."""
         table = self.encoder.table_of(table)
-        features, notices = self.encoder.transform_noting(table)
+        features, notices = self.encoder.transform_noting(table, Effort(self.threads))
         margins = self.margins(features)
         scores = self.calibration(margins)
         known = self.posterior.prior is not None

@@ -13,6 +13,7 @@ from corrpipe.errors import InputError
 from corrpipe.inference.method import Method
 from corrpipe.learning.scikit_learn import adopt
 from corrpipe.registry import Plugin, Registry
+from corrpipe.tables.text.columns import NO_TEXT, TextSpec
 from corrpipe.threads import default_threads
 
 DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE = "auto", "plateau", "err"
@@ -31,6 +32,7 @@ class Recipe:
     corners: tuple[NoiseModel, ...]
     seed: int
     threads: int
+    text: TextSpec = NO_TEXT
 
     @property
     def label_kind(self) -> LabelKind:
@@ -79,6 +81,7 @@ def make_recipe(
     measure: Any = None,
     seed: int = 0,
     threads: int | None = None,
+    text: Any = None,
 ) -> Recipe:
     """Resolve the plugins, and refuse before any training those that cannot work together."""
     if threads is not None and threads < 1:
@@ -103,6 +106,7 @@ def make_recipe(
         tuple(corner.instance for corner in corners),
         seed,
         int(threads or default_threads()),
+        TextSpec.of(text),
     )
     _check_fit_together(recipe)
     return recipe

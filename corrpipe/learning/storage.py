@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,15 @@ from corrpipe.errors import CannotSaveError, InputError, PluginError
 from corrpipe.files import atomic_folder
 from corrpipe.inference.posterior import Posterior
 from corrpipe.learning.model import Model
+from corrpipe.learning.text import WithText
 from corrpipe.maths.calibration import Calibration
 from corrpipe.registry import Registry
 from corrpipe.registry.host import INSTANCE
 from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.text.columns import TextColumns
 
 FORMAT_VERSION = 1
-MANIFEST = "corrpipe.json"
+MANIFEST, TEXT = "corrpipe.json", "text"
 
 
 def save(model: Model, folder: str | Path) -> None:
@@ -37,6 +39,8 @@ def save(model: Model, folder: str | Path) -> None:
         for position, scorer in enumerate(model.scorers):
             (inner := draft / "scorers" / str(position)).mkdir(parents=True)
             scorer.save(inner)
+        if model.encoder.text is not None:
+            model.encoder.text.save(draft / TEXT)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format_version": FORMAT_VERSION,
@@ -62,8 +66,11 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
         manifest = _read_manifest(home)
         backend = _backend(manifest, home, [Path(file) for file in plugins])
         posterior = {**manifest["posterior"], "curve": _calibration(manifest["posterior"]["curve"])}
+        encoder = Encoder.from_dict(manifest["encoder"])
+        if encoder.text_names:
+            encoder, backend = replace(encoder, text=TextColumns.load(home / TEXT)), WithText(backend)
         return Model(
-            Encoder.from_dict(manifest["encoder"]),
+            encoder,
             [backend.load(home / "scorers" / str(position)) for position in range(manifest["scorers"])],
             _calibration(manifest["calibration"]),
             Posterior(**posterior),

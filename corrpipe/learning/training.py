@@ -10,9 +10,12 @@ from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_margin
 from corrpipe.learning.recipe import Recipe
+from corrpipe.learning.text import WithText
 from corrpipe.rows import Rows
-from corrpipe.tables.features.copies import copy_groups
+from corrpipe.tables.features.copies import copy_groups, joined
 from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.text.copies import text_groups
+from corrpipe.tables.text.embedding import ALONE, Effort
 from corrpipe.threads import bounded
 
 
@@ -30,8 +33,9 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
     """Cross-fit the backend. This depends on neither the estimator, the measure, nor any given rate."""
     refuse_useless_checks(rows, recipe)
     progress("Encoding the features")
-    encoder = Encoder.fit(rows.columns)
-    rows, unreadable = encoded(rows, encoder)
+    effort = Effort(recipe.threads, remember=True, progress=progress)
+    encoder = Encoder.fit(rows.columns, recipe.text, effort)
+    rows, unreadable = encoded(rows, encoder, effort)
     pos, neg = rows.corrected().masses(recipe.noise.instance)
     folds = make_folds(pos, neg, rows.units, recipe.seed)
     measured, notices = folds.part >= 0, [*encoder.notices, *unreadable]
@@ -41,20 +45,25 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
 
     progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
     with bounded(recipe.threads):
-        fit = recipe.backend.instance.cross_fit(Sample(rows.features, pos, neg), folds, recipe.context)
+        backend = recipe.backend.instance if encoder.text is None else WithText(recipe.backend.instance)
+        fit = backend.cross_fit(Sample(rows.features, pos, neg), folds, recipe.context)
         rows = replace(rows, scores=fit.margins, measured=measured)
         trained = Trained(encoder, fit, Scored.whole(rows, recipe.seed, encoder.names, notices=notices))
         if test is None:
             return trained
-        test, unreadable = encoded(test, encoder)
+        test, unreadable = encoded(test, encoder, effort)
         test = replace(test, scores=mean_margin(fit.scorers, test.features))
         return replace(trained, test=Scored.whole(test, recipe.seed + 1, notices=unreadable))
 
 
-def encoded(rows: Rows, encoder: Encoder) -> tuple[Rows, list[Notice]]:
+def encoded(rows: Rows, encoder: Encoder, effort: Effort = ALONE) -> tuple[Rows, list[Notice]]:
     """The rows with their features and their units, and a count of the cells that could not be read."""
-    features, notices = encoder.transform_noting(rows.columns)
-    return replace(rows, features=features, units=copy_groups(features, rows.groups)), notices
+    features, notices = encoder.transform_noting(rows.columns, effort)
+    units = copy_groups(features, rows.groups)
+    if encoder.text is not None:
+        texts = zip(*encoder.texts(rows.columns).values(), strict=True)
+        units = joined(units, text_groups([" ".join(each).strip() for each in texts]))
+    return replace(rows, features=features, units=units), notices
 
 
 def refuse_useless_checks(rows: Rows, recipe: Recipe) -> None:

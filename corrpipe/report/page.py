@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SUSPECTS_SHOWN = 12
 FEATURES_SHOWN = 12
+CHARACTERS_SHOWN = 240
 
 
 def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str:
@@ -85,7 +86,13 @@ def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
         top.astype(object).where(top.notna(), "").astype(str).assign(suspicion=top["suspicion"].map(percent))
     )
     header = [str(name) for name in top.columns]
-    return text_tables.TextTable(header[0], header, cells.to_numpy().tolist(), "suspicion")
+    rows = [[_shortened(cell) for cell in row] for row in cells.to_numpy().tolist()]
+    return text_tables.TextTable(header[0], header, rows, "suspicion")
+
+
+def _shortened(cell: str) -> str:
+    text = " ".join(cell.split())
+    return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}…"
 
 
 def _setting(value: Any) -> str:

@@ -1,6 +1,6 @@
 """From prepared data to an outcome. Nothing here touches a file or the store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -74,18 +74,27 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     if (rows := prepared.identity.size) > MOST_SUSPECTS:
         message = f"suspects.csv holds the {MOST_SUSPECTS:,} most suspect of the {rows:,} rows."
         notices.append(Notice("suspects_capped", message))
+    if model is not None and model.encoder.text is not None and not plan.config.tracking.rows:
+        notices.append(model.encoder.text.holdings)
     unmet = plan.gate.unmet(result.to_dict())
     notices += [Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet]
     result = replace(result, params=params_of(plan, prepared), warnings=tuple(dict.fromkeys(notices)))
-    suspects, fingerprint = _suspects(prepared, findings.suspects.suspicion), prepared.identity.fingerprint
+    text = prepared.roles.text if model is None else model.encoder.text_names
+    suspects, fingerprint = (
+        _suspects(prepared, findings.suspects.suspicion, text),
+        prepared.identity.fingerprint,
+    )
     return Outcome(result, model, suspects, findings.pool, fingerprint, findings.replicates, example, unmet)
 
 
-def _suspects(prepared: Prepared, suspicion: Floats) -> pd.DataFrame:
+def _suspects(prepared: Prepared, suspicion: Floats, text: Sequence[str]) -> pd.DataFrame:
     """The most suspect rows, worst first; ties go by row."""
     worst = worst_first(suspicion, MOST_SUSPECTS)
-    columns = {"row": prepared.identity.rows[worst]}
+    columns: dict[str, Any] = {"row": prepared.identity.rows[worst]}
     for name, column in ((prepared.roles.id, prepared.identity.ids), (prepared.roles.label, prepared.given)):
         if name is not None and column is not None:
             columns[beside(name, [*columns, "suspicion"])] = column.array.take(worst)
-    return pd.DataFrame({**columns, "suspicion": suspicion[worst]})
+    columns["suspicion"] = suspicion[worst]
+    for name in text:
+        columns[beside(name, columns)] = prepared.train.columns[name].array.take(worst)
+    return pd.DataFrame(columns)

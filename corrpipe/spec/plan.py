@@ -78,6 +78,7 @@ def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float
             measure=config.measure,
             seed=config.seed,
             threads=config.compute.threads,
+            text=_text(settings),
         )
         reading = Reading(recipe.label_kind, recipe.two_samples, scores)
         check_injection(config, reading)
@@ -90,6 +91,14 @@ def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float
             has_truth=config.data.truth is not None or config.inject is not None,
         )
     return Plan(settings, recipe, reading, gate, tuple(registry.notices), threshold)
+
+
+def _text(settings: Settings) -> dict[str, Any]:
+    """An encoder's folder starts from the pipeline file's, as every path does."""
+    data = settings.config.data
+    model = data.text and data.text.model
+    is_folder = model and settings.path(model).is_dir()
+    return {"columns": data.text_columns, "model": settings.path(str(model)) if is_folder else model}
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

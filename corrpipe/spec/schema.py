@@ -128,6 +128,22 @@ _Sheet = Annotated[Verified, BeforeValidator(_as_path, json_schema_input_type=st
 _Sheets = Annotated[list[_Sheet], BeforeValidator(_as_list, json_schema_input_type=_Sheet | list[_Sheet])]
 
 
+class TextRole(Section):
+    """Columns of free text."""
+
+    columns: Texts
+    """Their names."""
+    model: Text | None = None
+    """A pretrained sentence encoder: `default`, a Hugging Face name, or a folder. It needs corrpipe[text]."""
+
+
+def _as_columns(value: Any) -> Any:
+    return value if isinstance(value, dict | Section) else {"columns": value}
+
+
+_TextRole = Annotated[TextRole, BeforeValidator(_as_columns, json_schema_input_type=Texts | TextRole)]
+
+
 class Data(Section):
     """The table, and the roles of its columns. Every column without a role is a feature."""
 
@@ -153,6 +169,8 @@ class Data(Section):
     """A column whose rows of one value stay in one fold."""
     ignore: Texts = []
     """Columns that are not features: names, or patterns such as meta_*."""
+    text: _TextRole | None = None
+    """Columns of free text to learn from: names, or {columns: [...], model: NAME}."""
     truth: Text | None = None
     """A column of true labels to score against. Nothing is learned or tuned from it."""
     test: _Test | None = None
@@ -161,6 +179,10 @@ class Data(Section):
     """A sheet, or a list of sheets, of rows whose true label someone checked."""
     read: ReadOptions | None = None
     """Overrides of the reader's guesses."""
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [] if self.text is None else self.text.columns
 
     @model_validator(mode="after")
     def _one_table(self) -> Self:

@@ -58,7 +58,7 @@ def save_model(
                     Schema([ColSpec(kind, name) for name, kind in _OUTPUTS.items()]),
                 ),
                 input_example=_json_rows(example, columns) if rows and example is not None else None,
-                pip_requirements=requirements(model.plugins, plugin_files),
+                pip_requirements=requirements(model.plugins, plugin_files, model.encoder.packages),
             )
         manifest.model_size_bytes = None
         manifest.save(draft / "MLmodel")

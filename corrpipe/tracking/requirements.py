@@ -13,10 +13,12 @@ from urllib.parse import urlsplit, urlunsplit
 PINNED = ("mlflow", "corrpipe", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
 
 
-def requirements(plugins: Iterable[Mapping[str, Any]], files: Iterable[Path]) -> list[str]:
-    """Pins for corrpipe, for the installed plugins in use, and for what the local plugin files import."""
+def requirements(
+    plugins: Iterable[Mapping[str, Any]], files: Iterable[Path], more: Iterable[str]
+) -> list[str]:
+    """Pins for corrpipe, `more`, the installed plugins in use, and what the local plugin files import."""
     providers = [plugin["provider"] for plugin in plugins if not plugin.get("file")]
-    pins = [_pin(name) for name in (*PINNED, *providers, *_imported(files))]
+    pins = [_pin(name) for name in (*PINNED, *more, *providers, *_imported(files))]
     return list(dict.fromkeys(pin for pin in pins if pin))
 
 

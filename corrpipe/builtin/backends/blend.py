@@ -62,7 +62,9 @@ class Blend(Backend):
         return Mix.load(folder, lambda position, inner: self.members[position].load(inner))
 
 
-def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Context) -> CrossFit:
+def blend(
+    fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Context, even: float = EVEN
+) -> CrossFit:
     """Weigh the fits. A part's weights come from the other parts, and set the mix but not the scale."""
     stacked = np.column_stack([fit.margins for fit in fits])
     scorers = []
@@ -72,7 +74,7 @@ def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Conte
         rows = rows[:: 1 + len(rows) // MOST_ROWS]
         link = fit_link(stacked[rows], sample.pos[rows], sample.neg[rows], context.floor, context.ceiling)
         weights = link.weights / link.weights.sum() if link.weights.any() else 1 / len(fits)
-        weights = (1 - EVEN) * weights + np.full(len(fits), EVEN / len(fits))
+        weights = (1 - even) * weights + np.full(len(fits), even / len(fits))
         scorers.append(Mix([fit.scorers[k] for fit in fits], weights.tolist(), 0.0))
         scored = slice(None) if folds.is_holdout else held
         margins[scored] = stacked[scored] @ weights

@@ -2,19 +2,20 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from corrpipe.contracts.types import Floats, Mask
+from corrpipe.tables.text.tokens import texts_of
 from corrpipe.tables.values import cells
 from corrpipe.tables.values.parsing import is_blank, parse, read_values, typed_values
 from corrpipe.tables.values.spelling import Spelling
 from corrpipe.tables.values.units import without_unit
 
-ColumnKind = Literal["number", "category", "boolean", "date"]
+ColumnKind = Literal["number", "category", "boolean", "date", "text"]
 DAY = 86400.0
 DATE_PARTS = ("month", "weekday", "hour")
 
@@ -23,7 +24,7 @@ DATE_PARTS = ("month", "weekday", "hour")
 class Column:
     """`categories` run from the most frequent down. A date becomes days since `epoch`, and its `parts`.
 
-    A number may be followed by its `unit`.
+    A number may be followed by its `unit`. A text gives its length here, and its terms in `tables.text`.
     """
 
     name: str
@@ -43,6 +44,8 @@ class Column:
         spelling = spelling.over(self.spelling)
         if self.kind == "category":
             return self._codes(column, spelling)
+        if self.kind == "text":
+            return [np.array([len(text) or np.nan for text in texts_of(column)], dtype=float)], None
         if self.kind == "date":
             read = read_values(column, "date", spelling, self.name)
             parts = [date_part(read.values, part) for part in self.parts]
@@ -106,7 +109,7 @@ class Column:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Column":
         parts = tuple(saved.get("parts", ()))
-        if saved["kind"] not in ("number", "category", "boolean", "date") or set(parts) - set(DATE_PARTS):
+        if saved["kind"] not in get_args(ColumnKind) or set(parts) - set(DATE_PARTS):
             raise ValueError(f"unknown encoding of column {saved['name']!r}")
         spelling = Spelling.from_dict(saved.get("spelling", {}))
         categories = tuple(saved.get("categories", ()))

@@ -106,6 +106,8 @@ def _shares(counts: Floats) -> Floats:
 
 def _cause(column: Column, edges: Floats, old: Floats, new: Floats, far: bool) -> tuple[str, str]:
     """The code of the notice, and what happened to this column."""
+    if column.kind == "text":
+        return "shifted_columns", "has texts of another length"
     if column.kind == "number" and (factor := _factor(old, new, far)):
         size = f"{float(f'{max(factor, 1 / factor):.2g}'):,g}"
         how = f"is about {size} times {'larger' if factor > 1 else 'smaller'}"

@@ -15,10 +15,14 @@ from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.tables import matrices
 from corrpipe.tables.features.columns import Column
 from corrpipe.tables.features.drift import find_drift
-from corrpipe.tables.features.kinds import REASONS, choose_column
 from corrpipe.tables.features.profile import Census, Profile, training_sample
+from corrpipe.tables.features.selection import select_columns
 from corrpipe.tables.features.unreadable import merge_notices, unread_cells, unreadable
 from corrpipe.tables.names import counted, listed, match_columns, unique_names
+from corrpipe.tables.text.columns import NO_TEXT, TextColumns, TextSpec
+from corrpipe.tables.text.embedding import ALONE, Effort
+from corrpipe.tables.text.pretrained import PACKAGES
+from corrpipe.tables.text.tokens import texts_of
 from corrpipe.tables.values.spelling import Origin
 
 FORMAT_VERSION = 2
@@ -37,21 +41,24 @@ class Encoder:
     by_name: bool
     notices: list[Notice] = field(default_factory=list, compare=False)
     profile: Profile | None = field(default=None, compare=False, repr=False)
+    text: TextColumns | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def fit(cls, X: Any) -> "Encoder":
-        """Choose each column's encoding, and profile it. Named ids, free text and constants are left out."""
+    def fit(cls, X: Any, text: TextSpec = NO_TEXT, effort: Effort = ALONE) -> "Encoder":
+        """Choose each column's encoding, and profile it."""
         table = matrices.as_frame(X)
         table = table if isinstance(table, pd.DataFrame) else matrices.as_matrix(table)
-        encoder = cls._choose(table)
+        encoder = cls._choose(table, text)
         is_sparse = sparse.issparse(table)
         rows = training_sample(table.shape[0], len(encoder.encodings), is_sparse)
         sample = table.iloc[rows] if encoder.by_name else (table.tocsr() if is_sparse else table)[rows]
         values = encoder.transform(sample).values
-        return replace(encoder, profile=Profile.fit(values, encoder._starts, encoder.levels, table.shape[0]))
+        profile = Profile.fit(values, encoder._starts, encoder.levels, table.shape[0])
+        columns = TextColumns.fit(encoder.texts(table), text.model, effort) if encoder.text_names else None
+        return replace(encoder, profile=profile, text=columns)
 
     @classmethod
-    def _choose(cls, table: Any) -> "Encoder":
+    def _choose(cls, table: Any, text: TextSpec) -> "Encoder":
         by_name = isinstance(table, pd.DataFrame)
         for size, what in zip(table.shape, ("sample(s)", "feature(s)"), strict=True):
             if size == 0:
@@ -60,31 +67,13 @@ class Encoder:
                     "Give it rows, and a column besides the label."
                 )
         inputs = tuple(_names(table) if by_name else (f"x{j}" for j in range(table.shape[1])))
+        if text.columns and not by_name:
+            raise InputError("text names columns, so the features must be a DataFrame.", "data.text")
         if not by_name and table.dtype.kind in "biuf":
             return cls(tuple(Column(name, "number") for name in inputs), inputs, by_name)
-
         frame = table if by_name else pd.DataFrame(table)
-        origin = Origin.of(frame)
-        encodings, notices = [], []
-        left_out: dict[str, list[str]] = {}
-        for name, (_, column) in zip(inputs, frame.items(), strict=True):
-            declared = origin.types.get(name)
-            choice = choose_column(column, name, origin.spelling_of(name), declared)
-            if choice.useless and by_name and not declared:
-                left_out.setdefault(choice.useless, []).append(name)
-            else:
-                encodings.append(choice.column)
-                notices += [choice.notice] if choice.notice else []
-        omissions = [
-            Notice(code, f"Left out as {REASONS[code]}: {listed(names)}.") for code, names in left_out.items()
-        ]
-        if not encodings:
-            why = " ".join(notice.message for notice in omissions)
-            raise InputError(
-                f"No column is left to learn from. {why} Add feature columns, or keep one of these by "
-                "giving its type in data.read.types."
-            )
-        return cls(tuple(encodings), inputs, by_name, omissions + notices)
+        encodings, notices = select_columns(frame, inputs, text.columns, keep_all=not by_name)
+        return cls(tuple(encodings), inputs, by_name, notices)
 
     @property
     def columns(self) -> list[str]:
@@ -93,12 +82,27 @@ class Encoder:
 
     @property
     def names(self) -> list[str]:
-        """A name for each encoded column. A date gives several."""
+        """A name for each encoded column. A date gives several. The topics of a text follow, with none."""
         return [name for column in self.encodings for name in column.names]
 
     @cached_property
     def levels(self) -> tuple[int, ...]:
         return tuple(len(column.categories) for column in self.encodings for _ in column.names)
+
+    @property
+    def text_names(self) -> list[str]:
+        return [column.name for column in self.encodings if column.kind == "text"]
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """What it needs beyond corrpipe's own dependencies."""
+        return PACKAGES if self.text is not None and self.text.pretrained is not None else ()
+
+    def texts(self, X: Any) -> dict[str, list[str]]:
+        frame = self.table_of(X)
+        frame = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame, columns=self.inputs)
+        picked = zip(self.encodings, self._pick(frame), strict=True)
+        return {column.name: texts_of(cells) for column, cells in picked if column.kind == "text"}
 
     def table_of(self, X: Any) -> Any:
         """`X` as a DataFrame if its columns are to be matched by name, and otherwise as it is."""
@@ -107,7 +111,7 @@ class Encoder:
     def transform(self, X: Any) -> Features:
         return self.transform_noting(X)[0]
 
-    def transform_noting(self, X: Any) -> tuple[Features, list[Notice]]:
+    def transform_noting(self, X: Any, effort: Effort = ALONE) -> tuple[Features, list[Notice]]:
         """The features, and a count of the cells that had to be taken as missing."""
         X = self.table_of(X)
         if not isinstance(X, pd.DataFrame):
@@ -129,7 +133,10 @@ class Encoder:
                 example = str(column.iloc[int(failed.argmax())])
                 notices.append(unreadable(code, {encoding.name: (int(failed.sum()), example)}))
         values, infinities = matrices.from_columns(arrays, len(X))
-        return Features(values, self.levels), merge_notices(notices + self._infinite(infinities))
+        features = Features(values, self.levels)
+        if self.text is not None:
+            features = self.text.added_to(features, self.texts(X), effort)
+        return features, merge_notices(notices + self._infinite(infinities))
 
     def census(self, features: Features) -> Census:
         """What `drift` needs to know of a batch. Those of several batches add up."""

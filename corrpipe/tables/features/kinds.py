@@ -36,6 +36,8 @@ REASONS = {
 }
 _SAMPLE = 2000
 _FEWEST_IDS = 20
+#: Thai, Lao, Burmese, Khmer, kana and Chinese characters.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key|no|nr|number|code)\W*$|^id[\W_])|[a-z](Id|ID)$")
 
@@ -227,6 +229,7 @@ def _too_varied(texts: pa.Array, counts: Ints) -> str | None:
     filled = int(counts.sum())
     if filled < _FEWEST_IDS or len(texts) <= filled / 2:
         return None
-    if pc.mean(pc.count_substring(texts, " ")).as_py() >= 3:
+    spaces, unspaced = (pc.mean(pc.count_substring_regex(texts, each)).as_py() for each in (" ", _UNSPACED))
+    if spaces >= 3 or (unspaced >= 8 and len(texts) >= 0.95 * filled):
         return "text_columns"
     return "id_columns" if len(texts) >= 0.95 * filled else None

@@ -1,0 +1,59 @@
+"""Which of a training table's columns a model learns from, and what the user is told of the others."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables.features.columns import Column
+from corrpipe.tables.features.kinds import REASONS, ColumnChoice, choose_column
+from corrpipe.tables.names import find_column, listed
+from corrpipe.tables.values.spelling import Origin
+
+
+def select_columns(
+    frame: pd.DataFrame, names: Sequence[str], text: Sequence[str], keep_all: bool
+) -> tuple[list[Column], list[Notice]]:
+    """Ids, constants and free text that `text` does not name are left out, unless text is all there is."""
+    choices = _choices(frame, names, {find_column(name, names, "the table", "data.text") for name in text})
+    kept = [each for each in choices if keep_all or not each.useless]
+    columns, notices = [each.column for each in kept], [each.notice for each in kept if each.notice]
+    left_out: dict[str, list[str]] = {}
+    for each in choices:
+        if each.useless and not keep_all:
+            left_out.setdefault(each.useless, []).append(each.column.name)
+    if not columns and (texts := left_out.pop("text_columns", None)):
+        columns = [Column(name, "text") for name in texts]
+        notices = [Notice("text_only", f"The table has only free text, so {listed(texts)} was read as text.")]
+    offers = {"text_columns": " To learn from it, name it in data.text (in Python, text=[...])."}
+    omissions = [
+        Notice(code, f"Left out as {REASONS[code]}: {listed(found)}.{offers.get(code, '')}")
+        for code, found in left_out.items()
+    ]
+    if not columns:
+        why = " ".join(notice.message for notice in omissions)
+        raise InputError(
+            f"No column is left to learn from. {why} Add feature columns, or keep one of these by giving its "
+            "type in data.read.types, or by naming it in data.text."
+        )
+    return columns, omissions + notices
+
+
+def free_text(frame: pd.DataFrame) -> list[str]:
+    """The columns that would be left out as free text."""
+    choices = _choices(frame, list(frame.columns), set())
+    return [each.column.name for each in choices if each.useless == "text_columns"]
+
+
+def _choices(frame: pd.DataFrame, names: Sequence[str], text: set[str]) -> list[ColumnChoice]:
+    """A column whose type the user declared is never useless."""
+    origin, choices = Origin.of(frame), []
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if name in text:
+            choices.append(ColumnChoice(Column(name, "text")))
+        else:
+            choice = choose_column(column, name, origin.spelling_of(name), origin.types.get(name))
+            choices.append(
+                ColumnChoice(choice.column, None, choice.notice) if name in origin.types else choice
+            )
+    return choices

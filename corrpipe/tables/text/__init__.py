@@ -1,0 +1,1 @@
+"""Text columns: n-grams, a pretrained encoder, and near-identical texts."""

@@ -1,0 +1,69 @@
+"""Embedding many texts: each distinct one once, and at training only those that no earlier run has seen."""
+
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from corrpipe.contracts import Floats
+from corrpipe.errors import InputError, Progress, silent
+from corrpipe.tables.text.pretrained import Pretrained
+from corrpipe.threads import in_order
+
+#: Between two words of progress, which is also the most work that an interruption loses.
+SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How to go about it. Prediction does not `remember`, or the cache would grow without end."""
+
+    threads: int = 1
+    remember: bool = False
+    progress: Progress = silent
+
+
+ALONE = Effort()
+
+
+def embeddings(encoder: Pretrained, texts: Sequence[str], effort: Effort) -> Floats:
+    """One row a text. A blank has zeros."""
+    vectors = {"": 0 * encoder.embed("")}
+    keys = {text: hashlib.sha256(text.encode()).digest() for text in texts if text}
+    with _cache(encoder, effort.remember) as cache:
+        for text, key in keys.items():
+            for (stored,) in cache.execute("select vector from vectors where key = ?", [key]):
+                vectors[text] = np.frombuffer(stored, np.float32)
+        new, unsaved, told = [text for text in keys if text not in vectors], [], -np.inf
+        for done, vector in enumerate(in_order(encoder.embed, new, effort.threads), 1):
+            vectors[new[done - 1]] = vector
+            unsaved.append((keys[new[done - 1]], vector.tobytes()))
+            if done == len(new) or time.monotonic() > told + SECONDS:
+                with cache:
+                    cache.executemany("insert or ignore into vectors values (?, ?)", unsaved)
+                effort.progress(f"Embedded {done:,} of {len(new):,} texts with {encoder.name}")
+                unsaved, told = [], time.monotonic()
+    return np.array([vectors[text] for text in texts]).reshape(len(texts), len(vectors[""]))
+
+
+@contextmanager
+def _cache(encoder: Pretrained, lasting: bool) -> Iterator[sqlite3.Connection]:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    path = home / "corrpipe" / f"embeddings-{encoder.digest[:16]}.sqlite"
+    try:
+        if lasting:
+            (path := path.expanduser()).parent.mkdir(0o700, parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path if lasting else ":memory:", timeout=60)) as cache:
+            cache.execute("create table if not exists vectors (key blob primary key, vector blob)")
+            yield cache
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(
+            f"The cache of embeddings, {path}, cannot be used ({error}). Delete it, or set XDG_CACHE_HOME to "
+            "a folder that can be written."
+        ) from error

@@ -1,0 +1,32 @@
+"""Cutting a text into words, in any script."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+import pandas as pd
+import pyarrow.compute as pc
+
+from corrpipe.tables.values import cells
+
+#: Only the start of a text is read, so that a huge cell costs no more than a long one.
+MOST_CHARACTERS = 10_000
+
+# Punctuation, symbols, emoji, kana and Chinese characters each stand alone. `\w` would split Hindi at vowels.
+_ALONE = r"!-&(-/:-@\[-`{-~¡¿«»،؟।\u2010-\u2bff\u3001-\u30ff\u3400-\u9fff\U0001f000-\U0003ffff"
+_TOKEN = re.compile(rf"[^\s{_ALONE}]+|[{_ALONE}]")
+
+
+def texts_of(column: pd.Series) -> list[str]:
+    """Each cell, trimmed and cut. A blank is the empty text."""
+    cut = pc.utf8_slice_codeunits(cells.to_text(column), 0, MOST_CHARACTERS)
+    return list(cut.fill_null("").to_pylist())
+
+
+def tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+def with_pairs(words: Sequence[str]) -> list[str]:
+    return [*words, *map(" ".join, pairwise(words))]
