@@ -1,27 +1,18 @@
 """Text beside any backend: a sparse linear model of the terms, blended with the backend's of the columns."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from corrpipe.builtin.backends.blend import Mix, blend
-from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
-from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Ints, Sample, Scorer
-from corrpipe.maths.link import fit_link, log_loss
+from corrpipe.builtin.backends.terms import fit_terms
+from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Sample, Scorer
 from corrpipe.tables.text.columns import TextColumns, TextFeatures
 
 FILE = "terms.npz"
-#: scikit-learn's C, in the order tried. The search stops when the held-out loss no longer falls.
-LOOSENESS = (0.1, 0.4, 1.6, 6.4)
-REAL_GAIN = 0.003  # as a share of the loss
-#: A term is scaled by √(|log ratio of its rates in the two labels| + FLOOR), after Wang and Manning (2012).
-#: SMOOTHING rows of each label are added to every term. The `text` benchmark shows their effect.
-FLOOR, SMOOTHING = 0.1, 3.0
 MOST_WORDS = 15
 
 
@@ -67,63 +58,14 @@ def _load(folder: Path) -> Terms:
 
 def _cross_fit(sample: Sample, folds: Folds, context: Context) -> CrossFit:
     assert isinstance(sample.features, TextFeatures)
-    terms, splits = sample.features.terms, list(tuning_splits(folds))
-    scales = _scales(sample, [train for train, _ in splits])
-    path, losses = [], []
-    for looseness in LOOSENESS:
-        path.append(
-            [_fit(sample, train, scale, looseness) for (train, _), scale in zip(splits, scales, strict=True)]
-        )
-        margins = [
-            each.margin(sample.features)[rows, None] for each, (_, rows) in zip(path[-1], splits, strict=True)
-        ]
-        losses.append(
-            [_loss(each, sample, rows, context) for each, (_, rows) in zip(margins, splits, strict=True)]
-        )
-        if len(losses) > 1 and sum(losses[-1]) > (1 - REAL_GAIN) * sum(losses[-2]):
-            break
-    scorers = [path[step][k] for k, step in enumerate(best_steps(np.array(losses).T))]
-    found = np.empty(terms.shape[0])
+    features = sample.features
+    solved = zip(*fit_terms(features.terms, sample.pos, sample.neg, folds, context), strict=True)
+    scorers = [Terms(weights, float(bias), len(features.levels)) for weights, bias in solved]
+    margins = np.empty(len(features))
     for scorer, (_, held) in zip(scorers, folds.splits(), strict=True):
         scored = slice(None) if folds.is_holdout else held
-        found[scored] = scorer.margin(sample.features)[scored]
-    return CrossFit(scorers, found)
-
-
-def _loss(margins: Floats, sample: Sample, rows: Ints, context: Context) -> float:
-    """After calibration, since only the ranking is kept."""
-    pos, neg = sample.pos[rows], sample.neg[rows]
-    return log_loss(fit_link(margins, pos, neg, context.floor, context.ceiling)(margins), pos, neg)
-
-
-def _scales(sample: Sample, trains: Sequence[Ints]) -> list[Floats]:
-    """For each model, from its own training rows. An embedding's signed columns stay as they are."""
-    terms: Any = sample.features.terms  # type: ignore[attr-defined]
-    present = sparse.csr_matrix((np.ones_like(terms.data), terms.indices, terms.indptr), terms.shape)
-    is_count, scales = np.bincount(terms.indices[terms.data < 0], minlength=terms.shape[1]) == 0, []
-    for train in trains:
-        masses = np.zeros((terms.shape[0], 2), np.float32)
-        masses[train] = np.column_stack([sample.pos, sample.neg])[train]
-        counts = present.T @ masses + 2 * SMOOTHING * masses.sum(axis=0) / masses.sum()
-        rates = counts / masses.sum(axis=0)
-        scale = np.sqrt(np.abs(np.log(rates[:, 0] / rates[:, 1])) + FLOOR)
-        usual = np.average(scale, weights=counts.sum(axis=1) * is_count + 1e-9)
-        scales.append(np.where(is_count, scale / usual, 1))
-    return scales
-
-
-def _fit(sample: Sample, train: Ints, scale: Floats, looseness: float) -> Terms:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-
-    pos, neg = train[sample.pos[train] > 0], train[sample.neg[train] > 0]
-    terms = sample.features.terms[np.append(pos, neg)]  # type: ignore[attr-defined]
-    terms.data = terms.data * scale[terms.indices]
-    model = LogisticRegression(C=looseness, solver="liblinear", dual=True, tol=1, max_iter=30, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(terms, np.arange(terms.shape[0]) < len(pos), np.append(sample.pos[pos], sample.neg[neg]))
-    weights = (model.coef_[0] * scale).astype(np.float32)
-    return Terms(weights, float(model.intercept_[0]), len(sample.features.levels))
+        margins[scored] = scorer.margin(features)[scored]
+    return CrossFit(scorers, margins)
 
 
 def column_shares(text: TextColumns, scorers: Sequence[Scorer]) -> dict[str, float]:

@@ -8,6 +8,7 @@ from corrpipe.commands.run import run_plan
 from corrpipe.data.preparing import prepare
 from corrpipe.errors import InputError
 from corrpipe.runs import steps
+from tests.texts import make_texts
 
 WHERE = {"test": {"where": {"split": "test"}}}
 
@@ -120,3 +121,9 @@ def test_a_constraint_on_a_category_is_refused(shared_project, learn):
 
 def test_the_default_backend_can(shared_project):
     assert shared_project.plan(backend=None).recipe.backend.instance.trains_on_cluster
+
+
+def test_text_is_refused_before_training(project, learn):
+    project.write(make_texts())
+    with pytest.raises(InputError, match="cannot be learned from on a cluster"):
+        learn(project.plan({"label": "label", "truth": "truth", "id": None, "ignore": None}))

@@ -16,12 +16,12 @@ from corrpipe.tables.text.ngrams import FEWEST_TEXTS, Ngrams
 from corrpipe.tables.text.pretrained import Pretrained
 
 #: The texts that the terms, and the topics, are learned from. More cost time, and find only rare ones.
-TERM_TEXTS, TOPIC_TEXTS = 30_000, 3_000
+TERM_TEXTS, TOPIC_TEXTS = 20_000, 3_000
 #: The topics are the leading singular vectors of this many of the commonest terms.
 TOPICS, TOPIC_TERMS = 16, 3_000
 #: The length of an embedding, beside that of 1 for the words. It sets their shares of one penalty.
 EMBEDDING_LENGTH = 1.5
-BATCH = 20_000
+BATCH = 50_000
 
 
 @dataclass(frozen=True)
