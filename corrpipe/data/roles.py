@@ -51,8 +51,8 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
     where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
     judged = tuple(find(name, "--score") for name in scores)
     text = tuple(dict.fromkeys(find(name, "data.text") for name in data.text_columns))
-    listed = [*(("--score", name) for name in judged), *(("data.text", name) for name in text)]
-    _refuse_double_roles([*named.items(), *listed])
+    several = [*(("--score", name) for name in judged), *(("data.text", name) for name in text)]
+    _refuse_double_roles([*named.items(), *several])
 
     others = [name for name in columns if name != named["data.label"]]
     ignored, notices = _ignored(columns, data.ignore, table)

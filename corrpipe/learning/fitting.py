@@ -12,8 +12,8 @@ from corrpipe.contracts import Floats
 from corrpipe.inference.assessment import Assessment
 from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import Recipe
-from corrpipe.learning.text import column_shares, telling_words
 from corrpipe.learning.training import Trained
+from corrpipe.learning.words import column_shares, telling_words
 from corrpipe.result import Result
 from corrpipe.review.pool import Pool
 from corrpipe.review.suspects import Suspects, find_suspects, make_pool

@@ -12,9 +12,9 @@ from corrpipe.learning.model import mean_margin
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.text import WithText
 from corrpipe.rows import Rows
-from corrpipe.tables.features.copies import copy_groups, joined
+from corrpipe.tables.features.copies import copy_groups
 from corrpipe.tables.features.encoder import Encoder
-from corrpipe.tables.text.copies import text_groups
+from corrpipe.tables.text.copies import overlap_notices, text_units
 from corrpipe.tables.text.embedding import ALONE, Effort
 from corrpipe.threads import bounded
 
@@ -52,6 +52,8 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         if test is None:
             return trained
         test, unreadable = encoded(test, encoder, effort)
+        if encoder.text is not None:
+            unreadable += overlap_notices(encoder.texts(rows.columns), encoder.texts(test.columns))
         test = replace(test, scores=mean_margin(fit.scorers, test.features))
         return replace(trained, test=Scored.whole(test, recipe.seed + 1, notices=unreadable))
 
@@ -61,8 +63,8 @@ def encoded(rows: Rows, encoder: Encoder, effort: Effort = ALONE) -> tuple[Rows,
     features, notices = encoder.transform_noting(rows.columns, effort)
     units = copy_groups(features, rows.groups)
     if encoder.text is not None:
-        texts = zip(*encoder.texts(rows.columns).values(), strict=True)
-        units = joined(units, text_groups([" ".join(each).strip() for each in texts]))
+        units, repeats = text_units(encoder.texts(rows.columns), units)
+        notices += repeats
     return replace(rows, features=features, units=units), notices
 
 

@@ -133,3 +133,8 @@ def test_the_worked_case_runs(repo, tmp_path, monkeypatch, request, public):
     assert names["result"].verdict == "verified"
     assert names["pass_rate"].low < names["table"].y_true.mean() < names["pass_rate"].high
     assert names["verdicts"].prediction.tolist() == [1, 0]
+
+
+def test_a_table_of_only_short_titles_just_works():
+    table = make_texts()
+    assert "text_only" in codes(fit(table.assign(body=table.body.str[:14]), text=None))

@@ -10,6 +10,9 @@ from corrpipe.tables.features.kinds import REASONS, ColumnChoice, choose_column
 from corrpipe.tables.names import find_column, listed
 from corrpipe.tables.values.spelling import Origin
 
+#: A column with no more different phrases than this is a category, such as a stated reason.
+MOST_PHRASES = 100
+
 
 def select_columns(
     frame: pd.DataFrame, names: Sequence[str], text: Sequence[str], keep_all: bool
@@ -22,7 +25,10 @@ def select_columns(
     for each in choices:
         if each.useless and not keep_all:
             left_out.setdefault(each.useless, []).append(each.column.name)
-    if not columns and (texts := left_out.pop("text_columns", None)):
+    if not columns and (texts := free_text(frame.set_axis(names, axis="columns"), 1)):
+        left_out = {
+            code: rest for code, found in left_out.items() if (rest := sorted(set(found) - set(texts)))
+        }
         columns = [Column(name, "text") for name in texts]
         notices = [Notice("text_only", f"The table has only free text, so {listed(texts)} was read as text.")]
     offers = {"text_columns": " To learn from it, name it in data.text (in Python, text=[...])."}
@@ -39,10 +45,21 @@ def select_columns(
     return columns, omissions + notices
 
 
-def free_text(frame: pd.DataFrame) -> list[str]:
-    """The columns that would be left out as free text."""
+def free_text(frame: pd.DataFrame, spaces: float = 3) -> list[str]:
+    """The columns of many different phrases, with this many spaces on average or in a script with none."""
     choices = _choices(frame, list(frame.columns), set())
-    return [each.column.name for each in choices if each.useless == "text_columns"]
+    return [
+        each.column.name
+        for each in choices
+        if each.column.name not in Origin.of(frame).types and _is_text(each, spaces)
+    ]
+
+
+def _is_text(choice: ColumnChoice, spaces: float) -> bool:
+    values = choice.column.categories
+    is_varied = choice.useless == "id_columns" or len(values) > MOST_PHRASES
+    has_words = sum(value.count(" ") for value in values) >= spaces * max(len(values), 1)
+    return choice.useless == "text_columns" or (is_varied and has_words)
 
 
 def _choices(frame: pd.DataFrame, names: Sequence[str], text: set[str]) -> list[ColumnChoice]:

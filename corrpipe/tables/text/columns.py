@@ -11,6 +11,7 @@ from scipy import sparse
 
 from corrpipe.contracts import Features, Floats, Ints
 from corrpipe.errors import InputError, Notice
+from corrpipe.tables.names import listed
 from corrpipe.tables.text.embedding import Effort, embeddings
 from corrpipe.tables.text.ngrams import FEWEST_TEXTS, Ngrams
 from corrpipe.tables.text.pretrained import Pretrained
@@ -75,7 +76,8 @@ class TextColumns:
         columns = cls(ngrams, Pretrained.find(model) if model else None, np.empty(0, int), np.empty((0, 0)))
         terms = columns.terms({name: column[:TOPIC_TEXTS] for name, column in sample.items()}, effort)
         if not terms.nnz:
-            raise InputError("No two texts have a word in common, so nothing can be learned.", "data.text")
+            problem = f"No two texts of {listed(texts)} have a word in common."
+            raise InputError(f"{problem} Name other columns in data.text, or remove it.", "data.text")
         common = np.sort(np.argsort(-terms.getnnz(axis=0), kind="stable")[:TOPIC_TERMS])
         topics = randomized_svd(terms[:, common], TOPICS, n_iter=3, random_state=0)[2].T
         return replace(columns, common=common, topics=topics.astype(np.float32))
@@ -111,7 +113,8 @@ class TextColumns:
             "model_holds_words",
             f"No text is logged, but the model holds {count:,} words, pairs of words and parts of words, "
             f"each from at least {FEWEST_TEXTS} different texts, with their counts and weights. Names and "
-            "numbers may be among them. The result and the report list those that count most.",
+            "numbers may be among them, and a sentence that recurs could be pieced together. The result "
+            "and the report list those that count most.",
         )
 
     def save(self, folder: Path) -> None:

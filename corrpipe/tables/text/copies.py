@@ -1,7 +1,8 @@
 """Finding repeated and near-identical texts, by MinHash over their words and pairs of words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,37 +11,76 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from corrpipe.contracts import Ints
+from corrpipe.errors import Notice
 from corrpipe.tables.text.tokens import tokens, with_pairs
 
-BANDS, BAND_SIZE = 16, 3
-#: The share of their terms that two texts must have in common. One word changed in ten leaves 0.73. Texts
-#: from one template can chain into a group that would swamp a fold, which is then split at the next level.
-LIKENESS = (0.6, 0.9)
-#: No group is larger than this many rows, or this share of the table if that is more.
+BANDS, BAND_SIZE = 24, 2
+#: The shares of their terms that two texts must have in common, from the same text down. One word changed in
+#: six leaves 0.57, and ten words with five others after each 0.49.
+LIKENESS = (np.inf, 0.9, 0.65, 0.42)
+#: No unit grows past this many rows, or this share of the table if that is more: it would swamp its fold.
 HANDFUL, LARGEST_SHARE = 50, 0.05
+#: The share of rows whose repeats may cross folds before the user is told.
+UNTOLD_SHARE = 0.1
 _DIGITS = re.compile(r"\d+")
 
 
-def text_groups(texts: Sequence[str]) -> Ints:
-    """A key for each row, which those with nearly the same text share. Blanks share none."""
+def text_units(texts: Mapping[str, Sequence[str]], units: Ints | None) -> tuple[Ints, list[Notice]]:
+    """Codes that keep together the given units, and rows with nearly the same text in any column.
+
+    The closest ties are made first, and one that would make too large a unit is left out.
+    """
+    levels = {name: _groups(column) for name, column in texts.items()}
+    rows = len(next(iter(texts.values())))
+    units, largest = np.arange(rows) if units is None else units, max(HANDFUL, LARGEST_SHARE * rows)
+    for groups in chain.from_iterable(zip(*levels.values(), strict=True)):
+        tied = _joined(
+            units, np.where(np.bincount(groups)[groups] <= largest, groups, rows + np.arange(rows))
+        )
+        units = pd.factorize(np.where(np.bincount(tied)[tied] <= largest, rows + tied, units))[0]
+    notices = []
+    for name, (same, *_) in levels.items():
+        if (share := (pd.Series(units).groupby(same).transform("nunique") > 1).mean()) > UNTOLD_SHARE:
+            message = (
+                f"In {share:.0%} of the rows, {name!r} repeats too often for all copies to be in one fold. "
+                "The figures hold for these very texts, and may be too good for new ones."
+            )
+            notices.append(Notice("repeated_texts", message))
+    return units, notices
+
+
+def overlap_notices(train: Mapping[str, Sequence[str]], test: Mapping[str, Sequence[str]]) -> list[Notice]:
+    notices = []
+    for name, known in train.items():
+        groups = _groups([*known, *test[name]])[1]
+        if (share := np.isin(groups[len(known) :], groups[: len(known)]).mean()) > UNTOLD_SHARE / 10:
+            message = f"{share:.0%} of the rows repeat a training row's {name!r}"
+            notices.append(Notice("test_overlap", f"{message}, so the test figures may be too good."))
+    return notices
+
+
+def _groups(texts: Sequence[str]) -> list[Ints]:
+    """For each of LIKENESS, a code for each row. A blank is a group by itself."""
     from sklearn.feature_extraction import FeatureHasher
 
     codes, distinct = pd.factorize(np.array(texts, dtype=object))
     terms = (
-        with_pairs([word for word in tokens(_DIGITS.sub("0", text)) if _is_word(word)]) for text in distinct
+        with_pairs(list(filter(_is_word, tokens(_DIGITS.sub("0", text))))) or [text] for text in distinct
     )
-    hashed = FeatureHasher(2**30, input_type="string", alternate_sign=False).transform(
-        each or [text] for each, text in zip(terms, distinct, strict=True)
-    )
-    pairs, likeness = _like_pairs(hashed)
-    keys, largest = np.arange(len(codes)), max(HANDFUL, LARGEST_SHARE * len(codes))
-    for level, least in enumerate((np.inf, *reversed(LIKENESS)), 1):
-        chosen = pairs[:, likeness >= least]
-        links = sparse.coo_matrix((np.ones(chosen.shape[1]), tuple(chosen)), (len(distinct),) * 2)
-        groups = connected_components(links, directed=False)[1][codes]
-        fits = (np.bincount(groups)[groups] <= largest) & (distinct != "")[codes]
-        keys = np.where(fits, level * len(codes) + groups, keys)
-    return keys
+    pairs, likeness = _like_pairs(FeatureHasher(2**30, input_type="string").transform(terms))
+    found = (_components(pairs[:, likeness >= least], len(distinct))[codes] for least in LIKENESS)
+    return [
+        pd.factorize(np.where((distinct == "")[codes], ~np.arange(len(codes)), each))[0] for each in found
+    ]
+
+
+def _joined(first: Ints, second: Ints) -> Ints:
+    return _components(np.array([first, len(first) + second]), 3 * len(first))[first]
+
+
+def _components(pairs: Ints, size: int) -> Ints:
+    links = sparse.coo_matrix((np.ones(pairs.shape[1]), tuple(pairs)), (size, size))
+    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def _is_word(token: str) -> bool:

@@ -15,11 +15,16 @@ MOST_CHARACTERS = 10_000
 
 # Punctuation, symbols, emoji, kana and Chinese characters each stand alone. `\w` would split Hindi at vowels.
 _ALONE = r"!-&(-/:-@\[-`{-~¡¿«»،؟।\u2010-\u2bff\u3001-\u30ff\u3400-\u9fff\U0001f000-\U0003ffff"
-_TOKEN = re.compile(rf"[^\s{_ALONE}]+|[{_ALONE}]")
+# A longer run, such as a sentence in Thai, is cut into pieces, so that no term quotes it whole.
+_TOKEN = re.compile(rf"[^\s{_ALONE}]{{1,24}}|[{_ALONE}]")
 
 
 def texts_of(column: pd.Series) -> list[str]:
     """Each cell, trimmed and cut. A blank is the empty text."""
+    if column.dtype == object:  # Half an emoji is no text that Arrow can hold.
+        column = column.map(
+            lambda cell: cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
+        )
     cut = pc.utf8_slice_codeunits(cells.to_text(column), 0, MOST_CHARACTERS)
     return list(cut.fill_null("").to_pylist())
 

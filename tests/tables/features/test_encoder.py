@@ -135,7 +135,7 @@ def test_ids_free_text_and_constants_are_left_out_aloud(rng):
     assert encoder.columns == list(useful)
     assert all(repr(name) in " ".join(notice.message for notice in encoder.notices) for name in useless)
     with pytest.raises(InputError, match=r"No column is left.*'serial'"):
-        Encoder.fit(pd.DataFrame(useless))
+        Encoder.fit(pd.DataFrame(useless)[["serial"]])
 
 
 def test_a_declared_column_is_never_left_out(read):
