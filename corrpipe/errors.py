@@ -17,6 +17,10 @@ class InputError(ValueError):
         self.key = key
 
 
+class NoFeaturesError(InputError):
+    """The table has no column to learn from."""
+
+
 class PluginError(RuntimeError):
     """A plugin failed or broke its contract. The message names it."""
 

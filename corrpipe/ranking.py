@@ -2,7 +2,8 @@
 
 Corrected figures cannot do it: the run that assumes most noise looks best. Observed AUC can, since it is
 an increasing affine function of the true AUC for all models that face the same labels (Menon et al.,
-Corollary 3). So can checked rows. No `true` figure is read here.
+Corollary 3). Where the noise varies by row, that holds only within a stratum. Checked rows can rank too. No
+`true` figure is read here.
 
 A candidate is the results, in their JSON form, of runs that differ only in their seed.
 """
@@ -20,21 +21,28 @@ Results = Sequence[Mapping[str, Any]]
 
 
 class Yardstick(NamedTuple):
-    """The figure to rank by: `auc_observed`, or a metric that checked rows measured."""
+    """The figure to rank by: an observed AUC, or a metric that checked rows measured."""
 
     name: str
     greater_is_better: bool
 
     def of(self, result: Mapping[str, Any]) -> float:
-        metric, part = ("auc", "observed") if self == OBSERVED_AUC else (self.name, "value")
-        return float(result["metrics"][metric][part])
+        if self == AUC_WITHIN_STRATA:
+            return float(result[self.name])
+        if self == OBSERVED_AUC:  # Without features, all rows tie.
+            return float((result["metrics"].get("auc") or {"observed": 0.5})["observed"])
+        return float(result["metrics"][self.name]["value"])
+
+    @property
+    def is_observed(self) -> bool:
+        return self in (OBSERVED_AUC, AUC_WITHIN_STRATA)
 
     def merit(self, result: Mapping[str, Any]) -> float:
         """The figure, signed so that more is better."""
         return self.of(result) if self.greater_is_better else -self.of(result)
 
 
-OBSERVED_AUC = Yardstick("auc_observed", True)
+OBSERVED_AUC, AUC_WITHIN_STRATA = Yardstick("auc_observed", True), Yardstick("auc_within_strata", True)
 
 
 def choose_yardstick(candidates: Sequence[Results], target: Yardstick | None = None) -> Yardstick:
@@ -44,7 +52,7 @@ def choose_yardstick(candidates: Sequence[Results], target: Yardstick | None = N
         for each in (target, *(Yardstick(name, METRICS[name].greater_is_better) for name in ("err", "ber"))):
             if each and all(result["metrics"].get(each.name) for result in results):
                 return each
-    return OBSERVED_AUC
+    return AUC_WITHIN_STRATA if all(AUC_WITHIN_STRATA.name in each for each in results) else OBSERVED_AUC
 
 
 def rank(

@@ -80,6 +80,26 @@ class Checked:
 
 
 @dataclass(frozen=True)
+class NoiseBy:
+    """The rates of one labeller or source, which gave a label to this many rows."""
+
+    name: str
+    rows: int
+    rho_pos: Figure
+    rho_neg: Figure
+
+
+@dataclass(frozen=True)
+class Period:
+    """The rows that started in one period: how many are labelled positive, and how many truly are."""
+
+    period: str
+    rows: int
+    reported: int
+    cases: Figure
+
+
+@dataclass(frozen=True)
 class Result:
     """How noisy the labels are, how good the model really is, and how far to trust that.
 
@@ -92,6 +112,7 @@ class Result:
     - `calibration`: `score`, `label_rate`, `low`, `high`, for groups of rows from the lowest score up
     - `thresholds`: `threshold`, `fpr`, `recall`, `precision`, `measure`, and the last four as `*_observed`
     - `learning`: `step`, `loss`
+    - `noise_by_age`, or by whatever number the rates follow: `at`, `rho_pos`, `rho_neg`, `*_low`, `*_high`
 
     `score_range` is the floor and the ceiling of the corrupted probability. `sensitivity` maps the name of
     a rate to columns: that rate across its interval, and each metric at that rate.
@@ -122,12 +143,24 @@ class Result:
     model_uri: str | None = None
     #: For each text column, the words that count most: above 0 toward positive, and below toward negative.
     words: Mapping[str, Mapping[str, float]] | None = field(default=None, repr=False)
+    noise_by: tuple[NoiseBy, ...] | None = field(default=None, repr=False)
+    periods: tuple[Period, ...] | None = field(default=None, repr=False)
+    #: Where the rates vary by row: the observed AUC among rows with the same rates. Sweeps rank by it.
+    auc_within_strata: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
         document = {name: _plain(value) for name, value in vars(self).items()}
         document["noise"] = {"name": document.pop("noise_name"), **document["noise"]}
-        for optional in ("test", "checked", "comparison", "words"):
+        for optional in (
+            "test",
+            "checked",
+            "comparison",
+            "words",
+            "noise_by",
+            "periods",
+            "auc_within_strata",
+        ):
             if document.get(optional) is None:
                 document.pop(optional, None)
         first = {key: document.pop(key) for key in ("run_id", "model_uri", "params")}
@@ -137,7 +170,7 @@ class Result:
 def _plain(value: Any) -> Any:
     if isinstance(value, Figure):
         return value.to_dict()
-    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice):
+    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice | NoiseBy | Period):
         return _plain(vars(value))
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Features, Floats, Ints, Mask, NoiseModel
+from corrpipe.tables.labels.votes import Votes
 
 #: A field that is always there by the time that it is used.
 _LATER: Any = None
@@ -30,6 +31,11 @@ class Rows:
     truth: Floats | None = None
     #: Any keys. Rows with one key are not independent.
     groups: Any = None
+    #: What else was recorded with a label: the noise model's columns, the votes whose majority it is, or the
+    #: probability that it rounds.
+    conditions: Any = None
+    votes: Votes | None = None
+    chances: Floats | None = None
 
     #: The true label that a check found, or NaN. A checked row `stands_for` that many rows, and is `sampled`
     #: if it was drawn at random: in the round numbered `rounds`, of which a share was `skipped`.
@@ -86,6 +92,10 @@ class Rows:
     def true_masses(self) -> tuple[Floats, Floats] | None:
         """The same by the truth. A row with no truth has no mass."""
         return None if self.truth is None else (np.nan_to_num(self.truth), np.nan_to_num(1 - self.truth))
+
+    def rounded(self) -> "Rows":
+        """With labels that are probabilities as the `chances`, and the nearer class as the label."""
+        return replace(self, labels=np.floor(self.labels + 0.5), chances=self.labels)
 
     def corrected(self) -> "Rows":
         """With the labels to train on: checks correct them, but a random sample only judges the model."""

@@ -24,7 +24,6 @@ def every_row_notices(totals: Floats) -> list[Notice]:
         f"pconf takes every row for a known positive, yet {doubtful:.0%} of the confidences are under one "
         f"half, and they imply that only {1 / inverse:.1%} of the population is positive. That is right for "
         "the positives of a rare class. If instead every row has a probability, positive or not, the share "
-        f"of positives is about {mean:.0%} and these figures are wrong: round the labels to yes and no, and "
-        "use ccn."
+        f"of positives is about {mean:.0%} and these figures are wrong: use the noise model soft."
     )
     return [Notice("probability_for_every_row", message)]

@@ -12,14 +12,17 @@ from corrpipe.contracts import Floats, Ints, NoiseModel
 from corrpipe.errors import Notice
 from corrpipe.inference.summary import Summary, summarise
 from corrpipe.maths.bootstrap import random_blocks
-from corrpipe.maths.tally import MOST_SORTED, Bins
+from corrpipe.maths.tally import MOST_SORTED, Bins, Tally
 from corrpipe.rows import Rows
+from corrpipe.structure.channel import Channel
 from corrpipe.tables.hashing import Purpose, uniform
 
 T = TypeVar("T")
 #: Enough rows to show a column that the noise follows, at a cost that does not grow with the table. A rare
 #: label takes more rows, and a wide table gets fewer.
 SCREENED_ROWS, SCREENED_RARE_ROWS, SCREENED_CELLS, FEWEST_SCREENED = 20_000, 300, 4_000_000, 3_000
+#: Enough rows to fix how the strata differ to a few tenths of a point, at a bounded cost.
+MOST_FITTED = 300_000
 
 
 class Serial:
@@ -53,6 +56,7 @@ class Scored:
     names: Sequence[str] = ()
     notices: Sequence[Notice] = ()
     scale: Literal["margin", "caller"] = "margin"
+    channel: Channel | None = None
 
     @classmethod
     def whole(cls, rows: Rows, seed: int, names: Sequence[str] = (), **details: Any) -> "Scored":
@@ -81,11 +85,17 @@ class Scored:
     def checked(self) -> Rows:
         return self.total(_checked)
 
+    @cached_property
+    def fitted(self) -> Rows:
+        """The rows that a channel is fitted to. All votes are needed, since a labeller may have cast few."""
+        return self.total(partial(_fitted, MOST_FITTED / len(self), self.seed))
+
     def summary(self, noise: NoiseModel, edge: float | None = None) -> Summary:
         """The measured rows, tallied on bins that have `edge` among their edges."""
         share = 1.0 if self.workers.is_local else MOST_SORTED / 2 / max(self.counts[1], 1)
         bins = Bins.fit(self.total(partial(_some_scores, share, self.seed), np.append), edge)
-        summary = replace(self.total(partial(_summarise, noise, bins)), scale=self.scale)
+        summary = replace(self.total(partial(_summarise, noise, self.channel, bins)), scale=self.scale)
+        summary = replace(summary, evened=summary.evened and replace(summary.evened, scale=self.scale))
         if self.workers.is_local:
             return summary
         # A sum of tallies has no exact AUC. Nor may one piece, or partitioning would move the figures.
@@ -129,9 +139,21 @@ def _some_scores(share: float, seed: int, rows: Rows) -> Floats:
     return rows.scores[kept]
 
 
-def _summarise(noise: NoiseModel, bins: Bins, rows: Rows) -> Summary:
+def _fitted(share: float, seed: int, rows: Rows) -> Rows:
+    kept = (uniform(rows.positions, seed, Purpose.FIT) < share) | (rows.votes is not None)
+    return rows.without_columns().take(kept)
+
+
+def _summarise(noise: NoiseModel, channel: Channel | None, bins: Bins, rows: Rows) -> Summary:
     rows = _measured(rows)
-    return summarise(rows.scores, *rows.masses(noise), rows.blocks, rows.true_masses(), bins)
+    summary = summarise(rows.scores, *rows.masses(noise), rows.blocks, rows.true_masses(), bins)
+    if channel is None:
+        return summary
+    evened = channel.evened(rows)
+    shares = Tally.count(bins, bins.of(rows.scores), rows.blocks, *evened.shares)
+    return replace(
+        summary, evened=summarise(rows.scores, *evened.masses, rows.blocks, None, bins), shares=shares
+    )
 
 
 def _masses(noise: NoiseModel, rows: Rows) -> Floats:

@@ -1,6 +1,7 @@
 """Looking through a sample's features for what would discredit the estimate of the noise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from corrpipe.errors import Notice
 from corrpipe.inference.from_labels import Doubts
 from corrpipe.inference.method import Method
 from corrpipe.rows import Rows
+from corrpipe.tables.hashing import Purpose, uniform
 
 #: The AUC from which a rival is trained without a column, and that from which it is without a code: a flag
 #: that differs from the label in one row of 4 has 0.75. Less only costs time.
@@ -33,8 +35,9 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
         return Doubts(), []
     rows = scored.sample.take(scored.sample.measured)
     columns = Columns.of(rows.features, scored.names, rows.labels)
-    if not method.yes_no:
-        return Doubts(), _giveaway(columns, leaks.copies_of_degrees(columns, rows.labels).tolist())
+    if not method.yes_no or rows.chances is not None:
+        degrees = rows.labels if rows.chances is None else rows.chances
+        return Doubts(), _giveaway(columns, leaks.copies_of_degrees(columns, degrees).tolist())
 
     # A caller's scores were not learned from these columns, so a rival would tell nothing about them.
     is_ours, strength = scored.scale == "margin", leaks.strengths(columns, rows.labels)
@@ -46,10 +49,14 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
         on_leaks = Opinion()
 
     on_noise, followed = Opinion(), []
+    varies = scored.channel is not None and scored.channel.varies
     if is_ours and not flattering:
+        if scored.channel is not None and varies:  # Only what the noise model leaves unexplained counts.
+            luck = uniform(rows.positions, method.seed, Purpose.TIE)
+            rows = replace(rows, labels=1.0 * (luck < scored.channel.evened(rows).target))
         on_noise = _without_the_uneven(columns, rows, method, strength)
         followed = [columns.names[j] for j in (*on_noise.culprits, *_steps(columns, rows))]
-    uneven = _followed([*followed, *_among_checks(scored)])
+    uneven = _followed([*followed, *([] if varies else _among_checks(scored))], method)
     doubts = Doubts(
         about_estimates=[notice.message for notice in uneven],
         about_scores=[notice.message for notice in flattering],
@@ -112,7 +119,12 @@ def _among_checks(scored: Scored) -> list[str]:
     return [columns.names[j] for j in sorted(found, key=found.__getitem__, reverse=True)]
 
 
-def _followed(names: Sequence[str]) -> list[Notice]:
+def _followed(names: Sequence[str], method: Method) -> list[Notice]:
     listed = ", ".join(map(repr, list(dict.fromkeys(names))[:5]))
     message = f"The noise seems to depend on the features: the share of wrong labels varies with {listed}."
+    if method.noise_name in ("ccn", "pu_censoring") and method.varying is None and names:
+        message += (
+            f" If that names a source, give each its own rates, with noise: {{name: {method.noise_name}, by: "
+            f"{names[0]}}}. If reports come late, use pu_delayed."
+        )
     return [Notice("feature_dependent_noise", message)] if names else []

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping
 
-from corrpipe.builtin import estimators, measures, noise
-from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, hookimpl
+from corrpipe.builtin import delayed, estimators, measures, noise, pooled
+from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, VaryingNoise, hookimpl
 
 
 @hookimpl
-def corrpipe_noise_models() -> Mapping[str, Callable[..., NoiseModel]]:
+def corrpipe_noise_models() -> Mapping[str, Callable[..., NoiseModel | VaryingNoise]]:
     return {
-        "ccn": noise.ClassConditional,
-        "pu_censoring": noise.Censoring,
+        "ccn": pooled.ccn,
+        "pu_censoring": pooled.pu_censoring,
         "pu_case_control": noise.CaseControl,
         "mc": noise.MutualContamination,
         "pconf": noise.PositiveConfidence,
+        "soft": noise.Soft,
+        "labellers": pooled.Labellers,
+        "pu_delayed": delayed.Delayed,
     }
 
 

@@ -1,4 +1,4 @@
-"""The five noise models. Each takes what the user knows, and reads only the rest from the evidence."""
+"""The noise models with one mixture for all rows. Each takes what the user knows, and estimates the rest."""
 
 from collections.abc import Set
 from dataclasses import replace
@@ -91,6 +91,18 @@ class Censoring(ClassConditional):
 
     def without_rates(self) -> NoiseModel:
         return Censoring()
+
+
+class Soft(ClassConditional):
+    """Every row has a probability of being positive, such as a share of votes. It is taken as calibrated."""
+
+    label_kind = "probability"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def without_rates(self) -> NoiseModel:
+        return self
 
 
 class MutualContamination(NoiseModel):

@@ -30,4 +30,6 @@ def init(
         terminal.warn(notice.message)
     if starter.question is not None:
         terminal.warn(f"{out} needs one edit before it runs. {starter.question}")
-    print(f"Wrote {out}, with noise: {starter.noise}. Check that this fits your labels, and then: {command}")
+    other = " (if the rows are not all positives, use soft)" * (starter.noise == "pconf")
+    print(f"Wrote {out}, with noise: {starter.noise}{other}.", end=" ")
+    print(f"Check that this fits your labels, and then: {command}")

@@ -9,7 +9,12 @@ PIPELINE = Path("pipeline.yaml")
 TablePath = Annotated[
     Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet, xlsx or JSON Lines table.")
 ]
-Label = Annotated[str, typer.Option("--label", metavar="COL", help="The column of given labels.")]
+Label = Annotated[
+    str,
+    typer.Option(
+        "--label", metavar="COL", help="The column of given labels, or one for each labeller: A,B,C."
+    ),
+]
 Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a dotted pipeline key. May be repeated."),

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.cluster.pieces import Piece, Pieces
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.contracts import Floats, Ints, LabelKind, Mask
 from corrpipe.data.heldout import picked_rows
 from corrpipe.data.labelling import Labelled
 from corrpipe.data.roles import Roles
@@ -67,14 +67,16 @@ class LabelScan:
         return LabelScan(self.train + other.train, self.test + other.test, stacked(self.where, other.where))
 
 
-def scan_labels(pieces: Pieces, data: Data, roles: Roles, confidence: bool, piece: Piece) -> LabelScan:
+def scan_labels(
+    pieces: Pieces, data: Data, roles: Roles, degrees: LabelKind | None, piece: Piece
+) -> LabelScan:
     """With no label column at all, as in a test file, the first feature serves to count the rows."""
     named = [name for name in (roles.label, roles.truth) if name in pieces.columns]
     frame = pieces.read(piece, [*filter(None, named), *roles.where] or roles.features[:1])
     kinds = pd.DataFrame(index=frame.index)
     for name in filter(None, named):
-        if confidence and name == roles.label:
-            kinds[name] = np.sign(1 - _confidences(frame[name], name, data.abstain))
+        if degrees and name == roles.label:
+            kinds[name] = np.sign(1 - _degrees(frame[name], name, degrees, data.abstain))
         else:
             kinds[name] = to_text(frame[name]).to_pandas().array
     picked = picked_rows(frame, data, roles) if roles.where else np.zeros(len(frame), dtype=bool)
@@ -98,29 +100,31 @@ def _where_examples(frame: pd.DataFrame, picked: Mask, data: Data, roles: Roles,
 
 @dataclass(frozen=True)
 class Codebook:
-    """The label and the truth that each cell's text stands for. With no `labels`, they are confidences."""
+    """The label and the truth that each cell's text stands for. With no `labels`, they are degrees."""
 
     labels: Mapping[str | None, float] | None
     truth: Mapping[str | None, float] | None
     abstain: tuple[Any, ...]
+    degrees: LabelKind | None
 
     @classmethod
-    def of(cls, read: Labelled, roles: Roles, confidence: bool) -> "Codebook":
+    def of(cls, read: Labelled, roles: Roles, degrees: LabelKind | None) -> "Codebook":
         def meanings(name: str | None, values: Floats) -> dict[str | None, float]:
             keys: Sequence[str | None] = list(exact_keys(read.frame[name])) if name in read.frame else []
             return dict(zip(keys, values.tolist(), strict=False))
 
         return cls(
-            None if confidence and roles.label in read.frame else meanings(roles.label, read.labels),
+            None if degrees and roles.label in read.frame else meanings(roles.label, read.labels),
             None if read.truth is None else meanings(roles.truth, read.truth),
             read.vocabulary.abstain,
+            degrees,
         )
 
     def read(self, frame: pd.DataFrame, roles: Roles) -> tuple[Floats, Floats]:
         """Each row's label and truth, or NaN."""
         truth = _looked_up(frame, roles.truth, self.truth)
-        if self.labels is None:
-            return _confidences(frame[roles.label], roles.label, self.abstain), truth
+        if self.degrees and self.labels is None:
+            return _degrees(frame[roles.label], roles.label, self.degrees, self.abstain), truth
         return _looked_up(frame, roles.label, self.labels), truth
 
 
@@ -131,7 +135,5 @@ def _looked_up(frame: pd.DataFrame, name: str | None, meanings: Mapping[str | No
     return np.array([meanings.get(text, np.nan) for text in (*texts.to_pylist(), None)])[codes]
 
 
-def _confidences(column: pd.Series, name: str, abstain: Sequence[Any]) -> Floats:
-    return read_labels(
-        column, "confidence", abstain=abstain, name=name, rows=column.index, need_both=False
-    ).values
+def _degrees(column: pd.Series, name: str, kind: LabelKind, abstain: Sequence[Any]) -> Floats:
+    return read_labels(column, kind, abstain=abstain, name=name, rows=column.index, need_both=False).values

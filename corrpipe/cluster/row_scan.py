@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.scored import Serial
@@ -64,3 +65,17 @@ def _count(part: Part, wanted: Ints | None, piece: Piece) -> RowScan:
     return RowScan(
         len(rows), int((rows.labels == 1).sum()), tuple(checksum(each, keys) for each in columns), sample
     )
+
+
+def sample_conditions(part: Part, workers: Serial) -> Rows:
+    """A sample of the rows with no features, in which every category and each latest date is found."""
+    rows: Rows = workers.total(partial(_conditions, part), part.pieces.each)
+    return rows
+
+
+def _conditions(part: Part, piece: Piece) -> Rows:
+    rows = part.read(piece, ()).without_columns()
+    chosen = uniform(rows.positions, part.config.seed, Purpose.SAMPLE) < SAMPLE_ROWS / part.rows
+    for _, column in rows.conditions.items():
+        chosen |= ~column.duplicated() & (column == column.max() if column.dtype.kind == "f" else True)
+    return rows.take(np.asarray(chosen))

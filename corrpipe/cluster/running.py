@@ -6,7 +6,7 @@ from pathlib import Path
 from corrpipe.analysis.scored import screened_rows
 from corrpipe.cluster.overlap import overlaps
 from corrpipe.cluster.reviewing import read_checked
-from corrpipe.cluster.row_scan import RowScan, scan_rows
+from corrpipe.cluster.row_scan import RowScan, sample_conditions, scan_rows
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Partitioned, open_partitioned
@@ -16,11 +16,13 @@ from corrpipe.data.labelling import injection_notices
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, Notice, Progress
 from corrpipe.learning.fitting import finish
-from corrpipe.learning.training import Trained, holdout_notice, refuse_useless_checks
+from corrpipe.learning.training import Trained, holdout_notice, in_passes, refuse_useless_checks
 from corrpipe.rows import Rows
 from corrpipe.runs.recording import record, register
 from corrpipe.runs.steps import Outcome, outcome_of, params_of
 from corrpipe.spec.plan import Plan
+from corrpipe.structure.channel import Channel
+from corrpipe.structure.opening import open_channel
 from corrpipe.threads import bounded_pools
 
 
@@ -63,22 +65,28 @@ def learn(
     """The outcome, and the excerpt of the table that it speaks of: the most suspect rows."""
     recipe, part, rows = plan.recipe, table.train, scan.rows
     layout = make_layout(part, scan, checked, recipe)
-    progress(f"Training {recipe.backend.name} on {rows:,} rows, on the cluster")
-    fit, dealt = train(part, layout, rows, recipe, workers)
-    notices = [*layout.encoder.notices, *dealt.notices]
-    if notices and (sampled := len(scan.sample)) < rows:
-        message = f"The columns were judged on a random sample of {sampled:,} of the {rows:,} rows."
-        notices.append(Notice("columns_sampled", message))
 
-    progress("Scoring the rows, and estimating the noise and the true metrics")
-    measured = int(dealt.uses[Use.MEASURED])
-    screened = screened_rows(scan.positives / rows, len(layout.encoder.names)) / measured
-    scored, test = score(part, layout, fit.scorers[0], screened, workers), None
-    if table.test is not None:
-        test = score(table.test, layout, fit.scorers[0], 0, workers)
-        notices = [*overlaps(scored, test, part.roles), *notices]
-    scored = replace(scored, notices=[*notices, holdout_notice("On a cluster,", measured, rows)])
-    findings = finish(Trained(layout.encoder, fit, scored, test), recipe)
+    def one_pass(channel: Channel | None) -> Trained:
+        progress(f"Training {recipe.backend.name} on {rows:,} rows, on the cluster")
+        fit, dealt = train(part, replace(layout, channel=channel), rows, recipe, workers)
+        notices = [*layout.encoder.notices, *dealt.notices]
+        if notices and (sampled := len(scan.sample)) < rows:
+            message = f"The columns were judged on a random sample of {sampled:,} of the {rows:,} rows."
+            notices.append(Notice("columns_sampled", message))
+        progress("Scoring the rows, and estimating the noise and the true metrics")
+        measured = int(dealt.uses[Use.MEASURED])
+        screened = screened_rows(scan.positives / rows, len(layout.encoder.names)) / measured
+        scored = score(part, layout, fit.scorers[0], screened, workers)
+        notices.append(holdout_notice("On a cluster,", measured, rows))
+        return Trained(layout.encoder, fit, replace(scored, notices=notices))
+
+    samples = [sample_conditions(each, workers) for each in (part, table.test) if each and part.roles.noise]
+    trained = in_passes(one_pass, open_channel(recipe.method, *samples or [scan.sample]))
+    if table.test is not None and trained.fit is not None:
+        test = score(table.test, layout, trained.fit.scorers[0], 0, workers)
+        notices = [*overlaps(trained.scored, test, part.roles), *trained.scored.notices]
+        trained = replace(trained, scored=replace(trained.scored, notices=notices), test=test)
+    findings = finish(trained, recipe)
     prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)
     return prepared, replace(outcome_of(plan, prepared, findings), partitioned=True)
 
@@ -86,6 +94,11 @@ def learn(
 def _require_capable(plan: Plan) -> None:
     backend = plan.recipe.backend
     refuse_text(plan.recipe.text.columns)
+    if plan.reading.label_kind == "votes":
+        raise InputError(
+            f"The noise model {plan.recipe.noise.name} cannot train on a cluster. Remove compute.dask.",
+            "noise",
+        )
     if not backend.instance.trains_on_cluster:
         raise InputError(
             f"The backend {backend.name} cannot train on a cluster. Use backend: lightgbm, or remove "

@@ -51,7 +51,8 @@ class Part:
         """The piece's rows that count, with these columns and all that have a role."""
         roles, config = self.roles, self.config
         named = filter(None, (roles.label, roles.id, roles.group, roles.truth, *roles.where))
-        frame = self.pieces.read(piece, [*columns, *named], (roles.id, roles.group))
+        own = [column for column, _ in roles.noise.values()]
+        frame = self.pieces.read(piece, [*columns, *named, *own], (roles.id, roles.group, *own))
         if roles.where:
             frame = frame[picked_rows(frame, config.data, roles) == self.is_test]
         labels, truth = self.codebook.read(frame, roles)
@@ -60,7 +61,7 @@ class Part:
             fate = uniform(frame.index, config.seed, Purpose.INJECT_TEST if self.is_test else Purpose.INJECT)
             labels, truth = corrupt_by_chance(labels, config.inject, self.reading, fate), labels
             counts &= ~np.isnan(labels)
-        rows = rows_of(frame, labels, truth, roles)
+        rows = rows_of(frame, labels, truth, roles, self.reading)
         rows = replace(rows, columns=frame, positions=frame.index.to_numpy(np.int64)).take(counts)
         return rows if self.checks is None else self.checks.onto(rows)
 
@@ -99,14 +100,13 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
     """Give each column its role, and find what the labels mean. Only columns with a role are read."""
     config, data = settings.config, settings.config.data
     assert data.path is not None
-    assert data.label is not None
     with blaming("data.path"):
         pieces = Pieces.open(existing(settings, data.path), data.read)
-    roles = assign_roles(pieces.columns, data, data.label, (), data.path)
-    confidence = not reading.yes_no
+    roles = assign_roles(pieces.columns, data, data.labels[0], reading, data.path)
+    degrees = None if reading.yes_no else reading.label_kind
 
     def scanned(pieces: Pieces) -> LabelScan:
-        found: LabelScan = workers.total(partial(scan_labels, pieces, data, roles, confidence), pieces.each)
+        found: LabelScan = workers.total(partial(scan_labels, pieces, data, roles, degrees), pieces.each)
         return found
 
     found = scanned(pieces)
@@ -114,7 +114,7 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
         raise InputError(f"{data.path} has no rows. Name the table to learn from.", "data.path")
     split_rows(found.where, data, roles)
     labelled = given_labels(found.train.frame, roles, config, reading, found.train.repeats)
-    codebook = Codebook.of(labelled, roles, confidence)
+    codebook = Codebook.of(labelled, roles, degrees)
     counts = pd.Series(found.train.repeats, found.train.frame.index)[labelled.frame.index]
     train = Part(pieces, roles, config, reading, codebook, int(counts.sum()))
     notices = (*roles.notices, *labelled.notices)
@@ -129,7 +129,7 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
             pieces = replace(others, spelt=shared_columns(name, others.columns, pieces.columns, roles))
             digest = scanned(pieces).train
     held = given_test_labels(digest.frame, labelled, roles, config, reading, digest.repeats)
-    codebook = Codebook.of(held, roles, confidence)
+    codebook = Codebook.of(held, roles, degrees)
     test = Part(pieces, roles, config, reading, codebook, int(digest.repeats.sum()), is_test=True)
     notices += (*pieces.head.notices, *held.notices)
     return Partitioned(data.path, train, test, labelled.vocabulary, notices)

@@ -17,6 +17,7 @@ from corrpipe.contracts import ClusterSample, CrossFit, Features, Floats, Ints, 
 from corrpipe.errors import InputError, Notice
 from corrpipe.learning.recipe import Recipe
 from corrpipe.rows import Rows
+from corrpipe.structure.channel import Channel, training_masses
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.hashing import Purpose, uniform
@@ -37,6 +38,7 @@ class Layout:
 
     encoder: Encoder
     split: Split
+    channel: Channel | None = None
 
     def encode(self, rows: Rows) -> tuple[Rows, list[Notice]]:
         """The rows with their features, units and blocks, and a count of the cells that could not be read."""
@@ -111,7 +113,7 @@ def train(part: Part, layout: Layout, rows: int, recipe: Recipe, workers: Worker
 def _deal(part: Part, layout: Layout, noise: NoiseModel, count: int, piece: Piece) -> list[Any]:
     """A shard for each of `count` workers, then the rows to tune on, then a `Dealt`."""
     rows, notices = layout.encode(part.read(piece, part.roles.features))
-    sample, uses = Sample(rows.features, *rows.corrected().masses(noise)), layout.uses(rows)
+    sample, uses = Sample(rows.features, *training_masses(rows, noise, layout.channel)), layout.uses(rows)
     owner = (uniform(rows.positions, layout.split.seed, Purpose.SHARD) * count).astype(int)
     owner[uses != Use.TRAINED] = -1
     arrays = sample.features.values, sample.target.astype(np.float32), sample.weight.astype(np.float32)

@@ -9,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from corrpipe.analysis import confidences
+from corrpipe.contracts import LabelKind
 from corrpipe.data.preparing import prepare
 from corrpipe.data.roles import assign_roles
 from corrpipe.data.sources import read_source
+from corrpipe.data.votes import vote_columns
 from corrpipe.errors import InputError, Notice
 from corrpipe.files import atomic_path
 from corrpipe.spec.document import dump_document, dump_value, parse_value
@@ -19,7 +21,7 @@ from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.features.selection import free_text
 from corrpipe.tables.labels.column import read_labels
-from corrpipe.tables.names import find_column
+from corrpipe.tables.names import split_names
 from corrpipe.tables.values.cells import to_text
 
 _NOISE_GUIDE = """\
@@ -31,9 +33,13 @@ _NOISE_GUIDE = """\
 #                    whole population (sightings, and random background sites).
 #   mc               Two separate samples, each holding some of the other class.
 #   pconf            Positives only, and the label is how sure each one is.
+#   soft             Every row has a probability, such as a share of votes.
+#   labellers        Several votes a row, with a list of columns as the label.
+#   pu_delayed       Reports come late: {name: pu_delayed, start: COLUMN, reported: COLUMN}.
 # Censoring or case-control? If labelling one more positive would take it out of the unlabelled
 # rows, it is censoring. The two give different priors, and the table cannot tell which is right.
 # Add what you know: {name: ccn, rho_pos: 0.1}, or {name: mc, prior: 0.3}.
+# For each source's own rates: {name: ccn, by: COLUMN}.
 """
 _MEASURE_GUIDE = "# What the threshold is chosen for: err, ber, f1, cost, ... (see `corrpipe plugins`).\n"
 _DATA_HINTS = {
@@ -71,14 +77,21 @@ def write_first_pipeline(
     }
     settings = Settings(values, folder).overridden(overrides)
     source = read_source(settings)
-    column = source.frame[find_column(source.label, list(source.frame.columns), table.name, "--label")]
-    found = {"data.label": column.name, "data.id": _id_column(source.frame, column.name, settings)}
+    headers, data = list(source.frame.columns), settings.config.data
+    names = vote_columns(split_names(data.labels, headers), headers, table.name, "--label")
+    column = pd.concat([source.frame[name] for name in names])
+    found = {
+        "data.label": names if names[1:] else names[0],
+        "data.id": _id_column(source.frame, names, settings),
+    }
     if noise is None:
-        found["noise"] = _likely_noise(column, settings.config.data.abstain)
-    settings = Settings(values, folder).amended(found).overridden(overrides)
-    roles = assign_roles(list(source.frame.columns), settings.config.data, source.label, (), source.name)
-    text = free_text(source.frame[list(roles.features)])
-    plan = _plan(settings.amended({"data.text": text}) if text and not roles.text else settings)
+        found["noise"] = "labellers" if names[1:] else _likely_noise(column, data.abstain)
+    plan = _plan(Settings(values, folder).amended(found).overridden(overrides))
+    roles = assign_roles(headers, plan.config.data, names[0], plan.reading, source.name)
+    if not roles.text and (
+        text := free_text(source.frame[[each for each in roles.features if each not in names]])
+    ):
+        plan = _plan(plan.settings.amended({"data.text": text}))
     del source
 
     question, open_line, notices = None, "", []
@@ -111,19 +124,25 @@ def _plan(settings: Settings) -> Plan:
 
 def _likely_noise(column: pd.Series, abstain: list[Any]) -> str:
     """The first noise model that can read the column as it stands."""
-    for noise, kind in (("ccn", "binary"), ("pu_censoring", "positive_unlabelled"), ("pconf", "confidence")):
+    kinds: dict[str, LabelKind] = {
+        "ccn": "binary",
+        "pu_censoring": "positive_unlabelled",
+        "pconf": "confidence",
+        "soft": "probability",
+    }
+    for noise, kind in kinds.items():
         try:
-            read_labels(column, kind, abstain=abstain)  # type: ignore[arg-type]
+            read_labels(column, kind, abstain=abstain)
         except InputError:
             continue
         return noise
     return "ccn"
 
 
-def _id_column(frame: pd.DataFrame, label: str, settings: Settings) -> str | None:
+def _id_column(frame: pd.DataFrame, labels: list[str], settings: Settings) -> str | None:
     """The first column that is named like an id and has a value of its own in every row."""
     for name in frame.columns:
-        if name not in (label, settings.config.data.truth) and _ID_NAME.search(name):
+        if name not in (*labels, settings.config.data.truth) and _ID_NAME.search(name):
             column = frame[name]
             if column.notna().all() and len(to_text(column).unique()) == len(column):
                 return str(name)

@@ -24,7 +24,7 @@ from corrpipe.spec.validation import validate
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.formats.parquet import is_partitioned
-from corrpipe.tables.names import beside, find_column, match_columns
+from corrpipe.tables.names import beside, find_column, match_columns, split_names
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_batches
 from corrpipe.tables.writing import write_table
@@ -72,7 +72,7 @@ def predict_table(
     model.threads = 1  # Each thread scores a batch of its own, so that none waits for another.
     usual = ReadOptions(**model.extras.get("read", {}))
     id_column = model.extras.get("id")
-    wanted = [*model.encoder.columns, *filter(None, [id_column]), *_split(keep, ())]
+    wanted = [*model.encoder.columns, *filter(None, [id_column]), *split_names(keep, ())]
 
     scored = Counted()
     pieces = None
@@ -86,7 +86,7 @@ def predict_table(
         headers = list(first.frame.columns)
         ids = list(match_columns([id_column], headers).values()) if id_column else []
         kept = dict.fromkeys(
-            find_column(name, headers, table.name, "--keep") for name in _split(keep, headers)
+            find_column(name, headers, table.name, "--keep") for name in split_names(keep, headers)
         )
         others = [column for column in kept if column not in ids]
         score_batch = partial(_score, model, ids, others)
@@ -129,13 +129,6 @@ def _score(model: Model, ids: list[str], kept: list[str], batch: Table) -> Batch
     }
     counts = Counted(len(frame), int(predicted["prediction"].sum()), [*batch.notices, *notices], census)
     return pd.DataFrame(columns, index=frame.index, copy=False), counts
-
-
-def _split(keep: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """The names in the `--keep` arguments. A header that holds a comma stays whole."""
-    return [
-        name for text in keep for name in ([text] if text in headers else text.split(",")) if name.strip()
-    ]
 
 
 def _read_overrides(overrides: Mapping[str, Any]) -> tuple[ReadOptions | None, Compute]:

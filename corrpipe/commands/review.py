@@ -81,12 +81,18 @@ def _same_data(
     """The run's training rows, read again. No plugin is loaded for this."""
     reading = source["reading"]
     dropped = {"data.verified": None}
-    if settings.config.data.test is not None and settings.config.data.test.path is not None:
+    data = settings.config.data
+    if data.test is not None and data.test.path is not None and data.votes is None:
         dropped["data.test"] = None
     try:
         prepared = read(
             settings.amended(dropped),
-            Reading(reading["label_kind"], reading["two_samples"], tuple(reading["scores"])),
+            Reading(
+                reading["label_kind"],
+                reading["two_samples"],
+                tuple(reading["scores"]),
+                reading.get("columns", {}),
+            ),
         )
     except InputError as error:
         raise InputError(f"A review sheet needs the table that run {run_id} read. {error}") from None

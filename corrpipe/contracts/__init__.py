@@ -1,4 +1,4 @@
-"""All that a plugin's author imports: four base classes, the records they exchange, and `hookimpl`."""
+"""All that a plugin's author imports: the base classes, the records they exchange, and `hookimpl`."""
 
 from corrpipe.contracts.backend import (
     Backend,
@@ -13,12 +13,14 @@ from corrpipe.contracts.backend import (
 from corrpipe.contracts.hooks import hookimpl
 from corrpipe.contracts.noise import Estimator, Evidence, LabelKind, Measure, NoiseModel, Traits
 from corrpipe.contracts.types import Floats, Ints, Mask
+from corrpipe.contracts.varying import Counts, VaryingNoise
 from corrpipe.errors import InputError
 
 __all__ = [
     "Backend",
     "ClusterSample",
     "Context",
+    "Counts",
     "CrossFit",
     "Estimator",
     "Evidence",
@@ -34,5 +36,6 @@ __all__ = [
     "Sample",
     "Scorer",
     "Traits",
+    "VaryingNoise",
     "hookimpl",
 ]

@@ -16,12 +16,12 @@ from typing import Literal
 
 from corrpipe.contracts.types import Floats
 
-LabelKind = Literal["binary", "positive_unlabelled", "confidence"]
+LabelKind = Literal["binary", "positive_unlabelled", "confidence", "votes", "probability"]
 
 
 def is_yes_no(kind: LabelKind) -> bool:
     """Whether labels of this kind name a class, and not a degree."""
-    return kind in ("binary", "positive_unlabelled")
+    return kind in ("binary", "positive_unlabelled", "votes")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class NoiseModel(ABC):
     """How the labels went wrong."""
 
     #: How the label column is read. The first two arrive as 1 and 0, a confidence as a number in (0, 1].
+    #: A probability lies in [0, 1], and counts as the label 1 from one half.
     label_kind: LabelKind = "binary"
     #: True when the labelled positives and the other rows were drawn apart, so that their sizes mean nothing.
     two_samples: bool = False

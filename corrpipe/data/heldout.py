@@ -52,24 +52,27 @@ def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
 
 
 def held_out(
-    settings: Settings,
+    config: Pipeline,
     source: Source,
-    picked: pd.DataFrame | None,
+    picked: pd.DataFrame | Source | None,
     train: Labelled,
     roles: Roles,
     reading: Reading,
 ) -> tuple[Rows | None, list[Notice]]:
-    """The test rows that have a label or a truth."""
-    config = settings.config
-    if config.data.test is None:
+    """The test rows that have a label or a truth: those picked from the source, or those of a test file."""
+    if picked is None:
         return None, []
-    with blaming("data.test"):
-        frame, notices = (picked, []) if picked is not None else _read_file(settings, source, roles)
+    frame, notices, votes = picked, [], source.votes
+    if isinstance(picked, Source):
+        with blaming("data.test"):
+            found = shared_columns(picked.name, picked.frame.columns, source.frame.columns, roles)
+        frame = picked.frame[list(found.values())].set_axis(list(found), axis="columns")
+        notices, votes = list(picked.notices), picked.votes
     rows = given_test_labels(frame, train, roles, config, reading)
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
-    return rows_of(rows.frame, rows.labels, rows.truth, roles), notices
+    return rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes), notices
 
 
 def given_test_labels(
@@ -102,14 +105,14 @@ def given_test_labels(
     return replace(train, frame=frame, labels=labels, truth=truth, notices=notices).take(known)
 
 
-def _read_file(settings: Settings, source: Source, roles: Roles) -> tuple[pd.DataFrame, list[Notice]]:
-    """The test file, under the training table's names. Its text is left for the encoder, as at prediction."""
-    name = named_test_file(settings)
-    usual = ReadOptions(**source.assumed)
-    table = read_table(settings.path(name), settings.config.data.read, usual=usual, as_text=True)
-    found = shared_columns(name, table.frame.columns, source.frame.columns, roles)
-    frame = table.frame[list(found.values())].set_axis(list(found), axis="columns")
-    return frame, list(table.notices)
+def read_test_file(settings: Settings, source: Source) -> Source | None:
+    """Its text is left for the encoder, as at prediction."""
+    if (test := settings.config.data.test) is None or test.path is None:
+        return None
+    with blaming("data.test"):
+        name, usual = named_test_file(settings), ReadOptions(**source.assumed)
+        table = read_table(settings.path(name), settings.config.data.read, usual=usual, as_text=True)
+    return Source(name, table.frame, source.label, notices=table.notices)
 
 
 def named_test_file(settings: Settings) -> str:

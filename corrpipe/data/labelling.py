@@ -16,7 +16,9 @@ from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
 from corrpipe.tables.hashing import mixed, text_hashes
 from corrpipe.tables.labels.column import Labels, read_labels
+from corrpipe.tables.labels.conditions import read_conditions
 from corrpipe.tables.labels.vocabulary import Vocabulary
+from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.names import counted
 
 
@@ -78,7 +80,7 @@ def read_given(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Rea
 
 
 def _given_kind(config: Pipeline, reading: Reading) -> LabelKind:
-    return reading.label_kind if config.inject is None else "binary"
+    return reading.label_kind if config.inject is None and reading.label_kind != "votes" else "binary"
 
 
 def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bool) -> Labelled:
@@ -102,11 +104,20 @@ def injection_notices(before: int, after: int, positives: int) -> tuple[Notice, 
     return (Notice("injected_case_control", message),) if before > after else ()
 
 
-def rows_of(frame: pd.DataFrame, labels: Floats, truth: Floats | None, roles: Roles) -> Rows:
+def rows_of(
+    frame: pd.DataFrame,
+    labels: Floats,
+    truth: Floats | None,
+    roles: Roles,
+    reading: Reading,
+    votes: Votes | None = None,
+) -> Rows:
     """What the columns with a role say about each row: of the training or the test rows, whole or a piece."""
     groups = None
     if roles.group in frame:  # A row with a blank is a group by itself.
         groups = text_hashes(frame[roles.group])
         groups = np.where(groups == 0, mixed(frame.index), groups)
     features = [name for name in roles.features if name in frame]
-    return Rows(frame[features] if features else None, labels, truth=truth, groups=groups)
+    rows = Rows(frame[features] if features else None, labels, truth=truth, groups=groups)
+    rows = replace(rows, conditions=read_conditions(frame, roles.noise), votes=votes and votes[frame.index])
+    return rows.rounded() if reading.label_kind == "probability" else rows

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.data.heldout import held_out, split_rows
+from corrpipe.data.heldout import held_out, read_test_file, split_rows
 from corrpipe.data.labelling import Labelled, given_labels, injected, rows_of
 from corrpipe.data.roles import Roles, assign_roles
-from corrpipe.data.sources import blaming, existing, read_source
+from corrpipe.data.sources import Source, blaming, existing, read_source
+from corrpipe.data.votes import with_votes
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.files import open_sheet
 from corrpipe.review.identity import Identity, fingerprint
@@ -40,6 +41,8 @@ class Prepared:
     vocabulary: Vocabulary
     assumed: dict[str, Any]
     notices: tuple[Notice, ...]
+    #: The rows that have no label. None where `train` is only an excerpt.
+    unlabelled: pd.DataFrame | None = None
 
 
 def prepare(plan: Plan) -> Prepared:
@@ -57,13 +60,15 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
             "Use data.path and data.label instead of two files.",
             "data.positives",
         )
-    source = read_source(settings, reading.scores)
-    roles = assign_roles(list(source.frame.columns), config.data, source.label, reading.scores, source.name)
+    source, test_file = read_sources(settings, reading)
+    roles = assign_roles(list(source.frame.columns), config.data, source.label, reading, source.name)
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
     roles = roles.grouped_by_id(train_rows)
-    labelled = injected(given_labels(train_rows, roles, config, reading), config, reading, held_out=False)
+    labelled = given_labels(train_rows, roles, config, reading)
+    unlabelled = train_rows[:0] if roles.scores else train_rows.drop(index=labelled.frame.index)
+    labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
-    test, test_notices = held_out(settings, source, test_rows, labelled, roles, reading)
+    test, test_notices = held_out(config, source, test_file or test_rows, labelled, roles, reading)
 
     frame, labels = labelled.frame, labelled.labels
     identity = Identity(
@@ -72,7 +77,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         frame.index.to_numpy(),
         None if roles.id is None else frame[roles.id].rename(sheet_name(roles.id)),
     )
-    train = rows_of(frame, labels, labelled.truth, roles)
+    train = rows_of(frame, labels, labelled.truth, roles, reading, source.votes)
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
@@ -90,7 +95,16 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         vocabulary=labelled.vocabulary,
         assumed=source.assumed,
         notices=tuple(notices),
+        unlabelled=unlabelled,
     )
+
+
+def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source | None]:
+    """The table, and the test file if there is one."""
+    codes = [name for name, kind in reading.columns.items() if kind == "category"]
+    source = read_source(settings, reading.scores, codes)
+    test = read_test_file(settings, source)
+    return with_votes(settings, source, test) if reading.label_kind == "votes" else (source, test)
 
 
 def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:

@@ -6,12 +6,16 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
+from corrpipe.contracts.varying import TIME
 from corrpipe.errors import InputError, Notice
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data
+from corrpipe.tables.labels.conditions import NoiseColumns
 from corrpipe.tables.names import find_column, match_column
 
 #: Ids cannot be dealt into folds if they are fewer than this, or if one, such as 0, has over this share.
 FEWEST_GROUPS, LARGEST_GROUP = 20, 0.2
+_COMPATIBLE = ({"data.id", "data.group"}, {TIME, "data.group"})
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Roles:
     scores: tuple[str, ...]
     features: tuple[str, ...]
     text: tuple[str, ...]
+    noise: NoiseColumns
     others: tuple[str, ...]
     notices: tuple[Notice, ...]
 
@@ -38,28 +43,45 @@ class Roles:
         return replace(self, group=self.id) if repeats else self
 
 
-def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequence[str], table: str) -> Roles:
+def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Reading, table: str) -> Roles:
     """Find the columns that the settings name. Those that have no role are the features."""
 
     def find(name: str, key: str) -> str:
         return find_column(name, columns, table, key)
 
     named = {"data.label": find(label, "data.label")}
-    for key, name in (("data.id", data.id), ("data.group", data.group), ("data.truth", data.truth)):
+    for key, name in (
+        ("data.id", data.id),
+        ("data.group", data.group),
+        ("data.truth", data.truth),
+        (TIME, data.time),
+    ):
         if name is not None:
             named[key] = find(name, key)
     where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
-    judged = tuple(find(name, "--score") for name in scores)
+    judged = tuple(find(name, "--score") for name in reading.scores)
     text = tuple(dict.fromkeys(find(name, "data.text") for name in data.text_columns))
     several = [*(("--score", name) for name in judged), *(("data.text", name) for name in text)]
     _refuse_double_roles([*named.items(), *several])
+
+    if TIME in reading.columns and data.time is None:
+        raise InputError(
+            "The noise model needs to know when each row began. Give noise.start or data.time.", "noise"
+        )
+    noise = {name: (named.get(name) or find(name, "noise"), kind) for name, kind in reading.columns.items()}
+    spare = {column for column, _ in noise.values()}
+    for key in ("data.label", "data.truth"):
+        if named.get(key) in spare:
+            _refuse_double_roles([(key, named[key]), ("noise", named[key])])
 
     others = [name for name in columns if name != named["data.label"]]
     ignored, notices = _ignored(columns, data.ignore, table)
     for key, taken in (("data.ignore", ignored), ("data.test.where", where)):
         _refuse_double_roles([(key, name) for name in set(taken)] + [("data.text", name) for name in text])
-    features = tuple(name for name in others if name not in {*named.values(), *where, *ignored, *judged})
-    if not features and not judged:
+    features = tuple(
+        name for name in others if name not in {*named.values(), *where, *ignored, *judged, *spare}
+    )
+    if not features and not judged and reading.label_kind != "votes":
         raise InputError(
             f"No column of {table} is left to learn from. Add features, or take some out of data.ignore.",
             "data.ignore" if data.ignore else "data",
@@ -73,6 +95,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
         scores=judged,
         features=features,
         text=text,
+        noise=noise,
         others=tuple(others),
         notices=tuple(notices),
     )
@@ -81,7 +104,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, scores: Sequenc
 def _refuse_double_roles(roles: list[tuple[str, str]]) -> None:
     first: dict[str, str] = {}
     for key, column in roles:
-        if column in first and {first[column], key} != {"data.id", "data.group"}:
+        if column in first and {first[column], key} not in _COMPATIBLE:
             raise InputError(
                 f"The column {column!r} is named by both {first[column]} and {key}. Give it one role.", key
             )

@@ -13,6 +13,7 @@ from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.formats.parquet import is_partitioned
+from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.names import beside
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.reading.reader import Table, read_table, stack
@@ -30,24 +31,24 @@ class Source:
     label: str
     assumed: dict[str, Any] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    votes: Votes | None = None
 
 
-def read_source(settings: Settings, scores: Sequence[str] = ()) -> Source:
-    """Read the table. `scores` are columns that must lose no digit."""
+def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[str] = ()) -> Source:
+    """Read the table. `scores` are columns that must lose no digit, and `codes` keep their text."""
     data = settings.config.data
     if data.example is not None:
         return _example(data.example, data)
     if data.positives is not None and data.unlabelled is not None:
         return _two_files(settings, data.positives, data.unlabelled)
     assert data.path is not None
-    assert data.label is not None
     with blaming("data.path"):
         path = existing(settings, data.path)
         # A large Parquet table's other floats are read as one float32 matrix, which training need not copy.
-        apart = [*scores, data.label, *filter(None, [data.truth]), *data.ignore]
+        apart = [*scores, *data.labels, *filter(None, [data.truth]), *data.ignore]
         exact = apart if is_partitioned(path) else []
-        table = read_table(path, data.read, text_columns=[*_text_columns(data), *exact])
-    return Source(data.path, table.frame, data.label, table.assumed, table.notices)
+        table = read_table(path, data.read, text_columns=[*_text_columns(data), *codes, *exact])
+    return Source(data.path, table.frame, "".join(data.labels[:1]), table.assumed, table.notices)
 
 
 def existing(settings: Settings, name: str) -> Path:
@@ -90,7 +91,7 @@ def _example(name: str, data: Data) -> Source:
         frame["target"] = frame["target"].isin(_EXAMPLE_POSITIVES[name]).astype(int)
     if name == "digits":  # Pixels at the edge that no digit touches.
         frame = frame.loc[:, frame.nunique() > 1]
-    return Source(name, frame, data.label or "target")
+    return Source(name, frame, next(iter(data.labels), "target"))
 
 
 def _two_files(settings: Settings, positives: str, unlabelled: str) -> Source:

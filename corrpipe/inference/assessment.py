@@ -12,12 +12,14 @@ from corrpipe.inference import caveats, contradictions, curves, figures, held_ou
 from corrpipe.inference.decision import decide, score_threshold
 from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows, estimate_from_checks
-from corrpipe.inference.from_labels import Doubts, estimate_from_labels
+from corrpipe.inference.from_labels import Doubts, LabelEstimate, estimate_from_labels
+from corrpipe.inference.from_structure import StructuredEstimate
 from corrpipe.inference.method import Method
 from corrpipe.inference.sensitivity import sensitivity
 from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
 from corrpipe.result import Checked, Figures, HeldOut, Result, Verdict
+from corrpipe.rows import Rows
 
 #: Fewer would verify sooner, with intervals that rest on a handful of answers. The usual size from which a
 #: mean's spread can be read from its own sample.
@@ -26,6 +28,8 @@ FEWEST_SAMPLED = 30
 #: checks where the noise model holds; less leaves errors that it rules out unsampled. A judgement, whose cost
 #: is the "rows needed" of the `natural` benchmark.
 CAUTION = 0.3
+#: Features alone never make a row surer than this, so that enough votes can still overrule them.
+SUREST = 0.002
 
 
 def resample(method: Method, summary: Summary) -> Resampled:
@@ -57,7 +61,8 @@ class Assessment:
         self.given, self.rows, self.notices = threshold, rows or summary.rows, notices
         cut = None if threshold is None else summary.cut_at(threshold)
         self.labels = resample(method, summary)
-        self.estimate = unchecked
+        self.estimate = self.unchecked = unchecked
+        self.details = unchecked.details if isinstance(unchecked, StructuredEstimate) else None
         self.conflicts: list[str] = []
         #: Why rows that claim to be a random sample are not taken as one.
         self.flaws: list[Notice] = []
@@ -99,6 +104,8 @@ class Assessment:
     def replicates(self) -> dict[str, Floats]:
         """The central scenario's draws of each metric, paired wherever the rows and the seed agree."""
         draws = {**self.values[0], "auc_observed": self.labels.auc}
+        if self.details is not None and self.details.auc_within is not None:
+            draws["auc_within_strata"] = self.details.auc_within
         return {name: each[DRAWS] for name, each in draws.items() if name != figures.UNMET}
 
     def metrics(self) -> Figures:
@@ -114,22 +121,35 @@ class Assessment:
             figures.metric_figures(self.method, corrected, observed, true), self.effective_groups
         )
 
-    def suspicion(self, values: Floats, labels: Floats) -> Floats:
+    def truth(self, rows: Rows) -> Floats:
+        """Each row's probability of being truly positive, from its score and its record."""
+        if self.method.noise.traits.all_positive:
+            return np.ones(len(rows))
+        if self.details is None:
+            return np.abs(rows.labels - self.suspicion(rows))
+        by_bin = self.decision.corrected.posterior.in_table(self.summary.margins)
+        chances = np.interp(rows.scores, self.summary.bins.centres, np.clip(by_bin, SUREST, 1 - SUREST))
+        return self.details.posterior(rows, chances)
+
+    def suspicion(self, rows: Rows) -> Floats:
         """How likely each label is to be wrong. A faint tilt keeps the ranking where that is flat."""
+        values, labels = rows.scores, rows.labels
         if self.method.noise.traits.all_positive:
             return np.zeros(len(values))
+        if self.details is not None:
+            return np.abs(labels - self.truth(rows))
         suspicion = np.empty(len(values))
         centres = self.summary.bins.centres
         middle, spread = np.median(centres), np.ptp(centres) or 1.0
-        for wrong, rows, sign in zip(self._suspicion, (labels == 1, labels != 1), (1, -1), strict=True):
-            chosen = values[rows]
+        for wrong, among, sign in zip(self._suspicion, (labels == 1, labels != 1), (1, -1), strict=True):
+            chosen = values[among]
             tilt = 1 - 1e-6 * (2 + np.arctan(sign * (chosen - middle) / spread))
-            suspicion[rows] = np.interp(chosen, centres, wrong) * tilt
+            suspicion[among] = np.interp(chosen, centres, wrong) * tilt
         return suspicion
 
-    def cautious_suspicion(self, values: Floats, labels: Floats) -> Floats:
+    def cautious_suspicion(self, rows: Rows) -> Floats:
         """Suspicion for planning a review, which must also find noise that the labels do not show."""
-        suspicion = self.suspicion(values, labels)
+        suspicion, values, labels = self.suspicion(rows), rows.scores, rows.labels
         if self.estimate.verdict == "verified":
             return suspicion
         scores = np.interp(values, self.summary.bins.centres, self.decision.calibration(self.summary.margins))
@@ -140,6 +160,7 @@ class Assessment:
 
     @cached_property
     def _suspicion(self) -> tuple[Floats, Floats]:
+        assert isinstance(self.estimate, LabelEstimate | CheckedEstimate)
         wrong_pos, wrong_neg = self.estimate.suspicion(self.summary, self.labels)
         return np.where(wrong_pos > 1e-12, wrong_pos, 0), np.where(wrong_neg > 1e-12, wrong_neg, 0)
 
@@ -159,9 +180,16 @@ class Assessment:
         corrected, observed = [true], {}
         if has_both(test.labels):
             labels = resample(method, test)
-            views = self.estimate.views(test, labels, same_rows=False)
+            estimate = self.estimate
+            if self.details is not None and self.details.auc_within is not None and verdict == "verified":
+                # The checked rates are the training rows' means, and these rows have other strata.
+                estimate, verdict = self.unchecked, "uncertain" if self.conflicts else self.unchecked.verdict
+            views = estimate.views(test, labels, same_rows=False)
             if method.yes_no:
-                reason = held_out.labelled_otherwise(method, (self.summary, self.labels), (test, labels))
+                pair = (each.evened or each for each in (self.summary, test))
+                reason = held_out.labelled_otherwise(
+                    method, *((each, resample(method, each)) for each in pair)
+                )
             if method.yes_no and (reason or verdict == "uncertain"):
                 views, verdict = [*views, *held_out.own_views(method, test, labels)], "uncertain"
             corrected = [each for view in views for each in figures.readings(method, view, cuts)]
@@ -181,7 +209,7 @@ class Assessment:
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
         metrics = self.metrics()
-        return Result(
+        result = Result(
             rows=self.rows,
             threshold=thresholds[0],
             verdict=verdict,
@@ -211,6 +239,7 @@ class Assessment:
             warnings=(*self.notices, *estimate.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
         )
+        return result if self.details is None else self.details.added_to(result)
 
     @property
     def thresholded_measure(self) -> str:

@@ -43,13 +43,15 @@ SURELY = 0.99
 @dataclass(frozen=True)
 class NoiseBounds:
     """`clear` names the sides whose estimates are believed. `circular` is True when the scores are those of
-    the very model that is judged. `other_ends` are further readings of a side."""
+    the very model that is judged. `other_ends` are further readings of a side, and `limits` are the
+    sides' ends where there is no noise, if those are not 1."""
 
     labels: Resampled
     sides: Mapping[str, End]
     clear: frozenset[str]
     circular: bool
     other_ends: Mapping[str, Floats] = field(default_factory=dict)
+    limits: Mapping[str, float] = field(default_factory=dict)
 
     def needs(self, noise: NoiseModel) -> dict[str, set[str]]:
         """For each rate, the sides that it is read from."""
@@ -67,10 +69,11 @@ class NoiseBounds:
 
         def options(name: str) -> list[Floats | float]:
             side, others = self.sides[name], [self.other_ends[name]] if name in self.other_ends else []
+            limit = self.limits.get(name, 1.0)
             if name in self.clear:
-                higher = np.clip(side.estimate + ODD_ROWS, side.headroom, 1)
+                higher = np.clip(side.estimate + ODD_ROWS, side.headroom, np.maximum(side.estimate, limit))
                 return [side.estimate, side.summit, higher, *others]
-            return [self._central(side), 1.0, side.bound, *others]
+            return [self._central(side), limit, side.bound, *others]
 
         return self._combine(noise, slice(None), options)
 
@@ -83,13 +86,13 @@ class NoiseBounds:
         steps = round(PLAUSIBLE_POINTS ** (1 / max(len(set(self.read(noise)) - self.clear), 1)))
 
         def options(name: str) -> list[Floats | float]:
-            side = self.sides[name]
+            side, limit = self.sides[name], self.limits.get(name, 1.0)
             if name in self.clear:
                 return [side.estimate[rows]]
             if not has_signal:
-                return [1.0]
+                return [limit]
             if noise.traits.prior != "unlabelled":
-                return list(np.linspace(side.peak, 1, steps))
+                return list(np.linspace(side.peak, limit, steps))
             lowest = np.minimum(side.peak, side.estimate[rows])
             return list(np.linspace(lowest, lowest + (1 - lowest) * TOWARD_NO_POSITIVES, steps))
 

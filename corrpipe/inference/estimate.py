@@ -51,7 +51,3 @@ class NoiseEstimate(ABC):
         self, summary: Summary, labels: Resampled, row: int
     ) -> tuple[Calibration, list[Posterior]]:
         """The calibration of the labels, and each plausible posterior, from one row of the weights."""
-
-    @abstractmethod
-    def suspicion(self, summary: Summary, labels: Resampled) -> tuple[Floats, Floats]:
-        """By bin: the probability that a positive label is wrong, and that any other label is."""

@@ -47,6 +47,8 @@ class Doubts:
     #: Another model's estimate of an end, seen as a ceiling. The intervals allow for it.
     other_ends: Mapping[str, Floats] = field(default_factory=dict)
     circular: bool = False
+    #: Each end, seen as a ceiling, if the labels had no noise. It is short of 1 for evened labels.
+    limits: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ def estimate_from_labels(
     other_ends = doubts.other_ends
     if doubts.about_scores and not other_ends:  # Nothing bounds the noise: the labels may be all chance.
         other_ends = {"floor": 1 - labels.base_rate, "ceiling": labels.base_rate}
-    bounds = NoiseBounds(labels, sides, clear, doubts.circular, other_ends)
+    bounds = NoiseBounds(labels, sides, clear, doubts.circular, other_ends, doubts.limits)
 
     noise, refutation = _first_unrefuted(method, bounds)
     read, reasons = bounds.read(noise), [*doubts.about_scores, *filter(None, [refutation])]

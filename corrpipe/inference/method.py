@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from corrpipe.contracts import Estimator, Floats, Measure, NoiseModel
-from corrpipe.contracts.noise import is_yes_no
+from corrpipe.contracts import Estimator, Floats, Measure, NoiseModel, VaryingNoise
 from corrpipe.maths.bootstrap import block_weights
 
 
@@ -27,7 +26,12 @@ class Method:
 
     @property
     def yes_no(self) -> bool:
-        return is_yes_no(self.noise.label_kind)
+        """Whether each row has a label that names a class."""
+        return self.noise.label_kind != "confidence"
+
+    @property
+    def varying(self) -> VaryingNoise | None:
+        return getattr(self.noise, "varying", None)
 
     @property
     def has_flip_rates(self) -> bool:

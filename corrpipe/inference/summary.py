@@ -19,7 +19,8 @@ class Summary:
     """Tallies of the labels' masses and of the truth. Summaries on the same bins add up.
 
     `confusion` is the mass by label (positive first) and by truth (positive first), where both are known.
-    The values are a backend's margins, or a caller's scores on any scale.
+    The values are a backend's margins, or a caller's scores on any scale. Labels with structure also have
+    `evened` labels, tallied by their masses, and by their `shares` of their rows.
     """
 
     bins: Bins
@@ -28,6 +29,8 @@ class Summary:
     truth: Tally
     confusion: Floats
     scale: Literal["margin", "caller"] = "margin"
+    evened: "Summary | None" = None
+    shares: Tally | None = None
 
     def __add__(self, other: "Summary") -> "Summary":
         return replace(
@@ -36,6 +39,8 @@ class Summary:
             labels=self.labels + other.labels,
             truth=self.truth + other.truth,
             confusion=self.confusion + other.confusion,
+            evened=self.evened and other.evened and self.evened + other.evened,
+            shares=self.shares and other.shares and self.shares + other.shares,
         )
 
     def cut_at(self, edge: float) -> int:

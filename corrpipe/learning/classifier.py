@@ -18,7 +18,8 @@ from corrpipe.contracts.noise import is_yes_no
 from corrpipe.errors import InputError, Notice, warn
 from corrpipe.learning import storage
 from corrpipe.learning.fitting import finish
-from corrpipe.learning.inputs import progress_of, read_inputs, require_rows, seed_of
+from corrpipe.learning.inputs import cast_of, labels_of, progress_of, read_inputs, require_rows, seed_of
+from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.learning.training import train
 from corrpipe.maths.tally import exact_auc
@@ -61,6 +62,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         The noise, the verdict and the corrected metrics, with intervals. It has `to_dict()`.
     suspicion_
         For each training row, in order, the probability that its label is wrong. NaN where it had none.
+    truth_proba_
+        For each training row, the probability that it is truly positive, from all that is known about it.
     classes_
         The negative label and the positive label, in that order unless `sorted_classes` is set.
 
@@ -114,6 +117,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     ) -> Self:
         """Train on the corrupted labels `y`. Rows of one of the `groups` stay in one fold.
 
+        Under `labellers`, `y` is rows by labellers, with NaN for no vote, and `X` may be None.
+
         `verified` is a filled-in sheet from `review`, a list of them, or a true label or blank for each row.
         Rows that `review` did not draw verify the figures only if `verified_at_random` declares them a simple
         random sample. `truth` is only scored against.
@@ -125,12 +130,13 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         recipe = make_recipe(
             Registry([Path(file) for file in self.plugins]), **choices, seed=seed_of(self.random_state)
         )
-        y = _as_vector(y)
-        positive, notices = self._settle_positive(y, recipe.label_kind)
+        has_votes = recipe.label_kind == "votes"
+        y = y if has_votes else _as_vector(y)
+        positive, notices = self._settle_positive(cast_of(y).cells if has_votes else y, recipe.label_kind)
         inputs = read_inputs(
             X,
             y,
-            recipe.label_kind,
+            recipe,
             positive,
             groups=groups,
             truth=truth,
@@ -138,11 +144,10 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             verified_at_random=verified_at_random,
         )
         fit = finish(train(inputs.rows, recipe, progress_of(recipe)), recipe)
-        assert fit.model is not None
         table = inputs.rows.columns
-        validate_data(
-            self, _with_text_names(table) if isinstance(table, pd.DataFrame) else table, skip_check_array=True
-        )
+        if fit.model is not None:
+            named = _with_text_names(table) if isinstance(table, pd.DataFrame) else table
+            validate_data(self, named, skip_check_array=True)
 
         notices += [*inputs.notices, *fit.result.warnings]
         self.result_ = replace(
@@ -150,6 +155,9 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
         self.suspicion_[inputs.identity.rows] = fit.suspects.suspicion
+        self.truth_proba_, blank = np.empty(len(self.suspicion_)), np.isnan(inputs.labels.values)
+        self.truth_proba_[~blank] = fit.truth
+        self.truth_proba_[blank] = fit.truth_of_unlabelled(inputs.unlabelled, int(blank.sum()))
         classes = _classes(inputs.labels.spelling, recipe.label_kind)
         unsorted = classes.dtype != object and bool(classes[1] < classes[0])
         self._positive_first = unsorted and bool(self.sorted_classes)
@@ -169,7 +177,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     def predict_proba(self, X: Any) -> Floats:
         """The probability that each of `classes_` is the true label."""
         probability = self._predict(X)["probability"].to_numpy()
-        if self._model.posterior.prior is None:
+        if self._trained.posterior.prior is None:
             name = self.result_.noise_name
             raise InputError(
                 f"Probabilities need the prior, which {name} cannot find. Give it, as in "
@@ -180,13 +188,14 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def decision_function(self, X: Any) -> Floats:
         """The score minus the threshold, signed so that higher means `classes_[1]`."""
-        margins = np.asarray(self._predict(X)["score"].to_numpy() - self._model.threshold)
+        margins = np.asarray(self._predict(X)["score"].to_numpy() - self._trained.threshold)
         return -margins if self._positive_first else margins
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The AUC against the corrupted labels, which ranks models as the true AUC does."""
         scores = self.decision_function(X) * (-1 if self._positive_first else 1)
-        labels = read_labels(_as_vector(y), self._noise.label_kind, positive=self._positive).values
+        kind = self._noise.label_kind
+        labels = labels_of(y if kind == "votes" else _as_vector(y), kind, self._positive)[0].values
         require_rows("X", scores, len(labels))
         weight = 1 if sample_weight is None else np.asarray(sample_weight, dtype=float)
         pos, neg = Rows(None, labels).masses(self._noise)
@@ -205,21 +214,26 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def save(self, folder: str | Path) -> None:
         """Write a model folder, with no pickle, for `corrpipe.load` and `corrpipe predict`."""
+        storage.save(self._trained, folder)
+
+    @property
+    def _trained(self) -> Model:
         check_is_fitted(self)
-        storage.save(self._model, folder)
+        if self._model is None:
+            raise InputError("It was fitted without features, so there is no model. See truth_proba_.")
+        return self._model
 
     def _predict(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        X = self._model.encoder.table_of(X)
+        X = self._trained.encoder.table_of(X)
         shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
         if not isinstance(X, pd.DataFrame) and len(shape) == 2 and shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        if not self._model.encoder.by_name and hasattr(self, "feature_names_in_"):
+        if not self._trained.encoder.by_name and hasattr(self, "feature_names_in_"):
             warn(_reordered(self.feature_names_in_, as_frame(X)))
-        return self._model.predict(X)
+        return self._trained.predict(X)
 
     def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:
         """Two unfamiliar labels follow scikit-learn's rule: the greater is positive."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.analysis.assessing import assess
+from corrpipe.analysis.assessing import assess, result_of
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent, warn
@@ -23,6 +23,7 @@ from corrpipe.learning.training import encoded, refuse_useless_checks, train
 from corrpipe.registry import Registry
 from corrpipe.result import Comparison, Gain, Result
 from corrpipe.rows import Rows
+from corrpipe.structure.opening import open_channel
 from corrpipe.tables.features.copies import copied_scores, joined
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.matrices import as_frame
@@ -76,7 +77,7 @@ def evaluate(
     inputs = read_inputs(
         features,
         labels,
-        recipe.label_kind,
+        recipe,
         positive,
         groups=groups,
         truth=truth,
@@ -115,15 +116,16 @@ def _judge(
     refuse_useless_checks(rows, recipe)
     reference, notices = _reference(rows, recipe, progress)
     rows, names = _with_units(rows, scores, recipe)
+    channel = None if reference else open_channel(recipe.method, rows)
     judged = [
-        Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller")
+        Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller", channel=channel)
         for values in scores.values()
     ]
     with bounded(recipe.threads):
         assessments = assess(
             judged, recipe.method, reference, None if threshold is None else float(threshold)
         )
-        result = assessments[0].result()
+        result = result_of(assessments[0], judged[0])
         comparison = _compare(list(scores), *assessments) if len(scores) == 2 else None
     notices += [notice for notice in result.warnings if notice.code != "holdout"]
     aucs = zip(scores, (each.summary.labels.auc or 0 for each in assessments), strict=True)
@@ -134,10 +136,11 @@ def _judge(
 def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored | None, list[Notice]]:
     """A reference model is trained only when neither given rates nor checked rows settle the noise."""
     settled = not any(recipe.noise.instance.traits.reads.values()) or rows.sampled.sum() >= FEWEST_SAMPLED
-    if settled or rows.columns is None or not np.size(rows.columns):
+    if settled or rows.chances is not None or rows.columns is None or not np.size(rows.columns):
         return None, []
     try:
-        return train(rows, recipe, progress).scored, []
+        trained = train(rows, recipe, progress)
+        return None if trained.fit is None else trained.scored, []
     except InputError as error:
         if (error.key or "").startswith("data.text") and recipe.text.columns:
             raise

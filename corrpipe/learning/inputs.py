@@ -11,29 +11,37 @@ import pandas as pd
 from scipy import sparse
 
 from corrpipe.contracts import Ints, LabelKind
+from corrpipe.contracts.varying import TIME
 from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.recipe import Recipe
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets
 from corrpipe.rows import Rows
 from corrpipe.tables.labels.column import Labels, read_labels, read_truth
+from corrpipe.tables.labels.conditions import NoiseColumns, read_conditions
+from corrpipe.tables.labels.votes import Cast, Votes
 from corrpipe.tables.matrices import as_frame
+from corrpipe.tables.names import find_column, listed
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The rows that have a label. `identity.rows` are their positions among the caller's."""
+    """The rows that have a label. `identity.rows` are their positions among the caller's.
+
+    `unlabelled` are the features of the other rows.
+    """
 
     rows: Rows
     identity: Identity
     labels: Labels
     notices: list[Notice]
+    unlabelled: Any
 
 
 def read_inputs(
     features: Any,
     labels: Any,
-    kind: LabelKind,
+    recipe: Recipe,
     positive: Any,
     *,
     groups: Any = None,
@@ -42,27 +50,63 @@ def read_inputs(
     verified_at_random: bool = False,
 ) -> Inputs:
     """Rows are matched by position, whatever their index."""
-    read = read_labels(labels, kind, positive=positive)
+    read, votes = labels_of(labels, recipe.label_kind, positive)
     given, features = features, _as_table(as_frame(features))
     for name, column in (("features", features), ("groups", groups), ("truth", truth)):
         require_rows(name, column, len(read.values))
     known = ~np.isnan(read.values)
     rows = np.flatnonzero(known)
-    if not known.all() and features is not None:
-        features = features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
+    columns = _noise_columns(recipe, features)
+    spare = [column for column, _ in columns.values()]
+    unlabelled = None if features is None else _take(features, np.flatnonzero(~known))
+    features = features if known.all() or features is None else _take(features, rows)
     identity = Identity(fingerprint(_as_fingerprinted(features, given), read.values[rows]), rows)
     data = Rows(
-        features,
+        features.drop(columns=spare) if spare else features,
         read.values if known.all() else read.values[rows],
+        conditions=read_conditions(features, columns),
+        votes=votes and votes[rows],
         groups=None if groups is None else np.asarray(groups).reshape(-1)[rows],
         truth=None
         if truth is None
         else read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)[rows],
     )
+    data = data.rounded() if recipe.label_kind == "probability" else data
     if verified is None:
-        return Inputs(data, identity, read, read.notices)
+        return Inputs(data, identity, read, read.notices, unlabelled)
     checks = read_sheets(_sheets(verified, positive, read, rows, verified_at_random), identity)
-    return Inputs(checks.onto(data), identity, read, [*read.notices, *checks.notices])
+    return Inputs(checks.onto(data), identity, read, [*read.notices, *checks.notices], unlabelled)
+
+
+def labels_of(labels: Any, kind: LabelKind, positive: Any) -> tuple[Labels, Votes | None]:
+    if kind != "votes":
+        return read_labels(labels, kind, positive=positive), None
+    cast = cast_of(labels)
+    votes, majority = cast.read(len(labels), "votes", positive)
+    return majority, votes
+
+
+def cast_of(votes: Any) -> Cast:
+    if np.ndim(votes := as_frame(votes)) != 2 or sparse.issparse(votes):
+        raise InputError(
+            "Under labellers, the labels are a table of rows by labellers, with NaN for no vote."
+        )
+    return Cast.of_columns(pd.DataFrame(votes).reset_index(drop=True))
+
+
+def _noise_columns(recipe: Recipe, features: Any) -> NoiseColumns:
+    wanted = recipe.method.varying.columns if recipe.method.varying else {}
+    if TIME in wanted:
+        raise InputError(f"{recipe.noise.name} needs `start`, the column of X that says when each row began.")
+    if wanted and not isinstance(features, pd.DataFrame):
+        raise InputError(
+            f"The noise model reads {listed(wanted)}, so the features must be a DataFrame with it."
+        )
+    return {name: (find_column(name, list(features), "X", "noise"), kind) for name, kind in wanted.items()}
+
+
+def _take(features: Any, rows: Ints) -> Any:
+    return features.iloc[rows] if isinstance(features, pd.DataFrame) else features[rows]
 
 
 def require_rows(name: str, column: Any, rows: int) -> None:

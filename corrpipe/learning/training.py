@@ -1,30 +1,39 @@
 """The costly step: encode the features, and score every row out of fold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import CrossFit, Folds, Sample
-from corrpipe.errors import InputError, Notice, Progress, silent
+from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_margin
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.text import WithText
 from corrpipe.rows import Rows
-from corrpipe.tables.features.copies import copy_groups
+from corrpipe.structure.channel import Channel, has_settled, training_masses
+from corrpipe.structure.opening import open_channel
+from corrpipe.tables.features.copies import copy_groups, joined
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.copies import overlap_notices, text_units
 from corrpipe.tables.text.embedding import ALONE, Effort
 from corrpipe.threads import bounded
 
+#: Each pass costs a whole fit. The second learns from evened labels, and a third would only refine them.
+MOST_PASSES = 2
+
 
 @dataclass(frozen=True)
 class Trained:
-    """A trained backend, with its scores for the training rows and for any test rows."""
+    """A trained backend, with its scores for the training rows and for any test rows.
 
-    encoder: Encoder
-    fit: CrossFit
+    Votes can do without features, and there is then no encoder and no fit.
+    """
+
+    encoder: Encoder | None
+    fit: CrossFit | None
     scored: Scored
     test: Scored | None = None
 
@@ -34,7 +43,14 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
     refuse_useless_checks(rows, recipe)
     progress("Encoding the features")
     effort = Effort(recipe.threads, remember=True, progress=progress)
-    encoder = Encoder.fit(rows.columns, recipe.text, effort)
+    channel = open_channel(recipe.method, rows, test)
+    try:
+        encoder = Encoder.fit(rows.columns, recipe.text, effort)
+    except NoFeaturesError:
+        if rows.votes is None or test is not None:
+            raise
+        rows = replace(rows, scores=np.zeros(len(rows)), units=joined(None, rows.groups))
+        return Trained(None, None, Scored.whole(rows, recipe.seed, channel=channel))
     rows, unreadable = encoded(rows, encoder, effort)
     pos, neg = rows.corrected().masses(recipe.noise.instance)
     folds = make_folds(pos, neg, rows.units, recipe.seed)
@@ -43,19 +59,38 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         folds = _hold_out_checked(folds, rows)
         notices.append(holdout_notice("The table is large, so", int(measured.sum()), len(rows)))
 
-    progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
+    backend = recipe.backend.instance if encoder.text is None else WithText(recipe.backend.instance)
+
+    def one_pass(channel: Channel | None) -> Trained:
+        progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
+        sample = Sample(rows.features, *training_masses(rows, recipe.noise.instance, channel))
+        fit = backend.cross_fit(sample, folds, recipe.context)
+        scored = replace(rows, scores=fit.margins, measured=measured)
+        return Trained(encoder, fit, Scored.whole(scored, recipe.seed, encoder.names, notices=notices))
+
     with bounded(recipe.threads):
-        backend = recipe.backend.instance if encoder.text is None else WithText(recipe.backend.instance)
-        fit = backend.cross_fit(Sample(rows.features, pos, neg), folds, recipe.context)
-        rows = replace(rows, scores=fit.margins, measured=measured)
-        trained = Trained(encoder, fit, Scored.whole(rows, recipe.seed, encoder.names, notices=notices))
+        trained = in_passes(one_pass, channel)
+        assert trained.fit is not None
         if test is None:
             return trained
         test, unreadable = encoded(test, encoder, effort)
         if encoder.text is not None:
             unreadable += overlap_notices(encoder.texts(rows.columns), encoder.texts(test.columns))
-        test = replace(test, scores=mean_margin(fit.scorers, test.features))
+        test = replace(test, scores=mean_margin(trained.fit.scorers, test.features))
         return replace(trained, test=Scored.whole(test, recipe.seed + 1, notices=unreadable))
+
+
+def in_passes(one_pass: Callable[[Channel | None], Trained], channel: Channel | None) -> Trained:
+    """Train, refit the channel to the scores, and train again while that changes what there is to learn."""
+    for _ in range(MOST_PASSES):
+        trained = one_pass(channel)
+        if channel is None:
+            return trained
+        rows, before = trained.scored.fitted, channel
+        channel = channel.refitted(rows)
+        if has_settled(before.evened(rows), channel.evened(rows)):
+            break
+    return replace(trained, scored=replace(trained.scored, channel=channel))
 
 
 def encoded(rows: Rows, encoder: Encoder, effort: Effort = ALONE) -> tuple[Rows, list[Notice]]:

@@ -13,8 +13,8 @@ from corrpipe.registry.traits import declared_traits, probed_traits
 class GuardedNoiseModel(Guard[NoiseModel], NoiseModel):
     def __init__(self, inner: NoiseModel, label: str) -> None:
         super().__init__(inner, label)
-        if inner.label_kind not in get_args(LabelKind):
-            raise self._fault("label_kind", f"must be one of {', '.join(get_args(LabelKind))}")
+        if inner.label_kind not in (kinds := [kind for kind in get_args(LabelKind) if kind != "votes"]):
+            raise self._fault("label_kind", f"must be one of {', '.join(kinds)}")
         self.label_kind = inner.label_kind
         self.two_samples = bool(inner.two_samples)
 

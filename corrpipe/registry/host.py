@@ -64,7 +64,7 @@ class Registry:
 
     def _resolve(self, kind: Kind, spec: object, key: str) -> Plugin[Any]:
         """`key` is where the spec stands in the YAML."""
-        if isinstance(spec, kind.base):
+        if isinstance(spec, kind.bases):
             inner = spec.inner if isinstance(spec, Guard) else spec
             name = type(inner).__name__
             return Plugin(
@@ -126,7 +126,7 @@ def _split(kind: Kind, spec: object, key: str) -> tuple[str, dict[str, Any]]:
     if isinstance(spec, Mapping) and isinstance(spec.get("name"), str):
         given = {str(option): without_numpy(value) for option, value in spec.items()}
         return given.pop("name"), given
-    if isinstance(spec, type) and issubclass(spec, kind.base):
+    if isinstance(spec, type) and issubclass(spec, kind.bases):
         raise InputError(f"{key} takes an instance, not a class: write {spec.__name__}().", key=key)
     found = "has no name" if isinstance(spec, Mapping) else f"is {brief(spec)}"
     raise InputError(
@@ -163,7 +163,7 @@ def _build(offer: Offer, arguments: Mapping[str, Any], key: str) -> Any:
         if isinstance(error, ValueError) and arguments:
             raise InputError(f"{label} refuses its options: {error}", key=key) from None
         raise PluginError(f"{label} could not be built: {type(error).__name__}: {error}") from error
-    if not isinstance(instance, offer.kind.base):
+    if not isinstance(instance, offer.kind.bases):
         raise PluginError(
             f"{label} must be a corrpipe.contracts.{offer.kind.base.__name__}, and is {brief(instance)}."
         )

@@ -3,7 +3,6 @@
 import numpy as np
 
 from corrpipe.contracts import Evidence, NoiseModel, Traits
-from corrpipe.contracts.noise import is_yes_no
 from corrpipe.maths.mixture import range_from_mixture
 
 
@@ -47,7 +46,7 @@ def _reads(model: NoiseModel, ceiling_is_clear: bool) -> dict[str, set[str]]:
     steps = (0.0, 0.05, 0.15, 0.25, 0.35, 0.45)
     grid = np.array([[rates(low, 1 - high) for high in steps] for low in steps])
     moves = {end: np.ptp(grid, axis=axis).max(axis=0) > 1e-9 for axis, end in enumerate(("floor", "ceiling"))}
-    has_flip_rates = is_yes_no(model.label_kind) and not model.two_samples
+    has_flip_rates = model.label_kind != "confidence" and not model.two_samples
     names = ("alpha", "beta", "prior", "rho_neg", "rho_pos")[: 5 if has_flip_rates else 3]
     reads = {name: {end for end, moved in moves.items() if moved[at]} for at, name in enumerate(names)}
     return {name: ends for name, ends in reads.items() if ends}

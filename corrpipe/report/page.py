@@ -11,6 +11,7 @@ from corrpipe import __version__
 from corrpipe.glossary import title_of
 from corrpipe.report import leaderboard, text_tables, wording
 from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.report.structure import structure_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,11 @@ def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str
         result=result,
         say=wording,
         test=text_tables.test_table(result),
-        tables=[*text_tables.metric_tables(result), text_tables.noise_table(result)],
+        tables=[
+            *text_tables.metric_tables(result),
+            text_tables.noise_table(result),
+            *structure_tables(result),
+        ],
         plots=run_plots(result),
         importance=_importance(result["importance"]),
         suspects=None if suspects is None else _suspects(suspects),

@@ -13,6 +13,7 @@ from corrpipe.glossary import RATES, phrase_of, title_of
 from corrpipe.report import wording
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
 from corrpipe.report.formatting import Json, decimal, percent
+from corrpipe.report.structure_plots import structure_plots
 
 _UNIT = (-0.02, 1.02)
 
@@ -35,6 +36,8 @@ def run_plots(result: Json) -> list[Plot]:
     caveat = (
         " The corrected curve is only one of many that fit the data." if wording.is_uncertain(result) else ""
     )
+    for plot in structure_plots(result):
+        add(*plot)
     if curves.get("calibration"):
         add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)
     if {"measure", "measure_observed"} & columns.keys():

@@ -10,10 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrpipe.ranking import OBSERVED_AUC, Results, mean_figure, one_per_seed
+from corrpipe.ranking import OBSERVED_AUC, Results, Yardstick, mean_figure, one_per_seed
 from corrpipe.report import text_tables, wording
 from corrpipe.report.formatting import Json
 from corrpipe.report.leaderboard import answer, board_of
+from corrpipe.report.structure import structure_tables
 
 _WIDTH = 100
 _LEADERBOARD_WIDTH = 110
@@ -33,7 +34,9 @@ def headline(result: Json) -> str:
     """The result in two sentences, with what it rests on."""
     noise = wording.noise_found(result)
     if not wording.is_uncertain(result):
-        noise = f"{_BASIS[result['verdict']]}, {noise[0].lower()}{noise[1:]}"
+        by_votes = wording.has_votes(result) and result["verdict"] == "estimated"
+        basis = "If the labellers err independently" if by_votes else _BASIS[result["verdict"]]
+        noise = f"{basis}, {noise[0].lower()}{noise[1:]}"
     finding = wording.comparison(result)[:1] or [wording.quality(result)]
     return f"{noise} {finding[0]}".strip()
 
@@ -58,7 +61,11 @@ def print_summary(result: Json, console: Console) -> None:
     say(wording.quality(result))
     say(wording.checked(result))
     console.print()
-    for table in [text_tables.noise_table(result), *text_tables.metric_tables(result)]:
+    for table in [
+        text_tables.noise_table(result),
+        *structure_tables(result),
+        *text_tables.metric_tables(result),
+    ]:
         _print_table(console, table)
     say(wording.threshold(result))
     say(wording.correction(result))
@@ -66,7 +73,7 @@ def print_summary(result: Json, console: Console) -> None:
     verdict = result["verdict"]
     say(f"Verdict: {verdict}", style=f"bold {_COLOURS[verdict]}")
     for sentence in [
-        wording.MEANINGS[verdict],
+        wording.meaning(result),
         *result["reasons"],
         *filter(None, [wording.test_verdict(result)]),
     ]:
@@ -82,7 +89,7 @@ def print_sweep(sweep: Json, console: Console) -> None:
     _say(console, "", answer(board), "", style="bold")
     _print_ranks(console, [(each["rank"], each["name"], each["trials"]) for each in board["candidates"]])
     _say(console, "", board["basis"], *board["notes"])
-    if board["ranked_by"] == OBSERVED_AUC.name:
+    if Yardstick(board["ranked_by"], True).is_observed:
         _say(console, _CAUTION)
     for error in dict.fromkeys(trial["error"] for trial in board["failed"]):
         first, *others = (trial["name"] for trial in board["failed"] if trial["error"] == error)
@@ -119,7 +126,7 @@ def _print_table(console: Console, shown: text_tables.TextTable) -> None:
             Text(name), justify="right", no_wrap=True, style="bold" if name == shown.answer else ""
         )
     for row in shown.rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(_printable(cell)) for cell in row))
     console.print(table)
     console.print()
 

@@ -32,7 +32,7 @@ def noise_table(result: Json) -> TextTable:
         if (rate := result["noise"].get(name)) and (name == "prior" or wording.main_rates(result))
     ]
     interval = "Could be" if wording.is_uncertain(result) else "95% interval"
-    return _table(
+    return filled_table(
         f"Noise ({result['noise']['name']})", ["", "Value", interval, "True", "Source"], rows, "Value"
     )
 
@@ -76,14 +76,14 @@ def _metrics(result: Json, title: str, metrics: Json) -> TextTable:
     ]
     interval = "Corrected, could be" if uncertain else "95% interval"
     header = ["", "Observed", "Corrected", interval, "True"]
-    return _table(title, header, rows, interval if uncertain else "Corrected")
+    return filled_table(title, header, rows, interval if uncertain else "Corrected")
 
 
 def _cell(value: float | None, spell: Callable[[float], str]) -> str:
     return "" if value is None else spell(value)
 
 
-def _table(title: str, header: list[str], rows: list[list[str]], answer: str) -> TextTable:
+def filled_table(title: str, header: list[str], rows: list[list[str]], answer: str) -> TextTable:
     """The table without its empty columns."""
     kept = [column for column in range(len(header)) if any(row[column] for row in rows)]
     return TextTable(title, [header[i] for i in kept], [[row[i] for i in kept] for row in rows], answer)

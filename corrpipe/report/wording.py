@@ -20,6 +20,21 @@ MEANINGS = {
 }
 
 
+#: The same where labellers' agreement shows the noise.
+_BY_VOTES = {
+    "estimated": "The noise was estimated from the votes, assuming that the labellers err independently.",
+    "uncertain": "What is open is shown as a range. A mistake that most labellers share can lie outside it.",
+}
+
+
+def has_votes(result: Json) -> bool:
+    return "noise_by" in result and "auc_within_strata" not in result
+
+
+def meaning(result: Json) -> str:
+    return (_BY_VOTES if has_votes(result) else {}).get(result["verdict"]) or MEANINGS[result["verdict"]]
+
+
 def is_uncertain(result: Json) -> bool:
     return bool(result["verdict"] == "uncertain")
 
@@ -65,7 +80,10 @@ def noise_found(result: Json) -> str:
         return _sentence(found)
     if not main_rates(result):
         return f"The labels alone cannot tell how many rows are positive. {_sentence(found)}"
-    return f"The labels alone cannot tell how noisy they are. If the noise ignores the features, {found}."
+    unless = (
+        "Unless most labellers share a mistake" if has_votes(result) else "If the noise ignores the features"
+    )
+    return f"The labels alone cannot tell how noisy they are. {unless}, {found}."
 
 
 def prior_found(result: Json) -> str:
@@ -95,7 +113,13 @@ def quality(result: Json) -> str:
     return _sentence(f"{where}the true AUC{whose} {found}{against}")
 
 
+def has_model(result: Json) -> bool:
+    return any(result["metrics"].values())
+
+
 def threshold(result: Json) -> str:
+    if not has_model(result):
+        return ""
     used, best = result["threshold"], result["best_threshold"]
     name = phrase_of(result["correction"]["measure"])
     why = (
@@ -109,6 +133,8 @@ def threshold(result: Json) -> str:
 
 def correction(result: Json) -> str:
     """Whether the corrected threshold does better than the uncorrected one, or than the caller's own."""
+    if not has_model(result):
+        return ""
     gain, name = result["correction"], phrase_of(result["correction"]["measure"])
     if result["threshold"] == result["best_threshold"]:
         change = "correcting"

@@ -59,7 +59,7 @@ def make_pool(scored: Scored, assessment: Assessment, suspects: Suspects) -> Poo
     unchecked = len(scored) - len(checked), scored.counts[2] - int((checked.labels == 1).sum())
     rows = scored.total(partial(_candidates, unchecked, scored.seed + len(checked)))
     rows = rows.take(np.lexsort((rows.scores, rows.labels == 1)))
-    entered, wrong = _entry_chances(rows, *unchecked), assessment.cautious_suspicion(rows.scores, rows.labels)
+    entered, wrong = _entry_chances(rows, *unchecked), assessment.cautious_suspicion(rows)
     suspicion = np.where(suspects.rows.checked, 0, suspects.suspicion)
     likeliest = worst_first(suspicion, MOST_CANDIDATES)
     likeliest = likeliest[suspicion[likeliest] > 0]
@@ -73,7 +73,7 @@ def make_pool(scored: Scored, assessment: Assessment, suspects: Suspects) -> Poo
 
 
 def _suspects(assessment: Assessment, most: int, rows: Rows) -> Suspects:
-    suspicion = assessment.suspicion(rows.scores, rows.labels)
+    suspicion = assessment.suspicion(rows)
     return Suspects(rows, np.where(rows.checked, rows.answers != rows.labels, suspicion), most).capped()
 
 

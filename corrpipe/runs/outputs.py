@@ -16,6 +16,7 @@ from corrpipe.tables.writing import write_table
 from corrpipe.tracking import save_model
 
 MODEL, RESULT, SUSPECTS, REPORT = "model", "result.json", "suspects.csv", "report.html"
+INFERRED = "inferred_labels.csv"
 #: What `corrpipe review` needs. It describes single rows, so `tracking.rows: false` keeps it local.
 POOL, SOURCE = "rows/pool.npz", "rows/source.json"
 SOURCE_FORMAT = 1
@@ -28,6 +29,8 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
     write_result(result, folder)
     write_text(plan.yaml(), folder / "pipeline.yaml")
     write_table(outcome.suspects, folder / SUSPECTS)
+    if outcome.inferred is not None:
+        write_table(outcome.inferred, folder / INFERRED)
 
     outcome.pool.save(folder / POOL)
     source = {
@@ -58,7 +61,7 @@ def check_out(plan: Plan, out: Path | None, *more_files: str) -> None:
     """Refuse, before any training, an `--out` that cannot be written or would lose the user's files."""
     if out is None:
         return
-    for name in (MODEL, RESULT, SUSPECTS, REPORT, *more_files):
+    for name in (MODEL, RESULT, SUSPECTS, INFERRED, REPORT, *more_files):
         refuse_overwrite(out / name, plan.settings.inputs)
     model = out / MODEL
     for path in plan.settings.inputs:
@@ -77,7 +80,7 @@ def copy_out(folder: Path, out: Path) -> None:
     if (folder / MODEL).is_dir():
         with atomic_folder(out / MODEL) as temporary:
             shutil.copytree(folder / MODEL, temporary, dirs_exist_ok=True)
-    for name in (RESULT, SUSPECTS, REPORT):
+    for name in (RESULT, SUSPECTS, INFERRED, REPORT):
         if (folder / name).is_file():
             with atomic_path(out / name) as temporary:
                 shutil.copyfile(folder / name, temporary)

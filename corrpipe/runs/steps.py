@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
@@ -39,6 +40,7 @@ class Outcome:
     folder: Path | None = None
     registered: str | None = None
     partitioned: bool = False
+    inferred: pd.DataFrame | None = None
 
 
 def train(plan: Plan, prepared: Prepared, progress: Progress = silent) -> training.Trained:
@@ -84,7 +86,24 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
         _suspects(prepared, findings.suspects.suspicion, text),
         prepared.identity.fingerprint,
     )
-    return Outcome(result, model, suspects, findings.pool, fingerprint, findings.replicates, example, unmet)
+    outcome = Outcome(
+        result, model, suspects, findings.pool, fingerprint, findings.replicates, example, unmet
+    )
+    return replace(outcome, inferred=_inferred(prepared, findings))
+
+
+def _inferred(prepared: Prepared, findings: Findings) -> pd.DataFrame | None:
+    """Every training row's probability of being truly positive, in the table's order."""
+    if (others := prepared.unlabelled) is None:
+        return None
+    rows = np.append(prepared.identity.rows, others.index)
+    chances = np.append(findings.truth, findings.truth_of_unlabelled(others, len(others))).round(6)
+    columns: dict[str, Any] = {"row": rows}
+    if (name := prepared.roles.id) is not None:
+        ids = pd.concat([prepared.identity.ids, others[name]])
+        columns[beside(name, ["row", "probability", "label"])] = ids.array
+    frame = pd.DataFrame({**columns, "probability": chances, "label": (chances >= 0.5).astype(np.int8)})
+    return frame.sort_values("row") if len(others) else frame
 
 
 def _suspects(prepared: Prepared, suspicion: Floats, text: Sequence[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.gate import Gate, make_gate
-from corrpipe.spec.reading import Reading, check_injection
+from corrpipe.spec.reading import Reading, check_injection, check_labels
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tracking import check_model_name
@@ -80,7 +80,9 @@ def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float
             threads=config.compute.threads,
             text=_text(settings),
         )
-        reading = Reading(recipe.label_kind, recipe.two_samples, scores)
+        columns = dict(recipe.method.varying.columns) if recipe.method.varying else {}
+        reading = Reading(recipe.label_kind, recipe.two_samples, scores, columns)
+        check_labels(config, reading)
         check_injection(config, reading)
         measure = next(plugin for plugin in recipe.plugins if plugin.kind == "measure")
         gate = make_gate(

@@ -1,8 +1,10 @@
 """What reading a table needs to know about the noise model, so that it can be read again with no plugin."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from corrpipe.contracts.noise import LabelKind, is_yes_no
+from corrpipe.contracts.varying import ColumnKind
 from corrpipe.errors import InputError
 from corrpipe.spec.schema import Pipeline
 
@@ -14,6 +16,8 @@ class Reading:
     label_kind: LabelKind
     two_samples: bool
     scores: tuple[str, ...] = ()
+    #: Those that the noise model names.
+    columns: Mapping[str, ColumnKind] = field(default_factory=dict)
 
     @property
     def yes_no(self) -> bool:
@@ -24,14 +28,26 @@ class Reading:
         return self.two_samples and self.label_kind == "positive_unlabelled"
 
 
+def check_labels(config: Pipeline, reading: Reading) -> None:
+    """Several votes a row need a noise model that reads them."""
+    data = config.data
+    if reading.label_kind == "votes" and data.path is None:
+        raise InputError(
+            "This noise model reads votes. Give data.path, with data.label or data.votes.", "noise"
+        )
+    if reading.label_kind != "votes" and (data.votes is not None or len(data.labels) > 1):
+        raise InputError("The data have several votes a row, which need the noise model labellers.", "noise")
+
+
 def check_injection(config: Pipeline, reading: Reading) -> None:
     """Refuse an injection that the noise model could not have produced."""
     inject = config.inject
     if inject is None:
         return
-    if not reading.yes_no:
+    if not reading.yes_no or reading.label_kind == "votes":
         raise InputError(
-            "inject flips yes/no labels, but this noise model reads confidences. "
+            "inject flips yes/no labels, but this noise model reads confidences, probabilities or votes. "
+            ""
             "Remove inject; to check the method, name a column of true labels in data.truth.",
             "inject",
         )

@@ -128,6 +128,19 @@ _Sheet = Annotated[Verified, BeforeValidator(_as_path, json_schema_input_type=st
 _Sheets = Annotated[list[_Sheet], BeforeValidator(_as_list, json_schema_input_type=_Sheet | list[_Sheet])]
 
 
+class VotesFile(Section):
+    """A table with one vote a line."""
+
+    path: Text
+    """The file."""
+    id: Text
+    """Its column that holds the row's data.id."""
+    labeller: Text
+    """Its column that says who voted."""
+    label: Text
+    """Its column that holds the vote."""
+
+
 class TextRole(Section):
     """Columns of free text."""
 
@@ -141,6 +154,11 @@ def _as_columns(value: Any) -> Any:
     return value if isinstance(value, dict | Section) else {"columns": value}
 
 
+def _one_or_several(names: list[str]) -> str | list[str]:
+    return names[0] if len(names) == 1 else names
+
+
+_Label = Annotated[Texts, Field(min_length=1), AfterValidator(_one_or_several)]
 _TextRole = Annotated[TextRole, BeforeValidator(_as_columns, json_schema_input_type=Texts | TextRole)]
 
 
@@ -155,8 +173,10 @@ class Data(Section):
     """Instead of `path`: the table of positives. It goes with `unlabelled`."""
     unlabelled: Text | None = None
     """The table of the other rows. It goes with `positives`."""
-    label: Text | None = None
-    """The column that the noise model reads: the given label, or a confidence."""
+    label: _Label | None = None
+    """The column of given labels, confidences or probabilities; or one for each labeller, such as llm_*."""
+    votes: VotesFile | None = None
+    """Instead of `label`: the labellers' votes, as a long table that is joined on `id`."""
     positive: Positive | None = None
     """The label's positive value or values, where the spelling leaves doubt."""
     blank: Literal["unlabelled", "skip"] | None = None
@@ -167,6 +187,8 @@ class Data(Section):
     """A column that names each row. It is carried into the outputs."""
     group: Text | None = None
     """A column whose rows of one value stay in one fold."""
+    time: Text | None = None
+    """A column that says when each row began. It is never a feature."""
     ignore: Texts = []
     """Columns that are not features: names, or patterns such as meta_*."""
     text: _TextRole | None = None
@@ -181,6 +203,10 @@ class Data(Section):
     """Overrides of the reader's guesses."""
 
     @property
+    def labels(self) -> list[str]:
+        return [] if self.label is None else list(_as_list(self.label))
+
+    @property
     def text_columns(self) -> list[str]:
         return [] if self.text is None else self.text.columns
 
@@ -193,7 +219,9 @@ class Data(Section):
             raise InputError("names no table. Add path: FILE, or example: digits.")
         if len(sources) > 1:
             raise InputError(f"has both {sources[0]} and {sources[1]}. Keep one of the two.")
-        if self.path is not None and self.label is None:
+        if self.votes is not None and (self.label is not None or self.id is None or self.path is None):
+            raise InputError("has votes, which take the place of label, and are joined to path on id.")
+        if self.path is not None and self.label is None and self.votes is None:
             raise InputError("has no label. Add label: COLUMN, the column that holds the given labels.")
         if self.positives is not None and (self.label, self.positive, self.blank) != (None, None, None):
             raise InputError(

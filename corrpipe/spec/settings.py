@@ -45,6 +45,7 @@ class Settings:
         """Every file or folder that a run reads."""
         data = self.config.data
         names = [data.path, data.positives, data.unlabelled, data.test.path if data.test else None]
+        names += [data.votes.path] if data.votes else []
         names += [sheet.path for sheet in data.verified] + self.config.plugins
         return [*([self.file] if self.file else []), *(self.path(name) for name in names if name)]
 

@@ -61,12 +61,17 @@ def _basis(yardstick: Yardstick, seeds: int) -> str:
             f"Ranked by observed AUC on held-out rows{averaged}. It orders models as the true AUC does, "
             "provided that the noise ignores the features."
         )
+    if yardstick.is_observed:
+        return (
+            f"Ranked by observed AUC among rows with the same noise{averaged}. Across such strata, a model would "
+            "gain by learning the noise."
+        )
     return f"Ranked by {yardstick.name}, as the checked rows measure it{averaged}."
 
 
 def _row(candidate: Candidate, yardstick: Yardstick) -> dict[str, Any]:
     figure: Mapping[str, float | None] | None
-    if yardstick == OBSERVED_AUC:
+    if yardstick.is_observed:
         replicates = [trial.replicates[yardstick.name] for trial in candidate.trials.values()]
         mean = _mean(list(map(yardstick.of, candidate.results)), replicates)
         figure = mean | {"low": max(mean["low"], 0.0), "high": min(mean["high"], 1.0)}
@@ -102,7 +107,7 @@ def _tie_notes(rows: Sequence[Mapping[str, Any]], yardstick: Yardstick) -> list[
     level = [row["name"] for row in rows[1:] if row["rank"] == 1]
     close = [row["name"] for row in rows[1:] if row["rank"] != 1 and row["tied_with_best"]]
     notes = []
-    if level and yardstick == OBSERVED_AUC:
+    if level and yardstick.is_observed:
         notes.append(
             f"{best} ties with {_listed(level)}: they order the rows equally well, so the first in the grid "
             "is taken. Only checked rows can part them; see `corrpipe review`."

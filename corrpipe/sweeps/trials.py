@@ -70,7 +70,9 @@ class TrialRuns:
 def _labels_digest(plan: Plan, prepared: Prepared) -> str:
     """What a trial is judged on. The features are no part of it, so that sets of columns can compete."""
     noise = plan.recipe.noise.instance
-    digest = hashlib.sha256(repr((plan.config.data.group, plan.config.data.verified)).encode())
+    digest = hashlib.sha256(
+        repr((plan.config.data.group, plan.config.data.verified, *plan.reading.columns)).encode()
+    )
     for values in (prepared.identity.rows, *prepared.train.masses(noise)):
         digest.update(np.ascontiguousarray(values, dtype=np.float64).data)
     return digest.hexdigest()[:32]

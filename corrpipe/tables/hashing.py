@@ -25,6 +25,8 @@ class Purpose(IntEnum):
     BINS = auto()
     SEARCH = auto()
     POOL = auto()
+    TIE = auto()
+    FIT = auto()
 
 
 def mixed(keys: Any) -> Hashes:

@@ -74,3 +74,9 @@ def beside(name: str, taken: Iterable[str]) -> str:
     while any(match_column(name, [other]) is not None for other in others):
         name += "_input"
     return name
+
+
+def split_names(texts: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """The names in lists with commas. A header that holds a comma stays whole."""
+    whole = [[text] if match_column(text, headers) else text.split(",") for text in texts]
+    return [name for names in whole for name in names if name.strip()]

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from corrpipe.contracts import Evidence, NoiseModel
-from corrpipe.contracts.noise import is_yes_no
 from corrpipe.maths.mixture import range_from_mixture
 from corrpipe.registry.traits import probed_traits
 from corrpipe.testing.laws import Files, call_purely, examining, require
+from corrpipe.testing.varying import check_varying
 
 _EVIDENCE = [
     Evidence(0.4, 0.1, 0.8),
@@ -23,6 +23,8 @@ def check_noise_model(noise: object, *, plugins: Files = ()) -> None:
     """Check that a noise model gives each row its masses, and a mixture that agrees with itself."""
     with examining(plugins) as registry:
         guarded = registry.noise(noise).instance
+        if varying := getattr(guarded, "varying", None):
+            check_varying(varying)
         unsupplied = guarded.without_rates()
         require(
             (unsupplied.label_kind, unsupplied.two_samples) == (guarded.label_kind, guarded.two_samples),
@@ -36,7 +38,7 @@ def check_noise_model(noise: object, *, plugins: Files = ()) -> None:
 
 
 def _check_masses(model: NoiseModel) -> None:
-    labels = np.arange(50.0) % 2 if is_yes_no(model.label_kind) else np.linspace(0.02, 1, 50)
+    labels = np.arange(50.0) % 2 if model.label_kind != "confidence" else np.linspace(0.02, 1, 50)
     pos, neg = call_purely("masses", model.masses, labels)
     require(pos.any() and neg.any(), "masses must give some positive mass and some negative mass.")
     backward = np.array(model.masses(labels[::-1].copy()))[:, ::-1]

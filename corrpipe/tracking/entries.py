@@ -60,6 +60,7 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     """A result's numbers, under names that depend on no setting. What cannot be known is left out."""
     # MLflow's compare view plots whichever metric was logged first.
     numbers = {"auc_observed": None, "threshold": result["threshold"], "rows": result["rows"]}
+    numbers["auc_within_strata"] = result.get("auc_within_strata")
     figures = {**result["metrics"], **result["noise"], "correction": result.get("correction")}
     if test := result.get("test"):
         numbers["test_rows"] = test["rows"]

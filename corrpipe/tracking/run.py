@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 #: What `tracking.rows: false` keeps on this machine.
-ROW_LEVEL = ("suspects.csv", "rows")
+ROW_LEVEL = ("suspects.csv", "inferred_labels.csv", "rows")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from corrpipe.cluster.split import Use, make_split
 from corrpipe.contracts import Features
 from corrpipe.data.labelling import rows_of
 from corrpipe.data.roles import assign_roles
+from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data
 from corrpipe.tables.hashing import Purpose, uniform
 
@@ -17,8 +18,9 @@ ROWS = 6_000
 def dealt(values, groups=None):
     features = Features(values.astype(np.float32), (0,) * values.shape[1])
     frame = pd.DataFrame({} if groups is None else {"group": groups}, index=range(len(values)))
-    roles = assign_roles(["y", "x", "group"], Data(path="t", label="y", group="group"), "y", (), "t")
-    rows = rows_of(frame, np.zeros(len(values)), None, roles)
+    reading = Reading("binary", False)
+    roles = assign_roles(["y", "x", "group"], Data(path="t", label="y", group="group"), "y", reading, "t")
+    rows = rows_of(frame, np.zeros(len(values)), None, roles, reading)
     split = make_split(len(values), len(values) // 2, features, 0)
     return split, rows.positions, split.units(rows, features)
 

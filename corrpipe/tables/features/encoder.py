@@ -11,7 +11,7 @@ from scipy import sparse
 
 from corrpipe.contracts.backend import Features
 from corrpipe.contracts.types import Floats, Ints
-from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.errors import InputError, NoFeaturesError, Notice, did_you_mean
 from corrpipe.tables import matrices
 from corrpipe.tables.features.columns import Column
 from corrpipe.tables.features.drift import find_drift
@@ -46,6 +46,8 @@ class Encoder:
     @classmethod
     def fit(cls, X: Any, text: TextSpec = NO_TEXT, effort: Effort = ALONE) -> "Encoder":
         """Choose each column's encoding, and profile it."""
+        if X is None:
+            raise NoFeaturesError("There is no column to learn from. Give some features.")
         table = matrices.as_frame(X)
         table = table if isinstance(table, pd.DataFrame) else matrices.as_matrix(table)
         encoder = cls._choose(table, text)
@@ -62,7 +64,7 @@ class Encoder:
         by_name = isinstance(table, pd.DataFrame)
         for size, what in zip(table.shape, ("sample(s)", "feature(s)"), strict=True):
             if size == 0:
-                raise InputError(
+                raise NoFeaturesError(
                     f"The table has 0 {what} (shape={table.shape}) while a minimum of 1 is required. "
                     "Give it rows, and a column besides the label."
                 )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import NoFeaturesError, Notice
 from corrpipe.tables.features.columns import Column
 from corrpipe.tables.features.kinds import REASONS, ColumnChoice, choose_column
 from corrpipe.tables.names import find_column, listed
@@ -38,7 +38,7 @@ def select_columns(
     ]
     if not columns:
         why = " ".join(notice.message for notice in omissions)
-        raise InputError(
+        raise NoFeaturesError(
             f"No column is left to learn from. {why} Add feature columns, or keep one of these by giving its "
             "type in data.read.types, or by naming it in data.text."
         )

@@ -64,7 +64,7 @@ def read_labels(
         )
     or_abstain = f" or {listed(abstain)}" if abstain else ""
     if not is_yes_no(kind):
-        return _confidences(series, name, need_both, repeats, or_abstain)
+        return _degrees(series, name, kind, need_both, repeats, or_abstain)
     found = LabelValues.of(series, keep=named, repeats=repeats)
     is_pu = kind == "positive_unlabelled"
     notices: list[Notice] = []
@@ -164,7 +164,7 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
     if len(texts) <= 2:
         advice = "Set data.positive to the one that is positive."
     elif all(value.key.startswith("0.") or value.key in ("0", "1") for value in found.values):
-        advice = "If these are confidences that a row is positive, use the noise model pconf."
+        advice = "If these are probabilities, use the noise model soft; or pconf, if all rows are positives."
     else:
         advice = (
             f"A label has two classes. If a value {_OFFER} List the positive values in data.positive, or "
@@ -239,22 +239,26 @@ def _one_class(found: LabelValues, name: str, is_pu: bool) -> InputError:
     return InputError(f"Column {name!r} has only one class: {held}. {fix}", "data.label")
 
 
-def _confidences(
-    column: pd.Series, name: str, need_any: bool, repeats: Ints | None, or_abstain: str
+def _degrees(
+    column: pd.Series, name: str, kind: LabelKind, need_any: bool, repeats: Ints | None, or_abstain: str
 ) -> Labels:
     try:
         values = read_numbers(column, name, "data.label")
     except InputError as error:
         offer = f" If that value {_OFFER}" if error.key == "data.label" else ""
         raise InputError(f"{error}{offer}", error.key) from None
-    outside = np.flatnonzero((values <= 0) | (values > 1))
+    with_zero = kind == "probability"
+    outside = np.flatnonzero((values < 0 if with_zero else values <= 0) | (values > 1))
     if len(outside):
         in_percent = values[outside].min() > 0 and values[outside].max() <= 100
         fix = "Divide percentages by 100." if in_percent else "Correct those rows, or leave them out."
         if np.ptp(values[outside]) == 0:
             fix += f" If that value {_OFFER}"
+        if not values[outside].any():
+            fix += " If every row has a probability, positive or not, use the noise model soft."
         raise InputError(
-            f"A confidence must lie in (0, 1], but column {name!r} has {values[outside[0]]:g} in row "
+            f"A {kind} must lie in {'[0, 1]' if with_zero else '(0, 1]'}, but column {name!r} has "
+            f"{values[outside[0]]:g} in row "
             f"{column.index[outside[0]]} ({counted(len(outside), 'such row')} in all). {fix}",
             "data.label",
         )

@@ -1,0 +1,1 @@
+"""Labels with structure: each has its own likelihood, and together they are evened into one common kind."""

@@ -1,0 +1,110 @@
+"""Whether labellers err independently of each other, and of the features.
+
+Given a row's true label, each vote's residual should be unrelated to every other's. The truth is unknown, so
+each product of residuals is averaged over the row's posterior, which keeps its mean at 0 (a score test).
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from corrpipe.contracts import Floats
+from corrpipe.structure.latent import EDGE, Latent, Problem
+
+#: The chance that independent labellers fail one of the three tests.
+FALSE_ALARMS = 0.003
+#: The least correlation that counts. In a large table a smaller one is significant, yet moves no figure.
+LEAST_CORRELATION = 0.005
+#: The same for one pair, and the fewest rows that a pair must share to be tested.
+LEAST_PAIR_CORRELATION, FEWEST_SHARED = 0.1, 30
+#: The products of votes that pairs are judged on. It bounds the time and the memory.
+MOST_PRODUCTS = 5_000_000
+#: By how much a pair's correlation must pass the usual one for the two to count as akin.
+KINSHIP = 0.2
+
+
+def erring_together(problem: Problem, fit: Latent, names: Sequence[str]) -> str | None:
+    """In plain words, if they do."""
+    sides, needed = list(_residuals(problem, fit)), -ndtri(FALSE_ALARMS / 6)
+    start = "The labellers err together"
+    pairs, shared = (
+        _pair_sums(sides, problem),
+        _pair_sums([(np.ones(len(problem.z)), problem.ballots.cast)], problem),
+    )
+    squares = _pair_sums([(chance, each.power(2)) for chance, each in sides], problem)
+    one, two = sparse.triu(shared >= FEWEST_SHARED, 1).nonzero()
+    if len(one):
+        total, rows, variance = (np.asarray(each[one, two]).ravel() for each in (pairs, shared, squares))
+        z = np.where(total > LEAST_PAIR_CORRELATION * rows, total / np.sqrt(np.maximum(variance, rows)), 0)
+        if z.max() > -ndtri(FALSE_ALARMS / 3 / len(z)):
+            first, second = (names[each[z.argmax()]] for each in (one, two))
+            return (
+                f"{start}, above all {first!r} and {second!r}, so their agreement proves less than it seems."
+            )
+
+    votes = problem.ballots.cast.getnnz(axis=1)
+    products = sum(chance * (_sums(each) ** 2 - _sums(each.power(2))) for chance, each in sides)
+    if _is_real(products, votes * (votes - 1), needed):
+        return f"{start}: some rows mislead most of them, so their agreement proves less than it seems."
+    z = problem.z[:, 0]
+    leanings = sum(
+        chance * (z - np.average(z, weights=chance + EDGE)) * _sums(each) for chance, each in sides
+    )
+    if _is_real(leanings, votes, needed):
+        return f"{start}: their mistakes follow the features."
+    return None
+
+
+def trust(problem: Problem, shares: Floats) -> Floats:
+    """What each labeller's vote is worth, less for one that has near-twins.
+
+    EM would take a clique for the truth, so this goes by the share of the votes instead.
+    """
+    fit = problem.solve(shares, steps=1)
+    cast = problem.ballots.cast
+    expected = cast @ sparse.diags(fit.floor[0]) + sparse.diags(shares) @ cast @ sparse.diags(
+        (fit.ceiling - fit.floor)[0]
+    )
+    residuals, ones = problem.ballots.yes - expected, np.ones(len(shares))
+    products, shared = _pair_sums([(ones, residuals)], problem), _pair_sums([(ones, cast)], problem)
+    one, two = sparse.triu(shared >= FEWEST_SHARED, 1).nonzero()
+    if not len(one):
+        return np.ones(cast.shape[1])
+    total, rows = (np.asarray(each[one, two]).ravel() for each in (products, shared))
+    sizes = np.maximum(shared.diagonal(), 1)
+    spread = np.sqrt(products.diagonal() / sizes) + EDGE
+    correlation = np.minimum(total / rows / spread[one] / spread[two], 1)
+    kinship = np.where(
+        correlation > np.median(correlation).clip(max=0) + KINSHIP + 2 / np.sqrt(rows), correlation, 0
+    )
+    twins = sum(np.bincount(each, kinship.clip(0) * rows / sizes[each], len(sizes)) for each in (one, two))
+    return np.asarray(1 / (1 + twins))
+
+
+def _residuals(problem: Problem, fit: Latent) -> Iterator[tuple[Floats, Any]]:
+    """For each true class: its chance in each row, and the votes' standardised residuals under it."""
+    posterior = fit.posterior[:, 0].astype(float)
+    for chance, end in ((1 - posterior, fit.floor[0]), (posterior, fit.ceiling[0])):
+        odds = np.sqrt(np.clip(end, 0.01, 0.99) / np.clip(1 - end, 0.01, 0.99))
+        scale = odds + 1 / odds
+        yes, no = sparse.diags((1 - end) * scale), sparse.diags(end * scale)
+        yield chance, problem.ballots.yes @ yes - problem.ballots.no @ no
+
+
+def _pair_sums(sides: Sequence[tuple[Floats, Any]], problem: Problem) -> Any:
+    """Labellers by labellers: the products of their entries, summed over rows and classes."""
+    rows = slice(None, None, 1 + int((problem.ballots.cast.getnnz(axis=1) ** 2.0).sum()) // MOST_PRODUCTS)
+    return sparse.csr_matrix(
+        sum(each[rows].T @ sparse.diags(chance[rows]) @ each[rows] for chance, each in sides)
+    )
+
+
+def _sums(matrix: Any) -> Floats:
+    return np.asarray(matrix.sum(axis=1)).ravel()
+
+
+def _is_real(terms: Any, counts: Floats, needed: float) -> bool:
+    return bool(terms.sum() > max(needed * np.linalg.norm(terms), LEAST_CORRELATION * counts.sum(), 1e-6))

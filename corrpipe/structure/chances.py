@@ -1,0 +1,43 @@
+"""A probability for every row, which is taken as calibrated, and so is its own evened label."""
+
+import numpy as np
+
+from corrpipe.contracts import Floats
+from corrpipe.inference.assessment import resample
+from corrpipe.inference.from_labels import Doubts
+from corrpipe.inference.from_structure import Details, StructuredEstimate, known_ends, mean_ends
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import Scenario
+from corrpipe.inference.summary import Summary
+from corrpipe.maths.bootstrap import BLOCKS
+from corrpipe.rows import Rows
+from corrpipe.structure.channel import Channel, Evened
+
+CALIBRATED = (
+    "The probabilities are taken as calibrated: of the rows with 0.7, 70% are truly positive. The given "
+    "label is positive from one half."
+)
+
+
+class Chances(Channel):
+    def evened(self, rows: Rows) -> Evened:
+        known = 1.0 * ~np.isnan(rows.labels)
+        return Evened(np.nan_to_num(_chances(rows)), known, known)
+
+    def estimate(
+        self, method: Method, rows: Rows, sizes: Floats, summary: Summary, doubts: Doubts
+    ) -> StructuredEstimate:
+        assert summary.evened is not None
+        exact = Scenario.solve(method.noise, resample(method, summary.evened).base_rate, 0.0, 1.0)
+        common = known_ends([exact], "given", [CALIBRATED], doubts)
+        cells = (2 * rows.blocks.astype(int) + rows.labels.astype(int), 2 * BLOCKS)
+        counts, true = (np.bincount(cells[0], each, cells[1]) for each in (None, _chances(rows)))
+        weights = np.repeat(method.weights[:, :BLOCKS].T, 2, axis=0) * counts[:, None]
+        ends = mean_ends(np.arange(2.0 * BLOCKS) % 2, (true / np.maximum(counts, 1))[:, None], weights)
+        given = Scenario.solve(method.noise, resample(method, summary).base_rate, *ends)
+        return StructuredEstimate.of(method, common, [given], Details(_chances))
+
+
+def _chances(rows: Rows, _from_features: Floats | None = None) -> Floats:
+    assert rows.chances is not None
+    return rows.chances

@@ -1,0 +1,110 @@
+"""Several votes a row. The evened label is the posterior from the votes alone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit, logit
+
+from corrpipe.contracts import Floats, Mask, VaryingNoise
+from corrpipe.inference.from_labels import Doubts
+from corrpipe.inference.from_structure import StructuredEstimate
+from corrpipe.inference.method import Method
+from corrpipe.inference.summary import Summary
+from corrpipe.rows import Rows
+from corrpipe.structure import agreement
+from corrpipe.structure.channel import Channel, Evened
+from corrpipe.structure.crowd_estimate import estimate_from_votes
+from corrpipe.structure.latent import Ballots, Latent, Problem
+from corrpipe.tables.labels.votes import Votes
+
+#: A rule's silence is filled in for every row, so only a table with no more labellers than this can have any.
+MOST_WITH_RULES = 200
+#: Where labellers err together, n votes count as n / (1 + (n − 1)·this). EM hides most of their correlation,
+#: so it is not estimated. More wastes good votes, and less follows a clique: see the `labellers` benchmark.
+CORRELATION = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd(Channel):
+    """`ways` is 1 or −1 for a rule that votes only that way, and else 0.
+
+    `doubt` says how the labellers err together, if they do.
+    """
+
+    noise: VaryingNoise
+    names: tuple[str, ...]
+    ways: Floats
+    problem: Problem | None = None
+    fit: Latent | None = None
+    doubt: str | None = None
+
+    @classmethod
+    def of(cls, noise: VaryingNoise, rows: Rows) -> "Crowd":
+        assert rows.votes is not None
+        crowd = cls(noise, rows.votes.names, _one_way(rows.votes))
+        return crowd.refitted(replace(rows, scores=np.zeros(len(rows))))
+
+    def refitted(self, rows: Rows) -> "Crowd":
+        assert rows.votes is not None
+        strata = pd.DataFrame({"labeller": self.names, "rule": self.ways != 0})
+        problem, share = (
+            Problem(self.noise, strata, self._ballots(rows), rows.scores),
+            vote_shares(rows.votes),
+        )
+        fit = problem.solve(share)
+        if doubt := agreement.erring_together(problem, fit, self.names):
+            problem = problem.tempered(agreement.trust(problem, share), _temper(rows.votes))
+            fit = problem.solve(share)
+        return replace(self, problem=problem, fit=fit, doubt=doubt)
+
+    def evened(self, rows: Rows) -> Evened:
+        assert self.fit is not None
+        known = 1.0 * ~np.isnan(rows.labels)
+        return Evened(self.posterior(rows, self.fit.posterior.mean()), known, known)
+
+    def posterior(self, rows: Rows, chances: Floats) -> Floats:
+        assert self.problem is not None
+        assert self.fit is not None
+        assert rows.votes is not None
+        evidence = self._ballots(rows).evidence(self.fit.floor, self.fit.ceiling, self.problem.trust)[:, 0]
+        return np.asarray(
+            expit(logit(chances) + evidence * (_temper(rows.votes) if self.doubt else 1)), float
+        )
+
+    def estimate(
+        self, method: Method, rows: Rows, sizes: Floats, summary: Summary, doubts: Doubts
+    ) -> StructuredEstimate:
+        assert self.problem is not None
+        assert self.fit is not None
+        assert rows.votes is not None
+        doubts = replace(doubts, about_estimates=[*filter(None, [self.doubt]), *doubts.about_estimates])
+        known = self.problem, self.fit, self.evened(rows).target, vote_shares(rows.votes), self.posterior
+        return estimate_from_votes(method, rows, summary, doubts, *known)
+
+    def _ballots(self, rows: Rows) -> Ballots:
+        """A rule's silence is its other answer."""
+        assert rows.votes is not None
+        votes = rows.votes.matrix
+        if self.ways.any():
+            voted = sparse.csr_matrix(~np.isnan(rows.labels)[:, None])
+            votes = votes + votes @ sparse.diags(np.abs(self.ways)) - voted @ sparse.csr_matrix(self.ways)
+        return Ballots(*(sparse.csr_matrix(each, dtype=np.float32) for each in (votes > 0, votes < 0)))
+
+
+def vote_shares(votes: Votes) -> Floats:
+    return np.asarray(0.5 + np.asarray(votes.matrix.sum(axis=1)).ravel() / votes.matrix.getnnz(axis=1) / 2)
+
+
+def _temper(votes: Votes) -> Floats:
+    return np.asarray(1 / (1 + CORRELATION * np.maximum(votes.matrix.getnnz(axis=1) - 1, 0)))
+
+
+def _one_way(votes: Votes) -> Floats:
+    """A labeller with one answer is a rule if most are like it, or if chance cannot explain it."""
+    yes, no = (np.asarray(each.sum(axis=0)).ravel() for each in (votes.matrix > 0, votes.matrix < 0))
+    ways, share = np.sign(yes) - np.sign(no), yes.sum() / (yes + no).sum()
+    is_unlikely: Mask = yes * np.log(share + 1e-9) + no * np.log(1 - share + 1e-9) < np.log(1e-9)
+    are_usual = np.average(ways != 0, weights=yes + no) > 0.5 and (yes + no).mean() >= 20
+    return np.asarray(ways * (is_unlikely | are_usual) * (len(ways) <= MOST_WITH_RULES), dtype=float)

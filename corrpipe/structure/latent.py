@@ -1,0 +1,123 @@
+"""Fitting every stratum's floor and ceiling, by EM over the unknown true labels.
+
+A row's posterior is q = sigmoid(a + b·z + Σ log L₁/L₀), over its labels, where z is its standardised margin.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+from corrpipe.contracts import Counts, Floats, Ints, VaryingNoise
+
+#: No label is taken as proof, so that one odd row cannot have a likelihood of 0.
+EDGE = 1e-4
+#: EM stops when the posteriors move less than this on average. Slower progress means a flat likelihood.
+SETTLED, MOST_STEPS = 2e-5, 150
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """Rows by strata, with a 1 for each positive label in `yes`, and for each negative one in `no`."""
+
+    yes: Any
+    no: Any
+
+    @classmethod
+    def single(cls, codes: Ints, labels: Floats, strata: int) -> "Ballots":
+        """One label a row, or NaN."""
+        places, shape = (np.arange(len(codes)), codes), (len(codes), strata)
+        return cls(*(sparse.csr_matrix((np.float32(labels == side), places), shape) for side in (1, 0)))
+
+    @cached_property
+    def cast(self) -> Any:
+        return self.yes + self.no
+
+    def counts(self, weights: Floats) -> Counts:
+        """`weights` are rows by replicates."""
+        yes = (self.yes.T @ weights).T.astype(float)
+        return Counts(yes, yes + (self.no.T @ weights).T)
+
+    def evidence(self, floor: Floats, ceiling: Floats, weights: Floats | float = 1.0) -> Floats:
+        """log L₁/L₀, by row and replicate. Each stratum's labels count `weights` times."""
+        floor, ceiling = (np.clip(end, EDGE, 1 - EDGE) for end in (floor, ceiling))
+        yes, no = (
+            np.float32(weights * np.log(each)).T for each in (ceiling / floor, (1 - ceiling) / (1 - floor))
+        )
+        return np.asarray(self.yes @ yes + self.no @ no)
+
+
+@dataclass(frozen=True)
+class Latent:
+    """The ends and the counts are replicates by strata, and the `posterior` is rows by replicates."""
+
+    floor: Floats
+    ceiling: Floats
+    negatives: Counts
+    positives: Counts
+    posterior: Floats
+    line: Floats
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A stratum's labels count `trust` times, and all the labels of a row `temper` times."""
+
+    noise: VaryingNoise
+    strata: pd.DataFrame
+    ballots: Ballots
+    margins: Floats
+    trust: Floats | float = 1.0
+    temper: Floats | float = 1.0
+
+    @cached_property
+    def z(self) -> Floats:
+        return np.asarray((self.margins - self.margins.mean()) / (self.margins.std() + 1e-9), np.float32)[
+            :, None
+        ]
+
+    def solve(self, start: Floats, steps: int = MOST_STEPS) -> Latent:
+        """From a first guess at each row's posterior."""
+        ones = np.ones_like(self.z)
+        return self._run(start.astype(np.float32)[:, None], np.zeros((2, 1)), ones, steps, SETTLED)
+
+    def resampled(self, fit: Latent, weights: Floats) -> Latent:
+        """Fitted anew under each column of row weights."""
+        posterior, line = (np.repeat(each, weights.shape[1], axis=1) for each in (fit.posterior, fit.line))
+        return self._run(posterior, line, weights, MOST_STEPS // 5, 10 * SETTLED)
+
+    def _run(self, posterior: Floats, line: Floats, weights: Floats, steps: int, settled: float) -> Latent:
+        totals = self.ballots.counts(weights)
+        for step in range(steps):
+            positives = self.ballots.counts(weights * posterior)
+            negatives = Counts(
+                np.maximum(totals.yes - positives.yes, 0), np.maximum(totals.total - positives.total, 0)
+            )
+            floor, ceiling = self.noise.ends(self.strata, negatives, positives)
+            line = line + self._newton(line, posterior, weights)
+            evidence = self.ballots.evidence(floor, ceiling, self.trust) * np.float32(self.temper)
+            before, posterior = posterior, expit(self._odds(line) + evidence)
+            if step > 2 and np.abs(posterior - before).mean() < settled:
+                break
+        return Latent(floor, ceiling, negatives, positives, posterior, line)
+
+    def _odds(self, line: Floats) -> Floats:
+        return np.asarray(line[0].astype(np.float32) + self.z * line[1].astype(np.float32))
+
+    def _newton(self, line: Floats, posterior: Floats, weights: Floats) -> Floats:
+        """One step for a and b. A faint ridge keeps them finite, and a cap stops an overshoot."""
+        fitted, powers = expit(self._odds(line)), np.hstack([self.z**power for power in range(3)]).T
+        slopes, bends = (
+            powers[:2] @ (weights * (posterior - fitted)),
+            powers @ (weights * fitted * (1 - fitted)),
+        )
+        matrices = bends[[[0, 1], [1, 2]]].transpose(2, 0, 1) + 0.01 * np.eye(2)
+        step = np.linalg.solve(matrices, (slopes - 0.01 * line).T[:, :, None])[:, :, 0].T
+        return np.asarray(step / np.maximum(np.abs(step).max(axis=0) / 2, 1))
+
+    def tempered(self, trust: Floats, temper: Floats) -> "Problem":
+        return replace(self, trust=trust, temper=temper[:, None])

@@ -1,0 +1,59 @@
+"""Each stratum's rates with their intervals, as a table or as a curve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.inference.curves import Columns, as_columns
+from corrpipe.maths.bootstrap import DRAWS, POINT
+from corrpipe.maths.ranks import wilson_lower
+from corrpipe.result import Figure, NoiseBy, Verdict
+from corrpipe.structure.latent import Latent
+
+
+def stratum_rates(ends: Sequence[tuple[Floats, Floats]], fit: Latent) -> Floats:
+    """By rate (ρ₊, ρ₋), by value, low and high, and by stratum. `ends` has each scenario's replicates.
+
+    Pooling steadies a small stratum's replicates, so the interval also holds Wilson's for its own labels.
+    """
+    found = []
+    for side, counts in enumerate((fit.negatives, fit.positives)):
+        replicates = np.array([pair[side] for pair in ends])
+        value, total = replicates[0, POINT], counts.total[POINT]
+        low, high = np.quantile(replicates[:, DRAWS], [0.025, 0.975], axis=1)
+        own = np.clip(
+            counts.yes[POINT] / np.maximum(total, 1e-9) + value - (fit.floor, fit.ceiling)[side][0], 0, 1
+        )
+        is_fixed = ~replicates.any(axis=(0, 1))
+        low = np.minimum.reduce([*low, value, wilson_lower(own, total, 1.96)])
+        high = np.maximum.reduce([*high, value, 1 - wilson_lower(1 - own, total, 1.96)])
+        found.append(np.clip([value, low, np.where(is_fixed, 0, high)], 0, 1))
+    return np.array([1 - found[1][[0, 2, 1]], found[0]])
+
+
+def by_name(strata: pd.DataFrame, sizes: Floats, rates: Floats, source: Verdict) -> tuple[NoiseBy, ...]:
+    """The largest first. Strata that a number makes have no names."""
+    names = strata.select_dtypes(exclude=["float", "bool"])
+    if names.empty or strata.select_dtypes("float").size:
+        return ()
+    return tuple(
+        NoiseBy(
+            ", ".join(map(str, names.iloc[at])),
+            round(sizes[at]),
+            *(Figure(*figure.round(6).tolist(), source=source) for figure in rates[:, :, at]),  # type: ignore[misc]
+        )
+        for at in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    )
+
+
+def along(strata: pd.DataFrame, rates: Floats) -> dict[str, Columns]:
+    """The curve of the rates, where one number makes the strata."""
+    if strata.shape[1] != 1 or strata.dtypes.iloc[0].kind != "f":
+        return {}
+    known = strata.iloc[:, 0].notna().to_numpy()
+    columns = {"at": strata.iloc[:, 0].to_numpy()[known]}
+    for name, figures in zip(("rho_pos", "rho_neg"), rates[:, :, known], strict=True):
+        columns |= dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
+    return {f"noise_by_{strata.columns[0]}": as_columns(columns)}

@@ -1,0 +1,186 @@
+"""One label a row, with a floor and a ceiling that depend on the row's conditions.
+
+The label s is evened to (s − floor)/(ceiling − floor), whose expectation is the true label, and that is then
+scaled into [0, 1]. EM says how the strata differ. How much noise they share is read from the plateaus of the
+evened labels, with all the caution of a plain run.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from corrpipe.contracts import Floats, Ints, Mask, NoiseModel, VaryingNoise
+from corrpipe.inference.assessment import estimate_noise, resample
+from corrpipe.inference.from_labels import Doubts
+from corrpipe.inference.from_structure import Details, StructuredEstimate, evened_labels
+from corrpipe.inference.method import Method
+from corrpipe.inference.scenario import Scenario
+from corrpipe.inference.summary import Summary, summarise
+from corrpipe.maths.bootstrap import POINT
+from corrpipe.maths.tally import Bins
+from corrpipe.rows import Rows
+from corrpipe.structure.channel import Channel, Evened
+from corrpipe.structure.latent import Ballots, Latent, Problem
+from corrpipe.structure.rates import along, by_name, stratum_rates
+from corrpipe.structure.strata import Strata
+
+#: Strata whose ceiling − floor is under this share of the widest are not learned from. They hold next to no
+#: information, and would squeeze the others' evened labels together.
+LEAST_SPAN = 0.2
+#: Under this share, a label stands for less than its row in the figures, and the others make up for it. Less
+#: widens the intervals; more leans on the strata's being alike at one score.
+FULL_SPAN = 0.25
+#: The variance of the truth that a model is taken to leave, beside that of the noise. It caps the weight of a
+#: clean label, at about five times that of one with 20% noise.
+LEFT_VARIANCE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Stratified(Channel):
+    """Before the first `fit`, the labels are taken as they are."""
+
+    noise: VaryingNoise
+    strata: Strata
+    fit: Latent | None = None
+    varies = True
+
+    @classmethod
+    def of(cls, noise: VaryingNoise, table: pd.DataFrame, labels: Floats) -> "Stratified":
+        noise = noise.prepared(table, labels)
+        return cls(noise, Strata.fit(noise.conditions(table, labels)))
+
+    def codes(self, rows: Rows) -> Ints:
+        """A row of no known stratum joins the largest."""
+        codes = self.strata.of(self.noise.conditions(rows.conditions, rows.labels))
+        return np.where(codes < 0, 0 if self.fit is None else self._sizes.argmax(), codes)
+
+    def sizes(self, rows: Rows) -> Floats:
+        return 1.0 * np.bincount(self.codes(rows), minlength=len(self.strata))
+
+    def refitted(self, rows: Rows) -> "Stratified":
+        ballots = Ballots.single(self.codes(rows), rows.labels, len(self.strata))
+        problem, ranks = (
+            Problem(self.noise, self.strata.table, ballots, rows.scores),
+            rows.scores.argsort().argsort(),
+        )
+        start = (rows.labels + (ranks >= (1 - rows.labels.mean()) * len(rows))) / 2
+        fit = problem.solve(np.maximum(start, rows.labels * (self.noise.label_kind != "binary")))
+        return replace(self, fit=replace(fit, posterior=fit.posterior.mean(keepdims=True)))
+
+    def evened(self, rows: Rows) -> Evened:
+        known = ~np.isnan(rows.labels)
+        if self.fit is None:
+            return Evened(np.nan_to_num(rows.labels), 1.0 * known, 1.0 * known)
+        codes, (floor, span), (lowest, width) = self.codes(rows), self._lines, self._scale
+        truth = (np.nan_to_num(rows.labels) - floor[codes]) / span[codes]
+        share = np.minimum(np.abs(span) / np.abs(span).max() / FULL_SPAN, 1)
+        return Evened((truth - lowest) / width, self._masses[codes] * known, share[codes] * known)
+
+    def estimate(
+        self, method: Method, rows: Rows, sizes: Floats, summary: Summary, doubts: Doubts
+    ) -> StructuredEstimate:
+        assert self.fit is not None
+        assert summary.evened is not None
+        common = estimate_noise(method, summary.evened, replace(doubts, limits=self._limits))
+        ends = [self._ends(each) for each in common.scenarios]
+        base_rate, even = resample(method, summary).base_rate, evened_labels(method, summary).base_rate
+        scenarios = [
+            self._overall(method.noise, base_rate, each.at(even), *pair)
+            for each, pair in zip(common.scenarios, ends, strict=True)
+        ]
+        rates = stratum_rates(ends, self.fit)
+        details = Details(
+            _Posterior(self, *(end[POINT] for end in ends[0])),
+            by_name(self.strata.table, sizes, rates, common.verdict),
+            along(self.strata.table, rates),
+            self._auc_within(method, rows),
+        )
+        return StructuredEstimate.of(method, common, scenarios, details)
+
+    @property
+    def _sizes(self) -> Floats:
+        assert self.fit is not None
+        return np.asarray(self.fit.negatives.total[0] + self.fit.positives.total[0])
+
+    @cached_property
+    def _lines(self) -> tuple[Floats, Floats]:
+        assert self.fit is not None
+        span = (self.fit.ceiling - self.fit.floor)[0]
+        return self.fit.floor[0], np.where(np.abs(span) < 1e-3, 1e-3, span)
+
+    @cached_property
+    def _useful(self) -> tuple[Floats, Floats]:
+        """By useful stratum, the lower and the higher of the two values that an unscaled label can have."""
+        floor, span = (each[self._is_useful] for each in self._lines)
+        values = np.array([-floor, 1 - floor]) / span
+        return values.min(axis=0), values.max(axis=0)
+
+    @property
+    def _is_useful(self) -> Mask:
+        return np.asarray(np.abs(self._lines[1]) >= LEAST_SPAN * np.abs(self._lines[1]).max())
+
+    @property
+    def _scale(self) -> tuple[float, float]:
+        return float(self._useful[0].min()), float(self._useful[1].max() - self._useful[0].min())
+
+    @property
+    def _limits(self) -> dict[str, float]:
+        """The noise is least when the cleanest stratum has none."""
+        (lowest, width), (low, high) = self._scale, self._useful
+        return {"floor": 1 - float(low.max() - lowest) / width, "ceiling": float(high.min() - lowest) / width}
+
+    @cached_property
+    def _masses(self) -> Floats:
+        """As many plain labels, at the evened ends, as would have the same variance."""
+        assert self.fit is not None
+        (floor, span), (lowest, width), prior = self._lines, self._scale, float(self.fit.posterior.item())
+
+        def variance(floor: Floats | float, span: Floats | float) -> Floats:
+            noise = (1 - prior) * floor * (1 - floor) + prior * (floor + span) * (1 - floor - span)
+            return np.asarray(noise / span**2 + 4 * LEFT_VARIANCE * prior * (1 - prior))
+
+        masses = variance(-lowest / width, 1 / width) / variance(floor, span)
+        return np.asarray(masses * np.where(self._is_useful, 1, 1e-3))
+
+    def _ends(self, scenario: Scenario) -> tuple[Floats, Floats]:
+        """Each stratum's floor and ceiling, by replicate, if the evened labels have this scenario's."""
+        (floor, span), (lowest, width) = self._lines, self._scale
+        low, high = (np.clip(floor + np.outer(lowest + width * end, span), 0, 1) for end in scenario.ends)
+        return low, high
+
+    def _overall(
+        self, noise: NoiseModel, base_rate: Floats, even: Scenario, floors: Floats, ceilings: Floats
+    ) -> Scenario:
+        """The given labels' mean ends, moved until they agree with the prior that the evened labels show."""
+        assert self.fit is not None
+        assert even.prior is not None
+        floor, ceiling = (
+            ends @ counts.total[0] / (counts.total.sum() + 1e-9)
+            for ends, counts in ((floors, self.fit.negatives), (ceilings, self.fit.positives))
+        )
+        gap = base_rate - (1 - even.prior) * floor - even.prior * ceiling
+        moves = (gap, gap) if noise.traits.wrong_positives else (0, gap / even.prior)
+        return Scenario.solve(noise, base_rate, floor + moves[0], ceiling + moves[1])
+
+    def _auc_within(self, method: Method, rows: Rows) -> Floats:
+        """The AUC of the labels by their ranks within a stratum, which is linear in the true AUC there."""
+        groups = pd.Series(rows.scores).groupby(self.codes(rows))
+        ranks = np.asarray((groups.rank() - 0.5) / groups.transform("size"))
+        return resample(
+            method, summarise(ranks, rows.labels, 1 - rows.labels, rows.blocks, None, Bins.fit(ranks))
+        ).auc
+
+
+@dataclass(frozen=True)
+class _Posterior:
+    channel: Stratified
+    floor: Floats
+    ceiling: Floats
+
+    def __call__(self, rows: Rows, chances: Floats) -> Floats:
+        ballots = Ballots.single(self.channel.codes(rows), rows.labels, len(self.floor))
+        posterior = expit(logit(chances) + ballots.evidence(self.floor[None], self.ceiling[None])[:, 0])
+        return np.where((rows.labels == 1) & (self.channel.noise.label_kind != "binary"), 1.0, posterior)

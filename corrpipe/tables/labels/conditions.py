@@ -1,0 +1,36 @@
+"""The columns that a noise model names, read as the kinds that it asks for."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from corrpipe.contracts.varying import ColumnKind
+from corrpipe.errors import InputError
+from corrpipe.tables.values.cells import to_text
+from corrpipe.tables.values.parsing import read_values
+from corrpipe.tables.values.spelling import Origin
+
+DAY = 86_400
+#: For each of a noise model's names: the table's own name for that column, and its kind.
+NoiseColumns = Mapping[str, tuple[str, ColumnKind]]
+
+
+def read_conditions(frame: pd.DataFrame, columns: NoiseColumns) -> pd.DataFrame | None:
+    """Under the noise model's names. A column that held-out rows lack is blank."""
+    if not columns:
+        return None
+    read = pd.DataFrame(index=frame.index)
+    for name, (column, kind) in columns.items():
+        cells = frame[column] if column in frame else pd.Series(None, frame.index, object)
+        if kind == "category":
+            read[name] = to_text(cells).fill_null("(blank)").to_pandas().array
+            continue
+        found = read_values(cells, kind, Origin.of(frame).spelling_of(column), column)
+        if found.stray.any():
+            row = int(found.stray.argmax())
+            problem = (
+                f"Column {column!r} has {cells.iloc[row]!r} in row {frame.index[row]}, which is no {kind}"
+            )
+            raise InputError(f"{problem}. Correct it.", "noise")
+        read[name] = found.values / DAY if kind == "date" else found.values.astype(float)
+    return read
