@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def with_votes(settings: Settings, source: Source, test: Source | None) -> tuple
             ", ".join(data.labels),
         )
     votes, labels = cast.read(int(bounds[-1]), name, data.positive, data.abstain)
-    majority = np.array([*labels.spelling, None], dtype=object)[
+    majority = np.array([*map(_whole, labels.spelling), None], dtype=object)[
         np.nan_to_num(labels.values, nan=2).astype(int)
     ]
     for at, (frame, part) in enumerate(zip(frames, map(slice, bounds, bounds[1:]), strict=True)):
@@ -47,6 +48,11 @@ def with_votes(settings: Settings, source: Source, test: Source | None) -> tuple
         told = [*sources[at].notices, *([] if at else [*notices, *labels.notices])]
         sources[at] = replace(sources[at], frame=voted, label=MAJORITY, votes=votes[part], notices=told)
     return sources[0], test and sources[1]
+
+
+def _whole(value: Any) -> Any:
+    """A column with blanks holds its 1 as 1.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def vote_columns(patterns: list[str], columns: list[str], table: str, key: str) -> list[str]:

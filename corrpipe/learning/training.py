@@ -21,8 +21,8 @@ from corrpipe.tables.text.copies import overlap_notices, text_units
 from corrpipe.tables.text.embedding import ALONE, Effort
 from corrpipe.threads import bounded
 
-#: Each pass costs a whole fit. The second learns from evened labels, and a third would only refine them.
-MOST_PASSES = 2
+#: Each pass costs a whole fit. The third is for a model that learned some of the noise in the first.
+MOST_PASSES = 3
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ def _along(axes: Axes, result: Json, name: str) -> None:
         lines.append(
             ("Of true negatives", ACCENT, *(curve[f"rho_neg{end}"] for end in ("", "_low", "_high")))
         )
-    for label, colour, value, *band in lines:
-        axes.fill_between(curve["at"], *band, color=colour, alpha=0.15, linewidth=0)
+    for label, colour, value, one, other in lines:
+        axes.fill_between(curve["at"], one, other, color=colour, alpha=0.15, linewidth=0)
         axes.plot(
             curve["at"], value, "--" if wording.is_uncertain(result) else "-", color=colour, label=label
         )

@@ -23,7 +23,7 @@ LEAST_PAIR_CORRELATION, FEWEST_SHARED = 0.1, 30
 #: The products of votes that pairs are judged on. It bounds the time and the memory.
 MOST_PRODUCTS = 5_000_000
 #: By how much a pair's correlation must pass the usual one for the two to count as akin.
-KINSHIP = 0.2
+KINSHIP = 0.3
 
 
 def erring_together(problem: Problem, fit: Latent, names: Sequence[str]) -> str | None:
@@ -59,7 +59,7 @@ def erring_together(problem: Problem, fit: Latent, names: Sequence[str]) -> str 
 
 
 def trust(problem: Problem, shares: Floats) -> Floats:
-    """What each labeller's vote is worth, less for one that has near-twins.
+    """What each labeller's vote is worth beside the mean one: less for one that has near-twins.
 
     EM would take a clique for the truth, so this goes by the share of the votes instead.
     """
@@ -77,11 +77,9 @@ def trust(problem: Problem, shares: Floats) -> Floats:
     sizes = np.maximum(shared.diagonal(), 1)
     spread = np.sqrt(products.diagonal() / sizes) + EDGE
     correlation = np.minimum(total / rows / spread[one] / spread[two], 1)
-    kinship = np.where(
-        correlation > np.median(correlation).clip(max=0) + KINSHIP + 2 / np.sqrt(rows), correlation, 0
-    )
-    twins = sum(np.bincount(each, kinship.clip(0) * rows / sizes[each], len(sizes)) for each in (one, two))
-    return np.asarray(1 / (1 + twins))
+    kinship = (correlation - np.median(correlation) - KINSHIP - 2 / np.sqrt(rows)) / (1 - KINSHIP) * 2
+    twins = sum(np.bincount(each, kinship.clip(0, 1) * rows / sizes[each], len(sizes)) for each in (one, two))
+    return np.asarray(1 / (1 + twins) / np.average(1 / (1 + twins), weights=sizes))
 
 
 def _residuals(problem: Problem, fit: Latent) -> Iterator[tuple[Floats, Any]]:

@@ -24,6 +24,8 @@ MOST_WITH_RULES = 200
 #: Where labellers err together, n votes count as n / (1 + (n − 1)·this). EM hides most of their correlation,
 #: so it is not estimated. More wastes good votes, and less follows a clique: see the `labellers` benchmark.
 CORRELATION = 0.15
+#: Their rates are then also drawn this far toward those against the share of votes, so that EM cannot drift.
+PULL = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,8 @@ class Crowd(Channel):
         )
         fit = problem.solve(share)
         if doubt := agreement.erring_together(problem, fit, self.names):
-            problem = problem.tempered(agreement.trust(problem, share), _temper(rows.votes))
+            trust, temper = agreement.trust(problem, share), _temper(rows.votes)[:, None]
+            problem = replace(problem, trust=trust, temper=temper, anchor=share[:, None], pull=PULL)
             fit = problem.solve(share)
         return replace(self, problem=problem, fit=fit, doubt=doubt)
 

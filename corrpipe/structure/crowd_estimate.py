@@ -22,6 +22,8 @@ from corrpipe.tables.names import listed
 #: Three views of a row fix the rates, and it takes a fourth to test that they are independent. The features
 #: are a view from this AUC against the majority. This many rows must have four.
 VIEWS, FEATURE_VIEW, FEWEST_VIEWED = 4, 0.75, 100
+#: A vote is a view from this ceiling − floor. A guess tests nothing.
+LEAST_VIEW = 0.15
 #: Rows times replicates. A larger table repeats its first draws, whose luck is then far below SLACK.
 MOST_CELLS, FEWEST_DRAWS = 1_500_000, 16
 #: The share of rows by which the intervals allow the posteriors to lean either way, for the pooling's bias.
@@ -52,7 +54,7 @@ def estimate_from_votes(
     posterior: RowPosterior,
 ) -> StructuredEstimate:
     assert summary.evened is not None
-    reasons, plateaus = _objections(method, summary, doubts, problem)
+    reasons, plateaus = _objections(method, summary, doubts, problem, fit)
     verdict: Verdict = "uncertain" if reasons else "estimated"
 
     draws = int(np.clip(MOST_CELLS // len(rows), FEWEST_DRAWS, len(method.weights)))
@@ -93,12 +95,13 @@ def estimate_from_votes(
 
 
 def _objections(
-    method: Method, summary: Summary, doubts: Doubts, problem: Problem
+    method: Method, summary: Summary, doubts: Doubts, problem: Problem, fit: Latent
 ) -> tuple[list[str], list[Scenario]]:
     """Why the rates cannot be trusted; and, where they rest on the features, all that the plateaus allow."""
     assert summary.evened is not None
     reasons = [*doubts.about_scores, *doubts.about_estimates, *[RULES] * bool(problem.strata["rule"].any())]
-    views = problem.ballots.cast.getnnz(axis=1) + ((summary.labels.auc or 0) >= FEATURE_VIEW)
+    useful = np.abs(fit.ceiling - fit.floor)[0] >= LEAST_VIEW
+    views = problem.ballots.cast @ useful + ((summary.labels.auc or 0) >= FEATURE_VIEW)
     if reasons or np.count_nonzero(views >= VIEWS) >= min(FEWEST_VIEWED, len(views) / 2):
         return reasons, []
     from_plateaus = estimate_noise(method, summary.evened, doubts)

@@ -3,7 +3,7 @@
 A row's posterior is q = sigmoid(a + b·z + Σ log L₁/L₀), over its labels, where z is its standardised margin.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -65,7 +65,10 @@ class Latent:
 
 @dataclass(frozen=True)
 class Problem:
-    """A stratum's labels count `trust` times, and all the labels of a row `temper` times."""
+    """A stratum's labels count `trust` times, and all the labels of a row `temper` times.
+
+    With `pull`, the labels are counted by a truth that lies this share of the way to the `anchor`.
+    """
 
     noise: VaryingNoise
     strata: pd.DataFrame
@@ -73,6 +76,8 @@ class Problem:
     margins: Floats
     trust: Floats | float = 1.0
     temper: Floats | float = 1.0
+    anchor: Floats | float = 0.0
+    pull: float = 0.0
 
     @cached_property
     def z(self) -> Floats:
@@ -93,12 +98,13 @@ class Problem:
     def _run(self, posterior: Floats, line: Floats, weights: Floats, steps: int, settled: float) -> Latent:
         totals = self.ballots.counts(weights)
         for step in range(steps):
-            positives = self.ballots.counts(weights * posterior)
+            truth = (1 - self.pull) * posterior + np.float32(self.pull * self.anchor)
+            positives = self.ballots.counts(weights * truth)
             negatives = Counts(
                 np.maximum(totals.yes - positives.yes, 0), np.maximum(totals.total - positives.total, 0)
             )
             floor, ceiling = self.noise.ends(self.strata, negatives, positives)
-            line = line + self._newton(line, posterior, weights)
+            line = line + self._newton(line, truth, weights)
             evidence = self.ballots.evidence(floor, ceiling, self.trust) * np.float32(self.temper)
             before, posterior = posterior, expit(self._odds(line) + evidence)
             if step > 2 and np.abs(posterior - before).mean() < settled:
@@ -118,6 +124,3 @@ class Problem:
         matrices = bends[[[0, 1], [1, 2]]].transpose(2, 0, 1) + 0.01 * np.eye(2)
         step = np.linalg.solve(matrices, (slopes - 0.01 * line).T[:, :, None])[:, :, 0].T
         return np.asarray(step / np.maximum(np.abs(step).max(axis=0) / 2, 1))
-
-    def tempered(self, trust: Floats, temper: Floats) -> "Problem":
-        return replace(self, trust=trust, temper=temper[:, None])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import uniform_filter1d
 
 from corrpipe.contracts import Floats
 from corrpipe.inference.curves import Columns, as_columns
@@ -12,11 +13,17 @@ from corrpipe.maths.ranks import wilson_lower
 from corrpipe.result import Figure, NoiseBy, Verdict
 from corrpipe.structure.latent import Latent
 
+#: More than 1.96, since the labels' true classes are inferred. The `sources` benchmark shows the coverage.
+OWN_Z = 2.3
+#: The strata that a point of a curve is taken to rest on. It moves only the band of a picture.
+NEIGHBOURS = 9
 
-def stratum_rates(ends: Sequence[tuple[Floats, Floats]], fit: Latent) -> Floats:
+
+def stratum_rates(ends: Sequence[tuple[Floats, Floats]], fit: Latent, smooth: bool = False) -> Floats:
     """By rate (ρ₊, ρ₋), by value, low and high, and by stratum. `ends` has each scenario's replicates.
 
-    Pooling steadies a small stratum's replicates, so the interval also holds Wilson's for its own labels.
+    Pooling steadies a small stratum's replicates, so the interval also holds Wilson's for its own labels. On a
+    curve, those of its neighbours count too.
     """
     found = []
     for side, counts in enumerate((fit.negatives, fit.positives)):
@@ -26,9 +33,11 @@ def stratum_rates(ends: Sequence[tuple[Floats, Floats]], fit: Latent) -> Floats:
         own = np.clip(
             counts.yes[POINT] / np.maximum(total, 1e-9) + value - (fit.floor, fit.ceiling)[side][0], 0, 1
         )
+        if smooth:
+            own, total = value, uniform_filter1d(total, NEIGHBOURS, mode="constant") * NEIGHBOURS
         is_fixed = ~replicates.any(axis=(0, 1))
-        low = np.minimum.reduce([*low, value, wilson_lower(own, total, 1.96)])
-        high = np.maximum.reduce([*high, value, 1 - wilson_lower(1 - own, total, 1.96)])
+        low = np.minimum.reduce([*low, value, wilson_lower(own, total, OWN_Z)])
+        high = np.maximum.reduce([*high, value, 1 - wilson_lower(1 - own, total, OWN_Z)])
         found.append(np.clip([value, low, np.where(is_fixed, 0, high)], 0, 1))
     return np.array([1 - found[1][[0, 2, 1]], found[0]])
 
@@ -48,9 +57,13 @@ def by_name(strata: pd.DataFrame, sizes: Floats, rates: Floats, source: Verdict)
     )
 
 
+def is_curve(strata: pd.DataFrame) -> bool:
+    return bool(strata.shape[1] == 1 and strata.dtypes.iloc[0].kind == "f")
+
+
 def along(strata: pd.DataFrame, rates: Floats) -> dict[str, Columns]:
     """The curve of the rates, where one number makes the strata."""
-    if strata.shape[1] != 1 or strata.dtypes.iloc[0].kind != "f":
+    if not is_curve(strata):
         return {}
     known = strata.iloc[:, 0].notna().to_numpy()
     columns = {"at": strata.iloc[:, 0].to_numpy()[known]}

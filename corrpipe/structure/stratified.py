@@ -24,7 +24,7 @@ from corrpipe.maths.tally import Bins
 from corrpipe.rows import Rows
 from corrpipe.structure.channel import Channel, Evened
 from corrpipe.structure.latent import Ballots, Latent, Problem
-from corrpipe.structure.rates import along, by_name, stratum_rates
+from corrpipe.structure.rates import along, by_name, is_curve, stratum_rates
 from corrpipe.structure.strata import Strata
 
 #: Strata whose ceiling − floor is under this share of the widest are not learned from. They hold next to no
@@ -91,7 +91,7 @@ class Stratified(Channel):
             self._overall(method.noise, base_rate, each.at(even), *pair)
             for each, pair in zip(common.scenarios, ends, strict=True)
         ]
-        rates = stratum_rates(ends, self.fit)
+        rates = stratum_rates(ends, self.fit, is_curve(self.strata.table))
         details = Details(
             _Posterior(self, *(end[POINT] for end in ends[0])),
             by_name(self.strata.table, sizes, rates, common.verdict),

@@ -63,8 +63,8 @@ def _basis(yardstick: Yardstick, seeds: int) -> str:
         )
     if yardstick.is_observed:
         return (
-            f"Ranked by observed AUC among rows with the same noise{averaged}. Across such strata, a model would "
-            "gain by learning the noise."
+            f"Ranked by observed AUC among rows with the same noise{averaged}. Across such strata, a model "
+            "would gain by learning the noise."
         )
     return f"Ranked by {yardstick.name}, as the checked rows measure it{averaged}."
 

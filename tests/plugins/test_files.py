@@ -25,13 +25,14 @@ def files(repo):
         (check_measure, "lee_liu"),
         (check_estimator, "roc_slope"),
         (check_noise_model, SAMPLES),
+        (check_noise_model, {"name": "linear", "column": "hour"}),
     ],
 )
 def test_it_conforms(files, check, spec):
     check(spec, plugins=files)
 
 
-@pytest.mark.parametrize("name", ["mcc", "lee_liu", "roc_slope", "two_unlabelled"])
+@pytest.mark.parametrize("name", ["mcc", "lee_liu", "roc_slope", "two_unlabelled", "linear_noise"])
 def test_a_useful_plugin_takes_under_40_lines(repo, name):
     assert len((repo / "plugins" / f"{name}.py").read_text().splitlines()) < 40
 

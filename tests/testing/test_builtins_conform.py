@@ -20,6 +20,8 @@ WITH_OPTIONS = [
     ("noise", {"name": "pu_case_control", "prior": 0.3}),
     ("noise", {"name": "mc", "alpha": 0.1, "prior": 0.3}),
     ("noise", {"name": "pconf", "prior": 0.3}),
+    ("noise", {"name": "ccn", "by": "site"}),
+    ("noise", {"name": "pu_delayed", "start": "opened", "reported": "closed"}),
     ("backend", {"name": "logistic", "features": "rbf"}),
     ("estimator", {"name": "quantile", "q": 1}),
     ("measure", {"name": "cost", "false_negative": 5}),

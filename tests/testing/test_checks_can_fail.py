@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from corrpipe.builtin.pooled import BySource, pooled
 from corrpipe.contracts import Backend, CrossFit, Estimator, Measure, NoiseModel, Scorer
 from corrpipe.maths.mixture import mixture_from_range
 from corrpipe.testing import check_backend, check_estimator, check_measure, check_noise_model
@@ -176,3 +177,20 @@ def test_a_faulty_backend_fails(changes, law):
 def test_a_backend_that_trains_on_held_out_rows_fails():
     with pytest.raises(AssertionError, match="held-out rows were trained on"):
         check_backend(variant(Linear, cross_fit=cross_fit_on_all_rows), saves=False)
+
+
+@pytest.mark.parametrize(
+    ("members", "law"),
+    [
+        ({"ends": lambda self, strata, no, yes: (pooled(yes), pooled(no))}, "must fit the counts"),
+        (
+            {"ends": lambda self, strata, no, yes: (pooled(no), pooled(yes) * 0 + pooled(yes)[0])},
+            "each replicate",
+        ),
+        ({"ends": lambda self, strata, no, yes: (0.1, 0.7)}, "returned shape"),
+        ({"conditions": lambda self, table, labels: table.assign(size=len(table))}, "each row alone"),
+    ],
+)
+def test_a_wrong_varying_noise_model_fails(members, law):
+    with pytest.raises(AssertionError, match=law):
+        check_noise_model(type("Wrong", (BySource,), members)("site", "binary"))
