@@ -9,6 +9,7 @@ from corrpipe.errors import Notice
 from corrpipe.inference.assessment import estimate_noise, resample
 from corrpipe.inference.from_labels import Doubts
 from corrpipe.inference.from_structure import Details, RowPosterior, StructuredEstimate, known_ends, mean_ends
+from corrpipe.inference.messages import CIRCULAR
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Summary
@@ -99,7 +100,9 @@ def _objections(
 ) -> tuple[list[str], list[Scenario]]:
     """Why the rates cannot be trusted; and, where they rest on the features, all that the plateaus allow."""
     assert summary.evened is not None
-    reasons = [*doubts.about_scores, *doubts.about_estimates, *[RULES] * bool(problem.strata["rule"].any())]
+    # A caller's scores cannot show the noise by themselves, but votes can.
+    others = [reason for reason in doubts.about_estimates if reason != CIRCULAR]
+    reasons = [*doubts.about_scores, *others, *[RULES] * bool(problem.strata["rule"].any())]
     useful = np.abs(fit.ceiling - fit.floor)[0] >= LEAST_VIEW
     views = problem.ballots.cast @ useful + ((summary.labels.auc or 0) >= FEATURE_VIEW)
     if reasons or np.count_nonzero(views >= VIEWS) >= min(FEWEST_VIEWED, len(views) / 2):

@@ -22,8 +22,8 @@ NEIGHBOURS = 9
 def stratum_rates(ends: Sequence[tuple[Floats, Floats]], fit: Latent, smooth: bool = False) -> Floats:
     """By rate (ρ₊, ρ₋), by value, low and high, and by stratum. `ends` has each scenario's replicates.
 
-    Pooling steadies a small stratum's replicates, so the interval also holds Wilson's for its own labels. On a
-    curve, those of its neighbours count too.
+    Pooling steadies a small stratum's replicates, so the interval also holds Wilson's for its own labels.
+    On a curve, those of its neighbours count too.
     """
     found = []
     for side, counts in enumerate((fit.negatives, fit.positives)):

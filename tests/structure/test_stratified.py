@@ -24,7 +24,7 @@ def sourced(luck, table):
     return X.assign(source=source), flipped(luck, truth, *np.array([RATES[each] for each in source]).T), truth
 
 
-@pytest.mark.parametrize("backend", ["logistic", "lightgbm"])
+@pytest.mark.parametrize("backend", ["logistic", "auto"])
 def test_each_sources_rates_are_found_and_the_column_is_not_needed_later(sourced, backend):
     model = fit({"name": "ccn", "by": "source"}, *sourced, backend)
     result = model.result_
