@@ -11,6 +11,8 @@ from corrpipe.tables.labels.votes import Votes
 
 #: A field that is always there by the time that it is used.
 _LATER: Any = None
+#: The rows on each side of one half that give every fold some of both labels.
+FEWEST_ROUNDED = 20
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,11 @@ class Rows:
         """The same by the truth. A row with no truth has no mass."""
         return None if self.truth is None else (np.nan_to_num(self.truth), np.nan_to_num(1 - self.truth))
 
-    def rounded(self) -> "Rows":
-        """With labels that are probabilities as the `chances`, and the nearer class as the label."""
-        return replace(self, labels=np.floor(self.labels + 0.5), chances=self.labels)
+    def rounded(self, cut: float) -> "Rows":
+        """With labels that are probabilities as the `chances`, and a label that is positive from `cut`."""
+        return replace(
+            self, labels=np.where(np.isnan(self.labels), np.nan, self.labels >= cut), chances=self.labels
+        )
 
     def corrected(self) -> "Rows":
         """With the labels to train on: checks correct them, but a random sample only judges the model."""
@@ -115,6 +119,13 @@ class Rows:
 
     def __add__(self, other: "Rows") -> "Rows":
         return Rows(**{name: _join(each, getattr(other, name)) for name, each in vars(self).items()})
+
+
+def rounding_cut(chances: Floats) -> float:
+    """One half; or, if a class is too rare to reach it, where the labels get the right share of positives."""
+    if min(np.count_nonzero(chances >= 0.5), np.count_nonzero(chances < 0.5)) >= FEWEST_ROUNDED:
+        return 0.5
+    return float(np.quantile(chances, 1 - chances.mean(), method="higher"))
 
 
 def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

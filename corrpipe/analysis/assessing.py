@@ -65,10 +65,14 @@ def _sharpest(judged: Sequence[Scored], method: Method) -> Scored:
 
 
 def result_of(assessment: Assessment, scored: Scored) -> Result:
-    """Where the noise model reads a date, with the cases of each period."""
+    """Where positives are reported and the noise model reads a date, with the cases of each period."""
     result, varying = assessment.result(), assessment.method.varying
     dates = [name for name, kind in varying.columns.items() if kind == "date"] if varying else []
-    if not dates or (prior := result.noise["prior"]) is None:
+    if (
+        not dates
+        or assessment.method.noise.traits.wrong_positives
+        or (prior := result.noise["prior"]) is None
+    ):
         return result
     daily = scored.total(
         partial(daily_sums, dates[0], assessment.truth), partial(pd.DataFrame.add, fill_value=0)

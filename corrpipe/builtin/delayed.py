@@ -36,6 +36,9 @@ class Delayed(VaryingNoise):
             None if as_of is None else _days(as_of),
         )
         self.columns = dict.fromkeys(filter(None, (self.start, reported)), "date")
+        self.assumption = "Cases are taken to have been reported in the same way at all times." + (
+            "" if reported else " With no report dates, fewer labels among young clear cases count as delay."
+        )
         self.delays: Floats = np.zeros(1)
         self.shares: Floats = np.ones(2)
 

@@ -40,6 +40,8 @@ class VaryingNoise(ABC):
     label_kind: LabelKind = "binary"
     #: The columns that it needs, which are then no features. A date arrives as days since 1970.
     columns: Mapping[str, ColumnKind] = {}
+    #: What it takes for granted, as a sentence for the result's reasons.
+    assumption: str = ""
 
     def prepared(self, table: "pd.DataFrame", labels: Floats) -> "VaryingNoise":
         """This model, with whatever it learns from its columns and the labels alone."""

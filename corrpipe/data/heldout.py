@@ -62,13 +62,19 @@ def held_out(
     """The test rows that have a label or a truth: those picked from the source, or those of a test file."""
     if picked is None:
         return None, []
-    frame, notices, votes = picked, [], source.votes
+    frame: pd.DataFrame = picked
+    notices, votes = list[Notice](), source.votes
     if isinstance(picked, Source):
         with blaming("data.test"):
             found = shared_columns(picked.name, picked.frame.columns, source.frame.columns, roles)
         frame = picked.frame[list(found.values())].set_axis(list(found), axis="columns")
         notices, votes = list(picked.notices), picked.votes
     rows = given_test_labels(frame, train, roles, config, reading)
+    absent = [column for column, _ in roles.noise.values() if column not in frame]
+    if absent and not np.isnan(rows.labels).all():
+        raise InputError(
+            f"data.test has labels, but lacks {listed(absent)}, which their noise needs.", "data.test"
+        )
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)

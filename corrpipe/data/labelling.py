@@ -120,4 +120,4 @@ def rows_of(
     features = [name for name in roles.features if name in frame]
     rows = Rows(frame[features] if features else None, labels, truth=truth, groups=groups)
     rows = replace(rows, conditions=read_conditions(frame, roles.noise), votes=votes and votes[frame.index])
-    return rows.rounded() if reading.label_kind == "probability" else rows
+    return rows.rounded(roles.cut) if reading.label_kind == "probability" else rows

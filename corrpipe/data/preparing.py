@@ -17,7 +17,7 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.review.files import open_sheet
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets, sheet_name
-from corrpipe.rows import Rows
+from corrpipe.rows import Rows, rounding_cut
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import Settings
@@ -65,6 +65,8 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
     roles = roles.grouped_by_id(train_rows)
     labelled = given_labels(train_rows, roles, config, reading)
+    if reading.label_kind == "probability":
+        roles = replace(roles, cut=rounding_cut(labelled.labels))
     unlabelled = train_rows[:0] if roles.scores else train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)

@@ -33,6 +33,8 @@ class Roles:
     noise: NoiseColumns
     others: tuple[str, ...]
     notices: tuple[Notice, ...]
+    #: Where a label that is a probability counts as positive from.
+    cut: float = 0.5
 
     def grouped_by_id(self, frame: pd.DataFrame) -> "Roles":
         """Where ids repeat among these rows, the rows of one id are a group, unless data.group is given."""

@@ -16,7 +16,7 @@ from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.recipe import Recipe
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets
-from corrpipe.rows import Rows
+from corrpipe.rows import Rows, rounding_cut
 from corrpipe.tables.labels.column import Labels, read_labels, read_truth
 from corrpipe.tables.labels.conditions import NoiseColumns, read_conditions
 from corrpipe.tables.labels.votes import Cast, Votes
@@ -71,7 +71,7 @@ def read_inputs(
         if truth is None
         else read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)[rows],
     )
-    data = data.rounded() if recipe.label_kind == "probability" else data
+    data = data.rounded(rounding_cut(data.labels)) if recipe.label_kind == "probability" else data
     if verified is None:
         return Inputs(data, identity, read, read.notices, unlabelled)
     checks = read_sheets(_sheets(verified, positive, read, rows, verified_at_random), identity)

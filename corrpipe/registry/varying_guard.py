@@ -38,6 +38,7 @@ class GuardedVaryingNoise(Guard[VaryingNoise], VaryingNoise):
     def __init__(self, inner: VaryingNoise, label: str) -> None:
         super().__init__(inner, label)
         self.label_kind, self.columns = inner.label_kind, inner.columns
+        self.assumption = str(inner.assumption)
         if self.label_kind not in _KINDS:
             raise self._fault("label_kind", f"must be one of {', '.join(_KINDS)}")
         if not (isinstance(self.columns, dict) and set(self.columns.values()) <= set(get_args(ColumnKind))):

@@ -80,6 +80,7 @@ def copy_out(folder: Path, out: Path) -> None:
     if (folder / MODEL).is_dir():
         with atomic_folder(out / MODEL) as temporary:
             shutil.copytree(folder / MODEL, temporary, dirs_exist_ok=True)
+    (out / INFERRED).unlink(missing_ok=True)  # An older run's would pass for that of a run that has none.
     for name in (RESULT, SUSPECTS, INFERRED, REPORT):
         if (folder / name).is_file():
             with atomic_path(out / name) as temporary:

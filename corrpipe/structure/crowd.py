@@ -15,7 +15,7 @@ from corrpipe.inference.summary import Summary
 from corrpipe.rows import Rows
 from corrpipe.structure import agreement
 from corrpipe.structure.channel import Channel, Evened
-from corrpipe.structure.crowd_estimate import estimate_from_votes
+from corrpipe.structure.crowd_estimate import Tallied, estimate_from_votes
 from corrpipe.structure.latent import Ballots, Latent, Problem
 from corrpipe.tables.labels.votes import Votes
 
@@ -26,6 +26,8 @@ MOST_WITH_RULES = 200
 CORRELATION = 0.15
 #: Their rates are then also drawn this far toward those against the share of votes, so that EM cannot drift.
 PULL = 0.2
+#: The correlation with the votes from which the features count. Below it EM drifts on one vote a row.
+LEAST_TELLING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Crowd(Channel):
             Problem(self.noise, strata, self._ballots(rows), rows.scores),
             vote_shares(rows.votes),
         )
+        if problem.ballots.cast.nnz < 2 * len(rows) and not _tell(problem.z[:, 0], share):
+            problem = replace(problem, anchor=share[:, None], pull=1.0)  # Nothing shows the rates.
         fit = problem.solve(share)
         if doubt := agreement.erring_together(problem, fit, self.names):
             trust, temper = agreement.trust(problem, share), _temper(rows.votes)[:, None]
@@ -66,6 +70,10 @@ class Crowd(Channel):
         assert self.fit is not None
         known = 1.0 * ~np.isnan(rows.labels)
         return Evened(self.posterior(rows, self.fit.posterior.mean()), known, known)
+
+    def sizes(self, rows: Rows) -> Floats:
+        assert rows.votes is not None
+        return np.asarray(rows.votes.matrix.getnnz(axis=0), dtype=float)
 
     def posterior(self, rows: Rows, chances: Floats) -> Floats:
         assert self.problem is not None
@@ -83,8 +91,8 @@ class Crowd(Channel):
         assert self.fit is not None
         assert rows.votes is not None
         doubts = replace(doubts, about_estimates=[*filter(None, [self.doubt]), *doubts.about_estimates])
-        known = self.problem, self.fit, self.evened(rows).target, vote_shares(rows.votes), self.posterior
-        return estimate_from_votes(method, rows, summary, doubts, *known)
+        read = Tallied(self.problem, self.fit, self.evened(rows).target, vote_shares(rows.votes), sizes)
+        return estimate_from_votes(method, rows, summary, doubts, read, self.posterior)
 
     def _ballots(self, rows: Rows) -> Ballots:
         """A rule's silence is its other answer."""
@@ -100,14 +108,25 @@ def vote_shares(votes: Votes) -> Floats:
     return np.asarray(0.5 + np.asarray(votes.matrix.sum(axis=1)).ravel() / votes.matrix.getnnz(axis=1) / 2)
 
 
+def _tell(margins: Floats, shares: Floats) -> bool:
+    """Whether standardised margins say enough of the votes to stand in for a second one."""
+    return bool(margins @ shares > LEAST_TELLING * len(shares) * shares.std())
+
+
 def _temper(votes: Votes) -> Floats:
     return np.asarray(1 / (1 + CORRELATION * np.maximum(votes.matrix.getnnz(axis=1) - 1, 0)))
 
 
 def _one_way(votes: Votes) -> Floats:
-    """A labeller with one answer is a rule if most are like it, or if chance cannot explain it."""
+    """A labeller with one answer is a rule if most are like it, or if the rows that it votes on lean its way.
+
+    A worker who always says no, or who met no positive, is given rows at random.
+    """
     yes, no = (np.asarray(each.sum(axis=0)).ravel() for each in (votes.matrix > 0, votes.matrix < 0))
-    ways, share = np.sign(yes) - np.sign(no), yes.sum() / (yes + no).sum()
-    is_unlikely: Mask = yes * np.log(share + 1e-9) + no * np.log(1 - share + 1e-9) < np.log(1e-9)
-    are_usual = np.average(ways != 0, weights=yes + no) > 0.5 and (yes + no).mean() >= 20
-    return np.asarray(ways * (is_unlikely | are_usual) * (len(ways) <= MOST_WITH_RULES), dtype=float)
+    ways, sizes, cast = np.sign(yes) - np.sign(no), yes + no, abs(votes.matrix)
+    share, leads = yes.sum() / sizes.sum(), np.asarray(votes.matrix.sum(axis=1)).ravel()
+    by_chance = share**sizes + (1 - share) ** sizes
+    are_usual = np.average((ways != 0) - by_chance, weights=sizes) > 0.4
+    others = (cast.T @ leads - (yes - no)) / np.maximum(cast.T @ cast.getnnz(axis=1) - sizes, 1)
+    leans: Mask = (ways * (others - (2 * share - 1)) * np.sqrt(sizes) > 4) & (by_chance < 1e-6)
+    return np.asarray(ways * (leans | are_usual) * (len(ways) <= MOST_WITH_RULES), dtype=float)

@@ -1,6 +1,7 @@
 """The noise as the labellers' agreement shows it, with EM run anew in each replicate of the bootstrap."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,25 +37,32 @@ NEAR_CHANCE = 0.3
 
 VOTED = "The figures are those of the {rows:,} rows that have a vote, and the given label is their majority."
 AGREEMENT = "The labellers' mistakes pass the tests of independence, so their agreement shows their rates."
+PLATEAUS = (
+    "Rows have too few votes to test the labellers against each other. The rates rest on the rows that the "
+    "features make near-certain, and on the noise's ignoring the features."
+)
 UNTESTED = (
     "Too few rows have enough votes to test whether the labellers err together: it takes four, or three and "
     "telling features, or features that single out near-certain rows."
 )
-RULES = "Some labellers vote one way only, as rules do, and a rule's mistakes follow the features."
+RULES = "These vote one way only, as rules do, and a rule's mistakes follow the features: {names}."
+
+
+class Tallied(NamedTuple):
+    """A fit, with each row's evened label and share of positive votes, and each labeller's count of votes."""
+
+    problem: Problem
+    fit: Latent
+    evened: Floats
+    shares: Floats
+    sizes: Floats
 
 
 def estimate_from_votes(
-    method: Method,
-    rows: Rows,
-    summary: Summary,
-    doubts: Doubts,
-    problem: Problem,
-    fit: Latent,
-    evened: Floats,
-    shares: Floats,
-    posterior: RowPosterior,
+    method: Method, rows: Rows, summary: Summary, doubts: Doubts, tallied: Tallied, posterior: RowPosterior
 ) -> StructuredEstimate:
     assert summary.evened is not None
+    problem, fit, evened, shares, sizes = tallied
     reasons, plateaus = _objections(method, summary, doubts, problem, fit)
     verdict: Verdict = "uncertain" if reasons else "estimated"
 
@@ -79,7 +87,10 @@ def estimate_from_votes(
 
     levels = scenarios(evened, resample(method, summary.evened).base_rate)
     common = known_ends(
-        [*levels, *plateaus], verdict, [*(reasons or [AGREEMENT]), VOTED.format(rows=len(rows))], doubts
+        [*levels, *plateaus],
+        verdict,
+        [*(reasons or [PLATEAUS if plateaus else AGREEMENT]), VOTED.format(rows=len(rows))],
+        doubts,
     )
     ends = [(refit.floor[own], refit.ceiling[own])]
     if reasons:
@@ -88,8 +99,7 @@ def estimate_from_votes(
             for each in (problem.solve(t[:, 0], 1) for t in truths[3:])
         ]
     rates = stratum_rates(ends, fit)
-    assert rows.votes is not None
-    named = by_name(problem.strata, 1.0 * rows.votes.matrix.getnnz(axis=0), rates, verdict)
+    named = by_name(problem.strata, sizes, rates, verdict)
     common = replace(common, notices=_at_chance(problem, fit))
     given = scenarios(rows.labels, resample(method, summary).base_rate)
     return StructuredEstimate.of(method, common, given, Details(posterior, named))
@@ -100,9 +110,10 @@ def _objections(
 ) -> tuple[list[str], list[Scenario]]:
     """Why the rates cannot be trusted; and, where they rest on the features, all that the plateaus allow."""
     assert summary.evened is not None
+    rules = problem.strata["labeller"][problem.strata["rule"]]
     # A caller's scores cannot show the noise by themselves, but votes can.
     others = [reason for reason in doubts.about_estimates if reason != CIRCULAR]
-    reasons = [*doubts.about_scores, *others, *[RULES] * bool(problem.strata["rule"].any())]
+    reasons = [*doubts.about_scores, *others, *[RULES.format(names=listed(rules))] * bool(len(rules))]
     useful = np.abs(fit.ceiling - fit.floor)[0] >= LEAST_VIEW
     views = problem.ballots.cast @ useful + ((summary.labels.auc or 0) >= FEATURE_VIEW)
     if reasons or np.count_nonzero(views >= VIEWS) >= min(FEWEST_VIEWED, len(views) / 2):

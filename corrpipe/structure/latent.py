@@ -18,6 +18,8 @@ from corrpipe.contracts import Counts, Floats, Ints, VaryingNoise
 EDGE = 1e-4
 #: EM stops when the posteriors move less than this on average. Slower progress means a flat likelihood.
 SETTLED, MOST_STEPS = 2e-5, 150
+#: A stratum's own intercept has a prior standard deviation of 1 in log-odds, as sites' prevalences do.
+OFFSET_RIDGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,15 @@ class Latent:
     positives: Counts
     posterior: Floats
     line: Floats
+    offsets: Floats
 
 
 @dataclass(frozen=True)
 class Problem:
     """A stratum's labels count `trust` times, and all the labels of a row `temper` times.
 
-    With `pull`, the labels are counted by a truth that lies this share of the way to the `anchor`.
+    With `pull`, the labels are counted by a truth that lies this share of the way to the `anchor`. With
+    `own_priors`, each stratum has its own intercept, so that more positives are not taken for more noise.
     """
 
     noise: VaryingNoise
@@ -78,6 +82,7 @@ class Problem:
     temper: Floats | float = 1.0
     anchor: Floats | float = 0.0
     pull: float = 0.0
+    own_priors: bool = False
 
     @cached_property
     def z(self) -> Floats:
@@ -97,6 +102,7 @@ class Problem:
 
     def _run(self, posterior: Floats, line: Floats, weights: Floats, steps: int, settled: float) -> Latent:
         totals = self.ballots.counts(weights)
+        offsets, shifts = np.zeros(totals.total.T.shape), np.float32(0)
         for step in range(steps):
             truth = (1 - self.pull) * posterior + np.float32(self.pull * self.anchor)
             positives = self.ballots.counts(weights * truth)
@@ -104,19 +110,26 @@ class Problem:
                 np.maximum(totals.yes - positives.yes, 0), np.maximum(totals.total - positives.total, 0)
             )
             floor, ceiling = self.noise.ends(self.strata, negatives, positives)
-            line = line + self._newton(line, truth, weights)
+            line = line + self._newton(line, expit(self._odds(line) + shifts), truth, weights)
+            if self.own_priors:
+                fitted, cast = expit(self._odds(line) + shifts), self.ballots.cast
+                slopes, bends = (
+                    cast.T @ (weights * each) for each in (truth - fitted, fitted * (1 - fitted))
+                )
+                offsets += np.clip((slopes - OFFSET_RIDGE * offsets) / (bends + OFFSET_RIDGE), -1, 1)
+                shifts = cast @ offsets.astype(np.float32)
             evidence = self.ballots.evidence(floor, ceiling, self.trust) * np.float32(self.temper)
-            before, posterior = posterior, expit(self._odds(line) + evidence)
+            before, posterior = posterior, expit(self._odds(line) + shifts + evidence)
             if step > 2 and np.abs(posterior - before).mean() < settled:
                 break
-        return Latent(floor, ceiling, negatives, positives, posterior, line)
+        return Latent(floor, ceiling, negatives, positives, posterior, line, offsets)
 
     def _odds(self, line: Floats) -> Floats:
         return np.asarray(line[0].astype(np.float32) + self.z * line[1].astype(np.float32))
 
-    def _newton(self, line: Floats, posterior: Floats, weights: Floats) -> Floats:
+    def _newton(self, line: Floats, fitted: Floats, posterior: Floats, weights: Floats) -> Floats:
         """One step for a and b. A faint ridge keeps them finite, and a cap stops an overshoot."""
-        fitted, powers = expit(self._odds(line)), np.hstack([self.z**power for power in range(3)]).T
+        powers = np.hstack([self.z**power for power in range(3)]).T
         slopes, bends = (
             powers[:2] @ (weights * (posterior - fitted)),
             powers @ (weights * fitted * (1 - fitted)),

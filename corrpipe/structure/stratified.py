@@ -66,6 +66,7 @@ class Stratified(Channel):
             Problem(self.noise, self.strata.table, ballots, rows.scores),
             rows.scores.argsort().argsort(),
         )
+        problem = replace(problem, own_priors=not is_curve(self.strata.table))
         start = (rows.labels + (ranks >= (1 - rows.labels.mean()) * len(rows))) / 2
         fit = problem.solve(np.maximum(start, rows.labels * (self.noise.label_kind != "binary")))
         return replace(self, fit=replace(fit, posterior=fit.posterior.mean(keepdims=True)))
@@ -85,6 +86,7 @@ class Stratified(Channel):
         assert self.fit is not None
         assert summary.evened is not None
         common = estimate_noise(method, summary.evened, replace(doubts, limits=self._limits))
+        common = replace(common, reasons=[*common.reasons, *filter(None, [self.noise.assumption])])
         ends = [self._ends(each) for each in common.scenarios]
         base_rate, even = resample(method, summary).base_rate, evened_labels(method, summary).base_rate
         scenarios = [
@@ -181,6 +183,10 @@ class _Posterior:
     ceiling: Floats
 
     def __call__(self, rows: Rows, chances: Floats) -> Floats:
-        ballots = Ballots.single(self.channel.codes(rows), rows.labels, len(self.floor))
-        posterior = expit(logit(chances) + ballots.evidence(self.floor[None], self.ceiling[None])[:, 0])
+        assert self.channel.fit is not None
+        codes = self.channel.codes(rows)
+        evidence = Ballots.single(codes, rows.labels, len(self.floor)).evidence(
+            self.floor[None], self.ceiling[None]
+        )
+        posterior = expit(logit(chances) + (evidence + self.channel.fit.offsets[codes])[:, 0])
         return np.where((rows.labels == 1) & (self.channel.noise.label_kind != "binary"), 1.0, posterior)

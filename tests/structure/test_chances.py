@@ -26,3 +26,18 @@ def test_probabilities_are_taken_as_calibrated_until_rows_are_checked(luck):
 def test_a_probability_above_one_is_refused(luck):
     with pytest.raises(InputError, match=r"probability must lie in \[0, 1\].*by 100"):
         CorruptedLabelClassifier("soft").fit(luck.normal(size=(50, 2)), np.arange(50))
+
+
+def test_the_intervals_allow_for_features_that_know_more_than_a_share_of_votes(luck, table):
+    shares = luck.binomial(5, np.where(table[1], 0.85, 0.15)) / 5
+    result = (
+        CorruptedLabelClassifier("soft", backend="logistic").fit(table[0], shares, truth=table[1]).result_
+    )
+    assert all(covers(result.metrics[name]) for name in ("auc", "err"))
+
+
+def test_a_rare_class_need_not_reach_one_half(luck):
+    X = luck.normal(size=(2000, 2))
+    chances = 0.4 * expit(2 * X[:, 0] - 3)
+    prior = CorruptedLabelClassifier("soft", backend="logistic").fit(X, chances).result_.noise["prior"]
+    assert prior.value == pytest.approx(chances.mean())

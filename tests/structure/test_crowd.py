@@ -120,3 +120,16 @@ def test_votes_in_words_work_with_scikit_learn_and_evaluate(table, votes):
 def test_one_column_is_refused(votes, message):
     with pytest.raises(InputError, match=message):
         fit(None, votes)
+
+
+def test_a_worker_who_always_says_no_is_no_rule(luck, table, votes):
+    result = fit(table[0], votes.assign(lazy=np.where(luck.random(2000) < 0.2, 0, np.nan))).result_
+    lazy = result.noise_by[-1]
+    assert (result.verdict, lazy.rho_pos.value > 0.9, lazy.rho_neg.value < 0.05) == ("estimated", True, True)
+
+
+def test_one_vote_a_row_with_nothing_else_is_left_as_it_is(luck, table, votes):
+    single = votes.where(luck.integers(5, size=(2000, 1)) == np.arange(5)).dropna(how="all")
+    model = fit(None, single)
+    assert model.result_.verdict == "uncertain"
+    assert ((model.truth_proba_ > 0.5) == single.sum(axis=1)).all()

@@ -132,3 +132,14 @@ def test_late_reports_on_real_violations_are_uncertain(data_dir):
     )
     result = fit({**LATE, "as_of": "2008-01-01"}, X, frame.y_noisy, frame.y_true).result_
     assert (result.verdict, covers(result.noise["prior"])) == ("uncertain", True)
+
+
+def test_a_source_with_more_positives_is_not_taken_for_a_noisier_one(luck):
+    source = luck.integers(2, size=8000)
+    frame = gaussians(luck, 8000, np.where(source, 0.7, 0.15), 3.3, (0.15, 0.15))
+    result = fit(
+        {"name": "ccn", "by": "source"}, frame.iloc[:, :5].assign(source=source), frame.label
+    ).result_
+    assert all(
+        rate.low <= 0.15 <= rate.high for each in result.noise_by for rate in (each.rho_pos, each.rho_neg)
+    )

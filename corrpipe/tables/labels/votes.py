@@ -49,6 +49,11 @@ class Cast:
 
     def read(self, rows: int, name: str, positive: Any, abstain: Sequence[Any] = ()) -> tuple[Votes, Labels]:
         """The votes of a table of this many rows, and how they are spelt, with the majority as the values."""
+        if self.cells.nunique() == 1:
+            only = str(self.cells.dropna().iloc[0])
+            raise InputError(
+                f"Every vote is {only!r}. If a blank means the other answer, fill it in.", "data"
+            )
         read = read_labels(
             self.cells, "binary", positive=positive, abstain=abstain, name=name, rows=self.cells.index
         )
