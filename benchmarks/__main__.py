@@ -15,6 +15,7 @@ MODULES = {
     "species": "samples",
     "overlap": "overlap",
     "natural": "natural",
+    "checks": "checks",
     "faults": "faults",
     "rare_pu": "faults",
     "labellers": "labellers",

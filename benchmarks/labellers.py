@@ -18,7 +18,7 @@ TABLES = (
 )
 
 
-def _voted(table: str) -> tuple[pd.DataFrame | None, pd.DataFrame, np.ndarray, dict]:
+def voted(table: str) -> tuple[pd.DataFrame | None, pd.DataFrame, np.ndarray, dict]:
     """The features, the votes as a table, and the truth, of the rows that have a vote."""
     features, votes, truth = tables.crowd(table)
     wide = votes.pivot(index="item", columns="rater", values="label")
@@ -31,7 +31,7 @@ def _error(chances: np.ndarray, truth: np.ndarray) -> float:
 
 
 def _ours(table: str, seed: int) -> Row:
-    features, votes, truth, text = _voted(table)
+    features, votes, truth, text = voted(table)
     model = CorruptedLabelClassifier("labellers", random_state=seed, **text).fit(features, votes, truth=truth)
     result = model.result_
     return {
@@ -53,7 +53,7 @@ def _theirs(table: str) -> Row:
     from corrpipe.registry import Registry
     from corrpipe.rows import Rows
 
-    features, votes, truth, text = _voted(table)
+    features, votes, truth, text = voted(table)
     long = votes.stack().dropna().astype(int).rename("label").rename_axis(["task", "worker"]).reset_index()
     row = {"Dawid-Skene": _error(DawidSkene().fit_predict(long).loc[votes.index].to_numpy(), truth)}
     if features is None:

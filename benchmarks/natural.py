@@ -13,7 +13,7 @@ from benchmarks.harness import Options, Row, collect, covers, show
 from corrpipe.analysis.scored import Scored
 from corrpipe.learning import fitting
 from corrpipe.learning.recipe import Recipe, make_recipe
-from corrpipe.learning.training import Trained, train
+from corrpipe.learning.training import Trained, taught, train
 from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets
 from corrpipe.review.identity import Identity
@@ -34,16 +34,17 @@ def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Sta
 _whole = lru_cache(1)(_start)
 
 
-def _checked(start: Start, draw: int) -> fitting.Findings:
+def checked(start: Start, draw: int, budget: int = BUDGET, pick: str = "informative") -> fitting.Findings:
     """One turn of the review loop. A random sample does not change training, so that is not repeated."""
     data, recipe, trained, fit = start
     identity = Identity("0" * 32, np.arange(len(data.labels)))
-    drawn = drawing.draw(fit.pool, BUDGET, "informative", draw)
+    drawn = drawing.draw(fit.pool, budget, pick, draw)
     frame = sheets.make_sheet(drawn, identity)
     checks = sheets.read_sheets([sheets.Sheet("sheet", frame, data.truth[drawn.positions])], identity)
-    rows = replace(checks.onto(trained.scored.pieces[0]), features=trained.encoder.transform(data.columns))
-    scored = Scored.whole(rows, recipe.seed, trained.encoder.names)
-    return fitting.finish(replace(trained, scored=scored), recipe)
+    rows, encoder = checks.onto(trained.scored.pieces[0]), trained.encoder
+    rows = replace(rows, features=encoder.transform(data.columns)) if encoder else rows
+    scored = Scored.whole(rows, recipe.seed, trained.scored.names, channel=trained.scored.channel)
+    return fitting.finish(taught(replace(trained, scored=scored), rows, recipe), recipe)
 
 
 def _from_labels(table: str, seed: int) -> Row:
@@ -71,7 +72,7 @@ def _cleanlab(table: str, seed: int) -> Row:
 
 def _with_checks(table: str, draw: int) -> Row:
     start = _whole(table, 0)
-    result = _checked(start, draw).result
+    result = checked(start, draw).result
     figures = {**result.noise, **result.metrics}
     prior, rows = figures["prior"].true, result.rows
     return {
@@ -98,7 +99,7 @@ def _overweight(seed: int) -> Row:
             peers.lightgbm(seed).fit(numbers, labels[seen]).predict(unseen) != truth[test]
         ),
         "from labels alone": error(start[-1]),
-        "with checked rows": np.mean([error(_checked(start, draw)) for draw in range(10)]),
+        "with checked rows": np.mean([error(checked(start, draw)) for draw in range(10)]),
     }
 
 

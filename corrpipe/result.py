@@ -10,6 +10,17 @@ FORMAT_VERSION = 1
 Verdict = Literal["given", "estimated", "uncertain", "verified"]
 RATES = ("rho_pos", "rho_neg", "alpha", "beta", "prior")
 METRICS = ("auc", "ber", "err", "f1", "precision", "recall")
+#: The fields that the JSON form leaves out when they are None.
+_OPTIONAL = (
+    "test",
+    "checked",
+    "comparison",
+    "words",
+    "noise_by",
+    "periods",
+    "auc_within_strata",
+    "subgroups",
+)
 
 
 @dataclass(frozen=True)
@@ -71,12 +82,18 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Checked:
-    """The rows whose true label is known: all of them, and those that form a random sample."""
+    """The rows whose true label is known: all of them, and those that form a random sample.
+
+    `gain` is what they added to the true AUC, if they changed the ranking. `if_no_wrong_positive` has the
+    rates under a noise model's assumption that no positive label is wrong, if none was found to be.
+    """
 
     rows: int
     sampled: int
     wrong: int
     contradicts_noise_model: bool
+    gain: Gain | None = None
+    if_no_wrong_positive: Figures | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +114,20 @@ class Period:
     rows: int
     reported: int
     cases: Figure
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The rows with one `value` of a `column`. `differs` names the figures that differ from the other
+    rows'."""
+
+    column: str
+    value: str
+    rows: int
+    verdict: Verdict
+    noise: Figures
+    metrics: Figures
+    differs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -147,20 +178,13 @@ class Result:
     periods: tuple[Period, ...] | None = field(default=None, repr=False)
     #: Where the rates vary by row: the observed AUC among rows with the same rates. Sweeps rank by it.
     auc_within_strata: float | None = None
+    subgroups: tuple[Subgroup, ...] | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
         document = {name: _plain(value) for name, value in vars(self).items()}
         document["noise"] = {"name": document.pop("noise_name"), **document["noise"]}
-        for optional in (
-            "test",
-            "checked",
-            "comparison",
-            "words",
-            "noise_by",
-            "periods",
-            "auc_within_strata",
-        ):
+        for optional in _OPTIONAL:
             if document.get(optional) is None:
                 document.pop(optional, None)
         first = {key: document.pop(key) for key in ("run_id", "model_uri", "params")}
@@ -170,7 +194,7 @@ class Result:
 def _plain(value: Any) -> Any:
     if isinstance(value, Figure):
         return value.to_dict()
-    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice | NoiseBy | Period):
+    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice | NoiseBy | Period | Subgroup):
         return _plain(vars(value))
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

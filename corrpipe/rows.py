@@ -8,6 +8,7 @@ import pandas as pd
 
 from corrpipe.contracts import Features, Floats, Ints, Mask, NoiseModel
 from corrpipe.tables.labels.votes import Votes
+from corrpipe.tables.labels.weights import effective, weight_sums
 
 #: A field that is always there by the time that it is used.
 _LATER: Any = None
@@ -33,6 +34,10 @@ class Rows:
     truth: Floats | None = None
     #: Any keys. Rows with one key are not independent.
     groups: Any = None
+    #: Scaled to sum to the effective sample size.
+    weights: Floats | None = None
+    #: A DataFrame with the name of the row's subgroup under each column.
+    subgroups: Any = None
     #: What else was recorded with a label: the noise model's columns, the votes whose majority it is, or the
     #: probability that it rounds.
     conditions: Any = None
@@ -46,6 +51,8 @@ class Rows:
     sampled: Mask = _LATER
     rounds: Ints = _LATER
     skipped: Floats = _LATER
+    #: Where the table has grown: the rows that no sample could draw.
+    unsampled: Mask | None = None
 
     features: Features = _LATER
     #: A group together with the copies of its rows. A unit stays in one fold, and in one bootstrap block.
@@ -54,6 +61,11 @@ class Rows:
     #: A backend's margins, or a caller's scores. The figures are taken on the `measured` rows.
     scores: Floats = _LATER
     measured: Mask = _LATER
+    #: What a sample of checks teaches: the row's chance of being positive, by the other parts' checks and by
+    #: all of them; and its score before, if the scores moved.
+    expected: Floats | None = None
+    posterior: Floats | None = None
+    untaught: Floats | None = None
 
     def __post_init__(self) -> None:
         count = len(self.labels)
@@ -81,19 +93,34 @@ class Rows:
     def checked(self) -> Mask:
         return ~np.isnan(self.answers)
 
+    @property
+    def weight(self) -> Floats:
+        return np.broadcast_to(1.0, len(self)) if self.weights is None else self.weights
+
+    def weighted(self, pos: Floats, neg: Floats) -> tuple[Floats, Floats]:
+        return (pos, neg) if self.weights is None else (pos * self.weights, neg * self.weights)
+
     def masses(self, noise: NoiseModel) -> tuple[Floats, Floats]:
         """How much each row counts as a positive and as a negative, in training and in every figure."""
         known = ~np.isnan(self.labels)
         if known.all() and len(self):
-            return noise.masses(self.labels)
+            return self.weighted(*noise.masses(self.labels))
         pos, neg = np.zeros((2, len(self)))
         if known.any():
             pos[known], neg[known] = noise.masses(self.labels[known])
-        return pos, neg
+        return self.weighted(pos, neg)
 
     def true_masses(self) -> tuple[Floats, Floats] | None:
         """The same by the truth. A row with no truth has no mass."""
-        return None if self.truth is None else (np.nan_to_num(self.truth), np.nan_to_num(1 - self.truth))
+        return None if self.truth is None else self.weighted(*np.nan_to_num([self.truth, 1 - self.truth]))
+
+    def with_effective_weights(self, sums: Floats | None = None) -> "Rows":
+        """`sums` are those of the whole table, if these rows are a piece of it."""
+        if self.weights is None:
+            return self
+        return replace(
+            self, weights=effective(self.weights, weight_sums(self.weights) if sums is None else sums)
+        )
 
     def rounded(self, cut: float) -> "Rows":
         """With labels that are probabilities as the `chances`, and a label that is positive from `cut`."""

@@ -10,14 +10,16 @@ import pandas as pd
 from corrpipe.analysis import confidences
 from corrpipe.analysis.scored import Scored
 from corrpipe.analysis.screening import screen
+from corrpipe.analysis.subgroups import subgroups
+from corrpipe.analysis.teaching import Teacher
 from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
-from corrpipe.inference import messages
-from corrpipe.inference.assessment import Assessment, estimate_noise
-from corrpipe.inference.from_checks import CheckedRows
+from corrpipe.inference import caveats, figures, messages, sampling
+from corrpipe.inference.assessment import Assessment, estimate_noise, resample
+from corrpipe.inference.from_checks import CheckedRows, estimate_from_checks
 from corrpipe.inference.method import Method
 from corrpipe.inference.summary import has_both
-from corrpipe.result import Result
+from corrpipe.result import Gain, Result
 from corrpipe.rows import Rows
 from corrpipe.structure.channel import Channel
 from corrpipe.structure.periods import daily_sums, periods
@@ -49,24 +51,32 @@ def assess(
         estimate = replace(estimate, reasons=[messages.REFERENCE, *estimate.reasons])
     notices = [*source.notices, *findings]
     return [
-        Assessment(method, summary, estimate, _checked(each), threshold, len(each), notices)
+        Assessment(method, summary, estimate, _checked(each), threshold, len(each), notices, each.flaw)
         for each, summary in zip(judged, summaries, strict=True)
     ]
 
 
 def _sharpest(judged: Sequence[Scored], method: Method) -> Scored:
-    """A caller's scores have not yet been shown to the channel."""
-    if len(judged) == 1 and (judged[0].channel is None or judged[0].scale == "margin"):
-        return judged[0]
-    pairs = ((each, each.summary(method.noise)) for each in judged)
-    best, summary = max(pairs, key=lambda pair: pair[1].labels.auc or 0)
-    margins = np.interp(best.fitted.scores, summary.bins.centres, summary.margins)
-    return replace(best, channel=best.channel and best.channel.refitted(replace(best.fitted, scores=margins)))
+    best = (
+        max(judged, key=lambda each: each.summary(method.noise).labels.auc or 0) if judged[1:] else judged[0]
+    )
+    return with_own_channel(best, method)
+
+
+def with_own_channel(scored: Scored, method: Method) -> Scored:
+    """Training fits the channel to its margins, but a caller's scores have still to be shown to it."""
+    if scored.channel is None or scored.scale == "margin":
+        return scored
+    summary, rows = scored.summary(method.noise), scored.fitted
+    margins = np.interp(rows.scores, summary.bins.centres, summary.margins)
+    return replace(scored, channel=scored.channel.refitted(replace(rows, scores=margins)))
 
 
 def result_of(assessment: Assessment, scored: Scored) -> Result:
-    """Where positives are reported and the noise model reads a date, with the cases of each period."""
+    """With all that takes another pass over the rows: subgroups, what checks gained, and cases by period."""
     result, varying = assessment.result(), assessment.method.varying
+    checked = result.checked and replace(result.checked, gain=_gain(assessment, scored))
+    result = replace(result, subgroups=subgroups(assessment, scored), checked=checked)
     dates = [name for name, kind in varying.columns.items() if kind == "date"] if varying else []
     if (
         not dates
@@ -91,11 +101,38 @@ def with_test(result: Result, assessment: Assessment, test: Scored, channel: Cha
     return replace(result, test=held_out, warnings=(*result.warnings, *notices))
 
 
+def learn_from_checks(scored: Scored, method: Method) -> tuple[Teacher | None, Notice | None]:
+    """What the checked rows teach, if they are a random sample; or else why they are none, if they claim to
+    be."""
+    if (checked := _checked(scored)) is None or not checked.sampled.any():
+        return None, None
+    summary = scored.summary(method.noise)
+    if (flaw := sampling.flaw(checked, summary)) or checked.sampled.sum() < sampling.FEWEST_SAMPLED:
+        return None, flaw
+    return Teacher.fit(method, summary, scored.sample or scored.checked, scored.channel), None
+
+
 def _checked(scored: Scored) -> CheckedRows | None:
     if not len(rows := scored.checked):
         return None
-    picked = rows.stands_for, rows.sampled, rows.blocks, len(scored), rows.rounds, rows.skipped
-    return CheckedRows(rows.scores, rows.labels, rows.answers, *picked)
+    sizes, expected = rows.weight / scored.weight, rows.labels if rows.expected is None else rows.expected
+    picked = sizes, sizes * rows.stands_for, rows.sampled, rows.blocks, rows.rounds, rows.skipped
+    return CheckedRows(rows.scores, rows.labels, rows.answers, expected, *picked)
+
+
+def _gain(assessment: Assessment, scored: Scored) -> Gain | None:
+    """By how much the checks raised the true AUC, as they themselves measure it, out of fold."""
+    if scored.checked.untaught is None or (checked := _checked(scored)) is None:
+        return None
+    method, summary = assessment.method, scored.summary(assessment.method.noise, change=_untaught)
+    labels, rows = resample(method, summary), replace(checked, values=scored.checked.untaught)
+    before = estimate_from_checks(method, summary, labels, rows).views(summary, labels)
+    return caveats.widened(figures.auc_gain(assessment.views, before), assessment.effective_groups)
+
+
+def _untaught(rows: Rows) -> Rows:
+    assert rows.untaught is not None
+    return replace(rows, scores=rows.untaught)
 
 
 def _confidence_sums(rows: Rows) -> Floats:

@@ -47,9 +47,13 @@ def has_near_copies(columns: Columns, rows: Rows) -> bool:
         cells = np.unique(codes[:, coded], axis=0, return_inverse=True)[1]
         if _ties_agree(cells, labels, units, UNRELATED):
             return True
-    choices = [np.ones(len(columns), dtype=bool), *[steady] * int(1 < steady.sum() < len(columns))]
     ranks = columns.ranks[distinct] - 0.5
-    return any(_gap_in_labels(ranks[:, kept], varied[kept], labels, units) for kept in choices)
+    if _gap_in_labels(ranks, varied, labels, units, 1.0):
+        return True
+    # Beyond a gap in some columns only, rows may differ in the rest, and honest labels with them.
+    return 1 < steady.sum() < len(columns) and _gap_in_labels(
+        ranks[:, steady], varied[steady], labels, units, TIED_DIFFER
+    )
 
 
 def _clumps_labels(codes: Ints, labels: Floats, varied: bool) -> bool:
@@ -64,7 +68,8 @@ def _clumps_labels(codes: Ints, labels: Floats, varied: bool) -> bool:
     return bool(near - far > 2 * np.sqrt(10 * len(leads)))
 
 
-def _gap_in_labels(ranks: Floats, varied: Mask, labels: Floats, units: Ints) -> bool:
+def _gap_in_labels(ranks: Floats, varied: Mask, labels: Floats, units: Ints, most: float) -> bool:
+    """Within the gap, labels may differ at `most` this share as often as beyond it."""
     probes = [np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)]
     at, count = np.concatenate(probes), min(NEIGHBOURS, len(labels) // 8)
     same = units[at, None] == units
@@ -79,9 +84,11 @@ def _gap_in_labels(ranks: Floats, varied: Mask, labels: Floats, units: Ints) -> 
     squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
     within, beyond = (labels[nearest[each, rank]] != labels[at] for rank in (last, last + 1))
-    jumps = (squares[each, last + 1] > GAP**2 * squares[each, last]) * (1.0 * beyond - within)
+    gaps = squares[each, last + 1] > GAP**2 * squares[each, last]
+    jumps = gaps * (1.0 * beyond - within)
     jump = np.mean([part.mean() for part in np.split(jumps, [len(probes[0])])])
-    return bool(jump > LEAST_JUMP and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
+    alike = within[gaps].sum() < most * beyond[gaps].sum()
+    return bool(alike and jump > LEAST_JUMP and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
 
 
 def _ties_agree(codes: Ints, labels: Floats, units: Ints, least: float) -> bool:

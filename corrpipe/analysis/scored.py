@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints, NoiseModel
+from corrpipe.contracts import Floats, Ints, Mask, NoiseModel
 from corrpipe.errors import Notice
 from corrpipe.inference.summary import Summary, summarise
 from corrpipe.maths.bootstrap import random_blocks
@@ -18,6 +18,7 @@ from corrpipe.structure.channel import Channel
 from corrpipe.tables.hashing import Purpose, uniform
 
 T = TypeVar("T")
+Change = Callable[[Rows], Rows]
 #: Enough rows to show a column that the noise follows, at a cost that does not grow with the table. A rare
 #: label takes more rows, and a wide table gets fewer.
 SCREENED_ROWS, SCREENED_RARE_ROWS, SCREENED_CELLS, FEWEST_SCREENED = 20_000, 300, 4_000_000, 3_000
@@ -57,11 +58,16 @@ class Scored:
     notices: Sequence[Notice] = ()
     scale: Literal["margin", "caller"] = "margin"
     channel: Channel | None = None
+    #: Why the checked rows that claim to be a random sample are none.
+    flaw: Notice | None = None
 
     @classmethod
-    def whole(cls, rows: Rows, seed: int, names: Sequence[str] = (), **details: Any) -> "Scored":
-        """Rows in memory. With `names`, a sample of them keeps its features."""
-        rows, sample = replace(rows, blocks=random_blocks(len(rows), rows.units, seed)), None
+    def whole(
+        cls, rows: Rows, seed: int, names: Sequence[str] = (), change: Change = replace, **details: Any
+    ) -> "Scored":
+        """Rows in memory, after a `change` that needs their blocks. With `names`, a sample keeps its
+        features."""
+        rows, sample = change(replace(rows, blocks=random_blocks(len(rows), rows.units, seed))), None
         if names:
             measured = np.count_nonzero(rows.measured)
             share = screened_rows(np.mean(rows.labels == 1), len(names)) / measured
@@ -82,6 +88,10 @@ class Scored:
         return self.counts[0]
 
     @cached_property
+    def weight(self) -> float:
+        return self.total(_weight)
+
+    @cached_property
     def checked(self) -> Rows:
         return self.total(_checked)
 
@@ -90,17 +100,30 @@ class Scored:
         """The rows that a channel is fitted to. All votes are needed, since a labeller may have cast few."""
         return self.total(partial(_fitted, MOST_FITTED / len(self), self.seed))
 
-    def summary(self, noise: NoiseModel, edge: float | None = None) -> Summary:
-        """The measured rows, tallied on bins that have `edge` among their edges."""
+    def summary(self, noise: NoiseModel, edge: float | None = None, change: Change = replace) -> Summary:
+        """The measured rows after a `change`, tallied on bins that have `edge` among their edges."""
         share = 1.0 if self.workers.is_local else MOST_SORTED / 2 / max(self.counts[1], 1)
-        bins = Bins.fit(self.total(partial(_some_scores, share, self.seed), np.append), edge)
-        summary = replace(self.total(partial(_summarise, noise, self.channel, bins)), scale=self.scale)
-        summary = replace(summary, evened=summary.evened and replace(summary.evened, scale=self.scale))
+        bins = Bins.fit(
+            self.total(partial(_after, change, partial(_some_scores, share, self.seed)), np.append), edge
+        )
+        summary = self._tallied(noise, bins, change)
         if self.workers.is_local:
             return summary
         # A sum of tallies has no exact AUC. Nor may one piece, or partitioning would move the figures.
         return replace(
             summary, labels=replace(summary.labels, auc=None), truth=replace(summary.truth, auc=None)
+        )
+
+    def summary_of(
+        self, members: Callable[[Rows], Mask], noise: NoiseModel, bins: Bins, truth: Callable[[Rows], Floats]
+    ) -> Summary:
+        """Some of the measured rows, with what `truth` expects of them."""
+        return self._tallied(noise, bins, partial(_expecting, members, truth))
+
+    def _tallied(self, noise: NoiseModel, bins: Bins, change: Change) -> Summary:
+        summary: Summary = self.total(partial(_after, change, partial(_summarise, noise, self.channel, bins)))
+        return replace(
+            summary, scale=self.scale, evened=summary.evened and replace(summary.evened, scale=self.scale)
         )
 
     def doubts(self, noise: NoiseModel) -> list[str]:
@@ -122,6 +145,10 @@ def screening_sample(rows: Rows, share: float, seed: int) -> Rows:
 
 def _counts(rows: Rows) -> Ints:
     return np.array([len(rows), np.count_nonzero(rows.measured), np.count_nonzero(rows.labels == 1)])
+
+
+def _weight(rows: Rows) -> float:
+    return float(rows.weight.sum())
 
 
 def _checked(rows: Rows) -> Rows:
@@ -146,18 +173,34 @@ def _fitted(share: float, seed: int, rows: Rows) -> Rows:
 
 def _summarise(noise: NoiseModel, channel: Channel | None, bins: Bins, rows: Rows) -> Summary:
     rows = _measured(rows)
-    summary = summarise(rows.scores, *rows.masses(noise), rows.blocks, rows.true_masses(), bins)
+    pos, neg = rows.masses(noise)
+    summary = summarise(rows.scores, pos, neg, rows.blocks, rows.true_masses(), bins)
+
+    def tally(pos: Floats, neg: Floats) -> Tally:
+        return Tally.count(bins, bins.of(rows.scores), rows.blocks, pos, neg)
+
+    if rows.expected is not None:
+        summary = replace(summary, expected=tally(pos * rows.expected, neg * rows.expected))
+    if rows.unsampled is not None:
+        summary = replace(summary, unsampled=tally(pos * rows.unsampled, neg * rows.unsampled))
     if channel is None:
         return summary
     evened = channel.evened(rows)
-    shares = Tally.count(bins, bins.of(rows.scores), rows.blocks, *evened.shares)
-    return replace(
-        summary, evened=summarise(rows.scores, *evened.masses, rows.blocks, None, bins), shares=shares
-    )
+    common = summarise(rows.scores, *rows.weighted(*evened.masses), rows.blocks, None, bins)
+    return replace(summary, evened=common, shares=tally(*rows.weighted(*evened.shares)))
+
+
+def _after(change: Change, function: Callable[[Rows], T], rows: Rows) -> T:
+    return function(change(rows))
+
+
+def _expecting(members: Callable[[Rows], Mask], truth: Callable[[Rows], Floats], rows: Rows) -> Rows:
+    rows = rows.without_columns().take(members(rows))
+    return replace(rows, expected=truth(rows)) if rows.expected is None else rows
 
 
 def _masses(noise: NoiseModel, rows: Rows) -> Floats:
-    return np.array(_measured(rows).masses(noise))
+    return np.array(replace(_measured(rows), weights=None).masses(noise))
 
 
 def _doubts(noise: NoiseModel, masses: Floats) -> list[str]:

@@ -13,6 +13,7 @@ from corrpipe.cli import terminal
 class PickFlag(StrEnum):
     informative = "informative"
     likeliest = "likeliest"
+    both = "both"
 
 
 def review(
@@ -22,7 +23,8 @@ def review(
     pick: Annotated[
         PickFlag,
         typer.Option(
-            help="informative: a sample that measures the noise. likeliest: the most suspect labels."
+            help="informative: a sample that measures the noise. likeliest: the most suspect labels. "
+            "both: a sample that leans hard toward the suspects."
         ),
     ] = PickFlag.informative,
 ) -> None:
@@ -30,7 +32,7 @@ def review(
     with terminal.working():
         from corrpipe.commands.review import write_review
 
-        sheet = write_review(run, rows, out, "likeliest" if pick is PickFlag.likeliest else "informative")
+        sheet = write_review(run, rows, out, pick.value)
     print(f"Wrote {sheet.rows:,} rows to {out}.", sheet.expectation, sep="\n")
     print(f"From the top down, fill in the `verified` column: {sheet.advice}.")
     print(f"Then run again with: --set {shlex.quote(f'data.verified={sheet.setting}')}")

@@ -10,9 +10,10 @@ import pandas as pd
 from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.table import Part
-from corrpipe.contracts import Ints
+from corrpipe.contracts import Floats, Ints
 from corrpipe.rows import Rows
 from corrpipe.tables.hashing import Purpose, checksum, mixed, uniform
+from corrpipe.tables.labels.weights import weight_sums
 
 #: A sample has up to this many rows and cells, but a very wide table still gives the fewest rows.
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 100_000, 4_000_000, 5_000
@@ -79,3 +80,13 @@ def _conditions(part: Part, piece: Piece) -> Rows:
     for _, column in rows.conditions.items():
         chosen |= ~column.duplicated() & (column == column.max() if column.dtype.kind == "f" else True)
     return rows.take(np.asarray(chosen))
+
+
+def with_weight_sums(part: Part, workers: Serial) -> Part:
+    if part.roles.weight not in part.pieces.columns:
+        return part
+    return replace(part, weight_sums=workers.total(partial(_weight_sums, part), part.pieces.each))
+
+
+def _weight_sums(part: Part, piece: Piece) -> Floats:
+    return weight_sums(part.read(piece, ()).weights)

@@ -1,12 +1,14 @@
 """One tracked run on a cluster, from top to bottom."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from corrpipe.analysis.assessing import learn_from_checks
 from corrpipe.analysis.scored import screened_rows
 from corrpipe.cluster.overlap import overlaps
 from corrpipe.cluster.reviewing import read_checked
-from corrpipe.cluster.row_scan import RowScan, sample_conditions, scan_rows
+from corrpipe.cluster.row_scan import RowScan, sample_conditions, scan_rows, with_weight_sums
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Partitioned, open_partitioned
@@ -49,8 +51,8 @@ def read(plan: Plan, workers: Workers) -> tuple[Partitioned, RowScan, Rows]:
     table = open_partitioned(plan.settings, plan.reading, workers)
     scan = scan_rows(table.train, workers)
     roles = table.train.roles.grouped_by_id(scan.sample.columns)
-    test = table.test and replace(table.test, roles=roles)
-    table = replace(table, train=replace(table.train, roles=roles), test=test)
+    test = table.test and with_weight_sums(replace(table.test, roles=roles), workers)
+    table = replace(table, train=with_weight_sums(replace(table.train, roles=roles), workers), test=test)
     if plan.config.inject is not None:
         notices = injection_notices(table.train.rows, scan.rows, scan.positives)
         table = replace(table, notices=(*table.notices, *notices))
@@ -82,8 +84,16 @@ def learn(
 
     samples = [sample_conditions(each, workers) for each in (part, table.test) if each and part.roles.noise]
     trained = in_passes(one_pass, open_channel(recipe.method, *samples or [scan.sample]))
+    assert trained.fit is not None
+    (teacher, flaw), scored = learn_from_checks(trained.scored, recipe.method), trained.scored
+    if teacher is not None:
+        screened = screened_rows(scan.positives / rows, len(scored.names)) / scored.counts[1]
+        again = score(part, layout, trained.fit.scorers[0], screened, workers, teacher.taught)
+        scored = replace(scored, pieces=again.pieces, sample=again.sample)
+    trained = replace(trained, scored=replace(scored, flaw=flaw), teacher=teacher)
     if table.test is not None and trained.fit is not None:
-        test = score(table.test, layout, trained.fit.scorers[0], 0, workers)
+        as_test = replace if teacher is None else partial(teacher.taught, cross_fitted=False)
+        test = score(table.test, layout, trained.fit.scorers[0], 0, workers, as_test)
         notices = [*overlaps(trained.scored, test, part.roles), *trained.scored.notices]
         trained = replace(trained, scored=replace(trained.scored, notices=notices), test=test)
     findings = finish(trained, recipe)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
-from corrpipe.analysis.scored import Scored, screening_sample
+from corrpipe.analysis.scored import Change, Scored, screening_sample
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Part
@@ -18,16 +18,19 @@ from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.threads import bounded
 
 
-def score(part: Part, layout: Layout, scorer: Scorer, screened: float, workers: Workers) -> Scored:
-    """`screened` is the share of the measured rows whose features are kept."""
-    done = list(workers.map(partial(_score, part, layout, scorer, screened), part.pieces.each))
+def score(
+    part: Part, layout: Layout, scorer: Scorer, screened: float, workers: Workers, change: Change = replace
+) -> Scored:
+    """`screened` is the share of the measured rows whose features are kept. `change` sees every scored
+    piece."""
+    done = list(workers.map(partial(_score, part, layout, scorer, screened, change), part.pieces.each))
     pieces, sample = list(workers.map(itemgetter(0), done)), workers.total(itemgetter(1), done)
     notices = merge_notices(workers.total(itemgetter(2), done))
     return Scored(pieces, layout.split.seed, workers, sample, layout.encoder.names, notices)
 
 
 def _score(
-    part: Part, layout: Layout, scorer: Scorer, screened: float, piece: Piece
+    part: Part, layout: Layout, scorer: Scorer, screened: float, change: Change, piece: Piece
 ) -> tuple[Rows, Rows, list[Notice]]:
     """The scored rows with only the label, id and group columns, a sample with features, and warnings."""
     roles = part.roles
@@ -35,6 +38,7 @@ def _score(
     with bounded(1):
         margins = mean_margin([scorer], rows.features)
     rows = replace(rows, scores=margins, measured=part.is_test | (layout.uses(rows) == Use.MEASURED))
+    rows = change(rows)
     named = [name for name in dict.fromkeys((roles.label, roles.id, roles.group)) if name in rows.columns]
     kept = replace(rows.without_columns(), columns=rows.columns[named].copy())
     return kept, screening_sample(rows, screened, layout.split.seed), notices

@@ -9,6 +9,7 @@ import pandas as pd
 from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.label_scan import Codebook, LabelScan, scan_labels
 from corrpipe.cluster.pieces import Piece, Pieces
+from corrpipe.contracts import Floats
 from corrpipe.data.heldout import (
     given_test_labels,
     named_test_file,
@@ -46,13 +47,15 @@ class Part:
     rows: int
     is_test: bool = False
     checks: Checks | None = None
+    #: Those of all its weights, once they are known.
+    weight_sums: Floats | None = None
 
     def read(self, piece: Piece, columns: tuple[str, ...]) -> Rows:
         """The piece's rows that count, with these columns and all that have a role."""
         roles, config = self.roles, self.config
-        named = filter(None, (roles.label, roles.id, roles.group, roles.truth, *roles.where))
-        own = [column for column, _ in roles.noise.values()]
-        frame = self.pieces.read(piece, [*columns, *named, *own], (roles.id, roles.group, *own))
+        named = filter(None, (roles.label, roles.id, roles.group, roles.truth, roles.weight, *roles.where))
+        own = [column for column, _ in roles.noise.values()] + list(roles.subgroups)
+        frame = self.pieces.read(piece, [*columns, *named, *own], (roles.id, roles.group, roles.weight, *own))
         if roles.where:
             frame = frame[picked_rows(frame, config.data, roles) == self.is_test]
         labels, truth = self.codebook.read(frame, roles)
@@ -61,8 +64,10 @@ class Part:
             fate = uniform(frame.index, config.seed, Purpose.INJECT_TEST if self.is_test else Purpose.INJECT)
             labels, truth = corrupt_by_chance(labels, config.inject, self.reading, fate), labels
             counts &= ~np.isnan(labels)
-        rows = rows_of(frame, labels, truth, roles, self.reading)
-        rows = replace(rows, columns=frame, positions=frame.index.to_numpy(np.int64)).take(counts)
+        frame = frame if counts.all() else frame[counts]
+        rows = rows_of(frame, labels[counts], truth[counts], roles, self.reading)
+        rows = replace(rows, columns=frame, positions=frame.index.to_numpy(np.int64))
+        rows = rows if self.weight_sums is None else rows.with_effective_weights(self.weight_sums)
         return rows if self.checks is None else self.checks.onto(rows)
 
 

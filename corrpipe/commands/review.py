@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from corrpipe.data.preparing import Prepared, assemble
+from corrpipe.data.preparing import Prepared, assemble, frames_of
 from corrpipe.errors import InputError
 from corrpipe.files import refuse_overwrite
-from corrpipe.review.drawing import draw
+from corrpipe.review.drawing import Pick, draw
 from corrpipe.review.files import refuse_to_lose
 from corrpipe.review.pool import Pool
 from corrpipe.review.sheets import make_sheet
@@ -32,7 +32,7 @@ class Written:
     setting: str
 
 
-def write_review(reference: str, rows: int, out: Path, pick: Literal["informative", "likeliest"]) -> Written:
+def write_review(reference: str, rows: int, out: Path, pick: Pick) -> Written:
     """Draw rows from a run, and show them as the run's table has them."""
     refuse_to_lose(out)
     run = current_store().find.run(reference, needs="rows")
@@ -49,6 +49,7 @@ def write_review(reference: str, rows: int, out: Path, pick: Literal["informativ
         else:
             prepared = _same_data(settings, source, run.id, assemble)
         sheet = make_sheet(drawn, prepared.identity, prepared.train.columns)
+        frames_of(settings).remember(prepared.identity)
         write_table(sheet, out)
     sheets = [*source["pipeline"]["data"].get("verified", []), relative_path(out, settings.folder)]
     setting = sheets[0] if len(sheets) == 1 else dump_value(sheets)

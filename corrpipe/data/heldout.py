@@ -75,10 +75,16 @@ def held_out(
         raise InputError(
             f"data.test has labels, but lacks {listed(absent)}, which their noise needs.", "data.test"
         )
+    if roles.weight is not None and roles.weight not in frame:
+        notices.append(
+            Notice("test_unweighted", f"data.test lacks {roles.weight!r}, so its rows count equally.")
+        )
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
-    return rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes), notices
+    return rows_of(
+        rows.frame, rows.labels, rows.truth, roles, reading, votes
+    ).with_effective_weights(), notices
 
 
 def given_test_labels(

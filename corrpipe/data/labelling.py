@@ -17,8 +17,10 @@ from corrpipe.spec.schema import Pipeline
 from corrpipe.tables.hashing import mixed, text_hashes
 from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.conditions import read_conditions
+from corrpipe.tables.labels.subgroups import read_subgroups
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.labels.votes import Votes
+from corrpipe.tables.labels.weights import read_weights
 from corrpipe.tables.names import counted
 
 
@@ -120,4 +122,6 @@ def rows_of(
     features = [name for name in roles.features if name in frame]
     rows = Rows(frame[features] if features else None, labels, truth=truth, groups=groups)
     rows = replace(rows, conditions=read_conditions(frame, roles.noise), votes=votes and votes[frame.index])
+    weights = read_weights(frame[roles.weight], str(roles.weight)) if roles.weight in frame else None
+    rows = replace(rows, weights=weights, subgroups=read_subgroups(frame, roles.subgroups))
     return rows.rounded(roles.cut) if reading.label_kind == "probability" else rows

@@ -15,6 +15,7 @@ from corrpipe.data.sources import Source, blaming, existing, read_source
 from corrpipe.data.votes import with_votes
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.files import open_sheet
+from corrpipe.review.frames import Frames
 from corrpipe.review.identity import Identity, fingerprint
 from corrpipe.review.sheets import Sheet, read_sheets, sheet_name
 from corrpipe.rows import Rows, rounding_cut
@@ -79,12 +80,12 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         frame.index.to_numpy(),
         None if roles.id is None else frame[roles.id].rename(sheet_name(roles.id)),
     )
-    train = rows_of(frame, labels, labelled.truth, roles, reading, source.votes)
+    train = rows_of(frame, labels, labelled.truth, roles, reading, source.votes).with_effective_weights()
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
-            checks = read_sheets(sheets, identity)
+            checks = read_sheets(sheets, identity, frames_of(settings))
         train, notices = checks.onto(train), [*notices, *checks.notices]
     return Prepared(
         source=source.name,
@@ -107,6 +108,10 @@ def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source |
     source = read_source(settings, reading.scores, codes)
     test = read_test_file(settings, source)
     return with_votes(settings, source, test) if reading.label_kind == "votes" else (source, test)
+
+
+def frames_of(settings: Settings) -> Frames:
+    return Frames(settings.folder / "mlruns" / "drawn")
 
 
 def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:

@@ -1,6 +1,6 @@
 """Which column of a table plays which role."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -31,6 +31,8 @@ class Roles:
     features: tuple[str, ...]
     text: tuple[str, ...]
     noise: NoiseColumns
+    weight: str | None
+    subgroups: Mapping[str, Sequence[float] | None]
     others: tuple[str, ...]
     notices: tuple[Notice, ...]
     #: Where a label that is a probability counts as positive from.
@@ -52,14 +54,9 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Readin
         return find_column(name, columns, table, key)
 
     named = {"data.label": find(label, "data.label")}
-    for key, name in (
-        ("data.id", data.id),
-        ("data.group", data.group),
-        ("data.truth", data.truth),
-        (TIME, data.time),
-    ):
-        if name is not None:
-            named[key] = find(name, key)
+    for key in ("id", "group", "truth", "time", "weight"):
+        if (name := getattr(data, key)) is not None:
+            named[f"data.{key}"] = find(name, f"data.{key}")
     where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
     judged = tuple(find(name, "--score") for name in reading.scores)
     text = tuple(dict.fromkeys(find(name, "data.text") for name in data.text_columns))
@@ -98,6 +95,8 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Readin
         features=features,
         text=text,
         noise=noise,
+        weight=named.get("data.weight"),
+        subgroups={find(each.column, "data.subgroups"): each.edges for each in data.subgroups},
         others=tuple(others),
         notices=tuple(notices),
     )

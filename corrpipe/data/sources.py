@@ -45,7 +45,7 @@ def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[
     with blaming("data.path"):
         path = existing(settings, data.path)
         # A large Parquet table's other floats are read as one float32 matrix, which training need not copy.
-        apart = [*scores, *data.labels, *filter(None, [data.truth]), *data.ignore]
+        apart = [*scores, *data.labels, *filter(None, [data.truth, data.weight]), *data.ignore]
         exact = apart if is_partitioned(path) else []
         table = read_table(path, data.read, text_columns=[*_text_columns(data), *codes, *exact])
     return Source(data.path, table.frame, "".join(data.labels[:1]), table.assumed, table.notices)

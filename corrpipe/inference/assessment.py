@@ -8,22 +8,20 @@ import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
-from corrpipe.inference import caveats, contradictions, curves, figures, held_out, messages, sampling
+from corrpipe.inference import caveats, contradictions, curves, figures, held_out, messages
 from corrpipe.inference.decision import decide, score_threshold
-from corrpipe.inference.estimate import NoiseEstimate
+from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.from_checks import CheckedEstimate, CheckedRows, estimate_from_checks
 from corrpipe.inference.from_labels import Doubts, LabelEstimate, estimate_from_labels
 from corrpipe.inference.from_structure import StructuredEstimate
 from corrpipe.inference.method import Method
+from corrpipe.inference.sampling import FEWEST_SAMPLED
 from corrpipe.inference.sensitivity import sensitivity
 from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
 from corrpipe.result import Checked, Figures, HeldOut, Result, Verdict
 from corrpipe.rows import Rows
 
-#: Fewer would verify sooner, with intervals that rest on a handful of answers. The usual size from which a
-#: mean's spread can be read from its own sample.
-FEWEST_SAMPLED = 30
 #: How far a review's guess moves from the estimated suspicion to the label's plain surprise. More wastes
 #: checks where the noise model holds; less leaves errors that it rules out unsampled. A judgement, whose cost
 #: is the "rows needed" of the `natural` benchmark.
@@ -44,7 +42,7 @@ class Assessment:
     """Scores, and the estimate of the noise: `unchecked`, unless enough random rows were checked.
 
     `threshold` is the caller's own, and must be an edge of the summary's bins. `rows` counts the whole table,
-    and `notices` are the warnings that came with the scores.
+    and `notices` are the warnings that came with the scores. `flaw` says why the checked rows are no sample.
     """
 
     def __init__(
@@ -56,6 +54,7 @@ class Assessment:
         threshold: float | None = None,
         rows: int | None = None,
         notices: Sequence[Notice] = (),
+        flaw: Notice | None = None,
     ) -> None:
         self.method, self.summary, self.checked = method, summary, checked
         self.given, self.rows, self.notices = threshold, rows or summary.rows, notices
@@ -64,13 +63,8 @@ class Assessment:
         self.estimate = self.unchecked = unchecked
         self.details = unchecked.details if isinstance(unchecked, StructuredEstimate) else None
         self.conflicts: list[str] = []
-        #: Why rows that claim to be a random sample are not taken as one.
-        self.flaws: list[Notice] = []
-        if checked is not None and (flaw := sampling.inverted(checked)):
-            self.flaws, self.checked = [flaw], replace(checked, sampled=checked.sampled & False)
-            sources: dict[str, Verdict] = dict.fromkeys(unchecked.sources, "uncertain")
-            self.estimate = replace(unchecked, sources=sources, reasons=[flaw.message])
-        elif checked is not None:
+        self.flaw = flaw
+        if checked is not None:
             self._weigh_checks(checked, unchecked)
         self.decision = decide(self.estimate, summary, self.labels, method.measure)
         self.views = self.estimate.views(summary, self.labels)
@@ -81,11 +75,14 @@ class Assessment:
         self.effective_groups = caveats.independent_units(summary)
 
     def _weigh_checks(self, checked: CheckedRows, unchecked: NoiseEstimate) -> None:
+        if self.flaw is not None:
+            self.checked = replace(checked, sampled=checked.sampled & False)
+        if self.flaw is not None and self.flaw.code == "answers_inverted":
+            sources: dict[str, Verdict] = dict.fromkeys(unchecked.sources, "uncertain")
+            self.estimate = replace(unchecked, sources=sources, reasons=[self.flaw.message])
+            return
         self.conflicts += contradictions.impossible_errors(self.method, checked)
-        is_sample = checked.sampled.sum() >= FEWEST_SAMPLED
-        if is_sample and (flaw := sampling.unrepresentative(checked, self.summary)):
-            self.flaws, self.checked = [flaw], replace(checked, sampled=checked.sampled & False)
-        if is_sample and not self.flaws:
+        if self.summary.expected is not None:
             verified = estimate_from_checks(self.method, self.summary, self.labels, checked)
             self.conflicts += contradictions.disagreements(self.method, verified, unchecked)
             self.estimate = replace(verified, contradicts=bool(self.conflicts))
@@ -108,23 +105,46 @@ class Assessment:
             draws["auc_within_strata"] = self.details.auc_within
         return {name: each[DRAWS] for name, each in draws.items() if name != figures.UNMET}
 
+    @cached_property
+    def noise(self) -> Figures:
+        noise = figures.noise_figures(self.method, self.estimate, self.summary)
+        return caveats.all_widened(noise, self.effective_groups)
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the rates that the noise model has."""
+        return replace(
+            self.estimate, sources={k: v for k, v in self.estimate.sources.items() if self.noise[k]}
+        ).verdict
+
     def metrics(self) -> Figures:
-        observed = figures.plain_values(self.method, self.labels, self.cuts, self.labels.base_rate)
-        true = figures.true_values(self.method, self.summary, self.cuts, self.estimate.scenarios[0].prior)
-        corrected = [
-            each
-            for cuts in (self.cuts, *self.rival_cuts)
-            for view in self.views
-            for each in figures.readings(self.method, view, cuts)
-        ]
-        return caveats.all_widened(
-            figures.metric_figures(self.method, corrected, observed, true), self.effective_groups
+        return self.metrics_of(
+            self.summary, self.labels, self.views, self.estimate, [self.cuts, *self.rival_cuts]
         )
+
+    def metrics_of(
+        self,
+        summary: Summary,
+        labels: Resampled,
+        views: Sequence[View],
+        estimate: NoiseEstimate,
+        cuts: Sequence[Ints],
+    ) -> Figures:
+        """The values are those of the first view at the first cuts, and the intervals span all."""
+        observed = figures.plain_values(self.method, labels, cuts[0], labels.base_rate)
+        true = figures.true_values(self.method, summary, cuts[0], estimate.scenarios[0].prior)
+        corrected = [
+            each for at in cuts for view in views for each in figures.readings(self.method, view, at)
+        ]
+        metrics = figures.metric_figures(self.method, corrected, observed, true)
+        return caveats.all_widened(metrics, caveats.independent_units(summary))
 
     def truth(self, rows: Rows) -> Floats:
         """Each row's probability of being truly positive, from its score and its record."""
         if self.method.noise.traits.all_positive:
             return np.ones(len(rows))
+        if rows.posterior is not None:
+            return rows.posterior
         if self.details is None:
             return np.abs(rows.labels - self.suspicion(rows))
         by_bin = self.decision.corrected.posterior.in_table(self.summary.margins)
@@ -136,7 +156,7 @@ class Assessment:
         values, labels = rows.scores, rows.labels
         if self.method.noise.traits.all_positive:
             return np.zeros(len(values))
-        if self.details is not None:
+        if self.details is not None or rows.posterior is not None:
             return np.abs(labels - self.truth(rows))
         suspicion = np.empty(len(values))
         centres = self.summary.bins.centres
@@ -160,7 +180,7 @@ class Assessment:
 
     @cached_property
     def _suspicion(self) -> tuple[Floats, Floats]:
-        assert isinstance(self.estimate, LabelEstimate | CheckedEstimate)
+        assert isinstance(self.estimate, LabelEstimate)
         wrong_pos, wrong_neg = self.estimate.suspicion(self.summary, self.labels)
         return np.where(wrong_pos > 1e-12, wrong_pos, 0), np.where(wrong_neg > 1e-12, wrong_neg, 0)
 
@@ -186,10 +206,7 @@ class Assessment:
                 estimate, verdict = self.unchecked, "uncertain" if self.conflicts else self.unchecked.verdict
             views = estimate.views(test, labels, same_rows=False)
             if method.yes_no:
-                pair = (each.evened or each for each in (self.summary, test))
-                reason = held_out.labelled_otherwise(
-                    method, *((each, resample(method, each)) for each in pair)
-                )
+                reason = held_out.labelled_otherwise(method, self.summary, test)
             if method.yes_no and (reason or verdict == "uncertain"):
                 views, verdict = [*views, *held_out.own_views(method, test, labels)], "uncertain"
             corrected = [each for view in views for each in figures.readings(method, view, cuts)]
@@ -204,8 +221,7 @@ class Assessment:
         thresholds = self.thresholds
         scale: curves.Scale = self.decision.calibration if self.summary.scale == "margin" else np.asarray
         method, estimate, summary = self.method, self.estimate, self.summary
-        noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), self.effective_groups)
-        verdict = replace(estimate, sources={k: v for k, v in estimate.sources.items() if noise[k]}).verdict
+        noise, verdict = self.noise, self.verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
         metrics = self.metrics()
@@ -254,12 +270,26 @@ class Assessment:
         if (rows := self.checked) is None:
             return None
         wrong = int((rows.labels != rows.truth).sum())
-        return Checked(len(rows.truth), int(rows.sampled.sum()), wrong, bool(self.conflicts))
+        return Checked(
+            len(rows.truth), int(rows.sampled.sum()), wrong, bool(self.conflicts), None, self._if_assumed()
+        )
+
+    def _if_assumed(self) -> Figures | None:
+        """`verified` takes nothing for granted, so this is shown beside it."""
+        estimate = self.estimate
+        if not isinstance(estimate, CheckedEstimate) or self.method.noise.traits.wrong_positives:
+            return None
+        if (estimate.rows.truth < estimate.rows.labels).any():
+            return None
+        assumed = replace(estimate, trusts_positives=True).of(self.summary, self.labels)
+        return caveats.all_widened(
+            figures.noise_figures(self.method, assumed, self.summary), self.effective_groups
+        )
 
     def _check_notices(self) -> list[Notice]:
         notices = [Notice("noise_model_contradicted", " ".join(self.conflicts))] if self.conflicts else []
-        if self.flaws:
-            return [*notices, *self.flaws]
+        if self.flaw is not None:
+            return [*notices, self.flaw]
         if self.checked is not None and (sampled := int(self.checked.sampled.sum())) < FEWEST_SAMPLED:
             message = (
                 f"{sampled} of the checked rows are a random sample, and {FEWEST_SAMPLED} are needed to "

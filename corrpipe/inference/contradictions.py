@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from corrpipe import glossary
 from corrpipe.contracts import Floats
@@ -38,12 +39,12 @@ def within_counts(estimate: NoiseEstimate, rows: CheckedRows) -> NoiseEstimate |
     Of the labels of one kind, at least those found wrong are wrong, and at most those and all unchecked ones.
     """
     central = estimate.scenarios[0]
-    totals = rows.population * np.array([central.base_rate[POINT], 1 - central.base_rate[POINT]])
+    totals = np.array([central.base_rate[POINT], 1 - central.base_rate[POINT]])
     limits, outside = [], False
     for label, total, name in zip((1, 0), totals, ("alpha", "beta"), strict=True):
-        answers = rows.truth[rows.labels == label]
+        answers, sizes = rows.truth[rows.labels == label], rows.sizes[rows.labels == label]
         least, most = np.clip(
-            [(answers != label).sum() / total, 1 - (answers == label).sum() / total], 0, 0.499
+            [sizes @ (answers != label) / total, 1 - sizes @ (answers == label) / total], 0, 0.499
         )
         low, high = interval(*(getattr(each, name) for each in estimate.scenarios))
         outside |= high < least - COUNT_SLACK or low > most + COUNT_SLACK
@@ -77,11 +78,11 @@ def disagreements(method: Method, checked: CheckedEstimate, unchecked: NoiseEsti
                 f"The checked rows put {glossary.RATES[name].phrase} at {verified[POINT]:.0%}, outside the "
                 f"{least:.0%} to {most:.0%} that the noise model gave without them."
             )
-    rows = checked.model.rows
+    rows = checked.rows
     for truth, kind in ((1, "positives"), (0, "negatives")):
         among = rows.truth == truth
         if (
-            abs(association(checked.model.checked_z[among], rows.labels[among], rows.weights[among]))
+            abs(association(rankdata(rows.values[among]), rows.labels[among], rows.weights[among]))
             > SIGNIFICANT
         ):
             found.append(

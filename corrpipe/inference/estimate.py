@@ -51,3 +51,7 @@ class NoiseEstimate(ABC):
         self, summary: Summary, labels: Resampled, row: int
     ) -> tuple[Calibration, list[Posterior]]:
         """The calibration of the labels, and each plausible posterior, from one row of the weights."""
+
+    @abstractmethod
+    def within(self, summary: Summary, labels: Resampled) -> "NoiseEstimate":
+        """The estimate for a subgroup of the rows."""

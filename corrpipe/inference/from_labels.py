@@ -70,6 +70,9 @@ class LabelEstimate(NoiseEstimate):
             views.append(replace(views[0], sample=Resampled(Tally(mass, mass), labels.weights)))
         return views
 
+    def within(self, summary: Summary, labels: Resampled) -> "LabelEstimate":
+        return replace(self, scenarios=[each.within(labels.base_rate) for each in self.scenarios])
+
     def posteriors(
         self, summary: Summary, labels: Resampled, row: int
     ) -> tuple[Calibration, list[Posterior]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from corrpipe.contracts import Floats
+from corrpipe.contracts import Floats, NoiseModel
 from corrpipe.inference.estimate import NoiseEstimate, View
 from corrpipe.inference.from_labels import Doubts, LabelEstimate
 from corrpipe.inference.method import Method
@@ -14,6 +14,7 @@ from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.calibration import Calibration, calibrate
+from corrpipe.maths.mixture import ratio
 from corrpipe.maths.tally import Tally
 from corrpipe.result import RATES, NoiseBy, Result, Verdict
 from corrpipe.rows import Rows
@@ -59,6 +60,23 @@ class StructuredEstimate(NoiseEstimate):
             views.append(View(labels, Scenario.solve(self.method.noise, labels.base_rate, 0.0, 1.0)))
         return views
 
+    def within(self, summary: Summary, labels: Resampled) -> "StructuredEstimate":
+        """The subgroup's ends are those of its rows' posteriors, and are as unsure as the whole table's."""
+        assert summary.expected is not None
+        yes, no, true_yes, true_no = (
+            labels.weights @ each.sum(axis=1)
+            for tally in (summary.labels, summary.expected)
+            for each in (tally.pos, tally.neg)
+        )
+        own = ratio(yes - true_yes, yes + no - true_yes - true_no), ratio(true_yes, true_yes + true_no)
+        central, scenarios = self.scenarios[0].ends, []
+        for each, view in zip(self.scenarios, self.views(summary, labels), strict=False):
+            floor, ceiling = (
+                mine + end - usual[POINT] for mine, end, usual in zip(own, each.ends, central, strict=True)
+            )
+            scenarios.append(agreeing(self.method.noise, labels.base_rate, view.scenario, floor, ceiling))
+        return replace(self, scenarios=scenarios)
+
     def posteriors(
         self, summary: Summary, labels: Resampled, row: int
     ) -> tuple[Calibration, list[Posterior]]:
@@ -66,6 +84,16 @@ class StructuredEstimate(NoiseEstimate):
         evened = Resampled(summary.evened.labels, labels.weights[: DRAWS.start])
         curve = calibrate(summary.margins, labels.pos[row], labels.neg[row], *self.method.noise.traits.ends)
         return curve, self.common.posteriors(summary, evened, row)[1]
+
+
+def agreeing(
+    noise: NoiseModel, base_rate: Floats, even: Scenario, floor: Floats, ceiling: Floats
+) -> Scenario:
+    """The given labels' mean ends, moved until they agree with the prior that the evened labels show."""
+    assert even.prior is not None
+    gap = base_rate - (1 - even.prior) * floor - even.prior * ceiling
+    moves = (gap, gap) if noise.traits.wrong_positives else (0, gap / even.prior)
+    return Scenario.solve(noise, base_rate, floor + moves[0], ceiling + moves[1])
 
 
 def evened_labels(method: Method, summary: Summary) -> Resampled:

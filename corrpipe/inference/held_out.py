@@ -42,30 +42,29 @@ class _Curve:
         return log_loss(curve(self.margins), self.pos, self.neg), np.array([curve.floor, curve.ceiling])
 
 
-def labelled_otherwise(
-    method: Method, train: tuple[Summary, Resampled], test: tuple[Summary, Resampled]
-) -> str | None:
-    """Why the two cannot share a floor and a ceiling, if so."""
-    base_rate = float(train[1].base_rate[POINT])
-    first, second = (_curve(method, *each, base_rate) for each in (train, test))
+def labelled_otherwise(method: Method, usual: Summary, other: Summary, in_step: bool = True) -> str | None:
+    """Why two sets of rows cannot share their noise, if so. With `in_step`, labels must follow the scores."""
+    usual, other = usual.evened or usual, other.evened or other
+    base_rate = usual.labels.pos.sum() / usual.labels.mass
+    first, second = (_curve(method, each, base_rate) for each in (usual, other))
     ends, own = first.fit()[1], _fallen_ends(first, second)
     if own is None:
         if _can_share_ends(first, second):
-            return _unexplained_share(first, second)
+            return _unexplained_share(first, second) if in_step else None
         own = second.fit()[1]
     end = int(np.abs(own - ends).argmax())
-    kind, (usual, here) = (
+    kind, (before, here) = (
         ("negative", "positive")[end],
         (each[end] if end else 1 - each[0] for each in (ends, own)),
     )
     advice = (
         "If their labels are the true ones, move them to a column that data.truth names."
-        if here > usual
+        if here > before
         else "If reports are still to come, test on older rows."
     )
     return (
         f"The test rows were not labelled as the training rows were: about {here:.0%} of their clearest "
-        f"{kind}s are labelled so, against {usual:.0%} in training. Their figures cannot be corrected with "
+        f"{kind}s are labelled so, against {before:.0%} in training. Their figures cannot be corrected with "
         f"the training rows' noise. {advice}"
     )
 
@@ -125,8 +124,9 @@ def own_views(method: Method, test: Summary, labels: Resampled) -> list[View]:
     return [View(labels, each) for each in NoiseBounds(labels, sides, frozenset(), False).scenarios(noise)]
 
 
-def _curve(method: Method, summary: Summary, labels: Resampled, base_rate: float) -> _Curve:
+def _curve(method: Method, summary: Summary, base_rate: float) -> _Curve:
     """Two samples have sizes that mean nothing, so they are weighted to those of the training rows."""
+    labels = Resampled(summary.labels, method.weights[:1])
     pos, neg, own = labels.pos[POINT], labels.neg[POINT], labels.base_rate[POINT]
     weights = np.array([base_rate / own, (1 - base_rate) / (1 - own)] if method.noise.two_samples else [1, 1])
     effect = read_sides(labels, summary.margins, (None, None), method.estimator)["ceiling"].design_effect

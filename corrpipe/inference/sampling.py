@@ -8,6 +8,9 @@ from corrpipe.inference.contradictions import SIGNIFICANT, association
 from corrpipe.inference.from_checks import CheckedRows
 from corrpipe.inference.summary import Summary
 
+#: Fewer would verify sooner, with intervals that rest on a handful of answers. The usual size from which a
+#: mean's spread can be read from its own sample.
+FEWEST_SAMPLED = 30
 #: Standard errors by which a sample may differ from the table. Three would fault one honest sheet in a
 #: hundred. At four, a sheet of 30 positives from a table of 30% still fails under any useful score.
 MOST_DEVIATION = 4.0
@@ -15,9 +18,18 @@ MOST_DEVIATION = 4.0
 FEWEST_IN_A_ROUND = 15
 
 
-def unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
+def flaw(rows: CheckedRows, summary: Summary) -> Notice | None:
+    """Why rows that claim to be a random sample cannot be taken as one, if so."""
+    return _inverted(rows) or (
+        _unrepresentative(rows, summary) if rows.sampled.sum() >= FEWEST_SAMPLED else None
+    )
+
+
+def _unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
     """A warning if the sample's labels or scores are not those of the table."""
     pos, neg = summary.labels.pos.sum(axis=0), summary.labels.neg.sum(axis=0)
+    if summary.unsampled is not None:
+        pos, neg = pos - summary.unsampled.pos.sum(axis=0), neg - summary.unsampled.neg.sum(axis=0)
     shares = (pos + neg) / (pos + neg).sum()
     ranks, base_rate = np.cumsum(shares) - shares / 2 - 0.5, pos.sum() / (pos + neg).sum()
     weights, answers = rows.weights / rows.weights.sum(), rows.truth[rows.sampled]
@@ -40,7 +52,7 @@ def unrepresentative(rows: CheckedRows, summary: Summary) -> Notice | None:
     return None
 
 
-def inverted(rows: CheckedRows) -> Notice | None:
+def _inverted(rows: CheckedRows) -> Notice | None:
     """A warning if a round's answers are the opposite of the true labels, or say which labels are wrong."""
     for number in np.unique(rows.rounds[rows.sampled]):
         among = rows.sampled & (rows.rounds == number)

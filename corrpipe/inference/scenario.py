@@ -75,6 +75,13 @@ class Scenario:
         alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
         return Scenario.of(self.noise, base_rate, alpha, beta).with_unseen(*self.unseen)
 
+    def within(self, base_rate: Floats) -> "Scenario":
+        """A subgroup has the same floor and ceiling. A prior that was given is not its own."""
+        rows, noise = np.column_stack([base_rate, *self.ends]).tolist(), self.noise.without_rates()
+        alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
+        scenario = Scenario.of(noise, base_rate, alpha, beta).with_unseen(*self.unseen)
+        return replace(scenario, prior=None) if noise.traits.prior == "given" else scenario
+
 
 def priors(noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> Floats | None:
     found = [noise.prior(*row) for row in np.column_stack([alpha, beta, base_rate]).tolist()]

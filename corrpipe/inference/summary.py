@@ -31,17 +31,17 @@ class Summary:
     scale: Literal["margin", "caller"] = "margin"
     evened: "Summary | None" = None
     shares: Tally | None = None
+    #: By label: the mass that is expected to be truly positive, and that of rows which no sample could draw.
+    expected: Tally | None = None
+    unsampled: Tally | None = None
 
     def __add__(self, other: "Summary") -> "Summary":
-        return replace(
-            self,
-            rows=self.rows + other.rows,
-            labels=self.labels + other.labels,
-            truth=self.truth + other.truth,
-            confusion=self.confusion + other.confusion,
-            evened=self.evened and other.evened and self.evened + other.evened,
-            shares=self.shares and other.shares and self.shares + other.shares,
-        )
+        sums = {
+            name: mine + getattr(other, name)
+            for name in ("rows", "labels", "truth", "confusion", "evened", "shares", "expected", "unsampled")
+            if (mine := getattr(self, name)) is not None
+        }
+        return replace(self, **sums)
 
     def cut_at(self, edge: float) -> int:
         return int(self.bins.of(np.array(edge)))

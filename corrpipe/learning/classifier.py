@@ -114,6 +114,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         verified: Any = None,
         verified_at_random: bool = False,
         truth: Any = None,
+        sample_weight: Any = None,
+        subgroups: Any = None,
     ) -> Self:
         """Train on the corrupted labels `y`. Rows of one of the `groups` stay in one fold.
 
@@ -122,6 +124,9 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         `verified` is a filled-in sheet from `review`, a list of them, or a true label or blank for each row.
         Rows that `review` did not draw verify the figures only if `verified_at_random` declares them a simple
         random sample. `truth` is only scored against.
+
+        `sample_weight` says how many of the population each row stands for; its scale does not matter.
+        `subgroups` has columns by whose values the figures are also given.
         """
         choices = {
             name: getattr(self, name)
@@ -142,6 +147,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             truth=truth,
             verified=verified,
             verified_at_random=verified_at_random,
+            weights=sample_weight,
+            subgroups=subgroups,
         )
         fit = finish(train(inputs.rows, recipe, progress_of(recipe)), recipe)
         table = inputs.rows.columns

@@ -10,19 +10,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.analysis.assessing import assess, result_of
+from corrpipe.analysis.assessing import assess, result_of, with_own_channel
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent, warn
 from corrpipe.inference import caveats, figures
-from corrpipe.inference.assessment import FEWEST_SAMPLED, Assessment
+from corrpipe.inference.assessment import Assessment
+from corrpipe.inference.sampling import FEWEST_SAMPLED
 from corrpipe.learning.fitting import Findings
 from corrpipe.learning.inputs import progress_of, read_inputs, require_rows, seed_of
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, Recipe, make_recipe
-from corrpipe.learning.training import encoded, refuse_useless_checks, train
+from corrpipe.learning.training import Trained, encoded, refuse_useless_checks, taught, train
 from corrpipe.registry import Registry
 from corrpipe.result import Comparison, Gain, Result
 from corrpipe.rows import Rows
+from corrpipe.structure.channel import Channel
 from corrpipe.structure.opening import open_channel
 from corrpipe.tables.features.copies import copied_scores, joined
 from corrpipe.tables.features.encoder import Encoder
@@ -50,6 +52,8 @@ def evaluate(
     threads: int | None = None,
     random_state: Any = 0,
     text: Any = None,
+    sample_weight: Any = None,
+    subgroups: Any = None,
 ) -> Result:
     """How good a model really is, from its scores on rows that it was not trained on.
 
@@ -83,6 +87,8 @@ def evaluate(
         truth=truth,
         verified=verified,
         verified_at_random=verified_at_random,
+        weights=sample_weight,
+        subgroups=subgroups,
     )
     columns, scores = {}, as_frame(scores)
     for name, column in scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("score", scores)]:
@@ -116,12 +122,9 @@ def _judge(
     refuse_useless_checks(rows, recipe)
     reference, notices = _reference(rows, recipe, progress)
     rows, names = _with_units(rows, scores, recipe)
-    channel = None if reference else open_channel(recipe.method, rows)
-    judged = [
-        Scored.whole(replace(rows, scores=values), recipe.seed, names, scale="caller", channel=channel)
-        for values in scores.values()
-    ]
+    channel = reference.channel if reference else open_channel(recipe.method, rows)
     with bounded(recipe.threads):
+        judged = [_scored(replace(rows, scores=values), names, channel, recipe) for values in scores.values()]
         assessments = assess(
             judged, recipe.method, reference, None if threshold is None else float(threshold)
         )
@@ -131,6 +134,13 @@ def _judge(
     aucs = zip(scores, (each.summary.labels.auc or 0 for each in assessments), strict=True)
     notices += [_backwards(name) for name, auc in aucs if auc < 0.45]
     return replace(result, comparison=comparison, warnings=tuple(notices)), judged[0], assessments[0]
+
+
+def _scored(rows: Rows, names: Sequence[str], channel: Channel | None, recipe: Recipe) -> Scored:
+    scored = Scored.whole(rows, recipe.seed, names, scale="caller", channel=channel)
+    if rows.sampled.any():
+        scored = with_own_channel(scored, recipe.method)
+    return taught(Trained(None, None, scored), rows, recipe).scored
 
 
 def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored | None, list[Notice]]:

@@ -68,6 +68,7 @@ def finish(trained: Trained, recipe: Recipe) -> Findings:
         if trained.encoder is None or trained.fit is None:
             return Findings.of(_without_model(result), trained.scored, assessment, None)
         model = _model(assessment, trained.encoder, trained.fit, recipe)
+        model.ranker = None if trained.teacher is None else trained.teacher.ranker
         result = replace(result, importance=_importance(model))
         if model.encoder.text is not None:
             result = replace(result, words=telling_words(model.encoder.text, model.scorers))
@@ -83,10 +84,10 @@ def _without_model(result: Result) -> Result:
     notice = Notice(
         "no_features", "There are no features, so only the labels are judged, and no model is saved."
     )
+    none = dict.fromkeys(result.metrics)
+    groups = result.subgroups and tuple(replace(each, metrics=none) for each in result.subgroups)
     warnings = (*(each for each in result.warnings if each.code != "unstable_threshold"), notice)
-    return replace(
-        result, metrics=dict.fromkeys(result.metrics), curves={}, sensitivity={}, warnings=warnings
-    )
+    return replace(result, metrics=none, subgroups=groups, curves={}, sensitivity={}, warnings=warnings)
 
 
 def _model(assessment: Assessment, encoder: Encoder, fit: CrossFit, recipe: Recipe) -> Model:

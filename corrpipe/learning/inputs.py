@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from corrpipe.contracts import Ints, LabelKind
+from corrpipe.contracts import Floats, Ints, LabelKind
 from corrpipe.contracts.varying import TIME
 from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.recipe import Recipe
@@ -19,7 +19,9 @@ from corrpipe.review.sheets import Sheet, read_sheets
 from corrpipe.rows import Rows, rounding_cut
 from corrpipe.tables.labels.column import Labels, read_labels, read_truth
 from corrpipe.tables.labels.conditions import NoiseColumns, read_conditions
+from corrpipe.tables.labels.subgroups import read_subgroups
 from corrpipe.tables.labels.votes import Cast, Votes
+from corrpipe.tables.labels.weights import read_weights
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import find_column, listed
 
@@ -48,6 +50,8 @@ def read_inputs(
     truth: Any = None,
     verified: Any = None,
     verified_at_random: bool = False,
+    weights: Any = None,
+    subgroups: Any = None,
 ) -> Inputs:
     """Rows are matched by position, whatever their index."""
     read, votes = labels_of(labels, recipe.label_kind, positive)
@@ -64,6 +68,8 @@ def read_inputs(
     data = Rows(
         features.drop(columns=spare) if spare else features,
         read.values if known.all() else read.values[rows],
+        weights=None if weights is None else _weights(weights, len(known))[rows],
+        subgroups=None if subgroups is None else _subgroups(subgroups, len(known)).iloc[rows],
         conditions=read_conditions(features, columns),
         votes=votes and votes[rows],
         groups=None if groups is None else np.asarray(groups).reshape(-1)[rows],
@@ -71,6 +77,7 @@ def read_inputs(
         if truth is None
         else read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)[rows],
     )
+    data = data.with_effective_weights()
     data = data.rounded(rounding_cut(data.labels)) if recipe.label_kind == "probability" else data
     if verified is None:
         return Inputs(data, identity, read, read.notices, unlabelled)
@@ -92,6 +99,20 @@ def cast_of(votes: Any) -> Cast:
             "Under labellers, the labels are a table of rows by labellers, with NaN for no vote."
         )
     return Cast.of_columns(pd.DataFrame(votes).reset_index(drop=True))
+
+
+def _weights(weights: Any, rows: int) -> Floats:
+    if (column := np.asarray(weights)).shape != (rows,):
+        raise InputError(f"sample_weight has the shape {column.shape}, and the labels have {rows:,} rows.")
+    return read_weights(pd.Series(column), "sample_weight")
+
+
+def _subgroups(given: Any, rows: int) -> pd.DataFrame:
+    frame = pd.DataFrame(as_frame(given)).rename(columns=str)
+    require_rows("subgroups", frame, rows)
+    if (read := read_subgroups(frame, dict.fromkeys(frame.columns))) is None:
+        raise InputError("subgroups has no column.")
+    return read
 
 
 def _noise_columns(recipe: Recipe, features: Any) -> NoiseColumns:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrpipe.analysis.teaching import Ranker
 from corrpipe.contracts import Features, Floats, Scorer
 from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
@@ -30,6 +31,8 @@ class Model:
     plugins: Sequence[Mapping[str, Any]] = field(repr=False)
     extras: dict[str, Any] = field(default_factory=dict, repr=False)
     threads: int = field(default_factory=default_threads, repr=False)
+    #: What checked rows taught, if they changed the ranking.
+    ranker: Ranker | None = field(default=None, repr=False)
 
     def predict(self, table: Any) -> pd.DataFrame:
         """One row for each of the table's, with its index.
@@ -63,7 +66,8 @@ class Model:
 
     def margins(self, features: Features) -> Floats:
         with bounded(self.threads):
-            return mean_margin(self.scorers, features)
+            margins = mean_margin(self.scorers, features)
+            return margins if self.ranker is None else self.ranker.margins(margins, features)
 
 
 def mean_margin(scorers: Sequence[Scorer], features: Features) -> Floats:

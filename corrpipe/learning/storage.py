@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corrpipe import __version__
+from corrpipe.analysis.teaching import Ranker
 from corrpipe.contracts import Backend
 from corrpipe.errors import CannotSaveError, InputError, PluginError
 from corrpipe.files import atomic_folder
@@ -21,7 +22,7 @@ from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.columns import TextColumns
 
 FORMAT_VERSION = 1
-MANIFEST, TEXT = "corrpipe.json", "text"
+MANIFEST, TEXT, RANKER = "corrpipe.json", "text", "checks.npz"
 
 
 def save(model: Model, folder: str | Path) -> None:
@@ -41,6 +42,8 @@ def save(model: Model, folder: str | Path) -> None:
             scorer.save(inner)
         if model.encoder.text is not None:
             model.encoder.text.save(draft / TEXT)
+        if model.ranker is not None:
+            model.ranker.save(draft / RANKER)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
             "format_version": FORMAT_VERSION,
@@ -78,6 +81,7 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
             manifest["backend"],
             manifest["plugins"],
             manifest["extras"],
+            ranker=Ranker.load(home / RANKER) if RANKER in manifest["files"] else None,
         )
     except InputError:
         raise

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from corrpipe.analysis.assessing import learn_from_checks
 from corrpipe.analysis.scored import Scored
+from corrpipe.analysis.teaching import Teacher
 from corrpipe.contracts import CrossFit, Folds, Sample
 from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
@@ -36,6 +38,11 @@ class Trained:
     fit: CrossFit | None
     scored: Scored
     test: Scored | None = None
+    teacher: Teacher | None = None
+
+    def as_test(self, rows: Rows) -> Rows:
+        """Scored rows that no check was drawn from, as the saved model would score them."""
+        return rows if self.teacher is None else self.teacher.taught(rows, cross_fitted=False)
 
 
 def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | None = None) -> Trained:
@@ -50,7 +57,7 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         if rows.votes is None or test is not None:
             raise
         rows = replace(rows, scores=np.zeros(len(rows)), units=joined(None, rows.groups))
-        return Trained(None, None, Scored.whole(rows, recipe.seed, channel=channel))
+        return taught(Trained(None, None, Scored.whole(rows, recipe.seed, channel=channel)), rows, recipe)
     rows, unreadable = encoded(rows, encoder, effort)
     pos, neg = rows.corrected().masses(recipe.noise.instance)
     folds = make_folds(pos, neg, rows.units, recipe.seed)
@@ -69,7 +76,7 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         return Trained(encoder, fit, Scored.whole(scored, recipe.seed, encoder.names, notices=notices))
 
     with bounded(recipe.threads):
-        trained = in_passes(one_pass, channel)
+        trained = taught(in_passes(one_pass, channel), rows, recipe)
         assert trained.fit is not None
         if test is None:
             return trained
@@ -77,7 +84,9 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         if encoder.text is not None:
             unreadable += overlap_notices(encoder.texts(rows.columns), encoder.texts(test.columns))
         test = replace(test, scores=mean_margin(trained.fit.scorers, test.features))
-        return replace(trained, test=Scored.whole(test, recipe.seed + 1, notices=unreadable))
+        return replace(
+            trained, test=Scored.whole(test, recipe.seed + 1, change=trained.as_test, notices=unreadable)
+        )
 
 
 def in_passes(one_pass: Callable[[Channel | None], Trained], channel: Channel | None) -> Trained:
@@ -91,6 +100,19 @@ def in_passes(one_pass: Callable[[Channel | None], Trained], channel: Channel | 
         if has_settled(before.evened(rows), channel.evened(rows)):
             break
     return replace(trained, scored=replace(trained.scored, channel=channel))
+
+
+def taught(trained: Trained, rows: Rows, recipe: Recipe) -> Trained:
+    """After the random sample of checks, if there is one, has taught what it can. `rows` have the
+    features."""
+    scored = trained.scored
+    teacher, flaw = learn_from_checks(scored, recipe.method)
+    if teacher is None:
+        return replace(trained, scored=replace(scored, flaw=flaw))
+    again = Scored.whole(
+        replace(scored.pieces[0], features=rows.features), scored.seed, scored.names, teacher.taught
+    )
+    return replace(trained, scored=replace(scored, pieces=again.pieces, sample=again.sample), teacher=teacher)
 
 
 def encoded(rows: Rows, encoder: Encoder, effort: Effort = ALONE) -> tuple[Rows, list[Notice]]:

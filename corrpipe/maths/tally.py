@@ -71,6 +71,10 @@ class Tally:
         sums = [np.bincount(cells, mass, shape[0] * shape[1]).reshape(shape) for mass in (pos, neg)]
         return cls(sums[0].astype(float), sums[1].astype(float))
 
+    @property
+    def mass(self) -> float:
+        return float(self.pos.sum() + self.neg.sum())
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.pos + other.pos, self.neg + other.neg)
 

@@ -14,6 +14,7 @@ from corrpipe.report import wording
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
 from corrpipe.report.formatting import Json, decimal, percent
 from corrpipe.report.structure_plots import structure_plots
+from corrpipe.report.subgroup_plots import subgroup_plots
 
 _UNIT = (-0.02, 1.02)
 
@@ -36,7 +37,7 @@ def run_plots(result: Json) -> list[Plot]:
     caveat = (
         " The corrected curve is only one of many that fit the data." if wording.is_uncertain(result) else ""
     )
-    for plot in structure_plots(result):
+    for plot in (*subgroup_plots(result), *structure_plots(result)):
         add(*plot)
     if curves.get("calibration"):
         add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)

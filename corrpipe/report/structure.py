@@ -1,16 +1,17 @@
-"""The tables of labellers, sources and periods."""
+"""The tables of labellers, sources, periods and subgroups."""
 
 from collections.abc import Callable
 
 from corrpipe.report import wording
-from corrpipe.report.formatting import Json, percent, span
+from corrpipe.report.formatting import Json, decimal, percent, span
 from corrpipe.report.text_tables import TextTable, filled_table
 
 MOST_SHOWN = 12
 
 
 def structure_tables(result: Json) -> list[TextTable]:
-    return [table(result) for key, table in (("noise_by", _rates), ("periods", _periods)) if key in result]
+    tables = {"noise_by": _rates, "periods": _periods, "subgroups": _subgroups}
+    return [table(result) for key, table in tables.items() if key in result]
 
 
 def _rates(result: Json) -> TextTable:
@@ -31,6 +32,31 @@ def _periods(result: Json) -> TextTable:
     ]
     title = "By period" if len(rows) == len(result["periods"]) else "The latest periods"
     return filled_table(title, ["", "Rows", "Reported", "Cases"], rows, "Cases")
+
+
+def _subgroups(result: Json) -> TextTable:
+    """Each figure has its interval on a second line, and a star if it differs from the other rows'."""
+
+    def cell(group: Json, block: str, name: str, spell: Callable[[float], str]) -> str:
+        if not (figure := group[block].get(name)):
+            return ""
+        value = (
+            "?"
+            if group["verdict"] == "uncertain"
+            else spell(figure["value"]) + "*" * (name in group["differs"])
+        )
+        return f"{value}\n{span(figure, spell).replace(' to ', '–')}"
+
+    rates, metrics = ["prior", *wording.main_rates(result)], ("auc", "err")
+    rows = [
+        [
+            f"{each['column']}: {each['value']}\n{each['rows']:,} rows, {each['verdict']}",
+            *(cell(each, "noise", name, percent) for name in rates),
+            *(cell(each, "metrics", name, decimal) for name in metrics),
+        ]
+        for each in result["subgroups"]
+    ]
+    return filled_table("By subgroup (* differs)", ["", *rates, *map(str.upper, metrics)], rows, "")
 
 
 def _cell(figure: Json, spell: Callable[[float], str]) -> str:

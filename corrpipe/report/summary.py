@@ -67,6 +67,7 @@ def print_summary(result: Json, console: Console) -> None:
         *text_tables.metric_tables(result),
     ]:
         _print_table(console, table)
+    say(*wording.subgroups(result))
     say(wording.threshold(result))
     say(wording.correction(result))
     console.print()
@@ -126,7 +127,7 @@ def _print_table(console: Console, shown: text_tables.TextTable) -> None:
             Text(name), justify="right", no_wrap=True, style="bold" if name == shown.answer else ""
         )
     for row in shown.rows:
-        table.add_row(*(Text(_printable(cell)) for cell in row))
+        table.add_row(*(Text("\n".join(map(_printable, cell.split("\n")))) for cell in row))
     console.print(table)
     console.print()
 

@@ -186,7 +186,36 @@ def checked(result: Json) -> str:
     if rows["sampled"] < rows["rows"]:
         found += f" The estimates use the {rows['sampled']:,} that were drawn at random."
     verb = "contradict" if rows["contradicts_noise_model"] else "do not contradict"
-    return f"{found} They {verb} the noise model."
+    found = f"{found} They {verb} the noise model."
+    if gain := rows.get("gain"):
+        change = f"{gain['value']:+.3f} ({span(gain)})"
+        found += f" They taught the model too, which changed its true AUC by {change}."
+    elif result["verdict"] == "verified" and result["importance"]:
+        found += " They show no pattern of errors in the features, so they leave the ranking as it was."
+    if (assumed := rows.get("if_no_wrong_positive")) and assumed.get("prior"):
+        prior = assumed["prior"]
+        share = f"{percent(prior['value'])} are positive ({span(prior, percent)})"
+        found += f" If no labelled positive is wrong, {share}."
+    return found
+
+
+def subgroups(result: Json) -> list[str]:
+    """What the subgroups' figures rest on, and which of them differ."""
+    if "subgroups" not in result:
+        return []
+    lines = []
+    if result["verdict"] != "verified" and "auc_within_strata" not in result:
+        lines.append(
+            "The subgroups' figures assume one noise for all. Checked rows, or noise.by, would test that."
+        )
+    apart = [
+        f"{each['column']} {each['value']!r} ({', '.join(each['differs'])})"
+        for each in result["subgroups"]
+        if each["differs"]
+    ]
+    if apart:
+        return [*lines, f"These subgroups differ from the rest by more than chance: {'; '.join(apart)}."]
+    return [*lines, "No subgroup can be shown to differ from the rest."]
 
 
 def _names_a_range(params: Json, prefix: str = "") -> bool:

@@ -1,16 +1,17 @@
 """Which rows to check."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import InputError
-from corrpipe.inference.assessment import FEWEST_SAMPLED
+from corrpipe.inference.sampling import FEWEST_SAMPLED
+from corrpipe.review import allocation
 from corrpipe.review.pool import ALL_POSITIVE, Pool
 
-Pick = Literal["informative", "likeliest"]
+Pick = Literal["informative", "likeliest", "both"]
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,15 @@ def draw(pool: Pool, rows: int, pick: Pick, seed: int) -> Draw:
         raise InputError(
             "Under positive-confidence data every row is a known positive, so none needs checking."
         )
-    if pick not in ("informative", "likeliest"):
-        raise InputError(f"pick is {pick!r}. Choose informative or likeliest.")
+    if pick not in get_args(Pick):
+        raise InputError(f"pick is {pick!r}. Choose informative, likeliest or both.")
     if rows < 1:
         raise InputError(f"Cannot review {rows} rows. Ask for at least 1; 300 is a usual start.")
     if not len(pool.positions):
         raise InputError("Every row has been checked already.")
-    return (
-        _likeliest(pool, rows)
-        if pick == "likeliest"
-        else _informative(pool, min(rows, len(pool.positions)), seed)
-    )
+    if pick == "likeliest":
+        return _likeliest(pool, rows)
+    return _sample(pool, min(rows, len(pool.positions)), pick, seed)
 
 
 def _likeliest(pool: Pool, rows: int) -> Draw:
@@ -58,54 +57,27 @@ def _likeliest(pool: Pool, rows: int) -> Draw:
     return Draw(positions, None, pool.checked, expectation)
 
 
-def _informative(pool: Pool, rows: int, seed: int) -> Draw:
-    """Systematic sampling along label and score, which stratifies the draw. Then a random order."""
+def _sample(pool: Pool, rows: int, pick: Pick, seed: int) -> Draw:
+    """Systematic sampling along subgroup, label and score, which stratifies the draw. Then a random order."""
     generator = np.random.default_rng([seed, 5, pool.checked, rows])
-    chances = _capped(pool.priority / pool.entered, rows)
-    picks = np.searchsorted(np.cumsum(chances), generator.random() + np.arange(rows), side="right")
-    picks = generator.permutation(np.unique(np.minimum(picks, len(chances) - 1)))
-    chances = chances * pool.entered
-    return Draw(pool.positions[picks], chances[picks], pool.checked, _expectation(pool, chances, rows))
-
-
-def _capped(sizes: Floats, total: int) -> Floats:
-    """Probabilities in proportion to `sizes`, none above 1, that sum to `total`."""
-    certain = np.zeros(len(sizes), dtype=bool)
-    while not certain.all():
-        chances = np.where(certain, 1, sizes * (total - certain.sum()) / sizes[~certain].sum())
-        if chances.max() <= 1:
-            return chances
-        certain |= chances >= 1
-    return np.ones(len(sizes))
+    chances = (allocation.both if pick == "both" else allocation.informative)(pool, rows)
+    order = np.arange(len(chances)) if pool.subgroups is None else np.lexsort(pool.subgroups.T)
+    picks = np.searchsorted(np.cumsum(chances[order]), generator.random() + np.arange(rows), side="right")
+    picks = order[generator.permutation(np.unique(np.minimum(picks, len(chances) - 1)))]
+    expectation = _expectation(pool, chances, rows)
+    if pick == "both":
+        expectation += f" Expect about {chances @ pool.expected_wrong:.0f} wrong labels among them."
+    return Draw(pool.positions[picks], (chances * pool.entered)[picks], pool.checked, expectation)
 
 
 def _expectation(pool: Pool, chances: Floats, rows: int) -> str:
-    """The half-widths that the intervals would have if `wrong` were right, earlier rounds included."""
     if rows + pool.sampled < FEWEST_SAMPLED:
         return f"{rows} rows are too few to verify any figure. At least {FEWEST_SAMPLED} are needed."
-    counts, wrongs, variances = np.zeros((3, 2))
-    for side, among in enumerate((pool.labels == 1, pool.labels != 1)):
-        wrong, stands_for = pool.wrong[among], 1 / pool.entered[among]
-        counts[side], wrongs[side] = max(stands_for.sum(), 1), stands_for @ wrong
-        unseen = (counts[side] / (stands_for @ chances[among] + 1)) ** 2 / 2
-        variances[side] = (
-            (stands_for @ (wrong * (1 - wrong) / chances[among]) + unseen) * rows / (rows + pool.sampled)
-        )
+    shares = ("true positives that are not labelled positive", "rows that are truly positive")
     if pool.design == "two_samples":
         shares = ("positive labels that are wrong", "the other rows that are truly positive")
-        errors = np.sqrt(variances + wrongs * (1 - wrongs / counts)) / counts
-    else:
-        shares = ("true positives that are not labelled positive", "rows that are truly positive")
-        positives = max(counts[0] - wrongs[0] + wrongs[1], 1)
-        missed, prior = wrongs[1] / positives, positives / counts.sum()
-        by_missed = (
-            missed**2 * variances[0] + (1 - missed) ** 2 * variances[1] + positives * missed * (1 - missed)
-        )
-        errors = np.sqrt(
-            [by_missed / positives**2, (variances.sum() + positives * (1 - prior)) / counts.sum() ** 2]
-        )
     first, second = (
-        f"±{196 * error:.1f} points on the share of {share}"
-        for error, share in zip(errors, shares, strict=True)
+        f"±{100 * width:.1f} points on the share of {share}"
+        for width, share in zip(allocation.half_widths(pool, chances, rows), shares, strict=True)
     )
     return f"With these {rows:,} rows checked, expect 95% intervals of roughly {first}, and {second}."

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: The `design` of a table of known positives, as pools store it.
 ALL_POSITIVE = "confidence"
 
@@ -36,10 +36,25 @@ class Pool:
     sampled: int
     design: str  # "one_sample", "two_samples" or ALL_POSITIVE
     verdict: str
+    #: Of the candidates, where the table has them: the weights, the codes of the subgroups, and whether no
+    #: round could draw them. `likely` is the plain guess that a label is wrong.
+    weights: Floats | None = None
+    subgroups: Ints | None = None
+    unsampled: Mask | None = None
+    likely: Floats | None = None
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.positions)) if self.weights is None else self.weights
+
+    @property
+    def expected_wrong(self) -> Floats:
+        return self.wrong if self.likely is None else self.likely
 
     def save(self, path: Path) -> None:
         with atomic_path(path) as draft:
-            np.savez(draft, format_version=FORMAT_VERSION, **vars(self))
+            known = {name: value for name, value in vars(self).items() if value is not None}
+            np.savez(draft, format_version=FORMAT_VERSION, **known)
 
     @classmethod
     def load(cls, path: Path) -> "Pool":
@@ -47,9 +62,9 @@ class Pool:
             with np.load(path, allow_pickle=False) as saved:
                 version = int(saved["format_version"])
                 if version <= FORMAT_VERSION:
-                    arrays = [saved[field.name] for field in fields(cls)]
-                    return cls(*(array if array.ndim else array.item() for array in arrays))
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                    arrays = {each.name: saved[each.name] for each in fields(cls) if each.name in saved}
+                    return cls(**{name: each if each.ndim else each.item() for name, each in arrays.items()})
+        except (OSError, TypeError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             raise InputError(
                 f"{path} is missing or damaged. Repeat the run, and review the new one."
             ) from None

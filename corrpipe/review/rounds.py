@@ -1,7 +1,7 @@
 """Adding up rounds of checked rows.
 
 Each random round gives an unbiased estimate of its own: the rows known before it count once, and each of its
-own counts 1/p times. The rounds are averaged in proportion to their sizes.
+own counts 1/p times. The rounds are averaged by size, over the rows that each could draw.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.tickets import BILLION, Ticket
 from corrpipe.rows import Rows
+from corrpipe.tables.names import counted
 
 KEY = "data.verified"
 #: The share of a sheet that may be skipped. The intervals widen by this share, so beyond it they say little.
@@ -31,6 +32,8 @@ class Checks:
     rounds: Ints
     skipped: Floats
     notices: Sequence[Notice] = ()
+    #: Of all the rows of a table in memory that has grown.
+    unsampled: Mask | None = None
 
     def onto(self, rows: Rows) -> Rows:
         """These rows, with the answers that are theirs."""
@@ -39,7 +42,7 @@ class Checks:
         for name in ("answers", "stands_for", "sampled", "rounds", "skipped"):
             fields[name] = np.full(len(rows), np.nan if name == "answers" else 0, getattr(self, name).dtype)
             fields[name][here] = getattr(self, name)[mine]
-        return replace(rows, **fields)
+        return replace(rows, **fields, unsampled=self.unsampled)
 
 
 @dataclass
@@ -51,11 +54,19 @@ class _Round:
     known: int
     chances: dict[int, float] = field(default_factory=dict)
     last: int = -1
+    #: If it was drawn from an earlier table: which rows were in that, and how many answers are for rows now
+    #: gone.
+    covered: Mask | None = None
+    gone: int = 0
+
+    @property
+    def answered(self) -> int:
+        return len(self.chances) + self.gone
 
     @property
     def skipped(self) -> float:
         """The share of rows with no answer, of those before the last answer."""
-        return 1 - len(self.chances) / (self.last + 1)
+        return 1 - self.answered / (self.last + 1)
 
 
 class Rounds:
@@ -66,13 +77,23 @@ class Rounds:
         self.declared: list[_Round] = []
         self.chosen: set[int] = set()
 
-    def add_drawn(self, name: str, tickets: Sequence[Ticket], answers: Floats) -> None:
-        positions = np.searchsorted(self.rows, [ticket.row for ticket in tickets])
-        self._answer(name, positions, answers)
+    def add_drawn(
+        self,
+        name: str,
+        tickets: Sequence[Ticket],
+        positions: Ints,
+        answers: Floats,
+        covered: Mask | None = None,
+    ) -> None:
+        """A position of −1 is a row that has left the table."""
+        self._answer(name, positions[positions >= 0], answers[positions >= 0])
         for ticket, position in zip(tickets, positions.tolist(), strict=True):
-            batch = self.drawn.setdefault(ticket.draw, _Round(name, ticket.size, ticket.known))
-            batch.chances[position] = ticket.chance / BILLION
-            batch.last = max(batch.last, ticket.order)
+            batch = self.drawn.setdefault(
+                ticket.draw, _Round(name, ticket.size, ticket.known, covered=covered)
+            )
+            batch.last, batch.gone = max(batch.last, ticket.order), batch.gone + (position < 0)
+            if position >= 0:
+                batch.chances[position] = ticket.chance / BILLION
 
     def add_chosen(self, name: str, positions: Ints, answers: Floats, skipped: int | None) -> None:
         """`skipped` counts the blanks among the answers of a sheet that the user declares to be random."""
@@ -94,17 +115,26 @@ class Rounds:
         for number, batch in enumerate([*drawn, *declared], 1):
             own = np.isin(positions, list(batch.chances))
             rounds[own], skipped[own] = number, batch.skipped
-        samples = [(self._known_before(batch), _shrunk(batch)) for batch in drawn]
+        samples = [(self._known_before(batch), _shrunk(batch), batch.covered) for batch in drawn]
         if pooled := set().union(*(batch.chances for batch in declared)):
-            samples.append((set(), dict.fromkeys(pooled, len(pooled) / self.size)))
-        total = sum(len(chances) for _, chances in samples)
-        weights = np.zeros(len(positions)) if samples else np.ones(len(positions))
-        for known, chances in samples:
-            shares = [
-                1 if at in known else 1 / chances[at] if at in chances else 0 for at in positions.tolist()
-            ]
-            weights += len(chances) / total * np.array(shares)
-        return Checks(positions, answers, weights, rounds > 0, rounds, skipped, notices)
+            samples.append((set(), dict.fromkeys(pooled, len(pooled) / self.size), None))
+        if not samples:
+            return Checks(positions, answers, np.ones(len(positions)), rounds > 0, rounds, skipped, notices)
+        covers = [np.broadcast_to(True, self.size) if each is None else each for *_, each in samples]
+        weights, unsampled = _weights(positions, samples, covers), ~np.logical_or.reduce(covers)
+        unsampled[positions] = False
+        if unsampled.any():
+            notices.append(_grown(int(unsampled.sum())))
+        return Checks(
+            positions,
+            answers,
+            weights,
+            rounds > 0,
+            rounds,
+            skipped,
+            notices,
+            unsampled if unsampled.any() else None,
+        )
 
     def _answer(self, name: str, positions: Ints, answers: Floats) -> None:
         for position, answer in zip(positions.tolist(), answers.tolist(), strict=True):
@@ -118,7 +148,7 @@ class Rounds:
         """The rows that this round could not draw. Without their answers, it would say nothing about them."""
         earlier = [each.chances for each in self.drawn.values() if each.known < batch.known]
         known = self.chosen.union(*earlier, *(each.chances for each in self.declared if batch.known))
-        if len(known) < batch.known:
+        if len(known) + sum(each.gone for each in self.drawn.values()) < batch.known:
             raise InputError(
                 f"{batch.name} was drawn after {batch.known} other rows had been checked, and it leaves "
                 "them out. List the earlier sheets in data.verified too.",
@@ -127,9 +157,31 @@ class Rounds:
         return known
 
 
+def _weights(
+    positions: Ints, samples: Sequence[tuple[set[int], dict[int, float], Mask | None]], covers: Sequence[Mask]
+) -> Floats:
+    """Rows that the same rounds could draw are a stratum, in which each round counts as much as it drew."""
+    strata = np.unique([each[positions] for each in covers], axis=1, return_inverse=True)[1]
+    weights, total = np.zeros((2, len(positions)))
+    for (known, chances, _), covered in zip(samples, covers, strict=True):
+        own = np.array([chances.get(at, 0) for at in positions.tolist()])
+        size = np.bincount(strata, own > 0)[strata] * covered[positions]
+        weights += size * np.where(np.isin(positions, list(known)), 1, (own > 0) / np.maximum(own, 1e-12))
+        total += size
+    return np.where(total > 0, weights / np.maximum(total, 1), 1)
+
+
+def _grown(rows: int) -> Notice:
+    return Notice(
+        "rows_not_sampled",
+        f"The table has gained {counted(rows, 'row')} since the sample was drawn. The intervals allow for "
+        "any truth in them. The next sheet will draw from them first.",
+    )
+
+
 def _shrunk(batch: _Round) -> dict[int, float]:
     """The order is random, so the answered part of a sheet is a smaller sample of the same design."""
-    return {at: chance * len(batch.chances) / batch.size for at, chance in batch.chances.items()}
+    return {at: chance * batch.answered / batch.size for at, chance in batch.chances.items()}
 
 
 def _skips(batch: _Round) -> Notice:
@@ -140,6 +192,6 @@ def _skips(batch: _Round) -> Notice:
     )
     return Notice(
         "rows_skipped",
-        f"{batch.last + 1 - len(batch.chances)} rows of {batch.name} were skipped before its last answer. "
+        f"{batch.last + 1 - batch.answered} rows of {batch.name} were skipped before its last answer. "
         f"{effect}. Answer every row, the negatives too, from the top and in the order that they came in.",
     )

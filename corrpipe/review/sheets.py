@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.drawing import Draw
+from corrpipe.review.frames import Frames
 from corrpipe.review.identity import Identity
 from corrpipe.review.rounds import KEY, Checks, Rounds
 from corrpipe.review.tickets import BILLION, Ticket
@@ -61,7 +62,7 @@ def make_sheet(drawn: Draw, identity: Identity, features: pd.DataFrame | None = 
     return sheet
 
 
-def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
+def read_sheets(sheets: Sequence[Sheet], identity: Identity, frames: Frames | None = None) -> Checks:
     rounds = Rounds(identity.rows, identity.size)
     notices: list[Notice] = []
     for sheet in sheets:
@@ -77,7 +78,11 @@ def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
         )
         valid = [each for each, mine in zip(tickets, ours, strict=True) if each is not None and mine]
         _check_in_line(sheet.name, frame[ours], valid, identity)
-        rounds.add_drawn(sheet.name, valid, answers[ours])
+        rounds.add_drawn(
+            sheet.name, valid, identity.rows.searchsorted([each.row for each in valid]), answers[ours]
+        )
+        if frames is not None:
+            ours = ours | _add_older(rounds, sheet.name, frame, answers, tickets, identity, frames)
         if not ours.all():
             foreign = any(each is not None for each, mine in zip(tickets, ours, strict=True) if not mine)
             positions = _match(sheet.name, frame[~ours], identity, foreign, notices)
@@ -92,6 +97,28 @@ def read_sheets(sheets: Sequence[Sheet], identity: Identity) -> Checks:
                 sheet.name, positions[found], answers[~ours][found], blanks if sheet.random else None
             )
     return rounds.checks(notices)
+
+
+def _add_older(
+    rounds: Rounds,
+    name: str,
+    frame: pd.DataFrame,
+    answers: Floats,
+    tickets: Sequence[Ticket | None],
+    identity: Identity,
+    frames: Frames,
+) -> Mask:
+    """Add the rows that were drawn from an earlier version of the table, and say which they are."""
+    added = np.zeros(len(frame), dtype=bool)
+    if identity.ids is None or identity.ids.name not in frame:
+        return added
+    for table in {each.table for each in tickets if each and not identity.fingerprint.startswith(each.table)}:
+        if (covered := frames.covered(table, identity)) is not None and covered.any():
+            own = {at: each for at, each in enumerate(tickets) if each and each.table == table}
+            positions = _match_ids(name, frame[identity.ids.name].iloc[list(own)], identity.ids)
+            rounds.add_drawn(name, list(own.values()), positions, answers[list(own)], covered)
+            added[list(own)] = True
+    return added
 
 
 def _tickets(name: str, frame: pd.DataFrame) -> list[Ticket | None]:

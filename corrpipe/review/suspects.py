@@ -58,17 +58,22 @@ def make_pool(scored: Scored, assessment: Assessment, suspects: Suspects) -> Poo
     method, checked = assessment.method, scored.checked
     unchecked = len(scored) - len(checked), scored.counts[2] - int((checked.labels == 1).sum())
     rows = scored.total(partial(_candidates, unchecked, scored.seed + len(checked)))
-    rows = rows.take(np.lexsort((rows.scores, rows.labels == 1)))
+    along = rows.scores if rows.votes is None else assessment.truth(rows)
+    rows = rows.take(np.lexsort((along, rows.labels == 1)))
     entered, wrong = _entry_chances(rows, *unchecked), assessment.cautious_suspicion(rows)
     suspicion = np.where(suspects.rows.checked, 0, suspects.suspicion)
     likeliest = worst_first(suspicion, MOST_CANDIDATES)
     likeliest = likeliest[suspicion[likeliest] > 0]
+    codes = (
+        None if rows.subgroups is None else rows.subgroups.apply(lambda each: each.factorize()[0]).to_numpy()
+    )
     design = "two_samples" if method.noise.two_samples else "one_sample"
     return Pool(
-        rows.positions, rows.labels, entered, _priority(wrong, entered), wrong,
+        rows.positions, rows.labels, entered, _priority(wrong, entered) * rows.weight, wrong,
         suspects.rows.positions[likeliest], suspicion[likeliest],
         len(scored), len(checked), int(checked.sampled.sum()),
         ALL_POSITIVE if method.noise.traits.all_positive else design, assessment.estimate.verdict,
+        rows.weights, codes, rows.unsampled, assessment.suspicion(rows),
     )  # fmt: skip
 
 

@@ -43,7 +43,8 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
     }
     write_text(json.dumps(source, indent=2), folder / SOURCE)
 
-    suspects = outcome.suspects if plan.config.tracking.rows else None
+    unchecked = outcome.suspects[~outcome.suspects["row"].isin(outcome.checked)]
+    suspects = unchecked if plan.config.tracking.rows else None
     write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
     return replace(outcome, result=result)
 

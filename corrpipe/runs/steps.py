@@ -41,6 +41,8 @@ class Outcome:
     registered: str | None = None
     partitioned: bool = False
     inferred: pd.DataFrame | None = None
+    #: The `row` of each row that has been checked.
+    checked: Sequence[int] = ()
 
 
 def train(plan: Plan, prepared: Prepared, progress: Progress = silent) -> training.Trained:
@@ -89,7 +91,8 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     outcome = Outcome(
         result, model, suspects, findings.pool, fingerprint, findings.replicates, example, unmet
     )
-    return replace(outcome, inferred=_inferred(prepared, findings))
+    checked = prepared.identity.rows[prepared.train.checked]
+    return replace(outcome, inferred=_inferred(prepared, findings), checked=checked.tolist())
 
 
 def _inferred(prepared: Prepared, findings: Findings) -> pd.DataFrame | None:

@@ -141,6 +141,20 @@ class VotesFile(Section):
     """Its column that holds the vote."""
 
 
+class SubgroupRole(Section):
+    """A column by whose values the figures are also given."""
+
+    column: Text
+    """Its name. It stays a feature, unless it is ignored."""
+    edges: Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1)] | None = None
+    """Where to cut a column of numbers into bands."""
+
+    @field_validator("edges")
+    @classmethod
+    def _rising(cls, edges: list[float]) -> list[float]:
+        return sorted(set(edges))
+
+
 class TextRole(Section):
     """Columns of free text."""
 
@@ -159,6 +173,16 @@ def _one_or_several(names: list[str]) -> str | list[str]:
 
 
 _Label = Annotated[Texts, Field(min_length=1), AfterValidator(_one_or_several)]
+
+
+def _as_column(value: Any) -> Any:
+    return value if isinstance(value, dict | Section) else {"column": value}
+
+
+_Subgroup = Annotated[SubgroupRole, BeforeValidator(_as_column, json_schema_input_type=str | SubgroupRole)]
+_Subgroups = Annotated[
+    list[_Subgroup], BeforeValidator(_as_list, json_schema_input_type=_Subgroup | list[_Subgroup])
+]
 _TextRole = Annotated[TextRole, BeforeValidator(_as_columns, json_schema_input_type=Texts | TextRole)]
 
 
@@ -189,6 +213,10 @@ class Data(Section):
     """A column whose rows of one value stay in one fold."""
     time: Text | None = None
     """A column that says when each row began. It is never a feature."""
+    weight: Text | None = None
+    """A column that says how many of the population each row stands for."""
+    subgroups: _Subgroups = []
+    """Columns by whose values the figures are also given: names, or {column: age, edges: [40, 60]}."""
     ignore: Texts = []
     """Columns that are not features: names, or patterns such as meta_*."""
     text: _TextRole | None = None

@@ -1,6 +1,7 @@
 """A probability for every row, which is taken as calibrated, and so is its own evened label."""
 
 import numpy as np
+from scipy.special import logit
 
 from corrpipe.contracts import Floats
 from corrpipe.inference.assessment import resample
@@ -29,6 +30,9 @@ class Chances(Channel):
         known = 1.0 * ~np.isnan(rows.labels)
         return Evened(np.nan_to_num(_chances(rows)), known, known)
 
+    def odds(self, rows: Rows, from_features: Floats) -> Floats:
+        return np.asarray(logit(_chances(rows)))
+
     def estimate(
         self, method: Method, rows: Rows, sizes: Floats, summary: Summary, doubts: Doubts
     ) -> StructuredEstimate:
@@ -47,9 +51,11 @@ class Chances(Channel):
             scenarios, "given", reasons + [MORE] * bool(widest[1][0] - widest[0][0] < 0.95), doubts
         )
         cells = (2 * rows.blocks.astype(int) + rows.labels.astype(int), 2 * BLOCKS)
-        counts, true = (np.bincount(cells[0], each, cells[1]) for each in (None, _chances(rows)))
+        counts, true = (
+            np.bincount(cells[0], each, cells[1]) for each in (rows.weight, rows.weight * chances)
+        )
         weights = np.repeat(method.weights[:, :BLOCKS].T, 2, axis=0) * counts[:, None]
-        ends = mean_ends(np.arange(2.0 * BLOCKS) % 2, (true / np.maximum(counts, 1))[:, None], weights)
+        ends = mean_ends(np.arange(2.0 * BLOCKS) % 2, (true / np.maximum(counts, 1e-12))[:, None], weights)
         given = Scenario.solve(method.noise, resample(method, summary).base_rate, *ends)
         return StructuredEstimate.of(method, common, [given], Details(_chances))
 

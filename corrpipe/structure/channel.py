@@ -53,6 +53,10 @@ class Channel(ABC):
     def evened(self, rows: Rows) -> Evened:
         """A row with no record has no mass and no share."""
 
+    @abstractmethod
+    def odds(self, rows: Rows, from_features: Floats) -> Floats:
+        """Each row's log-odds of being truly positive, given its record and those of its features alone."""
+
     def refitted(self, rows: Rows) -> "Channel":
         """With what these rows' out-of-fold margins show."""
         return self
@@ -74,7 +78,7 @@ def training_masses(rows: Rows, noise: NoiseModel, channel: Channel | None) -> t
         return rows.corrected().masses(noise)
     evened, chosen = channel.evened(rows), rows.checked & ~rows.sampled
     mass = np.maximum(evened.mass, chosen)
-    return Evened(np.where(chosen, rows.answers, evened.target), mass, evened.share).masses
+    return rows.weighted(*Evened(np.where(chosen, rows.answers, evened.target), mass, evened.share).masses)
 
 
 def has_settled(before: Evened, after: Evened) -> bool:

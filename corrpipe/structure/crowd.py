@@ -71,6 +71,9 @@ class Crowd(Channel):
         known = 1.0 * ~np.isnan(rows.labels)
         return Evened(self.posterior(rows, self.fit.posterior.mean()), known, known)
 
+    def odds(self, rows: Rows, from_features: Floats) -> Floats:
+        return np.asarray(logit(self.posterior(rows, expit(from_features))))
+
     def sizes(self, rows: Rows) -> Floats:
         assert rows.votes is not None
         return np.asarray(rows.votes.matrix.getnnz(axis=0), dtype=float)

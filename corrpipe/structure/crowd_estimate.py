@@ -71,6 +71,7 @@ def estimate_from_votes(
         [POINT] * DRAWS.start, 1 + np.arange(len(method.weights) - DRAWS.start) % (draws - DRAWS.start)
     ]
     weights = method.weights[np.r_[POINT, DRAWS.start : draws]].T.astype(np.float32)[rows.blocks]
+    weights *= rows.weight[:, None]
     refit, point = problem.resampled(fit, weights), fit.posterior[:, 0]
     truths = [
         refit.posterior,

@@ -18,7 +18,8 @@ def daily_sums(column: str, truth: Callable[[Rows], Floats], rows: Rows) -> pd.D
     """They add up over the pieces of a table."""
     hidden = np.where(rows.labels == 1, 0, truth(rows))
     sums = {"rows": 1, "reported": rows.labels, "hidden": hidden, "variance": hidden * (1 - hidden)}
-    return pd.DataFrame(sums).groupby(np.floor(rows.conditions[column].to_numpy())).sum()
+    weighted = {"mass": rows.weight, "seen": rows.weight * rows.labels}
+    return pd.DataFrame(sums | weighted).groupby(np.floor(rows.conditions[column].to_numpy())).sum()
 
 
 def periods(daily: pd.DataFrame, prior: Figure) -> tuple[Period, ...]:
@@ -28,7 +29,9 @@ def periods(daily: pd.DataFrame, prior: Figure) -> tuple[Period, ...]:
         (each for each in map(days.to_period, "DMQ") if each.nunique() <= MOST_PERIODS), days.to_period("Y")
     )
     sums, total = daily.groupby(keys).sum(), daily.sum()
-    hidden = [max(share * total.rows - total.reported, 0) for share in (prior.value, prior.low, prior.high)]
+    hidden = [max(share * total.mass - total.seen, 0) for share in (prior.value, prior.low, prior.high)]
+    if not np.isclose(total.mass, total.rows):  # The cases are those among the rows, whatever their weights.
+        hidden = [each * total.hidden / max(hidden[0], 1e-9) for each in hidden]
     shares = (sums.hidden + 1e-9) / (sums.hidden + 1e-9).sum()
     luck = 1.96 * np.sqrt(sums.variance)
     ends = [shares * hidden[0], shares * hidden[1] - luck, shares * hidden[2] + luck]

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from corrpipe.contracts import Floats, Ints, Mask, NoiseModel, VaryingNoise
 from corrpipe.inference.assessment import estimate_noise, resample
 from corrpipe.inference.from_labels import Doubts
-from corrpipe.inference.from_structure import Details, StructuredEstimate, evened_labels
+from corrpipe.inference.from_structure import Details, StructuredEstimate, agreeing, evened_labels
 from corrpipe.inference.method import Method
 from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Summary, summarise
@@ -56,6 +56,11 @@ class Stratified(Channel):
         """A row of no known stratum joins the largest."""
         codes = self.strata.of(self.noise.conditions(rows.conditions, rows.labels))
         return np.where(codes < 0, 0 if self.fit is None else self._sizes.argmax(), codes)
+
+    def odds(self, rows: Rows, from_features: Floats) -> Floats:
+        assert self.fit is not None
+        posterior = _Posterior(self, self.fit.floor[0], self.fit.ceiling[0])
+        return np.asarray(logit(posterior(rows, expit(from_features))))
 
     def sizes(self, rows: Rows) -> Floats:
         return 1.0 * np.bincount(self.codes(rows), minlength=len(self.strata))
@@ -156,16 +161,12 @@ class Stratified(Channel):
     def _overall(
         self, noise: NoiseModel, base_rate: Floats, even: Scenario, floors: Floats, ceilings: Floats
     ) -> Scenario:
-        """The given labels' mean ends, moved until they agree with the prior that the evened labels show."""
         assert self.fit is not None
-        assert even.prior is not None
         floor, ceiling = (
             ends @ counts.total[0] / (counts.total.sum() + 1e-9)
             for ends, counts in ((floors, self.fit.negatives), (ceilings, self.fit.positives))
         )
-        gap = base_rate - (1 - even.prior) * floor - even.prior * ceiling
-        moves = (gap, gap) if noise.traits.wrong_positives else (0, gap / even.prior)
-        return Scenario.solve(noise, base_rate, floor + moves[0], ceiling + moves[1])
+        return agreeing(noise, base_rate, even, floor, ceiling)
 
     def _auc_within(self, method: Method, rows: Rows) -> Floats:
         """The AUC of the labels by their ranks within a stratum, which is linear in the true AUC there."""

@@ -84,3 +84,35 @@ def test_a_changed_table_is_refused(cli, project, customers):
     customers(seed=1).to_csv("customers.csv", index=False)
     assert "has changed" in cli("review", "latest", "--rows", 50, "--out", "other.csv", status=2).err
     assert "review.csv" in cli("run", "--set", "data.verified=review.csv", status=2).err
+
+
+def test_a_sample_outlives_new_rows_and_the_next_sheet_draws_them(cli, project, customers):
+    def width(result):
+        return result["noise"]["prior"]["high"] - result["noise"]["prior"]["low"]
+
+    cli("review", "latest", "--rows", 120, "--out", "first.csv")
+    answered("first.csv", customers())
+    before = cli("run", "--json", "--set", "data.verified=first.csv").json
+    grown = pd.concat([customers(100, seed=1), customers()], ignore_index=True)
+    grown.to_csv("customers.csv", index=False)
+    after = cli("run", "--json", "--set", "data.verified=first.csv").json
+    assert (after["verdict"], after["checked"]["sampled"]) == ("verified", 120)
+    assert width(after) > width(before) + 0.08
+
+    done = cli("review", "latest", "--rows", 60, "--out", "second.csv")
+    assert (answered("second.csv", grown)["row"] < 100).sum() > 20
+    assert width(cli("run", "--json", *advised(done)).json) < width(before) + 0.02
+
+
+def test_subgroups_and_weights_reach_the_result_and_the_report(cli, project, customers):
+    customers().assign(w=[1, 3] * 300).to_csv("customers.csv", index=False)
+    settings = ["data.weight=w", "data.subgroups=[plan, {column: visits, edges: [5]}]"]
+    result = cli("run", "--json", "--out", "again", *(f"--set={each}" for each in settings)).json
+    assert [each["value"] for each in result["subgroups"]] == [
+        "basic",
+        "plus",
+        "pro",
+        "under 5",
+        "5 and over",
+    ]
+    assert "5 and over" in Path("again/report.html").read_text()

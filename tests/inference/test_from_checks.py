@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from corrpipe.inference import contradictions
 from corrpipe.inference.from_checks import CheckedRows, estimate_from_checks
 from corrpipe.maths.bootstrap import POINT, random_blocks
+from corrpipe.maths.tally import Tally
 
 
 @pytest.fixture(scope="module")
@@ -13,22 +16,28 @@ def data(problem):
 
 
 def checked(data, chances, seed):
+    """Every label is expected to be right."""
     at = np.flatnonzero(np.random.default_rng([seed, 9]).random(len(chances)) < chances)
-    answers = data.X[at, 0], data.labels[at] * 1.0, data.truth[at] * 1.0, 1 / chances[at]
-    return CheckedRows(
-        *answers, np.ones(len(at), bool), random_blocks(3000, None, 0)[at], 3000, 0 * at, 0 * at
-    )
+    labels, sizes = data.labels[at] * 1.0, np.full(len(at), 1 / 3000)
+    answers = data.X[at, 0], labels, data.truth[at] * 1.0, labels, sizes, sizes / chances[at]
+    return CheckedRows(*answers, np.ones(len(at), bool), random_blocks(3000, None, 0)[at], 0 * at, 0 * at)
 
 
-def test_the_prior_is_unbiased_however_uneven_the_chances(tallied, data):
-    parts, chances = tallied(data.X[:, 0], data.labels), np.where(data.X[:, 1] > 0, 0.2, 0.04)
+@pytest.fixture(scope="module")
+def parts(tallied, data):
+    method, summary, labels = tallied(data.X[:, 0], data.labels)
+    return method, replace(summary, expected=Tally(summary.labels.pos, 0 * summary.labels.neg)), labels
+
+
+def test_the_prior_is_unbiased_however_uneven_the_chances(parts, data):
+    chances = np.where(data.X[:, 1] > 0, 0.2, 0.04)
     estimates = [estimate_from_checks(*parts, checked(data, chances, seed)) for seed in range(40)]
     priors = np.array([each.scenarios[0].prior[POINT] for each in estimates])
     assert priors.mean() == pytest.approx(data.truth.mean(), abs=3 * priors.std() / np.sqrt(40))
 
 
-def test_checking_every_row_gives_the_tables_own_rates(tallied, data):
-    estimate = estimate_from_checks(*tallied(data.X[:, 0], data.labels), checked(data, np.ones(3000), 0))
+def test_checking_every_row_gives_the_tables_own_rates(parts, data):
+    estimate = estimate_from_checks(*parts, checked(data, np.ones(3000), 0))
     missed = 1 - data.labels[data.truth == 1].mean()
     assert estimate.scenarios[0].rates()["rho_pos"][POINT] == pytest.approx(missed)
 

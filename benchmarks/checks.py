@@ -1,0 +1,181 @@
+"""What checked rows teach, and the coverage of subgroups and of weighted figures."""
+
+from dataclasses import replace
+from functools import lru_cache
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.model_selection import train_test_split
+
+from benchmarks import labellers, tables, traps
+from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.natural import BUDGET, Start, checked
+from corrpipe import CorruptedLabelClassifier
+from corrpipe.learning.fitting import finish
+from corrpipe.learning.inputs import read_inputs
+from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.training import train
+from corrpipe.registry import Registry
+
+#: The defaults were tuned on draws below this one.
+FIRST_DRAW = 1000
+SUBGROUPS = ("sex", "ethnicity")
+
+
+def _start(features, labels, truth, noise: str, text=None, **more) -> Start:
+    recipe = make_recipe(Registry(), noise=noise, text=text)
+    rows = read_inputs(features, labels, recipe, None, truth=truth, **more).rows
+    trained = train(rows, recipe)
+    return rows, recipe, trained, finish(trained, recipe)
+
+
+def _noise(table: str) -> str:
+    return "pu_censoring" if table == "diabetes_pu" else "ccn"
+
+
+def _teaching(table: str, seed: int, draws: int) -> Row:
+    """A 75/25 split. A table of the grid has flips of 0.1 and 0.2."""
+    if table in tables.GRID:
+        features, truth = tables.clean(table)
+        labels = tables.flip(truth, 0.1, 0.2, seed)
+    else:
+        features, labels, truth = tables.natural(table)
+    seen, test = train_test_split(np.arange(len(truth)), test_size=0.25, stratify=truth, random_state=seed)
+    start = _start(features.iloc[seen], labels[seen], truth[seen], _noise(table))
+
+    def measure(found) -> pd.Series:
+        scores, rest = found.model.predict(features.iloc[test]), ~found.suspects.rows.checked
+        wrong = (labels != truth)[seen][rest]
+        return pd.Series(
+            {
+                "AUC": roc_auc_score(truth[test], scores.score),
+                "Error": np.mean(scores.prediction != truth[test]),
+                "Suspects": average_precision_score(wrong, found.suspects.suspicion[rest]),
+            }
+        )
+
+    after = sum(measure(checked(start, FIRST_DRAW + draw)) for draw in range(draws)) / draws
+    return {**measure(start[-1]).add_suffix(" before"), **after}
+
+
+def _votes(table: str, draws: int) -> Row:
+    """ppi-python gets as many rows, drawn uniformly, and the share of votes as its prediction."""
+    features, votes, truth, text = labellers.voted(table)
+    start, errors, gaps = _start(features, votes, truth, "labellers", **text), [], []
+    for draw in range(draws):
+        found = checked(start, FIRST_DRAW + draw, 100)
+        rest = ~found.suspects.rows.checked
+        errors.append(np.mean((found.truth > 0.5)[rest] != truth[rest]))
+        gaps.append(found.result.noise["prior"].value - truth.mean())
+    row = {"Error of the others": np.mean(errors), "RMSE of the prior": np.sqrt(np.mean(np.square(gaps)))}
+    if find_spec("ppi_py"):
+        from ppi_py import ppi_mean_pointestimate
+
+        shares, orders = (
+            votes.mean(axis=1).to_numpy(),
+            (np.random.default_rng(at).permutation(len(truth)) for at in range(200)),
+        )
+        found = [
+            ppi_mean_pointestimate(1.0 * truth[at[:100]], shares[at[:100]], shares[at[100:]]) for at in orders
+        ]
+        row["ppi-python's"] = np.sqrt(np.mean((np.ravel(found) - truth.mean()) ** 2))
+    return row
+
+
+@lru_cache(1)
+def _whole(table: str, *columns: str) -> Start:
+    features, labels, truth = tables.natural(table)
+    return _start(
+        features, labels, truth, _noise(table), subgroups=features[list(columns)] if columns else None
+    )
+
+
+def _subgroups(column: str, draw: int) -> Row:
+    """The widths are against Wald's for a plain sample of as many checks as the subgroup would get in one."""
+    start = _whole("overweight", column)
+    groups = checked(start, FIRST_DRAW + draw).result.subgroups
+    priors = [each.noise["prior"] for each in groups]
+    sizes = np.array([BUDGET * each.rows / len(start[0]) for each in groups])
+    plain = 2 * 1.96 * np.sqrt([each.true * (1 - each.true) for each in priors] / sizes)
+    widths = np.array([each.high - each.low for each in priors]) / plain
+    verified = np.mean([each.verdict == "verified" for each in groups])
+    return {"Coverage": np.mean(list(map(covers, priors))), "Verified": verified, "Width": widths.mean()}
+
+
+def _picks(pick: str, draw: int) -> Row:
+    start = _whole("diabetes_pu")
+    from corrpipe.review.drawing import draw as drawn
+
+    result, promise = (
+        checked(start, FIRST_DRAW + draw, pick=pick).result,
+        drawn(start[-1].pool, BUDGET, pick, 0).expectation,
+    )
+    prior, alpha = result.noise["prior"], result.noise["alpha"]
+    return {
+        "Wrong labels found": result.checked.wrong,
+        "Width of the prior": 100 * (prior.high - prior.low),
+        "As promised": 2 * float(promise.split("±")[2].split()[0]),
+        "Its coverage": 100 * covers(prior),
+        "Upper end of α": 100 * alpha.high,
+    }
+
+
+def _weighted(seed: int) -> Row:
+    """A stratum of a fifth of the population, with more positives, makes up 60% of the sample."""
+    luck = np.random.default_rng(FIRST_DRAW + seed)
+
+    def sample(share: float) -> tuple[pd.DataFrame, np.ndarray]:
+        rich = luck.random(3000) < share
+        return traps.gaussians(luck, 3000, np.where(rich, 0.6, 0.15), 5), np.where(
+            rich, 0.2 / share, 0.8 / (1 - share)
+        )
+
+    figures, effect = [], 1.0
+    for share in (0.6, 0.2):
+        frame, weights = sample(share)
+        model = CorruptedLabelClassifier(backend="logistic", random_state=seed)
+        result = model.fit(frame.iloc[:, :5], frame.label, sample_weight=weights, truth=frame.truth).result_
+        figures.append({**result.metrics, **result.noise, "prior": replace(result.noise["prior"], true=0.24)})
+        effect = max(effect, float(np.sqrt(np.mean(weights**2)) / weights.mean()))
+    names = ("prior", "rho_pos", "rho_neg", "auc", "err")
+    widths = [[each[name].high - each[name].low for name in names] for each in figures]
+    return {
+        **{name: covers(figures[0][name]) for name in names},
+        "Width": np.mean(np.divide(*widths)) / effect,
+    }
+
+
+def checks(options: Options) -> None:
+    names, draws = (
+        ("music", "segment") if options.quick else (*tables.NATURAL, *tables.GRID),
+        options.count(5),
+    )
+    runs = collect(
+        "teaching", [{"table": name, "seed": 1, "draws": draws} for name in names], _teaching, options
+    )
+    show(f"On test rows, before and after {BUDGET} checks", 100 * runs.set_index("table").iloc[:, 2:], 1)
+
+    cases = [{"table": name, "draws": options.count(20, 2)} for name in labellers.TABLES[4 * options.quick :]]
+    runs = collect("checked-votes", cases, _votes, options).set_index("table").iloc[:, 1:]
+    show("Votes with 100 checks", 100 * pd.concat([runs, runs.mean().to_frame("mean").T]), 1)
+
+    draws = range(options.count(40, 2))
+    cases = [{"column": column, "draw": draw} for column in SUBGROUPS for draw in draws]
+    runs = collect("subgroups", cases, _subgroups, options).drop(columns="draw")
+    show("Subgroups' priors on overweight, in percent", 100 * runs.groupby("column").mean(), 0)
+
+    cases = [{"pick": pick, "draw": draw} for pick in ("informative", "both") for draw in draws]
+    show(
+        "Sheets on diabetes_pu",
+        collect("picks", cases, _picks, options).drop(columns="draw").groupby("pick").mean(),
+        1,
+    )
+
+    runs = collect("weighted", [{"seed": seed} for seed in draws], _weighted, options).drop(columns="seed")
+    show(
+        "Weighted figures: coverage, and width against the effective size's, in percent",
+        (100 * runs.mean()).to_dict(),
+        0,
+    )

@@ -1,0 +1,101 @@
+"""Each candidate's chance of being drawn, and what such a draw can be expected to bring."""
+
+import numpy as np
+
+from corrpipe.contracts import Floats
+from corrpipe.inference.sampling import FEWEST_SAMPLED
+from corrpipe.review.pool import Pool
+
+#: The least share of a sample that each label gets. With less, what a noise model assumes of a rare label
+#: cannot be tested, and its few checks widen every interval.
+LABEL_SHARE = 0.15
+#: The checks that a subgroup should get, and the most of a sample that one column's subgroups may claim so.
+GROUP_ROWS, GROUP_SHARE = 1.25 * FEWEST_SAMPLED, 0.9
+#: How many times as wide as an informative sample's the prior's interval may get, for a greater yield.
+WIDER = 1.35
+#: The share of such a sample that is drawn as an informative one. With less, the intervals miss too often.
+KEPT = 0.35
+
+
+def informative(pool: Pool, rows: int) -> Floats:
+    """By Neyman's rule, with enough of each label and subgroup, and more where no round could draw before."""
+    sizes = pool.priority / pool.entered
+    if pool.unsampled is not None and pool.unsampled.any():
+        wanted = _capped(sizes, min(rows + pool.sampled, len(sizes)))
+        had = sizes * ~pool.unsampled * pool.sampled / (sizes[~pool.unsampled].sum() + 1e-9)
+        sizes = np.maximum(wanted - had, wanted / 10)
+    return _with_quotas(pool, sizes, rows)
+
+
+def both(pool: Pool, rows: int) -> Floats:
+    """The most wrong labels for a given variance: chances go as priority / √(price − suspicion)."""
+    plain = informative(pool, rows)
+    chances, allowed, low, high = plain, WIDER * half_widths(pool, plain, rows)[1], 0.0, 3.0
+    for _ in range(14):
+        price = (low + high) / 2
+        leaning = _capped(plain / np.sqrt(np.maximum(price - pool.expected_wrong, 1e-6)), rows)
+        tried = _with_quotas(pool, KEPT * plain + (1 - KEPT) * leaning, rows, 1 / 3)
+        if half_widths(pool, tried, rows)[1] <= allowed:
+            chances, high = tried, price
+        else:
+            low = price
+    return chances
+
+
+def half_widths(pool: Pool, chances: Floats, rows: int) -> Floats:
+    """Of the 95% intervals, if `wrong` were right, earlier rounds included.
+
+    They are those of α and β for two samples, and else those of ρ₊ and the prior.
+    """
+    counts, wrongs, variances = np.zeros((3, 2))
+    weights, total = pool.row_weights, pool.row_weights @ (1 / pool.entered)
+    for side, among in enumerate((pool.labels == 1, pool.labels != 1)):
+        wrong, weight, chance = pool.wrong[among], weights[among], chances[among]
+        stands_for = weight / pool.entered[among]
+        counts[side], wrongs[side] = max(stands_for.sum(), 1e-9), stands_for @ wrong
+        effective = counts[side] ** 2 / max((stands_for**2 / chance).sum(), 1e-300)
+        unseen = (counts[side] / (effective * (rows + pool.sampled) / rows + 1)) ** 2
+        drawn = (stands_for**2 / chance) @ (wrong * (1 - wrong))
+        variances[side] = drawn * rows / (rows + pool.sampled) + unseen
+    effect = (weights**2 @ (1 / pool.entered)) / total
+    if pool.design == "two_samples":
+        return np.asarray(1.96 * np.sqrt(variances + effect * wrongs * (1 - wrongs / counts)) / counts)
+    positives = max(counts[0] - wrongs[0] + wrongs[1], 1e-9)
+    missed, prior = wrongs[1] / positives, positives / total
+    by_missed = (
+        missed**2 * variances[0]
+        + (1 - missed) ** 2 * variances[1]
+        + effect * positives * missed * (1 - missed)
+    )
+    by_prior = variances.sum() + effect * positives * (1 - prior)
+    return np.asarray(1.96 * np.sqrt([by_missed / positives**2, by_prior / total**2]))
+
+
+def _with_quotas(pool: Pool, sizes: Floats, rows: int, strictness: float = 1.0) -> Floats:
+    """Raise each label and subgroup that would get too few, in turn, until none does."""
+    quotas = [((pool.labels == 1).astype(int), strictness * LABEL_SHARE * rows)]
+    for codes in () if pool.subgroups is None else pool.subgroups.T:
+        quotas.append((codes, min(GROUP_ROWS, GROUP_SHARE * rows / (codes.max() + 1))))
+    chances = _capped(sizes, rows)
+    for _ in range(10):
+        before = sizes
+        for codes, least in quotas:
+            drawn = np.bincount(codes, chances)
+            short = np.minimum(least, 0.999 * np.bincount(codes)) / np.maximum(drawn, 1e-9)
+            if short.max() > 1.01:
+                sizes = sizes * np.maximum(short, 1)[codes]
+                chances = _capped(sizes, rows)
+        if sizes is before:
+            break
+    return chances
+
+
+def _capped(sizes: Floats, total: int) -> Floats:
+    """Probabilities in proportion to `sizes`, none above 1, that sum to `total`."""
+    certain = np.zeros(len(sizes), dtype=bool)
+    while not certain.all():
+        chances = np.where(certain, 1, sizes * (total - certain.sum()) / sizes[~certain].sum())
+        if chances.max() <= 1:
+            return np.maximum(chances, 1e-9)
+        certain |= chances >= 1
+    return np.ones(len(sizes))

@@ -1,0 +1,39 @@
+"""How many of the population each row stands for."""
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.errors import InputError
+from corrpipe.tables.names import counted
+from corrpipe.tables.values.parsing import read_numbers
+
+KEY = "data.weight"
+
+
+def read_weights(column: pd.Series, name: str) -> Floats:
+    weights = read_numbers(column, name, KEY)
+    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        first = weights[bad.argmax()]
+        raise InputError(
+            f"{name!r} is {'blank' if np.isnan(first) else f'{first:g}'} in row {column.index[bad.argmax()]} "
+            f"({counted(int(bad.sum()), 'such row')} in all). A weight must be a number, and not negative.",
+            KEY,
+        )
+    return weights
+
+
+def weight_sums(weights: Floats | None) -> Floats:
+    """Σw and Σw², which add up over the pieces of a table."""
+    return np.ones(2) if weights is None else np.array([weights.sum(), weights @ weights])
+
+
+def effective(weights: Floats, sums: Floats) -> Floats:
+    """The weights, scaled to sum to the effective sample size (Σw)²/Σw², since inference counts mass as rows.
+
+    They are rounded, so that their own scale leaves no trace, and none is quite 0, which a backend cannot
+    take.
+    """
+    if not sums[0]:
+        raise InputError("All the weights are zero. Give the rows that count a weight above zero.", KEY)
+    return np.asarray(np.maximum((weights * (sums[0] / sums[1])).astype(np.float32), 1e-9), dtype=float)
