@@ -119,7 +119,8 @@ class Rows:
         if self.weights is None:
             return self
         return replace(
-            self, weights=effective(self.weights, weight_sums(self.weights) if sums is None else sums)
+            self,
+            weights=effective(self.weights, weight_sums(self.weights, self.labels) if sums is None else sums),
         )
 
     def rounded(self, cut: float) -> "Rows":

@@ -89,4 +89,5 @@ def with_weight_sums(part: Part, workers: Serial) -> Part:
 
 
 def _weight_sums(part: Part, piece: Piece) -> Floats:
-    return weight_sums(part.read(piece, ()).weights)
+    rows = part.read(piece, ())
+    return weight_sums(rows.weights, rows.labels)

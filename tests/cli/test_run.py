@@ -72,6 +72,7 @@ def test_a_run_is_printed_saved_tracked_and_repeatable(cli, project, client):
     assert figures(result) == figures(earlier)
     assert json.loads((project / "out" / "result.json").read_text()) == result
     assert {path.name for path in project.glob("out/*")} == {
+        "inferred_labels.csv",
         "model",
         "report.html",
         "result.json",

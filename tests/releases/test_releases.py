@@ -283,6 +283,10 @@ def test_a_pickled_classifier_gives_the_same(release, name):
         }
         if name != "pconf":
             now["review"] = each.review(rows=100).to_dict("list")
+        if name.startswith("pu_"):  # A sheet has at least 15% of a rare label, which a release's may lack.
+            assert (y[now["review"]["row"]] == 1).sum() >= 14
+            assert list(map(len, now["review"].values())) == [100] * len(now["review"])
+            then.pop("review", None)
         assert_keeps(now, then)
     assert repr(model).startswith("CorruptedLabelClassifier(")
 

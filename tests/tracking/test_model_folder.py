@@ -146,7 +146,7 @@ def test_any_cell_can_be_in_the_example_and_nothing_else_gets_into_the_folder(mo
 
 def test_requirements_name_installed_plugins_and_what_local_ones_import(tmp_path):
     (tmp_path / "local.py").write_text("import json\nimport numpy\ndef f():\n    from yaml import load\n")
-    pins = requirements.requirements([{"provider": "pluggy", "file": None}], [tmp_path / "local.py"])
+    pins = requirements.requirements([{"provider": "pluggy", "file": None}], [tmp_path / "local.py"], [])
     assert [pin.partition("==")[0] for pin in pins[len(requirements.PINNED) :]] == ["pluggy", "PyYAML"]
 
 
@@ -157,5 +157,6 @@ def test_a_package_from_git_is_required_by_its_commit_without_credentials(tmp_pa
     (info / "direct_url.json").write_text(json.dumps(origin))
     monkeypatch.syspath_prepend(tmp_path)
     assert (
-        requirements.requirements([{"provider": "acme"}], [])[-1] == "acme @ git+https://git.example/acme@abc"
+        requirements.requirements([{"provider": "acme"}], [], [])[-1]
+        == "acme @ git+https://git.example/acme@abc"
     )

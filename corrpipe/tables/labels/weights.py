@@ -23,9 +23,10 @@ def read_weights(column: pd.Series, name: str) -> Floats:
     return weights
 
 
-def weight_sums(weights: Floats | None) -> Floats:
-    """Σw and Σw², which add up over the pieces of a table."""
-    return np.ones(2) if weights is None else np.array([weights.sum(), weights @ weights])
+def weight_sums(weights: Floats | None, labels: Floats) -> Floats:
+    """Σw, Σw², and each label's rows and weight. They add up over the pieces of a table."""
+    weights, sides = np.ones(len(labels)) if weights is None else weights, np.array([labels > 0, labels < 1])
+    return np.array([weights.sum(), weights @ weights, *sides.sum(axis=1), *sides @ weights])
 
 
 def effective(weights: Floats, sums: Floats) -> Floats:
@@ -36,4 +37,6 @@ def effective(weights: Floats, sums: Floats) -> Floats:
     """
     if not sums[0]:
         raise InputError("All the weights are zero. Give the rows that count a weight above zero.", KEY)
+    if ((sums[2:4] > 0) & (sums[4:] == 0)).any():
+        raise InputError("The rows of one class all have a weight of zero. Both classes are needed.", KEY)
     return np.asarray(np.maximum((weights * (sums[0] / sums[1])).astype(np.float32), 1e-9), dtype=float)
