@@ -18,6 +18,7 @@ from corrpipe.learning.inputs import read_inputs
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.learning.training import train
 from corrpipe.registry import Registry
+from corrpipe.review import drawing
 
 #: The defaults were tuned on draws below this one.
 FIRST_DRAW = 1000
@@ -106,11 +107,9 @@ def _subgroups(column: str, draw: int) -> Row:
 
 def _picks(pick: str, draw: int) -> Row:
     start = _whole("diabetes_pu")
-    from corrpipe.review.drawing import draw as drawn
-
     result, promise = (
         checked(start, FIRST_DRAW + draw, pick=pick).result,
-        drawn(start[-1].pool, BUDGET, pick, 0).expectation,
+        drawing.draw(start[-1].pool, BUDGET, pick, 0).expectation,
     )
     prior, alpha = result.noise["prior"], result.noise["alpha"]
     return {

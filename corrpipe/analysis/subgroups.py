@@ -1,7 +1,9 @@
 """The figures of each subgroup, at the run's own threshold, and which subgroups truly differ."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from corrpipe.contracts import Floats, Mask
 from corrpipe.errors import InputError
 from corrpipe.inference import caveats, figures, held_out
 from corrpipe.inference.assessment import Assessment
+from corrpipe.inference.estimate import NoiseEstimate
 from corrpipe.inference.from_checks import CheckedEstimate
 from corrpipe.inference.sampling import FEWEST_SAMPLED
 from corrpipe.inference.summary import Resampled, Summary, has_both
@@ -25,12 +28,17 @@ MOST_VALUES = 50
 COMPARED = ("prior", "rho_pos", "rho_neg", "auc", "err")
 #: The chance that any figure of a column's subgroups is said to differ, when none does (Bonferroni).
 FALSE_ALARMS = 0.05
+#: A subgroup of fewer independent rows, or of a lower mean weight, gets no figures: a bootstrap would fail
+#: it.
+FEWEST_UNITS, LEAST_WEIGHT = 20, 1e-8
+
+Draws = dict[str, list[Floats]]
 
 
 def subgroups(assessment: Assessment, scored: Scored) -> tuple[Subgroup, ...] | None:
     if (counts := scored.total(_counts, _added)) is None:
         return None
-    whole = {**assessment.estimate.scenarios[0].rates(), **assessment.values[0]}
+    whole = _draws(assessment.estimate, assessment.values)
     found = []
     for column, sizes in counts.items():
         if len(sizes) > MOST_VALUES:
@@ -41,58 +49,60 @@ def subgroups(assessment: Assessment, scored: Scored) -> tuple[Subgroup, ...] | 
         needed = -ndtri(FALSE_ALARMS / 2 / len(COMPARED) / len(sizes))
         for value in in_order(sizes.index):
             group, draws = _subgroup(assessment, scored, column, value, int(sizes[value]))
-            differs = [name for name in COMPARED if _is_apart(draws.get(name), whole.get(name), needed)]
-            found.append(
-                replace(
-                    group, differs=tuple(name for name in differs if {**group.noise, **group.metrics}[name])
-                )
+            given = {**group.noise, **group.metrics}
+            differs = (
+                name for name in COMPARED if given[name] and _is_apart(draws[name], whole[name], needed)
             )
+            found.append(replace(group, differs=() if group.verdict == "uncertain" else tuple(differs)))
     return tuple(found)
 
 
 def _subgroup(
     assessment: Assessment, scored: Scored, column: str, value: str, rows: int
-) -> tuple[Subgroup, dict[str, Floats | None]]:
-    """With the central replicates of its figures, if they can be trusted."""
+) -> tuple[Subgroup, Draws]:
     method, estimate, members = assessment.method, assessment.estimate, partial(_members, column, value)
     summary = scored.summary_of(members, method.noise, assessment.summary.bins, assessment.truth)
-    if not summary.rows:
+    units, checked = caveats.independent_units(summary), isinstance(estimate, CheckedEstimate)
+    too_small = units < FEWEST_UNITS or summary.labels.mass < LEAST_WEIGHT * summary.rows
+    if too_small or not (checked or has_both(summary.labels)):
         return Subgroup(column, value, rows, "uncertain", dict.fromkeys(RATES), dict.fromkeys(METRICS)), {}
-    labels, verdict = Resampled(summary.labels.with_ghosts(), method.weights), assessment.verdict
+    labels, own = Resampled(summary.labels.with_ghosts(), method.weights), []
     if isinstance(estimate, CheckedEstimate):
         estimate = replace(estimate, rows=estimate.rows.take(members(scored.checked)))
-        verdict = verdict if estimate.rows.sampled.sum() >= FEWEST_SAMPLED else "uncertain"
-    elif _is_labelled_otherwise(assessment, summary):
-        verdict = "uncertain"
-        own = [view.scenario for view in held_out.own_views(method, summary, labels)]
-    estimate = estimate.within(summary, labels)
-    views = estimate.views(summary, labels)
-    if verdict != assessment.verdict and not isinstance(estimate, CheckedEstimate):
-        views = [*views, *held_out.own_views(method, summary, labels)]
-        estimate = replace(estimate, scenarios=[*estimate.scenarios, *own])
+        doubted = estimate.rows.sampled.sum() < FEWEST_SAMPLED
+    elif doubted := _is_labelled_otherwise(assessment, summary):
+        own = held_out.own_views(method, summary, labels)
+    estimate, verdict = estimate.within(summary, labels), "uncertain" if doubted else assessment.verdict
+    views = [*estimate.views(summary, labels), *own]
+    estimate = replace(estimate, scenarios=[*estimate.scenarios, *(view.scenario for view in own)])
     if verdict == "uncertain":
         estimate = replace(estimate, sources=dict.fromkeys(estimate.sources, verdict))
-    units = caveats.independent_units(summary)
     noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), units)
     metrics = assessment.metrics_of(summary, labels, views, estimate, [assessment.cuts])
-    draws = {**estimate.scenarios[0].rates(), **figures.corrected_values(method, views[0], assessment.cuts)}
-    return Subgroup(column, value, rows, verdict, noise, metrics), {} if verdict == "uncertain" else draws
+    values = [figures.corrected_values(method, view, assessment.cuts) for view in views]
+    return Subgroup(column, value, rows, verdict, noise, metrics), _draws(estimate, values)
+
+
+def _draws(estimate: NoiseEstimate, values: Sequence[figures.Replicates]) -> Draws:
+    """Each compared figure's replicates, in every scenario."""
+    tables: list[Mapping[str, Floats | None]] = [*(each.rates() for each in estimate.scenarios), *values]
+    return {name: [own for each in tables if (own := each.get(name)) is not None] for name in COMPARED}
 
 
 def _is_labelled_otherwise(assessment: Assessment, summary: Summary) -> bool:
-    if not (assessment.method.yes_no and has_both(summary.labels)) or assessment.verdict == "uncertain":
+    if not assessment.method.yes_no or assessment.verdict == "uncertain":
         return False
     return (
         held_out.labelled_otherwise(assessment.method, assessment.summary, summary, in_step=False) is not None
     )
 
 
-def _is_apart(own: Floats | None, whole: Floats | None, needed: float) -> bool:
-    """The two are paired in each replicate, so this is the same as testing the subgroup against the rest."""
-    if own is None or whole is None:
-        return False
-    gap = own - whole
-    return bool(abs(gap[POINT]) > needed * gap[DRAWS].std() + 1e-6)
+def _is_apart(own: Sequence[Floats], whole: Sequence[Floats], needed: float) -> bool:
+    """In every scenario. The two are paired in each replicate, so this tests the subgroup against the
+    rest."""
+    pairs = zip(own, whole, strict=True) if len(own) == len(whole) else product(own, whole)
+    scores = [(one - two)[POINT] / ((one - two)[DRAWS].std() + 1e-6) for one, two in pairs]
+    return bool(scores and max(min(scores), -max(scores)) > needed)
 
 
 def _members(column: str, value: str, rows: Rows) -> Mask:

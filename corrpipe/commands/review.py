@@ -49,7 +49,7 @@ def write_review(reference: str, rows: int, out: Path, pick: Pick) -> Written:
         else:
             prepared = _same_data(settings, source, run.id, assemble)
         sheet = make_sheet(drawn, prepared.identity, prepared.train.columns)
-        frames_of(settings).remember(prepared.identity)
+        frames_of(settings, prepared.train).remember(prepared.identity)
         write_table(sheet, out)
     sheets = [*source["pipeline"]["data"].get("verified", []), relative_path(out, settings.folder)]
     setting = sheets[0] if len(sheets) == 1 else dump_value(sheets)

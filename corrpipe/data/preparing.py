@@ -85,7 +85,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
-            checks = read_sheets(sheets, identity, frames_of(settings))
+            checks = read_sheets(sheets, identity, frames_of(settings, train))
         train, notices = checks.onto(train), [*notices, *checks.notices]
     return Prepared(
         source=source.name,
@@ -110,8 +110,8 @@ def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source |
     return with_votes(settings, source, test) if reading.label_kind == "votes" else (source, test)
 
 
-def frames_of(settings: Settings) -> Frames:
-    return Frames(settings.folder / "mlruns" / "drawn")
+def frames_of(settings: Settings, rows: Rows) -> Frames:
+    return Frames(settings.folder / "mlruns" / "drawn", rows.labels)
 
 
 def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:

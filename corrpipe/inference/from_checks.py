@@ -57,34 +57,35 @@ class CheckedEstimate(NoiseEstimate):
     mass_of_table: float
     contradicts: bool = False
     trusts_positives: bool = False
+    #: For a subgroup, whose prior is not the one that was given.
+    is_part: bool = False
 
     def of(self, summary: Summary, labels: Resampled) -> "CheckedEstimate":
         """With the scenarios of these rows."""
         masses = self._true_masses(summary)
-        return replace(
-            self, scenarios=[s for true in masses for s in _scenarios(self.method, true, summary, labels)]
-        )
+        return replace(self, scenarios=[s for true in masses for s in self._scenarios(true, summary, labels)])
 
     def within(self, summary: Summary, labels: Resampled) -> "CheckedEstimate":
-        return self.of(summary, labels)
+        return replace(self, is_part=True).of(summary, labels)
 
     def views(self, summary: Summary, labels: Resampled, same_rows: bool = True) -> list[View]:
         """The estimated truth itself, with no mixture left to undo.
 
         No other rows were sampled. Their own labels are corrected with the verified rates, and if the noise
-        model does not hold, the checked rows' pattern of errors is also carried over to them.
+        model does not hold, the checked rows' pattern of errors, carried over to them, comes first.
         """
         undone = [] if same_rows else [View(labels, each.at(labels.base_rate)) for each in self.scenarios]
         if undone and not self.contradicts:
             return undone
         mass = self._population(summary.labels.pos, summary.labels.neg)
         rows = self if same_rows else replace(self, mass_of_table=summary.labels.mass)
+        found = []
         for masses in rows._true_masses(summary):
             true = self._population(*masses)
             sample = Resampled(Tally(true, mass - true), self.method.weights)
-            for each in _scenarios(self.method, masses, summary, labels):
-                undone.append(View(sample, replace(each, alpha=0 * each.alpha, beta=0 * each.beta)))
-        return undone
+            for each in self._scenarios(masses, summary, labels):
+                found.append(View(sample, replace(each, alpha=0 * each.alpha, beta=0 * each.beta)))
+        return [*found, *undone]
 
     def mass(self, labels: Resampled, row: int) -> Floats:
         return self._population(labels.pos[row], labels.neg[row])
@@ -106,6 +107,11 @@ class CheckedEstimate(NoiseEstimate):
         ]
         ends = self.method.noise.traits.ends
         return calibrate(summary.margins, labels.pos[row], labels.neg[row], *ends), posteriors
+
+    def _scenarios(self, masses: Floats, summary: Summary, labels: Resampled) -> list[Scenario]:
+        found = _scenarios(self.method, masses, summary, labels)
+        borrowed = self.is_part and self.method.noise.without_rates().traits.prior == "given"
+        return [replace(each, prior=None) for each in found] if borrowed else found
 
     def _population(self, labelled: Floats, other: Floats) -> Floats:
         """Where the second sample is the population, the first may be a biased pick of its positives."""

@@ -199,7 +199,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         return -margins if self._positive_first else margins
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The AUC against the corrupted labels, which ranks models as the true AUC does."""
+        """The AUC against the corrupted labels. If the noise ignores the features, it ranks models truly."""
         scores = self.decision_function(X) * (-1 if self._positive_first else 1)
         kind = self._noise.label_kind
         labels = labels_of(y if kind == "votes" else _as_vector(y), kind, self._positive)[0].values

@@ -21,7 +21,8 @@ from corrpipe.registry.host import INSTANCE
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.columns import TextColumns
 
-FORMAT_VERSION = 1
+#: Version 2 has text or a ranker. A model with neither is written as version 1, which older releases open.
+FORMAT_VERSION = 2
 MANIFEST, TEXT, RANKER = "corrpipe.json", "text", "checks.npz"
 
 
@@ -46,7 +47,7 @@ def save(model: Model, folder: str | Path) -> None:
             model.ranker.save(draft / RANKER)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
-            "format_version": FORMAT_VERSION,
+            "format_version": 1 if model.ranker is None and model.encoder.text is None else FORMAT_VERSION,
             "corrpipe": __version__,
             "threshold": model.threshold,
             "backend": model.backend,

@@ -5,28 +5,41 @@ from pathlib import Path
 
 import numpy as np
 
-from corrpipe.contracts import Mask
+from corrpipe.contracts import Floats, Mask
 from corrpipe.files import atomic_path
 from corrpipe.review.identity import Identity
 from corrpipe.tables.hashing import text_hashes
 
+#: The share of a label's rows that must keep it, plus that of the other label. Ids that were dealt anew give
+#: 1.
+KEPT_LABELS = 1.5
+
 
 @dataclass(frozen=True)
 class Frames:
-    """A folder with a file for each table, named as tickets name it. It holds a 64-bit hash of each id."""
+    """A folder with a file for each table, named as tickets name it. It holds a 64-bit hash of each id, and
+    whether its label was positive. `labels` are today's."""
 
     folder: Path
+    labels: Floats
 
     def remember(self, identity: Identity) -> None:
         if identity.ids is not None and identity.total is None:
             with atomic_path(self._file(identity.fingerprint)) as draft, draft.open("wb") as file:
-                np.save(file, text_hashes(identity.ids))
+                np.savez(file, ids=text_hashes(identity.ids), positive=self.labels > 0.5)
 
     def covered(self, table: str, identity: Identity) -> Mask | None:
-        """Which of today's rows were in that table. None if that cannot be told."""
+        """Which of today's rows were in that table. None if that cannot be told, or the ids name other
+        rows."""
         if identity.ids is None or identity.total is not None or not self._file(table).is_file():
             return None
-        return np.asarray(np.isin(text_hashes(identity.ids), np.load(self._file(table), allow_pickle=False)))
+        with np.load(self._file(table), allow_pickle=False) as saved:
+            ids, positive, today = saved["ids"], saved["positive"], text_hashes(identity.ids)
+        sides = np.isin(today, ids[positive]), np.isin(today, ids[~positive])
+        kept = sum(
+            ((self.labels[side] > 0.5) != at).mean() if side.any() else 1 for at, side in enumerate(sides)
+        )
+        return sides[0] | sides[1] if kept >= KEPT_LABELS else None
 
     def _file(self, fingerprint: str) -> Path:
-        return self.folder / f"ids-1-{fingerprint[:10]}.npy"
+        return self.folder / f"ids-1-{fingerprint[:10]}.npz"

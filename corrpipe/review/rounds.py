@@ -19,6 +19,9 @@ from corrpipe.tables.names import counted
 KEY = "data.verified"
 #: The share of a sheet that may be skipped. The intervals widen by this share, so beyond it they say little.
 MOST_SKIPPED = 0.25
+#: The answers that must fall among new rows before they stand for those. Fewer would give too narrow an
+#: interval.
+FEWEST_AMONG_NEW = 15
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,7 @@ class Rounds:
         if not samples:
             return Checks(positions, answers, np.ones(len(positions)), rounds > 0, rounds, skipped, notices)
         covers = [np.broadcast_to(True, self.size) if each is None else each for *_, each in samples]
+        covers = _well_covered(covers, positions[rounds > 0])
         weights, unsampled = _weights(positions, samples, covers), ~np.logical_or.reduce(covers)
         unsampled[positions] = False
         if unsampled.any():
@@ -155,6 +159,15 @@ class Rounds:
                 KEY,
             )
         return known
+
+
+def _well_covered(covers: Sequence[Mask], sampled: Ints) -> list[Mask]:
+    """Without the newest rows, while too few of them have an answer."""
+    for older in sorted(covers, key=np.count_nonzero, reverse=True):
+        new = np.logical_or.reduce(covers) & ~older
+        if new[sampled].sum() < min(new.sum(), FEWEST_AMONG_NEW):
+            covers = [each & older for each in covers]
+    return list(covers)
 
 
 def _weights(

@@ -159,7 +159,9 @@ def _match(name: str, frame: pd.DataFrame, identity: Identity, foreign: bool, no
         if foreign or (positions < 0).any():
             other = "was drawn from other data, so it " * foreign
             found = f"{(positions >= 0).sum()} of its {len(frame)} answers"
-            message = f"{name} {other}was matched by id: {found} apply."
+            message = f"{name} {other}was matched by id: {found} apply." + foreign * (
+                " It stays a sample only if mlruns/drawn knows that table, and the ids name the same rows."
+            )
             notices.append(Notice("sheet_matched_by_id", message))
         return positions
     if foreign:

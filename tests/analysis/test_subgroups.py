@@ -33,3 +33,19 @@ def test_without_checks_the_priors_follow_from_one_noise(problem):
 def test_too_many_subgroups_are_refused(problem):
     with pytest.raises(InputError, match="600 values"):
         problem(600).fit(fit={"subgroups": pd.DataFrame({"age": range(600)})})
+
+
+def test_a_subgroup_that_cannot_be_judged_gets_no_figures(problem):
+    data, at = problem(), np.arange(1500)
+    groups = pd.DataFrame({"label": data.labels, "tiny": at < 2, "weightless": at > 1200})
+    found = data.fit(fit={"subgroups": groups, "sample_weight": 1.0 * (at <= 1200)}).result_.subgroups
+    assert [each.noise["prior"] is not None for each in found] == [False, False, True, False, True, False]
+    assert not any(each.differs for each in found)
+
+
+def test_a_given_prior_is_no_subgroups_own(problem):
+    data = problem()
+    given = {"subgroups": pd.DataFrame({"high": data.X[:, 0] > -2}), "verified_at_random": True}
+    given["verified"] = np.where(np.arange(1500) < 300, data.truth, np.nan)
+    found = data.fit({"name": "mc", "prior": 0.5}, fit=given).result_.subgroups
+    assert [each.noise["prior"] for each in found] == [None, None]

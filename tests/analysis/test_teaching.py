@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -70,3 +71,20 @@ def test_what_censoring_assumes_is_tested_and_shown_beside(problem):
     result = data.fit("pu_censoring", fit={"verified": sheet.assign(verified=data.truth[sheet.row])}).result_
     assert 0 < result.noise["alpha"].high < 0.15
     assert result.checked.if_no_wrong_positive["prior"].low > result.noise["prior"].low
+
+
+def test_a_taught_model_is_judged_on_test_rows_by_what_the_checks_showed(tmp_path, monkeypatch):
+    data = slanted(2, 6000)
+    frame = pd.DataFrame(data.X).add_prefix("x").assign(label=data.labels, truth=data.truth)
+    frame[:3000].to_csv(tmp_path / "train.csv", index=False)
+    frame[3000:].to_csv(tmp_path / "test.csv", index=False)
+    pd.DataFrame({"row": range(300), "verified": data.truth[:300]}).to_csv(
+        tmp_path / "checks.csv", index=False
+    )
+    (tmp_path / "pipeline.yaml").write_text(
+        "data: {path: train.csv, test: test.csv, label: label, truth: truth, "
+        "verified: {path: checks.csv, random: true}}\nnoise: ccn\nbackend: logistic\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    auc = corrpipe.run().test.metrics["auc"]
+    assert auc.value == pytest.approx(auc.true, abs=0.025)

@@ -103,6 +103,16 @@ def test_a_sample_outlives_new_rows_and_the_next_sheet_draws_them(cli, project, 
     assert (answered("second.csv", grown)["row"] < 100).sum() > 20
     assert width(cli("run", "--json", *advised(done)).json) < width(before) + 0.02
 
+    pd.read_csv("second.csv", sep=";", dtype=str)[:1].to_csv("second.csv", index=False)
+    assert width(cli("run", "--json", *advised(done)).json) > width(before) + 0.08
+
+
+def test_ids_that_were_dealt_anew_verify_nothing(cli, project, customers):
+    cli("review", "latest", "--rows", 120, "--out", "first.csv")
+    answered("first.csv", customers())
+    customers(seed=1).assign(customer_id=customers()["customer_id"]).to_csv("customers.csv", index=False)
+    assert cli("run", "--json", "--set", "data.verified=first.csv").json["checked"]["sampled"] == 0
+
 
 def test_subgroups_and_weights_reach_the_result_and_the_report(cli, project, customers):
     customers().assign(w=[1, 3] * 300).to_csv("customers.csv", index=False)
