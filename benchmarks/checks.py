@@ -151,10 +151,12 @@ def checks(options: Options) -> None:
         ("music", "segment") if options.quick else (*tables.NATURAL, *tables.GRID),
         options.count(5),
     )
-    runs = collect(
-        "teaching", [{"table": name, "seed": 1, "draws": draws} for name in names], _teaching, options
-    )
-    show(f"On test rows, before and after {BUDGET} checks", 100 * runs.set_index("table").iloc[:, 2:], 1)
+    splits = [(name, 1) for name in names] + [
+        ("overweight", seed) for seed in range(2, 7) if not options.quick
+    ]
+    cases = [{"table": name, "seed": seed, "draws": draws} for name, seed in splits]
+    runs = collect("teaching", cases, _teaching, options).groupby("table", sort=False).mean()
+    show(f"On test rows, before and after {BUDGET} checks", 100 * runs.iloc[:, 2:], 1)
 
     cases = [{"table": name, "draws": options.count(20, 2)} for name in labellers.TABLES[4 * options.quick :]]
     runs = collect("checked-votes", cases, _votes, options).set_index("table").iloc[:, 1:]
