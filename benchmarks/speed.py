@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from benchmarks import peers, synthetic, tables
 from benchmarks.grid import cases_of
@@ -59,36 +59,12 @@ def grid_time(options: Options) -> None:
     show("Seconds to fit", table.assign(ratio=table.corrpipe / table.cleanlab))
 
 
-def _fit(who: str, rows: int) -> Row:
-    features, labels, truth = synthetic.table(rows)
-    test, _, test_truth = synthetic.table(rows // 10, seed=1)
-    if who == "cleanlab":
-        model, seconds = peers.cleanlab_fit(plain_lightgbm(), features, labels, 0)
-    else:
-        unfitted = CorruptedLabelClassifier() if who == "corrpipe" else plain_lightgbm()
-        model, seconds = timed(lambda: unfitted.fit(features, labels))
-    row = {"seconds": seconds, "test error": 100 * np.mean(model.predict(test) != test_truth)}
-    return row | (_suspects(model, features, labels, truth) if who == "corrpipe" else {})
-
-
-def _suspects(model, features: np.ndarray, labels: np.ndarray, truth: np.ndarray) -> Row:
-    """The precision of suspects among the rows that the model was trained on, and among those it was not."""
-    from corrpipe.learning.folds import make_folds
-
-    held = make_folds(labels * 1.0, 1.0 - labels, None, 0).part >= 0
-    return {
-        f"suspects' precision, {name}": 100
-        * average_precision_score((labels != truth)[rows], model.suspicion_[rows])
-        for name, rows in (("held out", held), ("in sample", ~held))
-        if rows.any()
-    }
-
-
 def _pipeline(rows: int) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         synthetic.project(Path(folder), rows)
-        first = command(["run"], folder)
+        first, table = command(["run"], folder), synthetic.table(rows)[:2]
         return {
+            "LightGBM's fit": timed(lambda: plain_lightgbm().fit(*table))[1],
             "first run, which creates the store": first["seconds"],
             "later run": command(["run"], folder)["seconds"],
         }
@@ -128,11 +104,8 @@ def _awkward(shape: str, rows: int) -> Row:
 
 
 def speed(options: Options) -> None:
-    """A million rows of 50 columns, and the quick paths."""
+    """`corrpipe run` on a million rows of 50 columns, the quick paths, and two awkward tables."""
     rows = 250_000 if options.quick else 1_000_000
-    who = ["corrpipe", "LightGBM", *["cleanlab"] * peers.installed()]
-    fits = collect("fit", [{"who": name, "rows": rows} for name in who], _fit, options).set_index("who")
-    show(f"Fitting {rows:,} × 50", fits.drop(columns="rows"))
     show("corrpipe run, in seconds", collect("run", [{"rows": rows}], _pipeline, options).set_index("rows"))
     quick = pd.concat(
         [

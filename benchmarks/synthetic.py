@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
 from benchmarks.tables import flip
 from corrpipe.threads import default_threads
@@ -15,13 +16,36 @@ from corrpipe.threads import default_threads
 CHUNK = 250_000
 
 
-def table(rows: int, seed: int = 0, columns: int = 50) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+#: Rules for the truth, from standard normal features `x` and a standard normal `e`.
+RULES = {
+    "smooth": lambda x, e: x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + x[:, 4] / 2 + 0.2 * e > 0.5,
+    "boxes": lambda x, e: ((x[:, 0] > 0.3) & (x[:, 1] < 1)) | (x[:, 2] * x[:, 3] > 1),
+    "linear": lambda x, e: x @ np.arange(1, x.shape[1] + 1, dtype=np.float32) ** -0.5 + 0.3 * e > 0,
+    "round": lambda x, e: (x[:, :12] ** 2).sum(axis=1) + 0.5 * e > 12,
+}
+
+
+def table(
+    rows: int, seed: int = 0, columns: int = 50, rule: str = "smooth"
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Standard normal float32 features, labels flipped at (0.2, 0.1), and the truth."""
     generator = np.random.default_rng(seed)
     x = generator.standard_normal((rows, columns), dtype=np.float32)
-    signal = x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + x[:, 4] / 2
-    truth = (signal + 0.2 * generator.standard_normal(rows) > 0.5).astype(int)
+    truth = RULES[rule](x, generator.standard_normal(rows)).astype(int)
     return x, flip(truth, 0.2, 0.1, seed), truth
+
+
+def terms(
+    rows: int = 5_000, columns: int = 570_000, entries: int = 30
+) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """A sparse matrix like that of words: column j is about as frequent as 1/j. The first 200 set the label."""
+    generator = np.random.default_rng(0)
+    chosen = (columns ** generator.random(rows * entries)).astype(int) - 1
+    matrix = sparse.csr_matrix(
+        (np.ones(len(chosen), np.float32), (np.repeat(np.arange(rows), entries), chosen)), (rows, columns)
+    )
+    signal = matrix[:, :200] @ generator.standard_normal(200)
+    return matrix, flip((signal > np.median(signal)).astype(int), 0.2, 0.1, 0)
 
 
 def wide(rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,14 +1,16 @@
 """How many threads to use, one bound on every pool, and a stream that works ahead."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import pyarrow
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -26,8 +28,14 @@ def default_threads() -> int:
 @contextmanager
 def bounded(threads: int) -> Iterator[None]:
     """Bound OpenMP. BLAS gets one thread, since more would change its rounding, and so the figures."""
-    with threadpool_limits({"openmp": threads, "blas": 1}):
+    with _libraries(len(sys.modules)).limit(limits={"openmp": threads, "blas": 1}):
         yield
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than scoring a row. Only an import, which adds `modules`, brings more."""
+    return ThreadpoolController()
 
 
 @contextmanager

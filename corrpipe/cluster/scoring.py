@@ -12,7 +12,7 @@ from corrpipe.cluster.training import Layout
 from corrpipe.cluster.workers import Workers
 from corrpipe.contracts import Scorer
 from corrpipe.errors import Notice
-from corrpipe.learning.model import mean_margin
+from corrpipe.learning.model import mean_of
 from corrpipe.rows import Rows
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.threads import bounded
@@ -36,7 +36,7 @@ def _score(
     roles = part.roles
     rows, notices = layout.encode(part.read(piece, roles.features))
     with bounded(1):
-        margins = mean_margin([scorer], rows.features)
+        margins = mean_of([scorer]).margin(rows.features)
     rows = replace(rows, scores=margins, measured=part.is_test | (layout.uses(rows) == Use.MEASURED))
     rows = change(rows)
     named = [name for name in dict.fromkeys((roles.label, roles.id, roles.group)) if name in rows.columns]

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.teaching import Ranker
+from corrpipe.builtin.backends.blend import Mix
+from corrpipe.builtin.backends.shared_work import SHARING, SharedSum
 from corrpipe.contracts import Features, Floats, Scorer
 from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
 from corrpipe.maths.calibration import Calibration
+from corrpipe.registry.backend_guard import GuardedScorer
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.text.embedding import Effort
@@ -66,11 +70,28 @@ class Model:
 
     def margins(self, features: Features) -> Floats:
         with bounded(self.threads):
-            margins = mean_margin(self.scorers, features)
+            margins = self._mean.margin(features, self.threads)
             return margins if self.ranker is None else self.ranker.margins(margins, features)
 
+    @cached_property
+    def _mean(self) -> SharedSum:
+        return mean_of(self.scorers)
 
-def mean_margin(scorers: Sequence[Scorer], features: Features) -> Floats:
-    if not len(features):
-        return np.empty(0)
-    return np.asarray(sum(scorer.margin(features) for scorer in scorers) / len(scorers))
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_mean"}
+
+
+def mean_of(scorers: Sequence[Scorer]) -> SharedSum:
+    """The mean of the scorers, with every blend taken apart. A plugin's scorer keeps its guard."""
+    terms, bias = [], 0.0
+    waiting = [(1 / len(scorers), scorer) for scorer in scorers]
+    for weight, scorer in waiting:
+        inner = scorer.inner if isinstance(scorer, GuardedScorer) else scorer
+        if type(inner) is Mix:
+            bias += weight * inner.bias
+            waiting += [
+                (weight * by, each) for by, each in zip(inner.weights, inner.scorers, strict=True) if by
+            ]
+        else:
+            terms.append((weight, inner if type(inner) in SHARING else scorer))
+    return SharedSum(terms, bias)

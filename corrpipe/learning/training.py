@@ -11,7 +11,7 @@ from corrpipe.analysis.teaching import Teacher
 from corrpipe.contracts import CrossFit, Folds, Sample
 from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
-from corrpipe.learning.model import mean_margin
+from corrpipe.learning.model import mean_of
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.text import WithText
 from corrpipe.rows import Rows
@@ -83,7 +83,7 @@ def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | 
         test, unreadable = encoded(test, encoder, effort)
         if encoder.text is not None:
             unreadable += overlap_notices(encoder.texts(rows.columns), encoder.texts(test.columns))
-        test = replace(test, scores=mean_margin(trained.fit.scorers, test.features))
+        test = replace(test, scores=mean_of(trained.fit.scorers).margin(test.features, recipe.threads))
         return replace(
             trained, test=Scored.whole(test, recipe.seed + 1, change=trained.as_test, notices=unreadable)
         )

@@ -1,5 +1,6 @@
 """Small clusters of rows, which stand in for the rows in models that work by distance."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,36 +10,68 @@ from corrpipe.contracts import Floats, Ints
 
 #: A cluster's mean is taken over at least this many rows, so that a saved model holds no single row.
 FEWEST_MEMBERS = 3
-BATCH = 4_000
+#: Rows by centres at a time, to stay within a core's cache.
+BLOCK_CELLS = 200_000
+#: Several times float32's error in a closeness, as a share of the two squared lengths.
+ROUNDING = 1e-6
 
 
 def cluster_means(rows: Any, most: int) -> Floats:
     """One step of k-means from the first rows, which must come in random order."""
     count = min(most, max(rows.shape[0] // FEWEST_MEMBERS, 1))
-    cluster = nearest(rows, _dense(rows[:count]), 1)[:, 0]
+    cluster = Search(_dense(rows[:count])).nearest(rows, 1)[:, 0]
     sizes = np.bincount(cluster)
     members = sparse.csr_matrix((1 / sizes[cluster], (cluster, np.arange(len(cluster)))))
     return _dense(members[sizes >= min(FEWEST_MEMBERS, sizes.max())] @ rows)
 
 
-def nearest(rows: Any, centres: Floats, count: int) -> Ints:
-    """For each row, its closest centres, the closest first."""
-    half_lengths, found = (centres**2).sum(axis=1) / 2, []
-    for start in range(0, rows.shape[0], BATCH):
-        # Rounded, so that a tie falls the same way whatever the size of the batch.
-        closeness = np.round(np.asarray(rows[start : start + BATCH] @ centres.T) - half_lengths, 9)
-        picks = np.empty((len(closeness), count), dtype=np.intp)
-        for rank in range(count):
-            picks[:, rank] = closeness.argmax(axis=1)
-            closeness[np.arange(len(picks)), picks[:, rank]] = -np.inf
-        found.append(picks)
-    return np.concatenate(found)
+class Search:
+    """Finds each row's closest centres: in float32, and again in float64 where that was a close call."""
+
+    def __init__(self, centres: Floats) -> None:
+        self.centres, self.half_lengths = centres, (centres**2).sum(axis=1) / 2
+        self.coarse = np.vstack([centres.T, -self.half_lengths]).astype(np.float32)
+
+    def nearest(self, rows: Any, count: int) -> Ints:
+        """The closest first."""
+        if sparse.issparse(rows) or len(self.centres) <= count:
+            return self._exactly(rows, count)
+        padded = np.ones((len(rows), len(self.coarse)), np.float32)
+        padded[:, :-1] = rows.clip(-1e15, 1e15)
+        picks, closeness = self._top(lambda at: padded[at] @ self.coarse, len(rows), count + 1)
+        # Rounding grows with the lengths of the row and of the centres near it.
+        sizes = np.einsum("ij,ij->i", padded, padded)[:, None] + 2 * self.half_lengths[picks]
+        gaps = closeness[:, :-1] - closeness[:, 1:]
+        close = np.flatnonzero((gaps <= ROUNDING * sizes.max(axis=1, keepdims=True)).any(axis=1))
+        picks[close, :count] = self._exactly(rows[close], count)
+        return picks[:, :count]
+
+    def _exactly(self, rows: Any, count: int) -> Ints:
+        def closeness(at: slice) -> Floats:
+            # Rounded, so that a tie falls the same way whatever the size of the batch.
+            return np.asarray(np.round(rows[at] @ self.centres.T - self.half_lengths, 9))
+
+        return self._top(closeness, rows.shape[0], count)[0]
+
+    def _top(self, closeness_of: Callable[[slice], Floats], rows: int, count: int) -> tuple[Ints, Floats]:
+        picks, values = np.empty((rows, count), np.intp), np.empty((rows, count))
+        step = max(BLOCK_CELLS // len(self.centres), 128)
+        for at in (slice(start, start + step) for start in range(0, rows, step)):
+            closeness = closeness_of(at)
+            flat, starts = closeness.reshape(-1), np.arange(len(closeness)) * closeness.shape[1]
+            for rank in range(count):
+                picks[at, rank] = best = closeness.argmax(axis=1)
+                values[at, rank], flat[starts + best] = flat[starts + best], -np.inf
+        return picks, values
 
 
 def squared_distances(rows: Any, centres: Floats) -> Floats:
     squares = rows.multiply(rows) if sparse.issparse(rows) else rows * rows
-    lengths = np.asarray(squares.sum(axis=1)).reshape(-1, 1)
-    distances: Floats = np.maximum(lengths - 2 * (rows @ centres.T) + (centres**2).sum(axis=1), 0)
+    distances: Floats = np.asarray(rows @ centres.T)
+    distances *= -2
+    distances += np.asarray(squares.sum(axis=1)).reshape(-1, 1)
+    distances += np.einsum("ij,ij->i", centres, centres)
+    np.maximum(distances, 0, out=distances)
     return distances
 
 

@@ -1,5 +1,6 @@
 """Features as a linear model needs them: scaled numbers, one-hot categories, and no missing value."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -47,7 +48,7 @@ class Design:
         return cls(**{field.name: saved[field.name] for field in fields(cls)})
 
     def with_kernel(self, rows: Features) -> "Design":
-        landmarks = cluster_means(self._linear(rows), LANDMARKS)
+        landmarks = cluster_means(self.linear(rows), LANDMARKS)
         distances = squared_distances(landmarks, landmarks)
         gamma = SHARPNESS / max(float(distances.mean()), 1e-6)
         strengths, directions = np.linalg.eigh(np.exp(-gamma * distances))
@@ -61,24 +62,47 @@ class Design:
         columns = np.arange(len(self.levels))
         return np.concatenate([columns[self.levels == 0], self.gaps, np.repeat(columns, self.levels)])
 
+    @property
+    def scaling(self) -> bytes:
+        """Equal for designs that have the same linear columns."""
+        return _fingerprint(self.levels, self.centre, self.scale, self.gaps, self.is_sparse, self.squash)
+
+    @property
+    def kernel(self) -> bytes:
+        """Equal for designs that have the same kernel columns, if their scaling is the same."""
+        return _fingerprint(self.landmarks, self.whitening, self.gamma)
+
     def __call__(self, features: Features) -> Any:
-        linear = self._linear(features)
+        linear = self.linear(features)
         if not self.landmarks.size:
             return linear
-        kernel = np.exp(-self.gamma * squared_distances(linear, self.landmarks)) @ self.whitening
+        kernel = self.similarities(linear) @ self.whitening
         return sparse.hstack([linear, kernel], "csr") if self.is_sparse else np.hstack([linear, kernel])
 
-    def _linear(self, features: Features) -> Any:
+    def similarities(self, linear: Any) -> Floats:
+        """The kernel between each row and each landmark."""
+        distances = squared_distances(linear, self.landmarks)
+        distances *= -self.gamma
+        return np.exp(distances, out=distances)
+
+    def linear(self, features: Features) -> Any:
         values = features.values
         if self.is_sparse:
             scaled = sparse.csr_matrix(sparse.csr_matrix(values).multiply(1 / self.scale))
             scaled.data = np.nan_to_num(scaled.data)
             return scaled
         values = values.toarray() if sparse.issparse(values) else values
-        numbers = np.nan_to_num((values[:, self.levels == 0] - self.centre) / self.scale, copy=False)
-        blocks = [np.arcsinh(numbers) if self.squash else numbers, np.isnan(values[:, self.gaps])]
-        blocks += [values[:, [j]] == np.arange(count) for j, count in enumerate(self.levels) if count]
-        return np.hstack(blocks, dtype=np.float64)
+        matrix, count = np.zeros((len(values), len(self.sources))), len(self.centre)
+        numbers = (values[:, self.levels == 0] if count < len(self.levels) else values) - self.centre
+        numbers /= self.scale
+        numbers[np.isnan(numbers)] = 0
+        matrix[:, :count] = np.arcsinh(numbers, out=numbers) if self.squash else numbers
+        matrix[:, count : count + len(self.gaps)] = np.isnan(values[:, self.gaps])
+        sizes, codes = self.levels[self.levels > 0], values[:, self.levels > 0]
+        rows, columns = np.nonzero(codes < sizes)
+        starts = count + len(self.gaps) + np.cumsum(sizes) - sizes
+        matrix[rows, starts[columns] + codes[rows, columns].astype(np.intp)] = 1
+        return matrix
 
 
 def learning_rows(features: Features, seed: int) -> Features:
@@ -101,3 +125,7 @@ def _scaling(values: Any, levels: Ints, robust: bool) -> tuple[Floats, Floats, I
     centre = np.nanmedian(numbers, axis=0) if robust and numbers.size else np.nanmean(numbers, axis=0)
     scale = np.nanmean(np.abs(numbers - centre), axis=0) if robust else np.nanstd(numbers, axis=0)
     return centre, np.where(scale > 0, scale, 1), np.flatnonzero(blank.any(axis=0))
+
+
+def _fingerprint(*arrays: Any) -> bytes:
+    return hashlib.sha256(b"|".join(np.asarray(array).tobytes() for array in arrays)).digest()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logit
 
-from corrpipe.builtin.backends.clusters import cluster_means, nearest
+from corrpipe.builtin.backends.clusters import Search, cluster_means
 from corrpipe.builtin.backends.design import Design, learning_rows
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Ints, Sample, Scorer
 
@@ -25,7 +25,7 @@ class Clusters(Scorer):
     rates: Floats
 
     def margin(self, features: Features) -> Floats:
-        return self.margin_near(nearest(self.design(features), self.centres, len(RANK_WEIGHTS)))
+        return self.margin_near(Search(self.centres).nearest(self.design(features), len(RANK_WEIGHTS)))
 
     def margin_near(self, clusters: Ints) -> Floats:
         return np.asarray(logit(0.05 + 0.9 * self.rates[clusters] @ RANK_WEIGHTS / RANK_WEIGHTS.sum()))
@@ -39,7 +39,7 @@ class Neighbours(Backend):
         rows = learning_rows(sample.features, context.seed)
         design = Design.fit(rows, squash=True)
         centres = cluster_means(design(rows), MOST_CLUSTERS)
-        near = nearest(design(sample.features), centres, len(RANK_WEIGHTS))
+        near = Search(centres).nearest(design(sample.features), len(RANK_WEIGHTS))
         scorers, margins = [], np.empty(len(near))
         for train, held in folds.splits():
             pos, mass = (

@@ -1,12 +1,14 @@
 """The scorer that boosting gives, and its saved form."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from corrpipe.builtin.backends.lightgbm import model_text
 from corrpipe.contracts import Features, Floats, Scorer
 
 FILE = "trees.txt"
@@ -31,7 +33,17 @@ class Trees(Scorer):
 
     @classmethod
     def load(cls, folder: Path) -> "Trees":
+        offset = float(json.loads((folder / "offset.json").read_text()))
+        return cls.from_text((folder / FILE).read_text(encoding="utf-8"), offset)
+
+    @classmethod
+    def from_text(cls, text: str, offset: float) -> "Trees":
         import lightgbm
 
-        booster = lightgbm.Booster(model_str=(folder / FILE).read_text(encoding="utf-8"))
-        return cls(booster, float(json.loads((folder / "offset.json").read_text())))
+        return cls(lightgbm.Booster(model_str=text), offset)
+
+    @classmethod
+    def summed(cls, terms: Sequence[tuple[float, "Trees"]]) -> "Trees":
+        """One booster for a weighted sum of several, so that LightGBM reads each row once."""
+        text = model_text.summed([(weight, trees.booster.model_to_string()) for weight, trees in terms])
+        return cls.from_text(text, sum(weight * trees.offset for weight, trees in terms))

@@ -1,0 +1,87 @@
+"""Time and test error as generated tables grow. Run these on an otherwise idle machine."""
+
+import resource
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
+from multiprocessing import get_context
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from benchmarks import peers, synthetic
+from benchmarks.harness import Options, Row, collect, show
+from benchmarks.speed import plain_lightgbm, timed
+from corrpipe import CorruptedLabelClassifier
+from corrpipe.learning.folds import make_folds
+
+#: Close pairs stand on either side of each size at which the default model changes its ways.
+SIZES = (5_000, 10_000, 19_000, 21_000, 49_000, 51_000, 100_000, 199_000, 201_000, 400_000, 1_000_000)
+TEST_ROWS = 300_000
+
+
+def _fit(who: str, rule: str, rows: int, seed: int) -> Row:
+    features, labels, truth = synthetic.table(rows, 100 + seed, rule=rule)
+    test, _, test_truth = synthetic.table(TEST_ROWS, 1, rule=rule)
+    if who == "cleanlab":
+        model, seconds = peers.cleanlab_fit(plain_lightgbm(), features, labels, seed)
+    else:
+        unfitted = CorruptedLabelClassifier(random_state=seed) if who == "corrpipe" else plain_lightgbm()
+        model, seconds = timed(lambda: unfitted.fit(features, labels))
+    row = {"seconds": seconds, "test error": 100 * np.mean(model.predict(test) != test_truth)}
+    return row | (_suspects(model, labels, truth, seed) if who == "corrpipe" else {})
+
+
+def _suspects(model: CorruptedLabelClassifier, labels: np.ndarray, truth: np.ndarray, seed: int) -> Row:
+    """The precision of suspects among the rows that the model was trained on, and among those it was not."""
+    held, wrong = make_folds(labels * 1.0, 1.0 - labels, None, seed).part >= 0, labels != truth
+    return {
+        f"suspects' precision, {name}": 100 * average_precision_score(wrong[rows], model.suspicion_[rows])
+        for name, rows in (("held out", held), ("in sample", ~held))
+        if rows.any()
+    }
+
+
+def _warm_up() -> None:
+    """So that no fit pays for imports."""
+    CorruptedLabelClassifier().fit(*synthetic.table(500)[:2])
+
+
+def large(options: Options) -> None:
+    """A million rows of 50 columns, under each rule for the truth."""
+    _warm_up()
+    rows = 250_000 if options.quick else 1_000_000
+    fitters = ["corrpipe", "LightGBM", *["cleanlab"] * bool(find_spec("cleanlab"))]
+    cases = [
+        {"who": who, "rule": rule, "rows": rows, "seed": 0} for rule in synthetic.RULES for who in fitters
+    ]
+    fits = collect("large", cases, _fit, options).set_index(["rule", "who"])
+    show(f"Fitting {rows:,} × 50", fits.drop(columns=["rows", "seed"]))
+
+
+def sizes(options: Options) -> None:
+    _warm_up()
+    cases = [
+        {"who": "corrpipe", "rule": rule, "rows": rows, "seed": seed}
+        for seed in range(options.count(5))
+        for rule in ("smooth", "boxes", "linear")
+        for rows in SIZES[: 3 if options.quick else None]
+    ]
+    fits = collect("sizes", cases, _fit, options)
+    for figure in ("test error", "seconds"):
+        show(f"Mean {figure}", fits.pivot_table(figure, "rule", "rows", sort=False))
+
+
+def _sparse_fit(who: str) -> Row:
+    _warm_up()
+    unfitted, table = CorruptedLabelClassifier() if who == "corrpipe" else plain_lightgbm(), synthetic.terms()
+    seconds = timed(lambda: unfitted.fit(*table))[1]
+    return {"seconds": seconds, "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6}
+
+
+def sparse(options: Options) -> None:
+    def in_a_new_process(who: str) -> Row:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return pool.submit(_sparse_fit, who).result()
+
+    fits = collect("sparse", [{"who": "corrpipe"}, {"who": "LightGBM"}], in_a_new_process, options)
+    show("Fitting a sparse 5,000 × 570,000", fits.set_index("who"))

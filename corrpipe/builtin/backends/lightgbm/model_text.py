@@ -1,0 +1,47 @@
+"""Two edits of LightGBM's text form of a model, for which it has no call of its own."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from corrpipe.contracts import Ints
+
+_FIRST_TREE, _END = "Tree=0\n", "end of trees\n"
+
+
+def summed(terms: Sequence[tuple[float, str]]) -> str:
+    """One model whose output is the weighted sum of these models', which have the same features."""
+    trees = (
+        _numbers(_parts(text)[1], "leaf_value|leaf_const|leaf_coeff", lambda x, by=by: repr(by * float(x)))  # type: ignore[misc]
+        for by, text in terms
+    )
+    return _parts(terms[0][1])[0] + "".join(trees) + _END
+
+
+def widened(text: str, columns: Ints, width: int) -> str:
+    """A model that was trained on these columns of a table, as one that takes all `width` of them."""
+    header, trees = _parts(text)
+    header, infos = header.split("feature_names=")[0], np.full(width, "none", dtype=object)
+    infos[columns] = text.split("feature_infos=", 1)[1].split("\n", 1)[0].split()
+    return (
+        _numbers(header, "max_feature_idx", lambda _: str(width - 1))
+        + f"feature_names={' '.join(map(str, range(width)))}\nfeature_infos={' '.join(infos)}\n\n"
+        + _numbers(trees, "split_feature|leaf_features", lambda at: str(columns[int(at)]))
+        + _END
+    )
+
+
+def _parts(text: str) -> tuple[str, str]:
+    """The header, less the trees' lengths in bytes, which an edit outdates; and the trees."""
+    header, first, trees = text.partition(_END)[0].partition(_FIRST_TREE)
+    return re.sub(r"(?m)^tree_sizes=.*\n", "", header), first + trees
+
+
+def _numbers(text: str, keys: str, change: Callable[[str], str]) -> str:
+    """With each number changed on the lines that have one of these keys."""
+    return re.sub(
+        rf"(?m)^({keys})=(.*)$",
+        lambda line: f"{line[1]}={re.sub('[^ ]+', lambda number: change(number[0]), line[2])}",
+        text,
+    )

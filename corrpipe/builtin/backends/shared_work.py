@@ -1,0 +1,97 @@
+"""A weighted sum of scorers, rearranged so that the folds do their common work once.
+
+The folds of one member differ only in their last step. Their linear columns, kernel and nearest clusters
+are the same, so the sum costs little more than one fold.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from corrpipe.builtin.backends.clusters import Search
+from corrpipe.builtin.backends.design import Design
+from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.logistic import Linear
+from corrpipe.builtin.backends.neighbours import RANK_WEIGHTS, Clusters
+from corrpipe.contracts import Features, Floats, Scorer
+from corrpipe.threads import in_order
+
+S = TypeVar("S", bound=Scorer)
+Terms = Sequence[tuple[float, S]]
+#: The kinds of scorer that have work to share.
+SHARING = (Trees, Linear, Clusters)
+BLOCK_ROWS = 1_024
+
+
+class SharedSum:
+    """`bias`, plus each scorer's margin times its weight. A scorer of any other kind is called as it is."""
+
+    def __init__(self, terms: Terms[Any], bias: float = 0.0) -> None:
+        self.bias = bias
+        trees = [term for term in terms if type(term[1]) is Trees]
+        designed = [term for term in terms if type(term[1]) in (Linear, Clusters)]
+        self.whole = [term for term in terms if type(term[1]) not in SHARING]
+        self.whole += [(1.0, Trees.summed(trees))] if len(trees) > 1 else trees
+        self.heads = [
+            (alike[0][1].design, _heads(alike))
+            for alike in _grouped(designed, lambda each: each.design.scaling)
+        ]
+
+    def margin(self, features: Features, threads: int = 1) -> Floats:
+        total = np.full(len(features), self.bias)
+        if not len(features):
+            return total
+        for weight, scorer in self.whole:
+            total += weight * scorer.margin(features)
+        if self.heads:
+            plain, starts = Features(features.values, features.levels), range(0, len(features), BLOCK_ROWS)
+            blocks = (plain.take(slice(start, start + BLOCK_ROWS)) for start in starts)
+            total += np.concatenate(list(in_order(self._block, blocks, min(threads, len(starts)))))
+        return total
+
+    def _block(self, features: Features) -> Floats:
+        total = np.zeros(len(features))
+        for design, heads in self.heads:
+            linear = design.linear(features)
+            total += sum(head(linear) for head in heads)
+        return total
+
+
+def _heads(terms: Terms[Any]) -> list[Callable[[Any], Floats]]:
+    """Functions of the linear columns, which these scorers share."""
+    linear = [term for term in terms if type(term[1]) is Linear]
+    clusters = [term for term in terms if type(term[1]) is Clusters]
+    return [
+        *map(_linear_head, _grouped(linear, lambda each: each.design.kernel)),
+        *(
+            partial(_near, Search(alike[0][1].centres), alike)
+            for alike in _grouped(clusters, lambda each: each.centres.tobytes())
+        ),
+    ]
+
+
+def _linear_head(terms: Terms[Linear]) -> Callable[[Any], Floats]:
+    design = terms[0][1].design
+    weights = np.sum([weight * scorer.weights for weight, scorer in terms], axis=0)
+    plain, whitened = np.split(weights, [len(weights) - design.whitening.shape[1]])
+    bias = sum(weight * scorer.bias for weight, scorer in terms)
+    return partial(_linear, design, plain, design.whitening @ whitened, bias)
+
+
+def _linear(design: Design, plain: Floats, by_landmark: Floats, bias: float, linear: Any) -> Floats:
+    margins: Floats = linear @ plain + bias
+    return margins + design.similarities(linear) @ by_landmark if by_landmark.size else margins
+
+
+def _near(search: Search, terms: Terms[Clusters], linear: Any) -> Floats:
+    near = search.nearest(linear, len(RANK_WEIGHTS))
+    return np.asarray(sum(weight * scorer.margin_near(near) for weight, scorer in terms))
+
+
+def _grouped(terms: Terms[S], key: Callable[[S], Hashable]) -> Iterable[Terms[S]]:
+    groups: dict[Hashable, list[tuple[float, S]]] = {}
+    for term in terms:
+        groups.setdefault(key(term[1]), []).append(term)
+    return groups.values()
