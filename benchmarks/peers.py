@@ -15,8 +15,9 @@ from benchmarks.harness import Row
 from corrpipe.threads import default_threads
 
 
-def installed() -> bool:
-    return all(find_spec(name) for name in ("cleanlab", "pulearn", "pu_toolbox"))
+def installed(*names: str) -> bool:
+    """These peers, or else all."""
+    return all(find_spec(name) for name in names or ("cleanlab", "pulearn", "pu_toolbox"))
 
 
 def lightgbm(seed: int = 0, trees: int = 60) -> LGBMClassifier:

@@ -2,7 +2,6 @@
 
 import resource
 from concurrent.futures import ProcessPoolExecutor
-from importlib.util import find_spec
 from multiprocessing import get_context
 
 import numpy as np
@@ -50,7 +49,7 @@ def large(options: Options) -> None:
     """A million rows of 50 columns, under each rule for the truth."""
     _warm_up()
     rows = 250_000 if options.quick else 1_000_000
-    fitters = ["corrpipe", "LightGBM", *["cleanlab"] * bool(find_spec("cleanlab"))]
+    fitters = ["corrpipe", "LightGBM", *["cleanlab"] * peers.installed("cleanlab")]
     cases = [
         {"who": who, "rule": rule, "rows": rows, "seed": 0} for rule in synthetic.RULES for who in fitters
     ]

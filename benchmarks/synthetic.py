@@ -38,7 +38,7 @@ def table(
 def terms(
     rows: int = 5_000, columns: int = 570_000, entries: int = 30
 ) -> tuple[sparse.csr_matrix, np.ndarray]:
-    """A sparse matrix like that of words: column j is about as frequent as 1/j. The first 200 set the label."""
+    """Like the counts of words: column j is about as frequent as 1/j. The first 200 set the label."""
     generator = np.random.default_rng(0)
     chosen = (columns ** generator.random(rows * entries)).astype(int) - 1
     matrix = sparse.csr_matrix(

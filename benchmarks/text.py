@@ -116,5 +116,5 @@ def _apart(who: str, rows: int) -> Row:
 
 def text_time(options: Options) -> None:
     rows = 10_000 if options.quick else 100_000
-    cases = [{"who": who, "rows": rows} for who in ["corrpipe", *["cleanlab"] * peers.installed()]]
+    cases = [{"who": who, "rows": rows} for who in ["corrpipe", *["cleanlab"] * peers.installed("cleanlab")]]
     show("Fitting short texts", collect("text-time", cases, _apart, options).set_index("who"))

@@ -26,7 +26,11 @@ from corrpipe.structure.periods import daily_sums, periods
 
 
 def assess(
-    judged: Sequence[Scored], method: Method, reference: Scored | None = None, threshold: float | None = None
+    judged: Sequence[Scored],
+    method: Method,
+    reference: Scored | None = None,
+    threshold: float | None = None,
+    threads: int = 1,
 ) -> list[Assessment]:
     """Assess each set of scores on the same rows, under one estimate of the noise.
 
@@ -37,7 +41,7 @@ def assess(
     summaries = [each.summary(method.noise, threshold) for each in judged]
     summary = next((b for a, b in zip(judged, summaries, strict=True) if a.pieces is source.pieces), None)
     summary = summary or source.summary(method.noise)
-    doubts, findings = screen(source, method)
+    doubts, findings = screen(source, method, threads)
     doubts = replace(doubts, about_negatives=source.doubts(method.noise))
     if source.scale == "caller":
         doubts = replace(doubts, about_estimates=[messages.CIRCULAR], circular=True)

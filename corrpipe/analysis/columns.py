@@ -36,8 +36,9 @@ class Columns:
         cells = features.values[:, kept]
         cells = cells.toarray() if sparse.issparse(cells) else cells
         ranks, codes = np.empty(cells.shape, np.float32, "F"), np.empty(cells.shape, np.int32, "F")
-        for j, column in enumerate(cells.T):
-            _, codes[:, j], counts = np.unique(column, return_inverse=True, return_counts=True)
+        for j, column in enumerate(np.ascontiguousarray(cells.T)):
+            values, counts = np.unique(column, return_counts=True)
+            codes[:, j] = np.searchsorted(values, column)
             ranks[:, j] = ((np.cumsum(counts) - counts / 2) / len(column))[codes[:, j]]
         unnamed = unnamed.toarray() if sparse.issparse(unnamed) else unnamed
         dense = Features(cells, tuple(features.levels[j] for j in kept))

@@ -79,8 +79,7 @@ def _gap_in_labels(ranks: Floats, varied: Mask, labels: Floats, units: Ints, mos
         least = np.where(varied, CLOSEST, CLOSEST_CODE)
         distances = _distances(ranks / np.maximum(apart, least).astype(np.float32), at, same)
 
-    nearest = np.argpartition(distances, count, axis=1)[:, :count]
-    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(axis=1), 1)
+    nearest = _least(distances, count)
     squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
     within, beyond = (labels[nearest[each, rank]] != labels[at] for rank in (last, last + 1))
@@ -110,6 +109,17 @@ def _ties_agree(codes: Ints, labels: Floats, units: Ints, least: float) -> bool:
 def _distances(points: Floats, probes: Ints, excluded: Mask) -> Floats:
     """Squared, from each probe to each point."""
     norms = np.einsum("ij,ij->i", points, points)
-    squares: Floats = -2 * points[probes] @ points.T + norms + norms[probes, None]
+    squares: Floats = -2 * points[probes] @ points.T
+    squares += norms
+    squares += norms[probes, None]
     squares[excluded] = np.inf
     return squares
+
+
+def _least(distances: Floats, count: int) -> Ints:
+    """The places of each row's least distances, in order. Keys that hold both sort faster than by index."""
+    keys = np.maximum(distances, 0, dtype=np.float32).view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(keys.shape[1])
+    keys.partition(count, axis=1)
+    return np.asarray(np.sort(keys[:, :count], axis=1) & 0xFFFFFFFF)

@@ -1,6 +1,7 @@
 """Looking through a sample's features for what would discredit the estimate of the noise."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,7 @@ NEAR_COPIES = Notice(
 )
 
 
-def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
+def screen(scored: Scored, method: Method, threads: int = 1) -> tuple[Doubts, list[Notice]]:
     """What to doubt, and the warnings that say why."""
     if scored.sample is None:
         return Doubts(), []
@@ -41,21 +42,21 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
 
     # A caller's scores were not learned from these columns, so a rival would tell nothing about them.
     is_ours, strength = scored.scale == "margin", leaks.strengths(columns, rows.labels)
-    on_leaks = _without_the_strongest(columns, rows, method, strength) if is_ours else Opinion()
+    with ThreadPoolExecutor(min(threads, 2)) as pool:
+        copied = pool.submit(has_near_copies, columns, rows)
+        leaking = pool.submit(_without_the_strongest, columns, rows, method, strength) if is_ours else None
+        following = (
+            pool.submit(_what_noise_follows, scored, columns, rows, method, strength) if is_ours else None
+        )
+    on_leaks = leaking.result() if leaking else Opinion()
     flattering = _leaks(columns, strength, on_leaks) if is_ours else []
     warnings = [] if flattering else _giveaway(columns, leaks.giveaways(columns, strength, rows.labels))
-    if has_near_copies(columns, rows):  # A rival learns them by heart too.
+    if copied.result():  # A rival learns them by heart too.
         (flattering if is_ours else warnings).append(NEAR_COPIES)
         on_leaks = Opinion()
 
-    on_noise, followed = Opinion(), []
+    on_noise, followed = following.result() if following and not flattering else (Opinion(), [])
     varies = scored.channel is not None and scored.channel.varies
-    if is_ours and not flattering:
-        if scored.channel is not None and varies:  # Only what the noise model leaves unexplained counts.
-            luck = uniform(rows.positions, method.seed, Purpose.TIE)
-            rows = replace(rows, labels=1.0 * (luck < scored.channel.evened(rows).target))
-        on_noise = _without_the_uneven(columns, rows, method, strength)
-        followed = [columns.names[j] for j in (*on_noise.culprits, *_steps(columns, rows))]
     uneven = _followed([*followed, *([] if varies else _among_checks(scored))], method)
     doubts = Doubts(
         about_estimates=[notice.message for notice in uneven],
@@ -63,6 +64,17 @@ def screen(scored: Scored, method: Method) -> tuple[Doubts, list[Notice]]:
         other_ends={**on_noise.ends, **on_leaks.ends},
     )
     return doubts, [*flattering, *warnings, *uneven]
+
+
+def _what_noise_follows(
+    scored: Scored, columns: Columns, rows: Rows, method: Method, strength: Floats
+) -> tuple[Opinion, list[str]]:
+    """Only what the noise model leaves unexplained counts."""
+    if scored.channel is not None and scored.channel.varies:
+        luck = uniform(rows.positions, method.seed, Purpose.TIE)
+        rows = replace(rows, labels=1.0 * (luck < scored.channel.evened(rows).target))
+    opinion = _without_the_uneven(columns, rows, method, strength)
+    return opinion, [columns.names[j] for j in (*opinion.culprits, *_steps(columns, rows))]
 
 
 def _without_the_strongest(columns: Columns, rows: Rows, method: Method, strength: Floats) -> Opinion:

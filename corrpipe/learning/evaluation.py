@@ -126,7 +126,7 @@ def _judge(
     with bounded(recipe.threads):
         judged = [_scored(replace(rows, scores=values), names, channel, recipe) for values in scores.values()]
         assessments = assess(
-            judged, recipe.method, reference, None if threshold is None else float(threshold)
+            judged, recipe.method, reference, None if threshold is None else float(threshold), recipe.threads
         )
         result = result_of(assessments[0], judged[0])
         comparison = _compare(list(scores), *assessments) if len(scores) == 2 else None

@@ -63,7 +63,7 @@ class Findings:
 def finish(trained: Trained, recipe: Recipe) -> Findings:
     """Estimate the noise, choose the threshold, and measure the model."""
     with bounded(recipe.threads):
-        (assessment,) = assess([trained.scored], recipe.method)
+        (assessment,) = assess([trained.scored], recipe.method, threads=recipe.threads)
         result = result_of(assessment, trained.scored)
         if trained.encoder is None or trained.fit is None:
             return Findings.of(_without_model(result), trained.scored, assessment, None)

@@ -1,35 +1,65 @@
-"""The default backend. It spends on blending only where the table is small enough for that to pay."""
+"""The default backend: trees, and the other members as far as they earn their keep."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from corrpipe.builtin.backends import logistic, neighbours
-from corrpipe.builtin.backends.blend import Mix, blend
+from corrpipe.builtin.backends.blend import EVEN, Mix, blend
 from corrpipe.builtin.backends.design import width
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
+from corrpipe.builtin.backends.lightgbm.scouted import Scouted
 from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
-from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
+from corrpipe.builtin.backends.shared_work import SharedSum
+from corrpipe.builtin.backends.subsamples import restricted, some_rows
+from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Ints, Sample, Scorer
+from corrpipe.maths.link import fit_link
 
-MOST_BLENDED_ROWS = 50_000
 MOST_BLENDED_COLUMNS = 1_200  # after one-hot coding
-MOST_BLENDED_CELLS = 10_000_000
+#: What the other members learn from. A plain linear model costs less, and takes more rows.
+MOST_ROWS, MOST_LINEAR_ROWS, MOST_CELLS = 50_000, 200_000, 10_000_000
+#: From the first size to the second, the evenly spread weight shrinks to nothing.
+SURE_WEIGHTS = (20_000, 50_000)
+#: Without an even share, a member with less weight than this is left out.
+LEAST_WEIGHT = 0.1
 
 
 class Auto(Backend):
-    """Trees, a kernel model and neighbours blended on small tables; trees alone on large. The default."""
+    """Trees, a kernel model and neighbours, blended. Large tables keep those that help. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         rows, columns = len(sample.features), width(sample.features)
-        if rows > MOST_BLENDED_ROWS or columns > MOST_BLENDED_COLUMNS or rows * columns > MOST_BLENDED_CELLS:
-            return LightGBM().cross_fit(sample, folds, context)
-        trees = LightGBM(noise_aware=True, learning_rate=0.13)
-        others = [logistic.Logistic("rbf"), neighbours.Neighbours()]
-        # The others work on one thread, so the trees get the rest meanwhile.
-        shared = replace(context, threads=max(context.threads - 1, 1))
+        if columns > MOST_BLENDED_COLUMNS:
+            return Scouted().cross_fit(sample, folds, context)
+        others: list[tuple[Backend, int]] = [
+            (logistic.Logistic("rbf"), MOST_ROWS),
+            (neighbours.Neighbours(), MOST_ROWS),
+            *[(logistic.Logistic(), MOST_LINEAR_ROWS)] * (rows > SURE_WEIGHTS[0]),
+        ]
+        members = [Scouted(), *(member for member, _ in others)]
+        shown = [
+            some_rows(sample, folds, min(most, MOST_CELLS // columns), context.seed) for _, most in others
+        ]
+        shown = [np.arange(rows), *shown]
+
+        def fit(at: int, threads: int) -> CrossFit:
+            return members[at].cross_fit(
+                *restricted(sample, folds, shown[at]), replace(context, threads=threads)
+            )
+
+        # The others work on one thread each. Where the trees take about as long, they get the rest meanwhile.
+        fits = [fit(0, context.threads)] if rows > MOST_ROWS else []
+        rest = range(len(fits), len(members))
         with ThreadPoolExecutor(min(context.threads, 2)) as pool:
-            fits = list(pool.map(lambda member: member.cross_fit(sample, folds, shared), [trees, *others]))
-        return blend(fits, sample, folds, context)
+            fits += pool.map(fit, rest, [max(context.threads - 1, 1)] * len(rest))
+
+        even = float(np.interp(rows, SURE_WEIGHTS, [EVEN, 0]))
+        earning = range(len(fits)) if even else _earning(fits, shown, sample, folds, context)
+        fits = [_on_all_rows(fits[at], sample, folds, context.threads) for at in earning]
+        return blend(fits, sample, folds, context, even) if fits[1:] else fits[0]
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         return LightGBM().fit_on_cluster(sample, context)
@@ -43,3 +73,29 @@ class Auto(Backend):
         if (folder / neighbours.FILE).exists():
             return neighbours.Neighbours().load(folder)
         return Mix.load(folder, lambda _, inner: self.load(inner))
+
+
+def _earning(
+    fits: Sequence[CrossFit], shown: Sequence[Ints], sample: Sample, folds: Folds, context: Context
+) -> list[int]:
+    """The members with a real weight on the rows that all were shown, or else the trees."""
+    common = min(shown, key=len)
+    judged = common[folds.spare[common] & (folds.part[common] < 0)] if folds.is_holdout else common
+    stacked = np.column_stack(
+        [fit.margins[np.searchsorted(rows, judged)] for fit, rows in zip(fits, shown, strict=True)]
+    )
+    weights = fit_link(
+        stacked, sample.pos[judged], sample.neg[judged], context.floor, context.ceiling
+    ).weights
+    shares = weights * stacked.std(axis=0)
+    return np.flatnonzero(shares > LEAST_WEIGHT * shares.sum()).tolist() or [0]
+
+
+def _on_all_rows(fit: CrossFit, sample: Sample, folds: Folds, threads: int) -> CrossFit:
+    if len(fit.margins) == len(sample.features):
+        return fit
+    margins = np.empty(len(sample.features))
+    for scorer, (_, held) in zip(fit.scorers, folds.splits(), strict=True):
+        scored = slice(None) if folds.is_holdout else held
+        margins[scored] = SharedSum([(1.0, scorer)]).margin(sample.features.take(scored), threads)
+    return replace(fit, margins=margins)

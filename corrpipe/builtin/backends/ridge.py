@@ -11,6 +11,7 @@ from corrpipe.contracts import Floats, Ints
 
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
+BLOCK = 256  # rows
 
 
 class RidgePath:
@@ -37,16 +38,16 @@ class RidgePath:
             if matrix.shape[1] <= MOST_ROTATED:
                 self.rotation = np.linalg.eigh(matrix.T @ matrix)[1]
                 matrix = matrix @ self.rotation
-        self.matrix = matrix
+        self.products = _Sparse(matrix) if sparse.issparse(matrix) else _Blocks(matrix)
         squares = matrix.multiply(matrix) if sparse.issparse(matrix) else matrix * matrix
         self.spread = np.asarray(squares.T @ (pos + neg).astype(np.float32)).ravel()
 
-        trained, watched = np.zeros((2, len(pos), len(splits)), dtype=np.float32)
+        trained, watched = np.zeros((2, len(splits), len(pos)), dtype=np.float32)
         for k, (train, held) in enumerate(splits):
-            trained[train, k], watched[held, k] = 1, 1
+            trained[k, train], watched[k, held] = 1, 1
         pos, neg = pos.astype(np.float32), neg.astype(np.float32)
-        self.train_masses = trained * pos[:, None], trained * neg[:, None]
-        self.watched_masses = watched * pos[:, None], watched * neg[:, None]
+        self.train_masses = trained * pos, trained * neg
+        self.watched_masses = watched * pos, watched * neg
         self.mass = float((pos + neg).sum())
         base_rate = float(pos.sum() / self.mass)
         self.variance = base_rate * (1 - base_rate)
@@ -85,27 +86,55 @@ class RidgePath:
     def watched_losses(self) -> Floats:
         _, score, rest = self._scores(self.theta)
         pos, neg = self.watched_masses
-        losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=0, dtype=float)
+        losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=1, dtype=float)
         return losses
 
     def _scores(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """The true probability, the corrupted one, and 1 minus that, each without cancellation."""
-        theta = theta.astype(np.float32)
-        odds = np.exp(-np.clip(self.matrix @ theta[:-3] + theta[-3], -30, 30))
+        bias, floor, ceiling = theta[-3:, :, None].astype(np.float32)
+        odds = np.exp(np.clip(-bias - self.products.margins(theta[:-3].astype(np.float32)), -30, 30))
         unit = 1 / (1 + odds)
-        climbed = (theta[-1] - theta[-2]) * unit
-        return unit, climbed + (theta[-2] + EDGE), climbed * odds + (1 - theta[-1] + EDGE)
+        climbed = (ceiling - floor) * unit
+        return unit, climbed + (floor + EDGE), climbed * odds + (1 - ceiling + EDGE)
 
     def _loss(self, theta: Floats, penalty: float) -> tuple[float, Floats]:
         pos, neg = self.train_masses
         unit, score, rest = self._scores(theta)
-        loss = penalty * (theta[:-3] ** 2).sum() / 2 - (pos * np.log(score) + neg * np.log(rest)).sum(
-            dtype=float
-        )
+        likelihood = (pos * np.log(score) + neg * np.log(rest)).sum(dtype=float)
         by_score = neg / rest - pos / score
         by_ceiling = by_score * unit
-        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2]).astype(np.float32)
-        by_weight = self.matrix.T @ by_margin + penalty * theta[:-3]
-        ones = np.ones(len(unit), dtype=np.float32)
-        ceiling = ones @ by_ceiling
-        return float(loss), np.vstack([by_weight, ones @ by_margin, ones @ by_score - ceiling, ceiling])
+        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2]).astype(np.float32)[:, None]
+        by_weight = self.products.gradients(by_margin) + penalty * theta[:-3]
+        ceiling = by_ceiling.sum(axis=1)
+        gradient = np.vstack([by_weight, by_margin.sum(axis=1), by_score.sum(axis=1) - ceiling, ceiling])
+        return float(penalty * (theta[:-3] ** 2).sum() / 2 - likelihood), gradient
+
+
+class _Sparse:
+    """The two products with the matrix. Weights are columns by folds, and margins are folds by rows."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix
+
+    def margins(self, weights: Floats) -> Floats:
+        return np.ascontiguousarray((self.matrix @ weights).T)
+
+    def gradients(self, by_margin: Floats) -> Floats:
+        return np.asarray(self.matrix.T @ by_margin.T)
+
+
+class _Blocks:
+    """The same, on small blocks of rows. BLAS copies a large matrix first, at twice the product's cost."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.rows, width = matrix.shape
+        self.blocks = np.pad(matrix, ((0, -self.rows % BLOCK), (0, 0))).reshape(-1, BLOCK, width)
+
+    def margins(self, weights: Floats) -> Floats:
+        return np.ascontiguousarray((self.blocks @ weights).reshape(-1, weights.shape[1])[: self.rows].T)
+
+    def gradients(self, by_margin: Floats) -> Floats:
+        padded = np.zeros((len(self.blocks) * BLOCK, len(by_margin)), np.float32)
+        padded[: self.rows] = by_margin.T
+        products = self.blocks.transpose(0, 2, 1) @ padded.reshape(len(self.blocks), BLOCK, -1)
+        return np.asarray(products.sum(axis=0))

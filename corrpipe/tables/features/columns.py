@@ -1,6 +1,6 @@
 """One input column's encoding: fixed at training, and then applied to each cell on its own."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -16,6 +16,9 @@ from corrpipe.tables.values.spelling import Spelling
 from corrpipe.tables.values.units import without_unit
 
 ColumnKind = Literal["number", "category", "boolean", "date", "text"]
+UNSTATED = Spelling()
+#: Up to this many rows, the time goes on each call and not on each cell, so plain cells take a short cut.
+FEW_ROWS = 200
 DAY = 86400.0
 DATE_PARTS = ("month", "weekday", "hour")
 
@@ -29,7 +32,7 @@ class Column:
 
     name: str
     kind: ColumnKind
-    spelling: Spelling = field(default_factory=Spelling)
+    spelling: Spelling = UNSTATED
     categories: tuple[str, ...] = ()
     epoch: float = 0.0
     parts: tuple[str, ...] = ()
@@ -37,7 +40,7 @@ class Column:
 
     @property
     def names(self) -> list[str]:
-        return [self.name, *(f"{self.name} ({part})" for part in self.parts)]
+        return [self.name, *(f"{self.name} ({part})" for part in self.parts)] if self.parts else [self.name]
 
     def encode(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask | None]:
         """One array for each of `names`, and which cells were not understood, and so count as missing."""
@@ -70,6 +73,10 @@ class Column:
         return values, read.stray & np.isnan(values)
 
     def _codes(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask]:
+        if len(column) <= FEW_ROWS:
+            known = [self._exact_codes.get(cell) if type(cell) is str else None for cell in column.tolist()]
+            if None not in known:
+                return [np.array(known, np.float32)], np.zeros(len(known), dtype=bool)
         rows, texts = cells.distinct_words(cells.to_text(column))
         codes = self._index.get_indexer(texts.to_numpy(zero_copy_only=False)).astype(np.float32)
         others = np.flatnonzero(codes < 0)
@@ -88,6 +95,10 @@ class Column:
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.categories, dtype=object)
+
+    @cached_property
+    def _exact_codes(self) -> dict[str, int]:
+        return {category: code for code, category in enumerate(self.categories)}
 
     @cached_property
     def _loose_codes(self) -> dict[str, float]:

@@ -13,7 +13,7 @@ from corrpipe.contracts.backend import Features
 from corrpipe.contracts.types import Floats, Ints
 from corrpipe.errors import InputError, NoFeaturesError, Notice, did_you_mean
 from corrpipe.tables import matrices
-from corrpipe.tables.features.columns import Column
+from corrpipe.tables.features.columns import FEW_ROWS, Column
 from corrpipe.tables.features.drift import find_drift
 from corrpipe.tables.features.profile import Census, Profile, training_sample
 from corrpipe.tables.features.selection import select_columns
@@ -82,14 +82,14 @@ class Encoder:
         """The input columns that `transform` needs."""
         return [column.name for column in self.encodings]
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """A name for each encoded column. A date gives several. The topics of a text follow, with none."""
         return [name for column in self.encodings for name in column.names]
 
     @cached_property
     def levels(self) -> tuple[int, ...]:
-        return tuple(len(column.categories) for column in self.encodings for _ in column.names)
+        return tuple(len(column.categories) for column in self.encodings for _ in (None, *column.parts))
 
     @property
     def text_names(self) -> list[str]:
@@ -125,6 +125,9 @@ class Encoder:
             X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, columns=self.inputs, copy=False)
 
         origin = Origin.of(X)
+        if len(X) <= FEW_ROWS and (numbers := self._as_numbers(X, origin)) is not None:
+            values, infinities = matrices.from_numbers(numbers)
+            return Features(values, self.levels), self._infinite(infinities)
         arrays: list[Floats] = []
         notices: list[Notice] = []
         for encoding, column in zip(self.encodings, self._pick(X), strict=True):
@@ -189,7 +192,20 @@ class Encoder:
         assert self.profile is not None
         return [self.encodings[j] for j in np.searchsorted(self._starts, self.profile.positions)]
 
+    def _as_numbers(self, frame: pd.DataFrame, origin: Origin) -> Floats | None:
+        """The needed columns at one go, if they hold plain numbers and nothing else."""
+        if origin != Origin() or any(
+            each.kind != "number" or each.spelling.missing for each in self.encodings
+        ):
+            return None
+        chosen = frame.take(self._positions(frame), axis=1)
+        is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(chosen.dtypes))
+        return chosen.to_numpy(float) if is_plain else None
+
     def _pick(self, frame: pd.DataFrame) -> list[pd.Series]:
+        return [frame.iloc[:, j] for j in self._positions(frame)]
+
+    def _positions(self, frame: pd.DataFrame) -> list[int]:
         names = _names(frame)
         if not self.by_name and not set(self.inputs) <= set(names):
             self._check_width(len(names))
@@ -205,7 +221,7 @@ class Encoder:
                 + "Add or rename what is missing; its cells may be blank."
             )
         position = {name: j for j, name in enumerate(names)}
-        return [frame.iloc[:, position[found[name]]] for name in self.columns]
+        return [position[found[name]] for name in self.columns]
 
     def _check_width(self, width: int) -> None:
         if width != len(self.inputs):
@@ -223,4 +239,4 @@ class Encoder:
 
 
 def _names(frame: pd.DataFrame) -> list[str]:
-    return unique_names(map(str, frame.columns))
+    return unique_names(map(str, frame.columns.tolist()))

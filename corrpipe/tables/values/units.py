@@ -45,7 +45,11 @@ class Units:
     def of(cls, text: pa.Array, spelling: Spelling) -> "Units | None":
         """None unless nearly every filled cell is a number, and some have a unit."""
         sample = sample_of(text)
-        if not cells.matches(sample, _MEASURED).any() or cells.matches(sample, r"^\W*\d").mean() < 0.3:
+        if (
+            not len(sample)
+            or cells.matches(sample, r"^\W*\d").mean() < 0.3
+            or not cells.matches(sample, _MEASURED).any()
+        ):
             return None
         codes, texts = cells.distinct_texts(text)
         numbers, units = _split(texts)

@@ -1,13 +1,15 @@
 """The `lightgbm` backend: its options, and their defaults by size. LightGBM loads on first use."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from corrpipe.builtin.backends.lightgbm.parameters import checked_parameters
-from corrpipe.builtin.backends.lightgbm.per_feature import check_per_feature
-from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.lightgbm.per_feature import PER_FEATURE, check_per_feature
+from corrpipe.builtin.backends.lightgbm.trees import Narrowed, Trees, narrowed
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
 SCOUTING_ROUNDS = 15
@@ -41,10 +43,23 @@ class LightGBM(Backend):
         return {**common, **_by_size(rows), **self.params}
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
+        check_per_feature(self.params, sample.features.levels)
+        settings, features = self.settings(len(sample.features), context), sample.features
+        if not sparse.issparse(features.values) or PER_FEATURE & self.params.keys():
+            return self._boost(sample, folds, settings, context)
+        # No tree can split on a column with fewer entries than a leaf needs, yet LightGBM pays for each.
+        entries = features.values.getnnz(axis=0)
+        columns = np.flatnonzero(entries >= min(settings.get("min_data_in_leaf", 20), entries.max()))
+        settings |= (
+            {} if "force_col_wise" in self.params else {"force_col_wise": False, "force_row_wise": True}
+        )
+        fit = self._boost(replace(sample, features=narrowed(features, columns)), folds, settings, context)
+        return replace(fit, scorers=[Narrowed(each, columns, len(entries)) for each in fit.scorers])  # type: ignore[arg-type]
+
+    def _boost(self, sample: Sample, folds: Folds, settings: dict[str, Any], context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.lockstep import Boosting
 
-        check_per_feature(self.params, sample.features.levels)
-        boosting = Boosting(sample, folds, self.settings(len(sample.features), context))
+        boosting = Boosting(sample, folds, settings)
         if not self.noise_aware:
             return boosting.run()
         return boosting.run(boosting.ranges(boosting.run(rounds=SCOUTING_ROUNDS).margins, context))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from corrpipe.builtin.backends.lightgbm.loss import STRIDE, Loss, Range, range_of
-from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.lightgbm.trees import Narrowed, Trees, narrowed
 from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
 from corrpipe.contracts import Context, CrossFit, Floats, Folds, Ints, Sample
 
@@ -20,23 +20,32 @@ REAL_GAIN = 4e-4  # in log loss a row
 class Boosting:
     """The binned table, from which any number of passes can be run."""
 
-    def __init__(self, sample: Sample, folds: Folds, params: dict[str, Any]) -> None:
+    def __init__(
+        self, sample: Sample, folds: Folds, params: dict[str, Any], columns: Sequence[Ints] | None = None
+    ) -> None:
+        """`columns` are those that each model is shown, by default all."""
         self.sample, self.folds, self.params = sample, folds, dict(params)
         self.rounds = self.params.pop("num_iterations")
-        weight = sample.weight
-        binned = lightgbm.Dataset(
-            sample.features.values,
-            label=sample.target.astype(np.float32),
-            weight=None if (weight == 1).all() else weight.astype(np.float32),
-            categorical_feature=[column for column, levels in enumerate(sample.features.levels) if levels],
-            params=self.params,
-        ).construct()
-        del weight
         self.splits = list(tuning_splits(folds))
-        self.subsets = [[binned.subset(rows).construct() for rows in split] for split in self.splits]  # type: ignore[arg-type]
+        self.columns = columns or [np.arange(len(sample.features.levels))] * len(self.splits)
+        binned = {key: self._binned(each) for key, each in {e.tobytes(): e for e in self.columns}.items()}
+        self.subsets = [
+            [binned[shown.tobytes()].subset(rows).construct() for rows in split]  # type: ignore[arg-type]
+            for split, shown in zip(self.splits, self.columns, strict=True)
+        ]
         # Small tables gain more from a thread a fold than from many threads on one tree.
         self.workers = min(self.params["num_threads"], len(self.splits))
         self.params["num_threads"] //= self.workers
+
+    def _binned(self, columns: Ints) -> lightgbm.Dataset:
+        features, weight = narrowed(self.sample.features, columns), self.sample.weight
+        return lightgbm.Dataset(
+            features.values,
+            label=self.sample.target.astype(np.float32),
+            weight=None if (weight == 1).all() else weight.astype(np.float32),
+            categorical_feature=[column for column, levels in enumerate(features.levels) if levels],
+            params=self.params,
+        ).construct()
 
     def ranges(self, margins: Floats, context: Context) -> list[Range]:
         """A floor and a ceiling for each model, from the margins of rows that it does not score."""
@@ -46,7 +55,9 @@ class Boosting:
             ranges.append(range_of(margins[rows], self.sample.pos[rows], self.sample.neg[rows], context))
         return ranges
 
-    def run(self, ranges: Sequence[Range] | None = None, rounds: int | None = None) -> CrossFit:
+    def run(
+        self, ranges: Sequence[Range] | None = None, rounds: int | None = None, real_gain: float = REAL_GAIN
+    ) -> CrossFit:
         """Boost until the held-out loss stalls, then cut each model back to its best round."""
         models = [
             _FoldBooster(self.sample, split, subsets, self.params, ranges[k] if ranges else None)
@@ -60,13 +71,17 @@ class Boosting:
                 stride = min(STRIDE, most - done)
                 loss = sum(pool.map(_FoldBooster.advance, models, [stride] * len(models))) / watched_mass
                 curve.append((done + stride, float(loss)))
-                if len(curve) > PATIENCE and _stalled([loss for _, loss in curve]):
+                if len(curve) > PATIENCE and _stalled([loss for _, loss in curve], real_gain):
                     break
         margins = np.empty(len(self.sample.features))
         scorers = []
         steps = best_steps(np.array([model.losses for model in models]))
-        for model, step, (train, watched) in zip(models, steps, self.splits, strict=True):
-            scorers.append(model.cut_back(int(step)))
+        width = len(self.sample.features.levels)
+        for model, step, (train, watched), shown in zip(
+            models, steps, self.splits, self.columns, strict=True
+        ):
+            trees = model.cut_back(int(step))
+            scorers.append(trees if len(shown) == width else Narrowed(trees, shown, width).widened())
             margins[watched] = model.watched_margins[step]
             if self.folds.is_holdout:
                 held = np.flatnonzero(self.folds.part >= 0)
@@ -80,8 +95,8 @@ class Boosting:
         lightgbm.Dataset(np.eye(2), params=settings).construct()
 
 
-def _stalled(losses: list[float]) -> bool:
-    return min(losses[:-PATIENCE]) - min(losses[-PATIENCE:]) < REAL_GAIN * min(1, 5 * losses[0])
+def _stalled(losses: list[float], real_gain: float) -> bool:
+    return min(losses[:-PATIENCE]) - min(losses[-PATIENCE:]) < real_gain * min(1, 5 * losses[0])
 
 
 class _FoldBooster:
@@ -100,8 +115,10 @@ class _FoldBooster:
         self.aware = bounds is not None
         self.loss = Loss()
         if bounds is not None:
-            self.train_pos, self.train_neg = sample.pos[train], sample.neg[train]
-            self.loss = Loss.within(*bounds, self.train_pos, self.train_neg)
+            self.loss = Loss.within(*bounds, sample.pos[train], sample.neg[train])
+            self.train_pos, self.train_neg = (
+                each[train].astype(np.float32) for each in (sample.pos, sample.neg)
+            )
         self.booster = lightgbm.Booster({**params, "objective": "none"} if self.aware else params, subsets[0])
         self.booster.add_valid(subsets[1], "watched")
         self.losses: list[float] = []

@@ -25,17 +25,23 @@ class Loss:
     def within(cls, floor: float, ceiling: float, pos: Floats, neg: Floats) -> "Loss":
         """With the offset at which boosting starts from the base rate of these rows."""
         span, base_rate = ceiling - floor, pos.sum() / (pos.sum() + neg.sum())
-        return cls(floor, span, float(logit(np.clip((base_rate - floor) / span, 1e-3, 1 - 1e-3))))
+        return cls(
+            float(floor), float(span), float(logit(np.clip((base_rate - floor) / span, 1e-3, 1 - 1e-3)))
+        )
 
     def total(self, margins: Floats, pos: Floats, neg: Floats) -> float:
         return log_loss(self.floor + self.span * expit(margins), pos, neg)
 
     def gradients(self, raw: Floats, pos: Floats, neg: Floats) -> tuple[Floats, Floats]:
         """The exact gradient, with a curvature that stays above the Fisher information, for safe steps."""
-        unit = expit(raw + self.offset)
-        scores = np.clip(self.floor + self.span * unit, 1e-9, 1 - 1e-9)
-        slope = self.span * unit * (1 - unit)
-        return slope * (neg / (1 - scores) - pos / scores), (pos + neg) * slope * self.span
+        # In float32, which is all that LightGBM keeps, and so with 1 − x never taken by subtraction.
+        odds = np.exp(np.clip(-self.offset - raw.astype(np.float32), -30, 30))
+        unit = 1 / (1 + odds)
+        climbed = self.span * unit
+        rest = climbed * odds
+        slope = rest * unit
+        pull = neg / (rest + max(1 - self.floor - self.span, 1e-9)) - pos / (climbed + max(self.floor, 1e-9))
+        return slope * pull, (pos + neg) * slope * self.span
 
     def __call__(self, target: Floats, raw: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
         """The gradients, as LightGBM's estimators ask an objective for them."""

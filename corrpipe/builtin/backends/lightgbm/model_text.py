@@ -1,11 +1,11 @@
-"""Two edits of LightGBM's text form of a model, for which it has no call of its own."""
+"""Work on LightGBM's text form of a model, for which it has no quick call of its own."""
 
 import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from corrpipe.contracts import Ints
+from corrpipe.contracts import Floats, Ints
 
 _FIRST_TREE, _END = "Tree=0\n", "end of trees\n"
 
@@ -30,6 +30,14 @@ def widened(text: str, columns: Ints, width: int) -> str:
         + _numbers(trees, "split_feature|leaf_features", lambda at: str(columns[int(at)]))
         + _END
     )
+
+
+def splits(text: str) -> tuple[Ints, Floats]:
+    """The column and the gain of each split, tree after tree."""
+    columns, gains = (
+        " ".join(re.findall(rf"(?m)^split_{key}=(.*)$", text)).split() for key in ("feature", "gain")
+    )
+    return np.array(columns, dtype=int), np.array(gains, dtype=float)
 
 
 def _parts(text: str) -> tuple[str, str]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from corrpipe.builtin.backends.lightgbm import model_text
-from corrpipe.contracts import Features, Floats, Scorer
+from corrpipe.contracts import Features, Floats, Ints, Scorer
 
 FILE = "trees.txt"
 
@@ -47,3 +48,33 @@ class Trees(Scorer):
         """One booster for a weighted sum of several, so that LightGBM reads each row once."""
         text = model_text.summed([(weight, trees.booster.model_to_string()) for weight, trees in terms])
         return cls.from_text(text, sum(weight * trees.offset for weight, trees in terms))
+
+
+@dataclass(frozen=True)
+class Narrowed(Scorer):
+    """Trees that were shown only these `columns`, of `width`. They are saved as trees that take them all."""
+
+    trees: Trees
+    columns: Ints
+    width: int
+
+    def margin(self, features: Features) -> Floats:
+        return self.trees.margin(narrowed(features, self.columns))
+
+    def importance(self) -> Floats:
+        return np.bincount(self.columns, self.trees.importance(), self.width).astype(float)
+
+    def save(self, folder: Path) -> None:
+        self.widened().save(folder)
+
+    def widened(self) -> Trees:
+        text = model_text.widened(self.trees.booster.model_to_string(), self.columns, self.width)
+        return Trees.from_text(text, self.trees.offset)
+
+
+def narrowed(features: Features, columns: Ints) -> Features:
+    if len(columns) == len(features.levels):
+        return features
+    values = features.values
+    chosen = values[:, columns] if sparse.issparse(values) else values.take(columns, axis=1)
+    return Features(chosen, tuple(features.levels[j] for j in columns.tolist()))

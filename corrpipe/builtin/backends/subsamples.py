@@ -1,0 +1,33 @@
+"""Fitting on a share of a large table's rows, with the same held-out parts."""
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Folds, Ints, Sample
+
+#: The share is raised until it has this many rows of the rarer label, or all of them.
+FEWEST_RARE = 1_000
+
+
+def some_rows(sample: Sample, folds: Folds, most: int, seed: int) -> Ints:
+    """About `most` rows, sorted. Under one seed, a smaller choice lies within a larger.
+
+    Of a hold-out, no held row is chosen, and a quarter are spare rows, by which a fit is judged.
+    """
+    count = len(folds.part)
+    rare = int(np.bincount(sample.pos > sample.neg, minlength=2).min())
+    most = max(most, count * FEWEST_RARE // max(rare, 1))
+    if most >= count:
+        return np.arange(count)
+    luck: Floats = np.random.default_rng([seed, 2]).random(count, dtype=np.float32)
+    if not folds.is_holdout:
+        return np.flatnonzero(luck < most / count)
+    spare, train = folds.spare & (folds.part < 0), ~folds.spare & (folds.part < 0)
+    return np.flatnonzero(
+        (spare & (luck < most / 4 / spare.sum())) | (train & (luck < most * 3 / 4 / train.sum()))
+    )
+
+
+def restricted(sample: Sample, folds: Folds, rows: Ints) -> tuple[Sample, Folds]:
+    if len(rows) == len(folds.part):
+        return sample, folds
+    return sample.take(rows), Folds(folds.part[rows], folds.count, folds.spare[rows])
