@@ -10,7 +10,7 @@ FEWEST_OF_A_CLASS = PARTS
 HOLDOUT_FROM_ROWS = 200_000
 #: A hold-out is the smallest share, from a tenth up, that has this many rows of the rarer label.
 HOLDOUT_RARE_ROWS = 2_000
-MOST_SPARE_ROWS = 30_000
+MOST_SPARE_ROWS = 15_000
 
 
 def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Folds:
