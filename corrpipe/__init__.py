@@ -8,11 +8,11 @@ from corrpipe.released import OldNames
 
 if TYPE_CHECKING:
     from corrpipe.commands.api import run
+    from corrpipe.commands.loading import load
     from corrpipe.contracts import hookimpl
     from corrpipe.errors import InputError
     from corrpipe.learning.classifier import CorruptedLabelClassifier
     from corrpipe.learning.evaluation import evaluate
-    from corrpipe.learning.storage import load
 
 __version__ = "0.1.0"
 __all__ = ["CorruptedLabelClassifier", "InputError", "evaluate", "hookimpl", "load", "run"]
@@ -25,7 +25,7 @@ _HOMES = {
     "InputError": "corrpipe.errors",
     "evaluate": "corrpipe.learning.evaluation",
     "hookimpl": "corrpipe.contracts",
-    "load": "corrpipe.learning.storage",
+    "load": "corrpipe.commands.loading",
     "run": "corrpipe.commands.api",
 }
 

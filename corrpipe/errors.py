@@ -21,6 +21,10 @@ class NoFeaturesError(InputError):
     """The table has no column to learn from."""
 
 
+class ForeignModelError(InputError):
+    """The folder holds an MLflow model that corrpipe did not train."""
+
+
 class PluginError(RuntimeError):
     """A plugin failed or broke its contract. The message names it."""
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 from corrpipe.errors import Notice
@@ -20,6 +23,8 @@ _OPTIONAL = (
     "periods",
     "auc_within_strata",
     "subgroups",
+    "champion",
+    "baseline",
 )
 
 
@@ -81,6 +86,18 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Challenge:
+    """The new model against the version that `require.beats` names, if there is one yet, on the test rows.
+
+    `gain` is the new model's lead in the target measure, and `metrics` are the champion's.
+    """
+
+    model: str | None
+    gain: Gain | None = None
+    metrics: Figures | None = None
+
+
+@dataclass(frozen=True)
 class Checked:
     """The rows whose true label is known: all of them, and those that form a random sample.
 
@@ -130,8 +147,30 @@ class Subgroup:
     differs: tuple[str, ...] = ()
 
 
+class Shown:
+    """A result that prints as its summary, and shows its report in a notebook."""
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def report(self, path: str | Path) -> None:
+        """Write the report as one HTML page."""
+        _display().write_page(self.to_dict(), path)
+
+    def __str__(self) -> str:
+        return str(_display().as_text(self.to_dict()))
+
+    def _repr_html_(self) -> str:
+        return str(_display().as_html(self.to_dict()))
+
+
+def _display() -> ModuleType:
+    """Reports are made of results, and are slow to import."""
+    return import_module("corrpipe.report.display")
+
+
 @dataclass(frozen=True)
-class Result:
+class Result(Shown):
     """How noisy the labels are, how good the model really is, and how far to trust that.
 
     `metrics` holds `METRICS`, and the target measure under its own name if it is not among them.
@@ -143,6 +182,8 @@ class Result:
     - `calibration`: `score`, `label_rate`, `low`, `high`, for groups of rows from the lowest score up
     - `thresholds`: `threshold`, `fpr`, `recall`, `precision`, `measure`, and the last four as `*_observed`
     - `learning`: `step`, `loss`
+    - `labels_over_time`, `test_labels_over_time`: `day` (since 1970) or `at`, `rows`, `share`,
+      `low`, `high`
     - `noise_by_age`, or by whatever number the rates follow: `at`, `rho_pos`, `rho_neg`, `*_low`, `*_high`
 
     `score_range` is the floor and the ceiling of the corrupted probability. `sensitivity` maps the name of
@@ -179,6 +220,9 @@ class Result:
     #: Where the rates vary by row: the observed AUC among rows with the same rates. Sweeps rank by it.
     auc_within_strata: float | None = None
     subgroups: tuple[Subgroup, ...] | None = field(default=None, repr=False)
+    champion: Challenge | None = field(default=None, repr=False)
+    #: By how much the error rate is lower than that of always giving the commoner answer.
+    baseline: Gain | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON values."""
@@ -194,7 +238,9 @@ class Result:
 def _plain(value: Any) -> Any:
     if isinstance(value, Figure):
         return value.to_dict()
-    if isinstance(value, Gain | HeldOut | Comparison | Checked | Notice | NoiseBy | Period | Subgroup):
+    if isinstance(
+        value, Gain | HeldOut | Comparison | Challenge | Checked | Notice | NoiseBy | Period | Subgroup
+    ):
         return _plain(vars(value))
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

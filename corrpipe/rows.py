@@ -38,6 +38,8 @@ class Rows:
     weights: Floats | None = None
     #: A DataFrame with the name of the row's subgroup under each column.
     subgroups: Any = None
+    #: When each row began: dates, or numbers.
+    times: Any = None
     #: What else was recorded with a label: the noise model's columns, the votes whose majority it is, or the
     #: probability that it rounds.
     conditions: Any = None
@@ -66,6 +68,9 @@ class Rows:
     expected: Floats | None = None
     posterior: Floats | None = None
     untaught: Floats | None = None
+    #: For test rows, a DataFrame from the model to beat: its `score`, which is positive from 0, and how many
+    #: of its own training rows this one is `seen` to stand for.
+    champion: Any = None
 
     def __post_init__(self) -> None:
         count = len(self.labels)

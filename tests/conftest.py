@@ -11,6 +11,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 for inherited in ("TRACKING_URI", "REGISTRY_URI", "RUN_ID", "EXPERIMENT_ID", "EXPERIMENT_NAME"):
     os.environ.pop(f"MLFLOW_{inherited}", None)
 
+pytest_plugins = ["tests.servers"]
 REPO = Path(__file__).resolve().parents[1]
 
 

@@ -56,4 +56,5 @@ def corrpipe_measures() -> Mapping[str, Callable[..., Measure]]:
         "cost": measures.Cost,
         "minimax": measures.Minimax,
         "recall_at_precision": measures.RecallAtPrecision,
+        "recall_at_capacity": measures.RecallAtCapacity,
     }

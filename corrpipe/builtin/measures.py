@@ -82,6 +82,25 @@ class RecallAtPrecision(Measure):
         return np.where(shortfall >= 0, 1 - fnr, shortfall)
 
 
+class RecallAtCapacity(Measure):
+    """The highest recall when at most this share of the rows is flagged."""
+
+    greater_is_better = True
+
+    def __init__(self, share: float = 0.02) -> None:
+        if not 0 < share < 1:
+            raise InputError(f"share is {share:g}. Give a share between 0 and 1, such as 0.02.", "share")
+        self.share = self.capacity = share
+
+    def value(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
+        return 1 - fnr
+
+    def objective(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
+        """The recall within the capacity; beyond it, minus the excess."""
+        room = self.share - prior * (1 - fnr) - (1 - prior) * fpr
+        return np.where(room >= -1e-12, 1 - fnr, room)
+
+
 def auc() -> Measure:
     """The area under the ROC curve. It needs no threshold, so predictions use that of ber."""
     return BalancedError()

@@ -70,7 +70,8 @@ def _own_the_process() -> None:
 
 
 def _fail(error: Exception) -> NoReturn:
-    from corrpipe.tracking import TrackingError, redact
+    from corrpipe.redaction import redact
+    from corrpipe.tracking import TrackingError
 
     foreseen = (InputError, PluginError, CannotSaveError, TrackingError, OSError, MemoryError)
     if not isinstance(error, foreseen) or os.environ.get("CORRPIPE_TRACEBACK"):

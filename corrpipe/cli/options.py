@@ -7,7 +7,10 @@ import typer
 
 PIPELINE = Path("pipeline.yaml")
 TablePath = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet, xlsx or JSON Lines table.")
+    str,
+    typer.Argument(
+        metavar="TABLE", help="CSV, TSV, Parquet, xlsx or JSON Lines: a file, a folder, a pattern or a URL."
+    ),
 ]
 Label = Annotated[
     str,
@@ -26,4 +29,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="Load a local plugin file. May be repeated."),
+]
+Project = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="The pipeline file or folder whose runs to use. The default is this folder."
+    ),
+]
+TrackingUri = Annotated[
+    str | None, typer.Option(metavar="URI", help="The MLflow store, if it is not the project's own.")
 ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Plugins, Set, TablePath
+from corrpipe.cli.options import Plugins, Project, Set, TablePath
 
 
 def predict(
@@ -19,6 +19,13 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,...", help="Columns to carry into the output.")
     ] = None,
+    top: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Write only the N highest rows, best first.")
+    ] = None,
+    explain: Annotated[
+        int, typer.Option(metavar="K", min=0, max=100, help="Add the K columns that most raised each score.")
+    ] = 0,
+    project: Project = None,
     plugins: Plugins = None,
     overrides: Set = None,
 ) -> None:
@@ -27,9 +34,11 @@ def predict(
     --set takes data.read and compute keys.
     """
     with terminal.working():
-        from corrpipe.commands.predict import predict_table
+        from corrpipe.commands.predict import Request, predict_table
         from corrpipe.spec.settings import parse_overrides
 
-        scored = predict_table(model, table, out, keep or (), plugins or (), parse_overrides(overrides or ()))
+        request, changes = Request(keep or (), top, explain), parse_overrides(overrides or ())
+        scored = predict_table(model, table, out, request, plugins or (), changes, project)
     terminal.warn_of(scored.notices)
-    terminal.say(f"Scored {scored.rows:,} rows, {scored.positives:,} of them positive, into {out}")
+    written = "" if top is None else f" and wrote the top {min(top, scored.rows):,}"
+    terminal.say(f"Scored {scored.rows:,} rows, {scored.positives:,} of them positive,{written} into {out}")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
+from corrpipe.cli.options import Project, TrackingUri
 
 
 class PickFlag(StrEnum):
@@ -27,12 +28,15 @@ def review(
             "both: a sample that leans hard toward the suspects."
         ),
     ] = PickFlag.informative,
+    project: Project = None,
+    tracking_uri: TrackingUri = None,
 ) -> None:
     """Pick rows whose true label is worth checking."""
     with terminal.working():
         from corrpipe.commands.review import write_review
+        from corrpipe.spec.settings import current_store
 
-        sheet = write_review(run, rows, out, pick.value)
+        sheet = write_review(run, rows, out, pick.value, current_store(project, tracking_uri))
     print(f"Wrote {sheet.rows:,} rows to {out}.", sheet.expectation, sep="\n")
     print(f"From the top down, fill in the `verified` column: {sheet.advice}.")
     print(f"Then run again with: --set {shlex.quote(f'data.verified={sheet.setting}')}")

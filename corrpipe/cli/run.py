@@ -33,16 +33,24 @@ def run(
         from corrpipe.spec.plan import make_plan
 
         outcome = run_plan(make_plan(settings), out, progress)
-    _show(outcome, settings.folder, as_json)
+    _show(outcome, settings, as_json)
 
 
 def evaluate(
     table: TablePath,
     label: Label,
     scores: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option("--score", metavar="COL", help="The column of scores. Give two to compare two models."),
-    ],
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="URI",
+            help="Any MLflow model, in place of a --score. MLflow runs its code: name one that you trust.",
+        ),
+    ] = None,
     noise: Annotated[str, typer.Option(metavar="NAME", help="The noise model.")] = "ccn",
     threshold: Annotated[
         float | None, typer.Option(metavar="T", help="Judge the scores at this threshold, not at the best.")
@@ -64,13 +72,16 @@ def evaluate(
         from corrpipe.spec.settings import parse_overrides
 
         changes = parse_overrides(overrides or ())
-        plan = evaluation_plan(table, label, scores, parse_value(noise, "--noise"), threshold, changes)
+        plan = evaluation_plan(
+            table, label, scores or (), models or (), parse_value(noise, "--noise"), threshold, changes
+        )
         outcome = run_plan(plan, out, progress)
-    _show(outcome, plan.settings.folder, as_json)
+    _show(outcome, plan.settings, as_json)
 
 
 def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Callable[[str], None]) -> None:
     from corrpipe.report.summary import print_sweep
+    from corrpipe.spec.settings import project_option
 
     with terminal.working():
         from corrpipe.sweeps import run_sweep
@@ -80,17 +91,18 @@ def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Call
     if as_json:
         terminal.print_json(sweep.to_dict())
     else:
-        print_sweep(sweep.to_dict(), terminal.out_console())
+        print_sweep(sweep.to_dict(), terminal.out_console(), project_option(settings))
     _exit_if_unmet(sweep.unmet)
 
 
-def _show(outcome: "Outcome", project: Path, as_json: bool) -> None:
+def _show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
     from corrpipe.report.summary import print_summary
+    from corrpipe.spec.settings import project_option
 
     result = outcome.result
     terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
-    elsewhere = "" if project == Path.cwd() else f" (from {terminal.short_path(project)})"
-    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{elsewhere}"]
+    project = project_option(settings)
+    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{project}"]
     if outcome.folder is not None:
         places.append(f"Report: {terminal.short_path(outcome.folder / 'report.html')}")
     if outcome.registered is not None:
@@ -99,7 +111,7 @@ def _show(outcome: "Outcome", project: Path, as_json: bool) -> None:
         terminal.print_json(result.to_dict())
         terminal.say("\n".join(places))
     else:
-        print_summary(result.to_dict(), terminal.out_console())
+        print_summary(result.to_dict(), terminal.out_console(), project)
         print("", *places, sep="\n", flush=True)
     _exit_if_unmet(outcome.unmet)
 

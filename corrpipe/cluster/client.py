@@ -1,17 +1,20 @@
 """A Dask client for `compute.dask`, whose workers can all use the pipeline's local plugin files."""
 
 import logging
+import multiprocessing
+import os
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import corrpipe
 from corrpipe.errors import InputError, Notice
-from corrpipe.tracking import redact
+from corrpipe.redaction import redact
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -32,6 +35,8 @@ class ClusterError(OSError):
 
 def require_dask() -> None:
     """Refuse `compute.dask` if the extra is not installed."""
+    if getattr(multiprocessing.current_process(), "_inheriting", False):
+        os._exit(1)  # A new worker is running the user's unguarded script. The driver will say so, once.
     if not (find_spec("dask") and find_spec("distributed")):
         raise InputError(
             "compute.dask needs Dask, which is not installed. "
@@ -65,7 +70,8 @@ def open_cluster(address: str, workers: int, plugin_files: Sequence[Path] = ()) 
 def _start(stack: ExitStack, workers: int) -> "Client":
     from distributed import Client, LocalCluster
 
-    cluster = LocalCluster(
+    start = partial(
+        LocalCluster,
         n_workers=workers,
         threads_per_worker=1,
         processes=True,
@@ -79,7 +85,13 @@ def _start(stack: ExitStack, workers: int) -> "Client":
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False},
     )
-    stack.enter_context(cluster)
+    try:
+        cluster = stack.enter_context(start())
+    except RuntimeError:
+        raise ClusterError(
+            "Dask's local workers could not start. Each one imports your script, so put the call that uses "
+            'compute.dask under: if __name__ == "__main__":'
+        ) from None
     client: Client = stack.enter_context(Client(cluster, set_as_default=False))
     return client
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.contracts import Floats, Ints, LabelKind, Mask
-from corrpipe.data.heldout import picked_rows
+from corrpipe.data.heldout import picked_rows, wanted_values
 from corrpipe.data.labelling import Labelled
 from corrpipe.data.roles import Roles
 from corrpipe.errors import InputError
@@ -87,10 +87,10 @@ def scan_labels(
 
 
 def _where_examples(frame: pd.DataFrame, picked: Mask, data: Data, roles: Roles, pieces: int) -> pd.DataFrame:
-    if not roles.where or data.test is None or data.test.where is None:
+    if not roles.where:
         return frame[:0]
     shown = ~pd.Series(picked).duplicated().to_numpy()
-    for column, values in zip(roles.where, data.test.where.values(), strict=True):
+    for column, values in wanted_values(data, roles):
         new = ~pd.Series(loose_keys(frame[column])).duplicated().to_numpy()
         shown |= new & (new.cumsum() <= _WHERE_EXAMPLES // pieces)
         for rows in rows_holding(frame[column], values):

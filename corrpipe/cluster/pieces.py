@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from corrpipe.errors import InputError
+from corrpipe.redaction import redact
 from corrpipe.tables.formats.parquet import Parquet, is_partitioned
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import Paths
 from corrpipe.tables.reading.reader import Table, heading, read_batches, read_table
 from corrpipe.tables.values.spelling import Origin
 
@@ -33,7 +34,7 @@ class Pieces:
     `spelt` maps the name that a column is asked for by to the table's own, where the two may differ.
     """
 
-    path: Path
+    paths: Paths
     head: Table
     each: tuple[Piece, ...]
     parquet: Parquet | None
@@ -41,15 +42,17 @@ class Pieces:
     spelt: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, path: Path, options: ReadOptions | None, usual: ReadOptions | None = None) -> "Pieces":
+    def open(cls, paths: Paths, options: ReadOptions | None, usual: ReadOptions | None = None) -> "Pieces":
         """Reads no more than the footers of a Parquet table."""
-        path = path.absolute()
-        if not is_partitioned(path):
-            first = next(read_batches(path, options, usual=usual))
-            return cls(path, replace(first, frame=first.frame[:0].copy()), (Piece(),), None, (options, usual))
-        source = Parquet(path)
+        paths = tuple(path.absolute() for path in paths)
+        if not is_partitioned(*paths):
+            first = next(read_batches(paths, options, usual=usual))
+            return cls(
+                paths, replace(first, frame=first.frame[:0].copy()), (Piece(),), None, (options, usual)
+            )
+        source = Parquet(*paths)
         each = tuple(_cut(source)) or (Piece(),)
-        return cls(path, heading(source, options, usual), each, source, (options, usual))
+        return cls(paths, heading(source, options, usual), each, source, (options, usual))
 
     @property
     def columns(self) -> list[str]:
@@ -57,10 +60,10 @@ class Pieces:
 
     def read(self, piece: Piece, columns: Sequence[str], exact: Sequence[str | None] = ()) -> pd.DataFrame:
         """Those of `columns` that the table has, indexed by `row`. `exact` ones lose no digit."""
-        if not self.path.exists():
+        if not self.paths[0].exists():
             raise InputError(
-                f"A Dask worker cannot see {self.path}. Put it on a disk that the driver and every worker "
-                "have at that path.",
+                f"A Dask worker cannot see {redact(str(self.paths[0]))}. Put it on a disk that the "
+                "driver and every worker have at that path, or in a store for which all have credentials.",
                 "compute.dask",
             )
         present = set(self.columns)
@@ -68,7 +71,7 @@ class Pieces:
         names = [self.spelt.get(name, name) for name in asked]
         if self.parquet is None:
             options, usual = self.options
-            frame = read_table(self.path, options, usual=usual, as_text=True).frame[names]
+            frame = read_table(self.paths, options, usual=usual, as_text=True).frame[names]
         else:
             verbatim = {self.spelt.get(name, name) for name in exact if name}
             verbatim |= set(Origin.of(self.head.frame).types)

@@ -14,6 +14,7 @@ from corrpipe.cluster.split import Use
 from corrpipe.cluster.table import Partitioned, open_partitioned
 from corrpipe.cluster.training import make_layout, refuse_text, train
 from corrpipe.cluster.workers import Workers, open_workers
+from corrpipe.data.champion import find_champion
 from corrpipe.data.labelling import injection_notices
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, Notice, Progress
@@ -66,6 +67,7 @@ def learn(
 ) -> tuple[Prepared, Outcome]:
     """The outcome, and the excerpt of the table that it speaks of: the most suspect rows."""
     recipe, part, rows = plan.recipe, table.train, scan.rows
+    champion = find_champion(plan.settings, table.vocabulary, part.roles)
     layout = make_layout(part, scan, checked, recipe)
 
     def one_pass(channel: Channel | None) -> Trained:
@@ -93,11 +95,14 @@ def learn(
     trained = replace(trained, scored=replace(scored, flaw=flaw), teacher=teacher)
     if table.test is not None and trained.fit is not None:
         as_test = replace if teacher is None else partial(teacher.taught, cross_fitted=False)
-        test = score(table.test, layout, trained.fit.scorers[0], 0, workers, as_test)
+        test = score(
+            replace(table.test, champion=champion), layout, trained.fit.scorers[0], 0, workers, as_test
+        )
         notices = [*overlaps(trained.scored, test, part.roles), *trained.scored.notices]
         trained = replace(trained, scored=replace(trained.scored, notices=notices), test=test)
     findings = finish(trained, recipe)
     prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)
+    prepared = replace(prepared, champion=champion.name if champion else None)
     return prepared, replace(outcome_of(plan, prepared, findings), partitioned=True)
 
 

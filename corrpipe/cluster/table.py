@@ -10,19 +10,21 @@ from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.label_scan import Codebook, LabelScan, scan_labels
 from corrpipe.cluster.pieces import Piece, Pieces
 from corrpipe.contracts import Floats
+from corrpipe.data.champion import Champion
 from corrpipe.data.heldout import (
     given_test_labels,
-    named_test_file,
     picked_rows,
     shared_columns,
     split_rows,
+    test_files,
 )
 from corrpipe.data.inject import corrupt_by_chance
 from corrpipe.data.labelling import given_labels, rows_of
 from corrpipe.data.preparing import Prepared
 from corrpipe.data.roles import Roles, assign_roles
-from corrpipe.data.sources import blaming, existing
+from corrpipe.data.sources import blaming, table_name
 from corrpipe.errors import InputError, Notice
+from corrpipe.redaction import redact
 from corrpipe.review.identity import Identity
 from corrpipe.review.rounds import Checks
 from corrpipe.review.sheets import sheet_name
@@ -33,6 +35,7 @@ from corrpipe.spec.settings import Settings
 from corrpipe.tables.hashing import Purpose, uniform
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import find_table
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,16 @@ class Part:
     checks: Checks | None = None
     #: Those of all its weights, once they are known.
     weight_sums: Floats | None = None
+    champion: Champion | None = None
 
     def read(self, piece: Piece, columns: tuple[str, ...]) -> Rows:
         """The piece's rows that count, with these columns and all that have a role."""
         roles, config = self.roles, self.config
-        named = filter(None, (roles.label, roles.id, roles.group, roles.truth, roles.weight, *roles.where))
+        named = filter(
+            None, (roles.label, roles.id, roles.group, roles.truth, roles.weight, roles.time, *roles.where)
+        )
         own = [column for column, _ in roles.noise.values()] + list(roles.subgroups)
+        own += self.pieces.columns if self.champion else []
         frame = self.pieces.read(piece, [*columns, *named, *own], (roles.id, roles.group, roles.weight, *own))
         if roles.where:
             frame = frame[picked_rows(frame, config.data, roles) == self.is_test]
@@ -67,6 +74,7 @@ class Part:
         frame = frame if counts.all() else frame[counts]
         rows = rows_of(frame, labels[counts], truth[counts], roles, self.reading)
         rows = replace(rows, columns=frame, positions=frame.index.to_numpy(np.int64))
+        rows = replace(rows, champion=self.champion and self.champion.on(frame))
         rows = rows if self.weight_sums is None else rows.with_effective_weights(self.weight_sums)
         return rows if self.checks is None else self.checks.onto(rows)
 
@@ -104,10 +112,10 @@ class Partitioned:
 def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> Partitioned:
     """Give each column its role, and find what the labels mean. Only columns with a role are read."""
     config, data = settings.config, settings.config.data
-    assert data.path is not None
+    name = table_name(data)
     with blaming("data.path"):
-        pieces = Pieces.open(existing(settings, data.path), data.read)
-    roles = assign_roles(pieces.columns, data, data.labels[0], reading, data.path)
+        pieces = Pieces.open(find_table(data.paths, settings.folder), data.read)
+    roles = assign_roles(pieces.columns, data, data.labels[0], reading, name)
     degrees = None if reading.yes_no else reading.label_kind
 
     def scanned(pieces: Pieces) -> LabelScan:
@@ -116,7 +124,7 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
 
     found = scanned(pieces)
     if not len(found.train.repeats) and not len(found.test.repeats):
-        raise InputError(f"{data.path} has no rows. Name the table to learn from.", "data.path")
+        raise InputError(f"{name} has no rows. Name the table to learn from.", "data.path")
     split_rows(found.where, data, roles)
     labelled = given_labels(found.train.frame, roles, config, reading, found.train.repeats)
     codebook = Codebook.of(labelled, roles, degrees)
@@ -124,17 +132,18 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
     train = Part(pieces, roles, config, reading, codebook, int(counts.sum()))
     notices = (*roles.notices, *labelled.notices)
     if data.test is None:
-        return Partitioned(data.path, train, None, labelled.vocabulary, notices)
+        return Partitioned(name, train, None, labelled.vocabulary, notices)
 
     digest = found.test
     if data.test.path is not None:
         with blaming("data.test"):
-            name = named_test_file(settings)
-            others = Pieces.open(settings.path(name), data.read, ReadOptions(**pieces.head.assumed))
-            pieces = replace(others, spelt=shared_columns(name, others.columns, pieces.columns, roles))
+            others = Pieces.open(test_files(settings), data.read, ReadOptions(**pieces.head.assumed))
+            pieces = replace(
+                others, spelt=shared_columns(redact(data.test.path), others.columns, pieces.columns, roles)
+            )
             digest = scanned(pieces).train
     held = given_test_labels(digest.frame, labelled, roles, config, reading, digest.repeats)
     codebook = Codebook.of(held, roles, degrees)
     test = Part(pieces, roles, config, reading, codebook, int(digest.repeats.sum()), is_test=True)
     notices += (*pieces.head.notices, *held.notices)
-    return Partitioned(data.path, train, test, labelled.vocabulary, notices)
+    return Partitioned(name, train, test, labelled.vocabulary, notices)

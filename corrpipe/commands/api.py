@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 
 
 def run(
-    file: str | Path = DEFAULT_FILE,
+    file: str | Path | Mapping[str, Any] = DEFAULT_FILE,
     overrides: Mapping[str, Any] | None = None,
     *,
     out: str | Path | None = None,
+    data: Any = None,
 ) -> "Result | SweepResult":
     """Run a pipeline file and track it, as `corrpipe run` does.
 
+    `file` may be a dict of the file's keys, and `data` a DataFrame in place of the table that it names.
     `overrides` maps dotted keys to values, as `--set` does, and `out` is `--out`. The result's `to_dict()`
     is what `--json` prints. Its warnings are also issued as `CorrpipeWarning`; a `require` condition that
     failed is among them, with the code `requirement_failed`. Wrong input raises `InputError`.
@@ -29,7 +31,7 @@ def run(
         result = corrpipe.run("pipeline.yaml", {"noise.rho_pos": 0.1}, out="out")
         result.metrics["auc"].value
     """
-    settings = load_settings(file, overrides)
+    settings = load_settings(file, overrides, data)
     folder = None if out is None else Path(out)
     if settings.config.sweep is not None:
         from corrpipe.sweeps import run_sweep

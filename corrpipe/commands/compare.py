@@ -20,17 +20,21 @@ _REPEATS = ("seed", "compute.", "require.", "experiment")
 Repeats = list[PastRun]
 
 
-def compare_experiment(name: str | None) -> dict[str, Any]:
-    store = current_store()
-    chosen = default_experiment(store) if name is None else named_experiment(store.connection, name)
+def compare_experiment(
+    name: str | None, project: Path | None = None, uri: str | None = None
+) -> dict[str, Any]:
+    store = current_store(project, uri)
+    chosen = default_experiment(store, project) if name is None else named_experiment(store.connection, name)
     if chosen is None:
         raise InputError("This project has no runs yet. Start one with `corrpipe run`, or give --experiment.")
     return compare_runs(chosen.name, past_runs(store.connection, chosen.id))
 
 
-def default_experiment(store: Store) -> Experiment | None:
-    """The latest run's experiment, or else the one that the current folder's pipeline file logs to."""
-    usual = project_values(Path.cwd()).get("experiment") or Pipeline.model_fields["experiment"].default
+def default_experiment(store: Store, project: Path | None) -> Experiment | None:
+    """The latest run's experiment, or else the one that the project's pipeline file logs to."""
+    usual = (
+        project_values(project or Path.cwd()).get("experiment") or Pipeline.model_fields["experiment"].default
+    )
     return current_experiment(store.connection, store.journal, str(usual))
 
 
@@ -110,6 +114,7 @@ def _row(run: PastRun, differing: Sequence[str]) -> dict[str, Any]:
         "run_name": run.name,
         "name": name or ("the defaults" if differing else f"noise={run.params.get('noise')}"),
         "verdict": run.tags.get("verdict"),
+        "require": run.tags.get("require"),
         "fingerprint": _fingerprint(run),
         "params": dict(run.params),
         "noise": {"name": run.params.get("noise"), **{rate: _figure(run.metrics, rate) for rate in RATES}},

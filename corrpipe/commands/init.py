@@ -22,6 +22,7 @@ from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.features.selection import free_text
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.names import split_names
+from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
 
 _NOISE_GUIDE = """\
@@ -62,7 +63,7 @@ class FirstPipeline:
 
 
 def write_first_pipeline(
-    table: Path, label: str, noise: str | None, out: Path, overrides: Mapping[str, Any]
+    table: str, label: str, noise: str | None, out: Path, overrides: Mapping[str, Any]
 ) -> FirstPipeline:
     """Write a pipeline file that has passed every check that a run makes before training."""
     if out.exists():
@@ -70,15 +71,16 @@ def write_first_pipeline(
             f"{out} already exists, and is left alone. Name a new file with --out, or delete it."
         )
     folder = out.absolute().parent.resolve()
+    name = Path(table).absolute().name
     values = {
-        "experiment": table.absolute().name.partition(".")[0] or "corrpipe",
-        "data": {"path": str(table.absolute()), "label": label},
+        "experiment": re.split(r"[.*?]", name)[0].strip("_- ") or "corrpipe",
+        "data": {"path": table if is_url(table) else str(Path(table).absolute()), "label": label},
         "noise": parse_value(noise, "--noise") if noise else "ccn",
     }
     settings = Settings(values, folder).overridden(overrides)
     source = read_source(settings)
     headers, data = list(source.frame.columns), settings.config.data
-    names = vote_columns(split_names(data.labels, headers), headers, table.name, "--label")
+    names = vote_columns(split_names(data.labels, headers), headers, name, "--label")
     column = pd.concat([source.frame[name] for name in names])
     found = {
         "data.label": names if names[1:] else names[0],
@@ -103,7 +105,9 @@ def write_first_pipeline(
         if error.key not in ("data.positive", "data.blank", "data.abstain") or error.key in overrides:
             raise
         question, open_line = str(error), _open_line(error.key, column)
-    written = plan.settings.amended({"data.path": relative_path(table, folder)}).values
+    written = plan.settings.amended(
+        {"data.path": table if is_url(table) else relative_path(Path(table), folder)}
+    ).values
     with atomic_path(out) as temporary:
         temporary.write_text(_render(written, plan, open_line), encoding="utf-8")
     return FirstPipeline(plan.params["noise"], question, notices)

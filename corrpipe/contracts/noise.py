@@ -119,6 +119,8 @@ class Measure(ABC):
 
     greater_is_better: bool = False
     needs_prior: bool = True
+    #: If set, the measure is taken where this share of the rows is flagged, whatever the threshold.
+    capacity: float | None = None
 
     @abstractmethod
     def value(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:

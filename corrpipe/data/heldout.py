@@ -2,32 +2,37 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.data.champion import Champion
 from corrpipe.data.labelling import Labelled, injected, read_given, rows_of
 from corrpipe.data.roles import Roles
-from corrpipe.data.sources import Source, blaming, existing
+from corrpipe.data.sources import Source, blaming
 from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.redaction import redact
 from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.distinct import blanked
+from corrpipe.tables.labels.times import from_then_on
 from corrpipe.tables.names import counted, listed, match_columns
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import Paths, find_table, share_a_file
 from corrpipe.tables.reading.reader import read_table
 from corrpipe.tables.values.cells import exact_keys, loose_keys
 from corrpipe.tables.values.matching import rows_holding
 
 
 def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The training rows, and the rows that `data.test.where` picks."""
-    if data.test is None or data.test.where is None:
+    """The training rows, and the rows that `data.test` picks among the table's own."""
+    if data.test is None or not roles.where:
         return frame, None
-    for column, values in zip(roles.where, data.test.where.values(), strict=True):
+    for column, values in wanted_values(data, roles):
         for value, rows in zip(values, rows_holding(frame[column], values), strict=True):
             if not rows.any():
                 present = set(loose_keys(frame[column])) - {None}
@@ -35,20 +40,26 @@ def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFr
                 raise InputError(f"No row has {value!r} in column {column!r}. {hint}", "data.test.where")
     picked = picked_rows(frame, data, roles)
     if picked.all() or not picked.any():
+        key = "data.test.where" if data.test.where else "data.test.from"
         raise InputError(
-            f"data.test.where picks {'every' if picked.any() else 'no'} row. Make it pick only a part.",
-            "data.test.where",
+            f"{key} picks {'every' if picked.any() else 'no'} row. Make it pick only a part.", key
         )
     return frame.loc[~picked], frame.loc[picked]
 
 
 def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
-    """Which rows match `data.test.where`. Without one, none does."""
-    where = (data.test and data.test.where) or {}
-    picked = np.full(len(frame), bool(where))
-    for column, values in zip(roles.where, where.values(), strict=True):
+    """Which rows `data.test.where` or `data.test.from` picks. With neither, none."""
+    if data.test is not None and data.test.start is not None:
+        return from_then_on(frame[roles.time], data.test.start)
+    picked = np.full(len(frame), bool(roles.where))
+    for column, values in wanted_values(data, roles):
         picked &= np.any(rows_holding(frame[column], values), axis=0)
     return picked
+
+
+def wanted_values(data: Data, roles: Roles) -> list[tuple[str, list[Any]]]:
+    """Each column of `data.test.where`, as the table spells it, with its values."""
+    return list(zip(roles.where, ((data.test and data.test.where) or {}).values(), strict=False))
 
 
 def held_out(
@@ -58,6 +69,7 @@ def held_out(
     train: Labelled,
     roles: Roles,
     reading: Reading,
+    champion: Champion | None = None,
 ) -> tuple[Rows | None, list[Notice]]:
     """The test rows that have a label or a truth: those picked from the source, or those of a test file."""
     if picked is None:
@@ -82,9 +94,8 @@ def held_out(
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
-    return rows_of(
-        rows.frame, rows.labels, rows.truth, roles, reading, votes
-    ).with_effective_weights(), notices
+    test = rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes).with_effective_weights()
+    return replace(test, champion=champion and champion.on(rows.frame)), notices
 
 
 def given_test_labels(
@@ -122,23 +133,20 @@ def read_test_file(settings: Settings, source: Source) -> Source | None:
     if (test := settings.config.data.test) is None or test.path is None:
         return None
     with blaming("data.test"):
-        name, usual = named_test_file(settings), ReadOptions(**source.assumed)
-        table = read_table(settings.path(name), settings.config.data.read, usual=usual, as_text=True)
-    return Source(name, table.frame, source.label, notices=table.notices)
+        usual = ReadOptions(**source.assumed)
+        table = read_table(test_files(settings), settings.config.data.read, usual=usual, as_text=True)
+    return Source(redact(test.path), table.frame, source.label, notices=table.notices)
 
 
-def named_test_file(settings: Settings) -> str:
-    """The name of the test file, which exists, and is not the training table."""
+def test_files(settings: Settings) -> Paths:
+    """They exist, and are no part of the training table."""
     data = settings.config.data
     assert data.test is not None
-    name = str(data.test.path)
-    path = existing(settings, name)
-    if any(
-        other and path.samefile(settings.path(other))
-        for other in (data.path, data.unlabelled, data.positives)
-    ):
+    paths = find_table([str(data.test.path)], settings.folder)
+    others = [*data.paths, *filter(None, (data.unlabelled, data.positives))] if settings.frame is None else []
+    if share_a_file(paths, find_table(others, settings.folder)):
         raise InputError("data.test is the table that is trained on. Name another file, or use {where: ...}.")
-    return name
+    return paths
 
 
 def shared_columns(name: str, test: Iterable[str], train: Iterable[str], roles: Roles) -> dict[str, str]:

@@ -18,6 +18,7 @@ from corrpipe.tables.hashing import mixed, text_hashes
 from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.conditions import read_conditions
 from corrpipe.tables.labels.subgroups import read_subgroups
+from corrpipe.tables.labels.times import read_times
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.labels.weights import read_weights
@@ -124,4 +125,5 @@ def rows_of(
     rows = replace(rows, conditions=read_conditions(frame, roles.noise), votes=votes and votes[frame.index])
     weights = read_weights(frame[roles.weight], str(roles.weight)) if roles.weight in frame else None
     rows = replace(rows, weights=weights, subgroups=read_subgroups(frame, roles.subgroups))
+    rows = replace(rows, times=read_times(frame[roles.time])) if roles.time in frame else rows
     return rows.rounded(roles.cut) if reading.label_kind == "probability" else rows

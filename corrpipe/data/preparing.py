@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
+from corrpipe.data.champion import find_champion
 from corrpipe.data.heldout import held_out, read_test_file, split_rows
 from corrpipe.data.labelling import Labelled, given_labels, injected, rows_of
+from corrpipe.data.other_models import OtherModel
 from corrpipe.data.roles import Roles, assign_roles
-from corrpipe.data.sources import Source, blaming, existing, read_source
+from corrpipe.data.sources import Source, blaming, read_source
 from corrpipe.data.votes import with_votes
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.files import open_sheet
@@ -24,6 +26,7 @@ from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted
+from corrpipe.tables.places import existing
 from corrpipe.tables.values.parsing import read_numbers
 from corrpipe.threads import bounded_pools
 
@@ -44,6 +47,9 @@ class Prepared:
     notices: tuple[Notice, ...]
     #: The rows that have no label. None where `train` is only an excerpt.
     unlabelled: pd.DataFrame | None = None
+    #: The version that `require.beats` stands for, if there is one yet.
+    champion: str | None = None
+    fleeting: bool = False
 
 
 def prepare(plan: Plan) -> Prepared:
@@ -68,10 +74,16 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     labelled = given_labels(train_rows, roles, config, reading)
     if reading.label_kind == "probability":
         roles = replace(roles, cut=rounding_cut(labelled.labels))
-    unlabelled = train_rows[:0] if roles.scores else train_rows.drop(index=labelled.frame.index)
+    unlabelled = train_rows[:0] if reading.judges else train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
-    test, test_notices = held_out(config, source, test_file or test_rows, labelled, roles, reading)
+    for reference in reading.models:
+        model = OtherModel.open(
+            reference, settings.store().find.model(reference), roles.features, labelled.vocabulary
+        )
+        scores[model.name] = model.scores(labelled.frame)
+    champion = find_champion(settings, labelled.vocabulary, roles)
+    test, test_notices = held_out(config, source, test_file or test_rows, labelled, roles, reading, champion)
 
     frame, labels = labelled.frame, labelled.labels
     identity = Identity(
@@ -85,7 +97,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
-            checks = read_sheets(sheets, identity, frames_of(settings, train))
+            checks = read_sheets(sheets, identity, frames_of(settings, train.labels))
         train, notices = checks.onto(train), [*notices, *checks.notices]
     return Prepared(
         source=source.name,
@@ -99,6 +111,8 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         assumed=source.assumed,
         notices=tuple(notices),
         unlabelled=unlabelled,
+        champion=champion.name if champion else None,
+        fleeting=source.fleeting,
     )
 
 
@@ -110,8 +124,8 @@ def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source |
     return with_votes(settings, source, test) if reading.label_kind == "votes" else (source, test)
 
 
-def frames_of(settings: Settings, rows: Rows) -> Frames:
-    return Frames(settings.folder / "mlruns" / "drawn", rows.labels)
+def frames_of(settings: Settings, labels: Floats) -> Frames:
+    return Frames(settings.folder / "mlruns" / "drawn", labels)
 
 
 def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:
@@ -119,7 +133,7 @@ def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) 
     sheets = []
     for number, entry in enumerate(settings.config.data.verified):
         with blaming(key := f"data.verified.{number}"):
-            path = existing(settings, entry.path)
+            path = existing(entry.path, settings.folder)
             sheets.append(open_sheet(path, entry.path, entry.random, identity, vocabulary, key))
     return sheets
 

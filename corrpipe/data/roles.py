@@ -26,6 +26,8 @@ class Roles:
     id: str | None
     group: str | None
     truth: str | None
+    time: str | None
+    #: Those that tell the test rows from the rest.
     where: tuple[str, ...]
     scores: tuple[str, ...]
     features: tuple[str, ...]
@@ -58,6 +60,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Readin
         if (name := getattr(data, key)) is not None:
             named[f"data.{key}"] = find(name, f"data.{key}")
     where = tuple(find(name, "data.test.where") for name in (data.test and data.test.where) or ())
+    where = (named[TIME],) if data.test and data.test.start is not None else where
     judged = tuple(find(name, "--score") for name in reading.scores)
     text = tuple(dict.fromkeys(find(name, "data.text") for name in data.text_columns))
     several = [*(("--score", name) for name in judged), *(("data.text", name) for name in text)]
@@ -80,7 +83,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Readin
     features = tuple(
         name for name in others if name not in {*named.values(), *where, *ignored, *judged, *spare}
     )
-    if not features and not judged and reading.label_kind != "votes":
+    if not features and not reading.judges and reading.label_kind != "votes":
         raise InputError(
             f"No column of {table} is left to learn from. Add features, or take some out of data.ignore.",
             "data.ignore" if data.ignore else "data",
@@ -90,6 +93,7 @@ def assign_roles(columns: Sequence[str], data: Data, label: str, reading: Readin
         id=named.get("data.id"),
         group=named.get("data.group"),
         truth=named.get("data.truth"),
+        time=named.get(TIME),
         where=where,
         scores=judged,
         features=features,

@@ -1,22 +1,25 @@
-"""The table that `data` names: one file, two files, or an example."""
+"""The table that `data` names: files, a query, a frame, or an example."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corrpipe.errors import InputError, Notice, did_you_mean
+from corrpipe.data.query import run_query
+from corrpipe.errors import InputError, Notice
+from corrpipe.redaction import redact
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.formats.parquet import is_partitioned
 from corrpipe.tables.labels.votes import Votes
+from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import beside
 from corrpipe.tables.options import ReadOptions
-from corrpipe.tables.reading.reader import Table, read_table, stack
+from corrpipe.tables.places import Paths, find_table, share_a_file
+from corrpipe.tables.reading.reader import Table, frame_table, read_table, stack
 
 #: The classes of each example's `target` that are positive, unless `data.positive` names others.
 _EXAMPLE_POSITIVES = {"breast_cancer": [0], "digits": [0, 2, 4, 6, 8]}
@@ -24,7 +27,10 @@ _EXAMPLE_POSITIVES = {"breast_cancer": [0], "digits": [0, 2, 4, 6, 8]}
 
 @dataclass(frozen=True)
 class Source:
-    """A table as it was read. The frame's index is `row`, and `assumed` is what the reader settled on."""
+    """A table as it was read. The frame's index is `row`, and `assumed` is what the reader settled on.
+
+    It is `fleeting` unless it is a file that a later command can read again, and expect to find the same.
+    """
 
     name: str
     frame: pd.DataFrame
@@ -32,6 +38,7 @@ class Source:
     assumed: dict[str, Any] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     votes: Votes | None = None
+    fleeting: bool = False
 
 
 def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[str] = ()) -> Source:
@@ -41,32 +48,31 @@ def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[
         return _example(data.example, data)
     if data.positives is not None and data.unlabelled is not None:
         return _two_files(settings, data.positives, data.unlabelled)
-    assert data.path is not None
-    with blaming("data.path"):
-        path = existing(settings, data.path)
-        # A large Parquet table's other floats are read as one float32 matrix, which training need not copy.
-        apart = [*scores, *data.labels, *filter(None, [data.truth, data.weight]), *data.ignore]
-        exact = apart if is_partitioned(path) else []
-        table = read_table(path, data.read, text_columns=[*_text_columns(data), *codes, *exact])
-    return Source(data.path, table.frame, "".join(data.labels[:1]), table.assumed, table.notices)
+    fleeting = True
+    if settings.frame is not None:
+        table = frame_table(_as_frame(settings.frame), data.read)
+    elif data.sql is not None:
+        table = frame_table(run_query(data.sql, settings.folder), data.read)
+    else:
+        with blaming("data.path"):
+            paths = find_table(data.paths, settings.folder)
+            # A large Parquet table's other floats are read as one float32 matrix, which is never copied.
+            apart = [*scores, *data.labels, *filter(None, [data.truth, data.weight, data.time]), *data.ignore]
+            exact = apart if is_partitioned(*paths) else []
+            table = read_table(paths, data.read, text_columns=[*_text_columns(data), *codes, *exact])
+        fleeting = paths != (settings.path(data.paths[0]),)
+    label = "".join(data.labels[:1])
+    return Source(table_name(data), table.frame, label, table.assumed, table.notices, fleeting=fleeting)
 
 
-def existing(settings: Settings, name: str) -> Path:
-    """The path of an input file. If there is none, the error says where it was looked for."""
-    path = settings.path(name)
-    try:
-        if path.exists():
-            return path
-        neighbours = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-    except (OSError, ValueError):
-        neighbours = []
-    hint = did_you_mean(path.name, neighbours)
-    if "://" in name:
-        hint = "corrpipe reads local files only: download it first."
-    elif not hint.endswith("?"):
-        relative = settings.file is not None and not Path(name).is_absolute()
-        hint = "Relative paths start from the pipeline file's folder." if relative else "Check the path."
-    raise InputError(f"There is no file {name if '://' in name else path}. {hint}")
+def table_name(data: Data) -> str:
+    return redact(" + ".join(data.paths) if data.sql is None else f"a query of {data.sql.uri}")
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    if not isinstance(frame := as_frame(table), pd.DataFrame):
+        raise InputError(f"data must be a DataFrame, with named columns, and is a {type(table).__name__}.")
+    return frame
 
 
 @contextmanager
@@ -98,16 +104,19 @@ def _two_files(settings: Settings, positives: str, unlabelled: str) -> Source:
     """The positives and then the unlabelled rows, with a label column that says which is which."""
     data = settings.config.data
     tables: list[Table] = []
+    files: list[Paths] = []
     for key, name in (("data.positives", positives), ("data.unlabelled", unlabelled)):
         with blaming(key):
             usual = ReadOptions(**tables[0].assumed) if tables else None
-            path = existing(settings, name)
-            tables.append(read_table(path, data.read, text_columns=_text_columns(data), usual=usual))
+            files.append(find_table([name], settings.folder))
+            tables.append(read_table(files[-1], data.read, text_columns=_text_columns(data), usual=usual))
     with blaming("data.unlabelled"):
-        if settings.path(positives).samefile(settings.path(unlabelled)):
+        if share_a_file(*files):
             raise InputError("data.positives and data.unlabelled are the same file. Name two tables.")
         both = stack(tables)
     label = beside("label", both.frame.columns)
     is_positive = np.arange(len(both.frame)) < len(tables[0].frame)
     frame = both.frame.assign(**{label: is_positive.astype(np.int8)})
-    return Source(f"{positives} + {unlabelled}", frame, label, both.assumed, both.notices)
+    fleeting = files != [(settings.path(positives),), (settings.path(unlabelled),)]
+    name = redact(f"{positives} + {unlabelled}")
+    return Source(name, frame, label, both.assumed, both.notices, fleeting=fleeting)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.data.sources import Source, blaming, existing
+from corrpipe.data.sources import Source, blaming
 from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import VotesFile
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.votes import Cast
 from corrpipe.tables.names import counted, find_column, listed, match_column, match_columns, split_names
+from corrpipe.tables.places import find_table
 from corrpipe.tables.reading.reader import read_table
 from corrpipe.tables.values.cells import exact_keys, loose_keys
 
@@ -69,7 +70,7 @@ def _from_file(
     settings: Settings, file: VotesFile, frames: list[pd.DataFrame], table: str
 ) -> tuple[Cast, list[Notice]]:
     id_name = str(settings.config.data.id)
-    read = read_table(existing(settings, file.path), as_text=True)
+    read = read_table(find_table([file.path], settings.folder), as_text=True)
     items, labellers, cells = (
         read.frame[find_column(getattr(file, key), list(read.frame), file.path, f"data.votes.{key}")]
         for key in ("id", "labeller", "label")

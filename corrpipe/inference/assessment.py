@@ -19,7 +19,7 @@ from corrpipe.inference.sampling import FEWEST_SAMPLED
 from corrpipe.inference.sensitivity import sensitivity
 from corrpipe.inference.summary import Resampled, Summary, has_both
 from corrpipe.maths.bootstrap import DRAWS, PARTS, POINT
-from corrpipe.result import Checked, Figures, HeldOut, Result, Verdict
+from corrpipe.result import Checked, Figures, Gain, HeldOut, Result, Verdict
 from corrpipe.rows import Rows
 
 #: How far a review's guess moves from the estimated suspicion to the label's plain surprise. More wastes
@@ -66,7 +66,7 @@ class Assessment:
         self.flaw = flaw
         if checked is not None:
             self._weigh_checks(checked, unchecked)
-        self.decision = decide(self.estimate, summary, self.labels, method.measure)
+        self.decision = decide(self.estimate, summary, self.labels, method.measure, method.noise.two_samples)
         self.views = self.estimate.views(summary, self.labels)
         self.best_cuts = self.decision.corrected.part_cuts
         self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)
@@ -200,10 +200,8 @@ class Assessment:
         corrected, observed = [true], {}
         if has_both(test.labels):
             labels = resample(method, test)
-            estimate = self.estimate
-            if self.details is not None and self.details.auc_within is not None and verdict == "verified":
-                # The checked rates are the training rows' means, and these rows have other strata.
-                estimate, verdict = self.unchecked, "uncertain" if self.conflicts else self.unchecked.verdict
+            if (estimate := self._for_other_rows) is not self.estimate:
+                verdict = "uncertain" if self.conflicts else estimate.verdict
             views = estimate.views(test, labels, same_rows=False)
             if method.yes_no:
                 reason = held_out.labelled_otherwise(method, self.summary, test)
@@ -217,6 +215,28 @@ class Assessment:
         metrics = caveats.all_widened(metrics, caveats.independent_units(test))
         return HeldOut(test.rows, metrics, verdict, (reason,) if reason else ())
 
+    def lead_on_test(self, *rivals: tuple[Summary, int]) -> Gain | None:
+        """The lead in the target measure of the first of two scores of the same rows, each at its cut."""
+        method, (test, _), sides = self.method, rivals[0], []
+        for summary, cut in rivals:
+            cuts = np.full(PARTS, cut)
+            if has_both(test.labels):
+                views = self._for_other_rows.views(summary, resample(method, summary), same_rows=False)
+                sides.append([figures.unclipped_values(method, view, cuts) for view in views])
+            else:
+                sides.append([figures.true_values(method, summary, cuts, self.estimate.scenarios[0].prior)])
+        if method.measure_name not in sides[0][0]:
+            return None
+        return caveats.widened(
+            figures.gain(method, method.measure_name, *sides), caveats.independent_units(test)
+        )
+
+    @property
+    def _for_other_rows(self) -> NoiseEstimate:
+        """Checked rates are the training rows' means, and other rows have other strata."""
+        has_strata = self.details is not None and self.details.auc_within is not None
+        return self.unchecked if has_strata and self.verdict == "verified" else self.estimate
+
     def result(self) -> Result:
         thresholds = self.thresholds
         scale: curves.Scale = self.decision.calibration if self.summary.scale == "margin" else np.asarray
@@ -224,7 +244,7 @@ class Assessment:
         noise, verdict = self.noise, self.verdict
         floor, ceiling = (float(np.clip(end[POINT], 0, 1)) for end in estimate.scenarios[0].ends)
         best, uncorrected = self.values_at(self.best_cuts), self.values_at(self.uncorrected_cuts)
-        metrics = self.metrics()
+        metrics, baseline = self.metrics(), figures.over_baseline(self.views, self.values)
         result = Result(
             rows=self.rows,
             threshold=thresholds[0],
@@ -254,6 +274,7 @@ class Assessment:
             ),
             warnings=(*self.notices, *estimate.notices, *self._check_notices(), *self._caveats()),
             checked=self._checked(),
+            baseline=caveats.widened(baseline, self.effective_groups) if baseline else None,
         )
         return result if self.details is None else self.details.added_to(result)
 

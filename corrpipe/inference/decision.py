@@ -31,7 +31,9 @@ class Decision:
     uncorrected: Choice
 
 
-def decide(estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure: Measure) -> Decision:
+def decide(
+    estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure: Measure, two_samples: bool = False
+) -> Decision:
     """The threshold, and the one that taking the labels at their word would give."""
     curves, corrected, uncorrected = [], [], []
     for row in (POINT, *LEFT_OUT):
@@ -41,6 +43,9 @@ def decide(estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure
         curves.append(curve)
         corrected.append(_least_regret(posteriors, summary.margins, estimate.mass(labels, row), measure))
         uncorrected.append(_least_regret([naive], summary.margins, mass, measure))
+        if measure.capacity is not None and not two_samples:  # The rows alone set that cut.
+            cut = int(np.count_nonzero(np.cumsum(mass[::-1]) > measure.capacity * mass.sum()))
+            corrected[-1], uncorrected[-1] = (cut, corrected[-1][1]), (cut, naive)
     choices = (
         Choice(*picks[0], np.array([cut for cut, _ in picks[1:]])) for picks in (corrected, uncorrected)
     )

@@ -33,6 +33,7 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
         # A measure whose own condition surely fails must not earn a good mark.
         if (
             method.measure.greater_is_better
+            and method.measure.capacity is None
             and np.mean(method.measure.objective(fpr, fnr, known) < np.minimum(value, 0)) > 0.975
         ):
             values[method.measure_name] = values[UNMET] = 0 * value
@@ -41,8 +42,21 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
 
 def corrected_values(method: Method, view: View, cuts: Ints) -> Replicates:
     """Undo the mixture, and only then clip."""
-    auc, fpr, fnr = map(into_unit, _undone(view, cuts))
-    return metric_values(method, auc, fpr, fnr, view.scenario.prior)
+    scenario, share = view.scenario, method.measure.capacity
+    auc, fpr, fnr = map(into_unit, _undone(view, view.sample.rates(cuts)))
+    values = metric_values(method, auc, fpr, fnr, scenario.prior)
+    if share is not None and scenario.prior is not None:
+        own = view.sample.base_rate
+        if method.noise.two_samples:
+            own = (scenario.prior - scenario.beta) / (1 - scenario.alpha - scenario.beta)
+        _, fpr, fnr = map(into_unit, _undone(view, view.sample.rates_flagging(share, own)))
+        values[method.measure_name] = method.measure.value(fpr, fnr, scenario.prior)
+    return values
+
+
+def unclipped_values(method: Method, view: View, cuts: Ints) -> Replicates:
+    """For a paired difference: the AUC may pass 1, so that two scores that both reach it still differ."""
+    return corrected_values(method, view, cuts) | {"auc": _undone(view, view.sample.rates(cuts))[0]}
 
 
 def readings(method: Method, view: View, cuts: Ints) -> list[Replicates]:
@@ -50,17 +64,17 @@ def readings(method: Method, view: View, cuts: Ints) -> list[Replicates]:
 
     With few positives, luck in the prior moves the recall the other way. Clipping one would leave the other.
     """
-    values, (_, fpr, fnr) = corrected_values(method, view, cuts), _undone(view, cuts)
+    values, (_, fpr, fnr) = corrected_values(method, view, cuts), _undone(view, view.sample.rates(cuts))
     if (prior := view.scenario.prior) is None:
         return [values]
     unclipped = {"f1": metrics.f_score(fpr, fnr, prior), "precision": metrics.precision(fpr, fnr, prior)}
     return [values, values | {name: np.clip(each, 0, 1) for name, each in unclipped.items()}]
 
 
-def _undone(view: View, cuts: Ints) -> tuple[Floats, Floats, Floats]:
+def _undone(view: View, observed: tuple[Floats, Floats]) -> tuple[Floats, Floats, Floats]:
     """The true AUC, FPR and FNR."""
     scenario = view.scenario
-    fpr, fnr = true_rates(*view.sample.rates(cuts), scenario.alpha, scenario.beta)
+    fpr, fnr = true_rates(*observed, scenario.alpha, scenario.beta)
     below, above = scenario.unseen
     seen = 1 - below - above
     return seen * true_auc(view.sample.auc, scenario.alpha, scenario.beta) + below, seen * fpr + above, fnr
@@ -69,7 +83,10 @@ def _undone(view: View, cuts: Ints) -> tuple[Floats, Floats, Floats]:
 def plain_values(method: Method, sample: Resampled, cuts: Ints, prior: Floats | None) -> Replicates:
     """The metrics against a tally as it stands."""
     fpr, fnr = map(into_unit, sample.rates(cuts))
-    return metric_values(method, into_unit(sample.auc), fpr, fnr, prior)
+    values = metric_values(method, into_unit(sample.auc), fpr, fnr, prior)
+    if (share := method.measure.capacity) is not None and prior is not None:
+        values[method.measure_name] = method.measure.value(*sample.rates_flagging(share, prior), prior)
+    return values
 
 
 def metric_figures(
@@ -132,9 +149,20 @@ def noise_figures(method: Method, estimate: NoiseEstimate, summary: Summary) -> 
 
 def gain(method: Method, name: str, first: Sequence[Replicates], second: Sequence[Replicates]) -> Gain:
     """By how much the first is better in one metric, paired within each replicate of each scenario."""
-    better = 1 if method.measure.greater_is_better else -1
+    better = 1 if method.measure.greater_is_better or name == "auc" else -1
     figure = _figure([better * (one[name] - two[name]) for one, two in zip(first, second, strict=True)])
     return Gain(name, figure.value, figure.low, figure.high)
+
+
+def over_baseline(views: Sequence[View], values: Sequence[Replicates]) -> Gain | None:
+    """By how much the error rate is lower than that of always giving the commoner answer."""
+    priors = [np.clip(view.scenario.prior, 0, 1) for view in views if view.scenario.prior is not None]
+    if len(priors) < len(views):
+        return None
+    figure = _figure(
+        [np.minimum(prior, 1 - prior) - each["err"] for prior, each in zip(priors, values, strict=True)]
+    )
+    return Gain("err", figure.value, figure.low, figure.high)
 
 
 def auc_gain(first: Sequence[View], second: Sequence[View]) -> Gain:

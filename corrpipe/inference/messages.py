@@ -14,6 +14,7 @@ BY_RULE = (
 )
 CHECKED = "Each row had a known chance of being checked, so the sample stands for the whole table."
 CIRCULAR = "Only the judged scores were available, and they cannot tell their own mistakes from wrong labels."
+GO_BY_THE_TEST = "Go by the figures on the test rows: they are measured against true labels of both classes."
 ONE_CLASS = "The test rows do not hold both classes, by label or by truth, so they give no figures."
 OUTSIDE_COUNTS = (
     "The counts of right and wrong labels among the checked rows rule out the rates found without them."

@@ -110,3 +110,16 @@ class Resampled:
             false_neg = self.weights @ (self.tally.pos * ~called).sum(axis=1)
             self._rates[key] = ratio(false_pos, self._totals[1]), ratio(false_neg, self._totals[0])
         return self._rates[key]
+
+    def rates_flagging(self, share: float, weight: Floats) -> tuple[Floats, Floats]:
+        """The same when each replicate flags its top `share`. `weight` is the positives' in the population.
+
+        Of the bin at the edge, as much is flagged as there is room for.
+        """
+        top = [np.cumsum(np.pad(each[:, ::-1], ((0, 0), (1, 0))), axis=1) for each in (self.neg, self.pos)]
+        fpr, tpr = (each / np.maximum(each[:, -1:], 1e-300) for each in top)
+        flagged = np.maximum.accumulate(weight[:, None] * tpr + (1 - weight[:, None]) * fpr, axis=1)
+        at = np.array(
+            [[np.interp(share, x, y) for x, y in zip(flagged, rate, strict=True)] for rate in (fpr, tpr)]
+        )
+        return at[0], 1 - at[1]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from corrpipe.analysis.assessing import assess, result_of, with_own_channel
 from corrpipe.analysis.scored import Scored
+from corrpipe.analysis.timeline import labels_over_time
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent, warn
 from corrpipe.inference import caveats, figures
@@ -133,7 +134,12 @@ def _judge(
     notices += [notice for notice in result.warnings if notice.code != "holdout"]
     aucs = zip(scores, (each.summary.labels.auc or 0 for each in assessments), strict=True)
     notices += [_backwards(name) for name, auc in aucs if auc < 0.45]
-    return replace(result, comparison=comparison, warnings=tuple(notices)), judged[0], assessments[0]
+    curves = {**result.curves, **labels_over_time(judged[0], None)}
+    return (
+        replace(result, curves=curves, comparison=comparison, warnings=tuple(notices)),
+        judged[0],
+        assessments[0],
+    )
 
 
 def _scored(rows: Rows, names: Sequence[str], channel: Channel | None, recipe: Recipe) -> Scored:

@@ -9,6 +9,7 @@ import numpy as np
 
 from corrpipe.analysis.assessing import assess, result_of, with_test
 from corrpipe.analysis.scored import Scored
+from corrpipe.analysis.timeline import labels_over_time
 from corrpipe.contracts import CrossFit, Floats
 from corrpipe.errors import Notice
 from corrpipe.inference.assessment import Assessment
@@ -75,6 +76,7 @@ def finish(trained: Trained, recipe: Recipe) -> Findings:
         if trained.fit.losses:
             steps, losses = np.array(trained.fit.losses, dtype=float).T.tolist()
             result = replace(result, curves={**result.curves, "learning": {"step": steps, "loss": losses}})
+        result = replace(result, curves={**result.curves, **labels_over_time(trained.scored, trained.test)})
         if trained.test is not None:
             result = with_test(result, assessment, trained.test, trained.scored.channel)
         return Findings.of(result, trained.scored, assessment, model)

@@ -53,7 +53,9 @@ class Model:
         predictions, notices, census = self.predict_batch(table)
         return predictions, notices + self.encoder.drift(census, notices)
 
-    def predict_batch(self, table: Any) -> tuple[pd.DataFrame, list[Notice], Census]:
+    def predict_batch(
+        self, table: Any, with_margins: bool = False
+    ) -> tuple[pd.DataFrame, list[Notice], Census]:
         """The predictions for a part of a table, and what adds up to the warnings of the whole."""
         table = self.encoder.table_of(table)
         features, notices = self.encoder.transform_noting(table, Effort(self.threads))
@@ -65,6 +67,7 @@ class Model:
             "probability": self.posterior.in_population(margins) if known else np.full(len(scores), np.nan),
             "prediction": (scores >= self.threshold).astype(np.int64),
         }
+        columns |= {"margin": margins} if with_margins else {}
         index = table.index if isinstance(table, pd.DataFrame) else None
         return pd.DataFrame(columns, index, copy=False), notices, self.encoder.census(features)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from corrpipe import __version__
 from corrpipe.analysis.teaching import Ranker
 from corrpipe.contracts import Backend
-from corrpipe.errors import CannotSaveError, InputError, PluginError
+from corrpipe.errors import CannotSaveError, ForeignModelError, InputError, PluginError
 from corrpipe.files import atomic_folder
 from corrpipe.inference.posterior import Posterior
 from corrpipe.learning.model import Model
@@ -24,6 +25,7 @@ from corrpipe.tables.text.columns import TextColumns
 #: Version 2 has text or a ranker. A model with neither is written as version 1, which older releases open.
 FORMAT_VERSION = 2
 MANIFEST, TEXT, RANKER = "corrpipe.json", "text", "checks.npz"
+_OURS = re.compile(rb"loader_module: corrpipe\.")
 
 
 def save(model: Model, folder: str | Path) -> None:
@@ -99,6 +101,8 @@ def _find(folder: Path) -> Path:
             return found[0].parent
         if found:
             raise InputError(f"{folder} holds {len(found)} models. Name the folder of one.")
+    if (folder / "MLmodel").is_file() and not _OURS.search((folder / "MLmodel").read_bytes()):
+        raise ForeignModelError(f"{folder} is an MLflow model that corrpipe did not train.")
     raise InputError(f"{folder} is not a corrpipe model folder, or is damaged: it has no {MANIFEST}.")
 
 

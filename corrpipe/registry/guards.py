@@ -68,6 +68,7 @@ class GuardedMeasure(Guard[Measure], Measure):
         super().__init__(inner, label)
         self.greater_is_better = bool(inner.greater_is_better)
         self.needs_prior = bool(inner.needs_prior)
+        self.capacity = None if inner.capacity is None else self._share("capacity", inner.capacity)
 
     def value(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
         return self._elementwise("value", fpr, fnr, prior)

@@ -3,13 +3,22 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 #: A result or a leaderboard in its JSON form, or a part of one.
 Json = Mapping[str, Any]
 
 
 def decimal(value: float) -> str:
-    """Three decimals, or two significant digits where that would show nothing."""
-    return f"{value:.2g}" if 1e-9 < abs(value) < 0.001 else f"{value:z.3f}"
+    """Three decimals, or four where three would show nothing of a real amount."""
+    return f"{value:.4f}" if 0.00005 <= abs(value) < 0.0005 else f"{value:z.3f}"
+
+
+def level(value: float) -> str:
+    """A threshold. A caller's scores may all be tiny, so its digits count however small it is."""
+    return (
+        np.format_float_positional(value, 2, fractional=False) if 0 < abs(value) < 0.001 else decimal(value)
+    )
 
 
 def percent(value: float) -> str:

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from corrpipe import __version__
 from corrpipe.glossary import title_of
-from corrpipe.report import leaderboard, text_tables, wording
+from corrpipe.report import leaderboard, standing, text_tables, wording
 from corrpipe.report.formatting import Json, decimal, percent, span
 from corrpipe.report.structure import structure_tables
 
@@ -21,7 +21,9 @@ FEATURES_SHOWN = 12
 CHARACTERS_SHOWN = 240
 
 
-def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str:
+def run_report(
+    result: Json, suspects: "pd.DataFrame | None", title: str, project: str = "", embedded: bool = False
+) -> str:
     """The report of a run or an evaluation. Without `suspects`, it holds no row of the data."""
     from corrpipe.report.plots import run_plots
 
@@ -30,6 +32,9 @@ def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str
         title=title,
         result=result,
         say=wording,
+        standing=standing,
+        project=project,
+        embedded=embedded,
         test=text_tables.test_table(result),
         tables=[
             *text_tables.metric_tables(result),
@@ -43,7 +48,7 @@ def run_report(result: Json, suspects: "pd.DataFrame | None", title: str) -> str
     )
 
 
-def sweep_report(board: Json, title: str) -> str:
+def sweep_report(board: Json, title: str, embedded: bool = False) -> str:
     """The comparison of a sweep's candidates, which `board` holds best first."""
     verdicts = {trial["verdict"] for each in board["candidates"] for trial in each["trials"]}
     return _render(
@@ -51,6 +56,8 @@ def sweep_report(board: Json, title: str) -> str:
         title=title,
         board=board,
         leaderboard=leaderboard,
+        standing=standing,
+        embedded=embedded,
         meanings={verdict: wording.MEANINGS[verdict] for verdict in sorted(verdicts)},
         trials=sum(len(each["trials"]) for each in board["candidates"]) + len(board["failed"]),
     )

@@ -15,6 +15,7 @@ from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, ren
 from corrpipe.report.formatting import Json, decimal, percent
 from corrpipe.report.structure_plots import structure_plots
 from corrpipe.report.subgroup_plots import subgroup_plots
+from corrpipe.report.time_plots import time_plots
 
 _UNIT = (-0.02, 1.02)
 
@@ -37,7 +38,7 @@ def run_plots(result: Json) -> list[Plot]:
     caveat = (
         " The corrected curve is only one of many that fit the data." if wording.is_uncertain(result) else ""
     )
-    for plot in (*subgroup_plots(result), *structure_plots(result)):
+    for plot in (*subgroup_plots(result), *time_plots(result), *structure_plots(result)):
         add(*plot)
     if curves.get("calibration"):
         add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from corrpipe.ranking import OBSERVED_AUC, Results, Yardstick, mean_figure, one_per_seed
-from corrpipe.report import text_tables, wording
+from corrpipe.report import standing, text_tables, wording
 from corrpipe.report.formatting import Json
 from corrpipe.report.leaderboard import answer, board_of
 from corrpipe.report.structure import structure_tables
@@ -31,17 +31,20 @@ _CAUTION = (
 
 
 def headline(result: Json) -> str:
-    """The result in two sentences, with what it rests on."""
+    """The result in a few sentences, with what it rests on. A failed requirement comes first."""
     noise = wording.noise_found(result)
     if not wording.is_uncertain(result):
         by_votes = wording.has_votes(result) and result["verdict"] == "estimated"
         basis = "If the labellers err independently" if by_votes else _BASIS[result["verdict"]]
         noise = f"{basis}, {noise[0].lower()}{noise[1:]}"
     finding = wording.comparison(result)[:1] or [wording.quality(result)]
-    return f"{noise} {finding[0]}".strip()
+    caution = standing.baseline(result) if standing.is_no_better(result) else ""
+    return " ".join(
+        filter(None, [*standing.unmet(result), standing.champion(result), noise, finding[0], caution])
+    )
 
 
-def print_summary(result: Json, console: Console) -> None:
+def print_summary(result: Json, console: Console, project: str = "") -> None:
     """Print the findings, the figures, the verdict and the next step. Warnings are the caller's to show."""
 
     def say(*sentences: str, style: str = "", bullet: str = "") -> None:
@@ -58,7 +61,8 @@ def print_summary(result: Json, console: Console) -> None:
         say(*rivals[1:])
         console.print()
     say(wording.noise_found(result), wording.prior_found(result))
-    say(wording.quality(result))
+    say(wording.quality(result), standing.baseline(result))
+    say(standing.champion(result), style="bold")
     say(wording.checked(result))
     console.print()
     for table in [
@@ -81,10 +85,12 @@ def print_summary(result: Json, console: Console) -> None:
         say(sentence, bullet="- ")
     if result["next_step"]:
         # Left to the terminal to wrap, so that a command in it can be copied.
-        console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
+        console.print(
+            Text.assemble(("\nNext: ", "bold"), standing.next_step(result, project)), soft_wrap=True
+        )
 
 
-def print_sweep(sweep: Json, console: Console) -> None:
+def print_sweep(sweep: Json, console: Console, project: str = "") -> None:
     """The leaderboard of a sweep, and then the headline of its best trial."""
     board = board_of(sweep)
     _say(console, "", answer(board), "", style="bold")
@@ -97,7 +103,8 @@ def print_sweep(sweep: Json, console: Console) -> None:
         more = f", and {len(others)} more" if others else ""
         _say(console, "", f"Failed: {first}{more}.", error, style="red")
     _say(console, "", f"The best trial is run {sweep['best']['run_id']}.", headline(sweep["best"]), "")
-    _say(console, f"Sweep {sweep['run_id']}. See it in MLflow with: corrpipe ui")
+    command = f"Sweep {sweep['run_id']}. See it in MLflow with: corrpipe ui{project}"
+    console.print(Text(_printable(command)), soft_wrap=True)
     if sweep["registered"]:
         _say(console, f"Registered as {sweep['registered']}")
 
@@ -148,9 +155,19 @@ def _print_ranks(console: Console, rows: Iterable[tuple[int | None, str, Results
             f"{fmean(map(OBSERVED_AUC.of, latest)):.4f}",
             _cell(latest, "auc"),
             _cell(latest, "err"),
-            "\n".join(sorted({result["verdict"] for result in latest})),
+            "\n".join(
+                [
+                    *sorted({result["verdict"] for result in latest}),
+                    *["fails require"] * any(map(_fails, latest)),
+                ]
+            ),
         )
     console.print(table, width=min(console.width, _LEADERBOARD_WIDTH))
+
+
+def _fails(result: Json) -> bool:
+    """A sweep's trial has its warnings, and a run from the store has its tag."""
+    return bool(standing.unmet(result) if "warnings" in result else result["require"] == "failed")
 
 
 def _plain_table() -> Table:

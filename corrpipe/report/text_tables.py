@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from corrpipe.glossary import RATES, title_of
 from corrpipe.report import wording
-from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.report.formatting import Json, decimal, level, percent, span
 from corrpipe.tables.names import counted
 
 
@@ -52,11 +52,16 @@ def metric_tables(result: Json) -> list[TextTable]:
     rows = counted(result["rows"], "row")
     if "comparison" not in result:
         title = f"On the training table ({rows})" if "test" in result else f"On {rows}"
-        return [_metrics(result, title, result["metrics"])]
+        own, rival = _metrics(result, title, result["metrics"]), result.get("champion", {}).get("metrics")
+        return (
+            [_metrics(wording.as_tested(result), "The champion, on the test rows", rival), own]
+            if rival
+            else [own]
+        )
     rivals = result["comparison"]
     sides = [(result["threshold"], result["metrics"]), (rivals["rival_threshold"], rivals["rival_metrics"])]
     return [
-        _metrics(result, f"'{name}', from {decimal(threshold)}", metrics)
+        _metrics(result, f"'{name}', from {level(threshold)}", metrics)
         for name, (threshold, metrics) in zip(rivals["names"], sides, strict=True)
     ]
 

@@ -6,7 +6,7 @@ The wording follows the figures, never the name of a plugin. An `uncertain` figu
 from collections.abc import Mapping
 
 from corrpipe.glossary import RATES, UNLABELLED_CLAIMS, phrase_of
-from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.report.formatting import Json, decimal, level, percent, span
 from corrpipe.tables.names import counted
 
 #: What the noise figures rest on, by verdict.
@@ -125,10 +125,10 @@ def threshold(result: Json) -> str:
     why = (
         f"the safest for {name} over the plausible noise" if is_uncertain(result) else f"the best for {name}"
     )
-    rule = f"Rows that score at least {decimal(used)} are predicted positive"
+    rule = f"Rows that score at least {level(used)} are predicted positive"
     if used == best:
         return f"{rule}; that threshold is {why}."
-    return f"{rule}, as you set; {decimal(best)} would be {why}."
+    return f"{rule}, as you set; {level(best)} would be {why}."
 
 
 def correction(result: Json) -> str:
@@ -138,7 +138,7 @@ def correction(result: Json) -> str:
     gain, name = result["correction"], phrase_of(result["correction"]["measure"])
     if result["threshold"] == result["best_threshold"]:
         change = "correcting"
-        against = f"the uncorrected threshold of {decimal(result['uncorrected_threshold'])}"
+        against = f"the uncorrected threshold of {level(result['uncorrected_threshold'])}"
         helped, hurt, same = "helped", "hurt", "made no difference"
     else:
         change, against = "moving to it", "your threshold"

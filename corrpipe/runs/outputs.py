@@ -1,17 +1,22 @@
 """The files of a run, and the copies that `--out` asks for."""
 
+import hashlib
 import json
 import shutil
 import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError, InputError, Notice
 from corrpipe.files import atomic_folder, atomic_path, explaining, refuse_overwrite
+from corrpipe.redaction import redact_values
 from corrpipe.report.page import run_report
 from corrpipe.result import Result
+from corrpipe.review.excerpts import ShownRows
 from corrpipe.runs.steps import Outcome
 from corrpipe.spec.plan import Plan
+from corrpipe.spec.settings import project_option
 from corrpipe.tables.writing import write_table
 from corrpipe.tracking import save_model
 
@@ -22,7 +27,9 @@ POOL, SOURCE = "rows/pool.npz", "rows/source.json"
 SOURCE_FORMAT = 1
 
 
-def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model_uri: str | None) -> Outcome:
+def write_outputs(
+    plan: Plan, prepared: Prepared, outcome: Outcome, folder: Path, run_id: str, model_uri: str | None
+) -> Outcome:
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
     outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
@@ -37,16 +44,30 @@ def write_outputs(plan: Plan, outcome: Outcome, folder: Path, run_id: str, model
         "format_version": SOURCE_FORMAT,
         "folder": str(plan.settings.folder),
         "pipeline": plan.resolved,
-        "reading": asdict(plan.reading),
+        "reading": redact_values(asdict(plan.reading)),
         "fingerprint": outcome.fingerprint,
         "partitioned": outcome.partitioned,
+        "advice": prepared.vocabulary.advice,
+        "copy": _keep_rows(plan, prepared) if prepared.fleeting else None,
     }
     write_text(json.dumps(source, indent=2), folder / SOURCE)
 
     unchecked = outcome.suspects[~outcome.suspects["row"].isin(outcome.checked)]
     suspects = unchecked if plan.config.tracking.rows else None
-    write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
+    write_text(
+        run_report(result.to_dict(), suspects, plan.config.experiment, project_option(plan.settings)),
+        folder / REPORT,
+    )
     return replace(outcome, result=result)
+
+
+def _keep_rows(plan: Plan, prepared: Prepared) -> str:
+    """The copy's place in the project. It is never uploaded, and runs on the same rows share it."""
+    roles = hashlib.sha256(repr((prepared.roles.id, prepared.roles.features)).encode()).hexdigest()[:8]
+    name = f"mlruns/tables/{prepared.identity.fingerprint}-{roles}.parquet"
+    if not (path := plan.settings.folder / name).exists():
+        ShownRows(prepared.identity, prepared.train.labels, prepared.train.columns).keep(path)
+    return name
 
 
 def write_result(result: Result, folder: Path) -> None:
@@ -80,7 +101,11 @@ def copy_out(folder: Path, out: Path) -> None:
     """Copy the files that are for people from a run's folder."""
     if (folder / MODEL).is_dir():
         with atomic_folder(out / MODEL) as temporary:
-            shutil.copytree(folder / MODEL, temporary, dirs_exist_ok=True)
+            for file in filter(Path.is_file, (folder / MODEL).rglob("*")):  # copytree would hide why it fails
+                (copy := temporary / file.relative_to(folder / MODEL)).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
+                shutil.copyfile(file, copy)
     (out / INFERRED).unlink(missing_ok=True)  # An older run's would pass for that of a run that has none.
     for name in (RESULT, SUSPECTS, INFERRED, REPORT):
         if (folder / name).is_file():

@@ -1,13 +1,16 @@
 """Handing an outcome to the store, so that nothing is lost when that fails."""
 
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError
 from corrpipe.learning.storage import save
+from corrpipe.report import standing
 from corrpipe.report.summary import headline
 from corrpipe.result import Result
 from corrpipe.runs.outputs import MODEL, RESULT, copy_out, write_outputs, write_result
@@ -20,7 +23,7 @@ from corrpipe.tracking import DataSource, Run, Store, TrackingError
 def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path | None) -> Outcome:
     """Write the run's files, copy them to `out`, and log them."""
     try:
-        outcome = write_outputs(plan, outcome, run.folder, run.id, run.model_uri)
+        outcome = write_outputs(plan, prepared, outcome, run.folder, run.id, run.model_uri)
         if out is not None:
             copy_out(run.folder, out)
     except Exception as error:
@@ -32,10 +35,17 @@ def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path
         data=DataSource(prepared.source, identity.fingerprint, identity.size, len(prepared.roles.features)),
         plugins=plan.recipe.plugins,
         description=headline(result),
-        tags={"require": "failed" if outcome.unmet else "passed"} if plan.config.require else None,
+        tags=shown_tags(result, bool(plan.config.require)),
         rows=plan.config.tracking.rows,
     )
     return replace(outcome, folder=out or run.folder)
+
+
+def shown_tags(result: Mapping[str, Any], has_requirements: bool) -> dict[str, Any]:
+    """What the runs table shows of a result."""
+    failures = " ".join(standing.unmet(result))
+    outcome = {"require": "failed" if failures else "passed", "require.reasons": failures or None}
+    return standing.figure_tags(result) | (outcome if has_requirements else {})
 
 
 def register(store: Store, settings: Settings, result: Result, sweep_id: str | None = None) -> str | None:

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
+from corrpipe.data.champion import memory_of
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import Notice, Progress, silent
 from corrpipe.learning import training
 from corrpipe.learning.evaluation import judge
 from corrpipe.learning.fitting import Findings, finish
 from corrpipe.learning.model import Model
-from corrpipe.result import Result
+from corrpipe.result import Challenge, Result
 from corrpipe.review.pool import Pool
 from corrpipe.review.suspects import MOST_SUSPECTS, worst_first
 from corrpipe.spec.plan import Plan, flatten
@@ -73,6 +74,10 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     result, model, example = findings.result, findings.model, None
     if model is not None:
         model.extras = {**model.extras, "id": prepared.roles.id, "read": prepared.assumed}
+        if plan.config.tracking.rows:
+            identity = prepared.identity
+            ids = identity.ids if identity.total is None else None  # An excerpt's are no random sample.
+            model.extras["trained_on"] = memory_of(model, prepared.train.columns, ids, identity.size)
         example = prepared.train.columns.head(_EXAMPLE_ROWS).copy()
     notices = [*plan.notices, *prepared.notices, *result.warnings]
     if (rows := prepared.identity.size) > MOST_SUSPECTS:
@@ -80,6 +85,13 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
         notices.append(Notice("suspects_capped", message))
     if model is not None and model.encoder.text is not None and not plan.config.tracking.rows:
         notices.append(model.encoder.text.holdings)
+    if "beats" in plan.config.require:
+        result = replace(
+            result, champion=replace(result.champion or Challenge(None), model=prepared.champion)
+        )
+        if prepared.champion is None:
+            message = f"There is no {plan.config.require['beats']} yet, so require.beats passes."
+            notices.append(Notice("no_champion", message))
     unmet = plan.gate.unmet(result.to_dict())
     notices += [Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet]
     result = replace(result, params=params_of(plan, prepared), warnings=tuple(dict.fromkeys(notices)))

@@ -49,7 +49,22 @@ class Gate:
             for name, allowed in self.verdicts.items()
             if found[name] not in allowed
         ] + [bound.failure(result) for bound in self.bounds]
+        failures.append(_defeat(result))
         return tuple(failure for failure in failures if failure)
+
+
+def _defeat(result: Mapping[str, Any]) -> str | None:
+    """Why the model did not beat the champion, if there is one."""
+    if not (champion := result.get("champion")) or champion["model"] is None:
+        return None
+    name, gain = champion["model"], champion["gain"]
+    if gain is None or result["test"]["verdict"] == "uncertain":
+        return f"the test verdict is uncertain, so the model cannot be shown to beat {name}"
+    if gain["low"] > 0:
+        return None
+    outcome = "is worse than" if gain["high"] < 0 else "cannot be shown to beat"
+    lead = f"{gain['low']:z.4f} to {gain['high']:z.4f}"
+    return f"the model {outcome} {name}: its lead in {gain['measure']} is {lead}"
 
 
 def make_gate(
@@ -70,10 +85,14 @@ def make_gate(
     verdicts, bounds = {}, []
     for name, wanted in require.items():
         key = f"require.{name}"
-        if name not in (*_VERDICTS, *places):
-            raise InputError(f"{key} is not a figure. {did_you_mean(name, [*_VERDICTS, *places])}", key)
-        if (name == "test_verdict" or "test" in places.get(name, ())[:1]) and not has_test:
+        if name not in (known := ("beats", *_VERDICTS, *places)):
+            raise InputError(f"{key} is not a figure. {did_you_mean(name, known)}", key)
+        if (name in ("beats", "test_verdict") or "test" in places.get(name, ())[:1]) and not has_test:
             raise InputError(f"{key} needs held-out rows. Add data.test.", key)
+        if name == "beats":
+            if not (isinstance(wanted, str) and wanted.startswith("models:/")):
+                raise InputError(f"{key} should name a registered model, as in models:/fraud@champion.", key)
+            continue
         if name in _VERDICTS:
             verdicts[name] = _verdicts(wanted, key)
             continue

@@ -7,6 +7,7 @@ from typing import Any
 
 from corrpipe.errors import Notice
 from corrpipe.learning.recipe import Recipe, make_recipe
+from corrpipe.redaction import redact_values
 from corrpipe.registry import Registry
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.gate import Gate, make_gate
@@ -14,12 +15,11 @@ from corrpipe.spec.reading import Reading, check_injection, check_labels
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tracking import check_model_name
-from corrpipe.tracking.redaction import redact_values
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What one run will do. With `reading.scores`, it judges those columns instead of training a model."""
+    """What one run will do. It trains a model, unless `reading.judges`."""
 
     settings: Settings
     recipe: Recipe
@@ -43,8 +43,11 @@ class Plan:
     def params(self) -> dict[str, Any]:
         """The resolved pipeline by dotted keys. A plugin's own key holds its name."""
         values = {key: value for key, value in self.resolved.items() if key != "tracking"}
-        if self.reading.scores:
-            values |= {"score": ",".join(self.reading.scores), "threshold": self.threshold}
+        if self.reading.judges:
+            judged = {"score": self.reading.scores, "model": redact_values(self.reading.models)}
+            values |= {key: ",".join(names) or None for key, names in judged.items()} | {
+                "threshold": self.threshold
+            }
         names = {f"{key}.name": key for key in PLUGIN_KEYS}
         return {names.get(key, key): value for key, value in flatten(values) if value is not None}
 
@@ -63,7 +66,12 @@ class Plan:
         return self.data_key + self.recipe.training_key
 
 
-def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float | None = None) -> Plan:
+def make_plan(
+    settings: Settings,
+    scores: tuple[str, ...] = (),
+    threshold: float | None = None,
+    models: tuple[str, ...] = (),
+) -> Plan:
     """Resolve the plugins, and refuse what cannot work together."""
     config = settings.config
     with settings.locating():
@@ -81,7 +89,7 @@ def make_plan(settings: Settings, scores: tuple[str, ...] = (), threshold: float
             text=_text(settings),
         )
         columns = dict(recipe.method.varying.columns) if recipe.method.varying else {}
-        reading = Reading(recipe.label_kind, recipe.two_samples, scores, columns)
+        reading = Reading(recipe.label_kind, recipe.two_samples, scores, columns, models)
         check_labels(config, reading)
         check_injection(config, reading)
         measure = next(plugin for plugin in recipe.plugins if plugin.kind == "measure")

@@ -11,13 +11,19 @@ from corrpipe.spec.schema import Pipeline
 
 @dataclass(frozen=True)
 class Reading:
-    """`scores` are the columns to judge. Runs store these fields by name."""
+    """`scores` are the columns to judge, and `models` the saved models. Runs store these fields by name."""
 
     label_kind: LabelKind
     two_samples: bool
     scores: tuple[str, ...] = ()
     #: Those that the noise model names.
     columns: Mapping[str, ColumnKind] = field(default_factory=dict)
+    models: tuple[str, ...] = ()
+
+    @property
+    def judges(self) -> bool:
+        """Whether it measures given scores, and trains nothing."""
+        return bool(self.scores or self.models)
 
     @property
     def yes_no(self) -> bool:
@@ -31,7 +37,7 @@ class Reading:
 def check_labels(config: Pipeline, reading: Reading) -> None:
     """Several votes a row need a noise model that reads them."""
     data = config.data
-    if reading.label_kind == "votes" and data.path is None:
+    if reading.label_kind == "votes" and not data.is_one_table:
         raise InputError(
             "This noise model reads votes. Give data.path, with data.label or data.votes.", "noise"
         )

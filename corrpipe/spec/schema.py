@@ -96,18 +96,29 @@ class Section(BaseModel):
 
 
 class TestRows(Section):
-    """Rows to hold out: those of another file, or those of the table that match `where`."""
+    """Rows to hold out: those of another file, those that match `where`, or those `from` a time on."""
 
     path: Text | None = None
     """A table with the same columns."""
     where: dict[str, Scalars] | None = None
     """Columns and the values that they must hold, as in {split: test}."""
+    start: Scalar | None = Field(default=None, alias="from")
+    """The first data.time that is held out, as in 2024-11-01."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.path is None) == (not self.where):
-            raise InputError("takes either a file or {where: {COLUMN: VALUE}}. Give one of the two.")
+        if (self.path is not None) + bool(self.where) + (self.start is not None) != 1:
+            raise InputError("takes either a file, {where: {COLUMN: VALUE}} or {from: TIME}. Give one.")
         return self
+
+
+class Sql(Section):
+    """A query, whose result is the table."""
+
+    uri: Text
+    """A SQLAlchemy URL, such as postgresql://db/claims. ${NAME} stands for an environment variable."""
+    query: Text
+    """It is sent as it stands. Give it an `order by`, so that the same data give the same figures."""
 
 
 class Verified(Section):
@@ -172,7 +183,7 @@ def _one_or_several(names: list[str]) -> str | list[str]:
     return names[0] if len(names) == 1 else names
 
 
-_Label = Annotated[Texts, Field(min_length=1), AfterValidator(_one_or_several)]
+_OneOrMore = Annotated[Texts, Field(min_length=1), AfterValidator(_one_or_several)]
 
 
 def _as_column(value: Any) -> Any:
@@ -189,15 +200,17 @@ _TextRole = Annotated[TextRole, BeforeValidator(_as_columns, json_schema_input_t
 class Data(Section):
     """The table, and the roles of its columns. Every column without a role is a feature."""
 
-    path: Text | None = None
-    """The table: CSV, TSV, Parquet, xlsx or JSON Lines."""
+    path: _OneOrMore | None = None
+    """The table: CSV, TSV, Parquet, xlsx or JSON Lines. Also a folder, a pattern, a URL, or a list."""
+    sql: Sql | None = None
+    """Instead of `path`: a query."""
     example: Literal["breast_cancer", "digits"] | None = None
     """Instead of `path`: a table that comes with scikit-learn."""
     positives: Text | None = None
     """Instead of `path`: the table of positives. It goes with `unlabelled`."""
     unlabelled: Text | None = None
     """The table of the other rows. It goes with `positives`."""
-    label: _Label | None = None
+    label: _OneOrMore | None = None
     """The column of given labels, confidences or probabilities; or one for each labeller, such as llm_*."""
     votes: VotesFile | None = None
     """Instead of `label`: the labellers' votes, as a long table that is joined on `id`."""
@@ -224,11 +237,19 @@ class Data(Section):
     truth: Text | None = None
     """A column of true labels to score against. Nothing is learned or tuned from it."""
     test: _Test | None = None
-    """Rows that are held out and reported apart: a file, or {where: {COLUMN: VALUE}}."""
+    """Rows that are held out and reported apart: a file, {where: {COLUMN: VALUE}}, or {from: TIME}."""
     verified: _Sheets = []
     """A sheet, or a list of sheets, of rows whose true label someone checked."""
     read: ReadOptions | None = None
     """Overrides of the reader's guesses."""
+
+    @property
+    def paths(self) -> list[str]:
+        return [] if self.path is None else list(_as_list(self.path))
+
+    @property
+    def is_one_table(self) -> bool:
+        return self.path is not None or self.sql is not None
 
     @property
     def labels(self) -> list[str]:
@@ -242,14 +263,16 @@ class Data(Section):
     def _one_table(self) -> Self:
         if (self.positives is None) != (self.unlabelled is None):
             raise InputError("needs both positives and unlabelled, or neither. Add the other file.")
-        sources = [key for key in ("path", "example", "positives") if getattr(self, key) is not None]
+        sources = [key for key in ("path", "sql", "example", "positives") if getattr(self, key) is not None]
         if not sources:
             raise InputError("names no table. Add path: FILE, or example: digits.")
         if len(sources) > 1:
             raise InputError(f"has both {sources[0]} and {sources[1]}. Keep one of the two.")
-        if self.votes is not None and (self.label is not None or self.id is None or self.path is None):
+        if self.votes is not None and (self.label is not None or self.id is None or not self.is_one_table):
             raise InputError("has votes, which take the place of label, and are joined to path on id.")
-        if self.path is not None and self.label is None and self.votes is None:
+        if self.test is not None and self.test.start is not None and self.time is None:
+            raise InputError("has test.from, but no time. Add time: COLUMN, which says when each row began.")
+        if self.is_one_table and self.label is None and self.votes is None:
             raise InputError("has no label. Add label: COLUMN, the column that holds the given labels.")
         if self.positives is not None and (self.label, self.positive, self.blank) != (None, None, None):
             raise InputError(
@@ -331,7 +354,8 @@ _REQUIRE_SCHEMA = {
     "properties": {
         name: {"type": ["string", "array"], "items": {"type": "string"}}
         for name in ("verdict", "test_verdict")
-    },
+    }
+    | {"beats": {"type": "string"}},
     "additionalProperties": {"anyOf": [{"type": "number"}, _BOUNDS_SCHEMA]},
 }
 

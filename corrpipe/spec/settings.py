@@ -1,21 +1,27 @@
 """A pipeline file with its overrides: validated, and able to say where each value came from."""
 
 import copy
+import datetime
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from corrpipe.errors import InputError
+from corrpipe.redaction import redact
 from corrpipe.spec.document import MAX_DEPTH, parse_value, read_document
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline, Tracking
 from corrpipe.spec.validation import validate
+from corrpipe.tables.places import local_inputs, local_path
 from corrpipe.tracking import Store
 
 DEFAULT_FILE = "pipeline.yaml"
+#: What `data.path` says of a table that came from Python.
+FRAME = "(a DataFrame)"
 #: Mappings whose own keys may hold dots.
 _OPEN_MAPPINGS = (("sweep", "grid"), ("data", "test", "where"))
 #: The key that a value stands for when it is written alone.
@@ -24,12 +30,16 @@ _SHORT_FORMS = {**dict.fromkeys(PLUGIN_KEYS, "name"), "data.verified": "path"}
 
 @dataclass(frozen=True)
 class Settings:
-    """The values of one pipeline. `origins` says, for dotted keys, where each was set."""
+    """The values of one pipeline. `origins` says, for dotted keys, where each was set.
+
+    `frame` is a table from Python, which takes the place of any that the values name.
+    """
 
     values: Mapping[str, Any]
     folder: Path
     file: Path | None = None
     origins: Mapping[str, str] = field(default_factory=dict)
+    frame: Any = field(default=None, repr=False, compare=False)
 
     @cached_property
     def config(self) -> Pipeline:
@@ -38,16 +48,16 @@ class Settings:
 
     def path(self, name: str) -> Path:
         """A path as the file means it: relative to the file's folder."""
-        return self.folder / (Path(name).expanduser() if name.startswith(("~/", "~\\")) else name)
+        return local_path(name, self.folder)
 
     @property
     def inputs(self) -> list[Path]:
         """Every file or folder that a run reads."""
         data = self.config.data
-        names = [data.path, data.positives, data.unlabelled, data.test.path if data.test else None]
+        names = [*data.paths, data.positives, data.unlabelled, data.test.path if data.test else None]
         names += [data.votes.path] if data.votes else []
         names += [sheet.path for sheet in data.verified] + self.config.plugins
-        return [*([self.file] if self.file else []), *(self.path(name) for name in names if name)]
+        return [*([self.file] if self.file else []), *local_inputs(filter(None, names), self.folder)]
 
     def store(self) -> Store:
         return Store(self.folder, self.config.tracking.uri)
@@ -108,16 +118,24 @@ class _LocatedError(InputError):
     """An error whose message already says where."""
 
 
-def load_settings(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """Read and validate a pipeline file. `overrides` maps dotted keys to values."""
-    return _read(Path(path)).overridden(overrides or {}).checked()
+def load_settings(
+    source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any] | None = None, frame: Any = None
+) -> Settings:
+    """Validate a pipeline file, or its values. `overrides` maps dotted keys to values."""
+    settings = Settings(_plain(source), Path.cwd()) if isinstance(source, Mapping) else _read(Path(source))
+    settings = settings.overridden(overrides or {})
+    if frame is not None:
+        unused = dict.fromkeys(f"data.{key}" for key in ("sql", "example", "positives", "unlabelled"))
+        settings = replace(settings.amended({**unused, "data.path": FRAME}), frame=frame)
+    return settings.checked()
 
 
-def project_values(folder: Path) -> dict[str, Any]:
-    """The keys of a folder's pipeline file that say where its runs go. The rest need not be valid."""
-    if not (folder / DEFAULT_FILE).is_file():
+def project_values(project: Path) -> dict[str, Any]:
+    """The keys of a pipeline file, or of a folder's, that say where its runs go. The rest may be wrong."""
+    file = project / DEFAULT_FILE if project.is_dir() else project
+    if file != project and not file.is_file():
         return {}
-    settings = _read(folder / DEFAULT_FILE)
+    settings = _read(file)
     with settings.locating():
         tracking = validate(Tracking, settings.values.get("tracking") or {}, "tracking")
     return {
@@ -126,9 +144,23 @@ def project_values(folder: Path) -> dict[str, Any]:
     }
 
 
-def current_store() -> Store:
-    """The store of the current folder's project, for commands that take no pipeline file."""
-    return Store(Path.cwd(), project_values(Path.cwd()).get("tracking", {}).get("uri"))
+def current_store(project: Path | None = None, uri: str | None = None) -> Store:
+    """The store of a pipeline file or a folder, by default the current one, unless `uri` names another."""
+    project = project or Path.cwd()
+    uri = uri or project_values(project).get("tracking", {}).get("uri")
+    return Store(project if project.is_dir() else project.parent, uri)
+
+
+def project_option(settings: Settings) -> str:
+    """What a command needs added, in the current folder, to find the runs of these settings."""
+    with suppress(InputError):
+        here, own = current_store(), settings.store()
+        if (here.project, here.connection.name) == (own.project, own.connection.name):
+            return ""
+    place, uri = settings.file or settings.folder, settings.config.tracking.uri
+    option = f" --project {shlex.quote(relative_path(place, Path.cwd()))}"
+    is_in_file = uri == project_values(place).get("tracking", {}).get("uri")
+    return option if is_in_file or uri is None else f"{option} --tracking-uri {shlex.quote(redact(uri))}"
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
@@ -199,8 +231,10 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
+    if isinstance(value, datetime.date):
+        return value.isoformat()
     if hasattr(value, "tolist"):
-        return value.tolist()
+        return _plain(value.tolist())
     if isinstance(value, Path):
         return str(value)
     if value is None or isinstance(value, str | int | float):

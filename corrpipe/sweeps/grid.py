@@ -10,9 +10,9 @@ from typing import Any
 
 import corrpipe
 from corrpipe.errors import InputError, PluginError
+from corrpipe.redaction import redact
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings
-from corrpipe.tracking import redact
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def batches(trials: Iterable[Trial]) -> list[list[Trial]]:
     return [batch for table in tables.values() for batch in table.values()]
 
 
-def digest(settings: Settings, trials: Sequence[Trial]) -> str:
-    """Equal for sweeps with the same settings, inputs and plugins. Only `compute` may differ."""
+def digest(settings: Settings, trials: Sequence[Trial], more: Sequence[Any] = ()) -> str:
+    """Equal for sweeps with the same settings, inputs, plugins and `more`. Only `compute` may differ."""
     plans = plans_of(trials)
     values = {key: value for key, value in settings.values.items() if key != "compute"}
     versions = sorted({f"{each.provider} {each.version}" for plan in plans for each in plan.recipe.plugins})
@@ -75,7 +75,7 @@ def digest(settings: Settings, trials: Sequence[Trial]) -> str:
     contents = [
         _content(file) for path in inputs for file in sorted([path, *path.rglob("*")]) if file.is_file()
     ]
-    text = redact(json.dumps([corrpipe.__version__, values, versions, contents], default=str))
+    text = redact(json.dumps([corrpipe.__version__, values, versions, contents, *more], default=str))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 

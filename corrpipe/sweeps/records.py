@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from corrpipe.result import FORMAT_VERSION, Result
+from corrpipe.result import FORMAT_VERSION, Result, Shown
 from corrpipe.runs.outputs import write_text
 
 TRIAL_FORMAT = 1
@@ -28,7 +28,7 @@ class FailedTrial:
 
 
 @dataclass(frozen=True)
-class SweepResult:
+class SweepResult(Shown):
     """`trials` are in the grid's order. `ranking` is the leaderboard, with the run ids of each candidate.
 
     `unmet` lists the `require` conditions that the best trial failed, and `registered` is its model version.

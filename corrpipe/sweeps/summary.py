@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corrpipe.ranking import Yardstick
+from corrpipe.redaction import redact_values
+from corrpipe.report import standing
 from corrpipe.report.leaderboard import answer, board_of
 from corrpipe.report.page import sweep_report
 from corrpipe.runs.outputs import REPORT, copy_out, write_text
+from corrpipe.runs.recording import shown_tags
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
@@ -16,7 +19,6 @@ from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
 from corrpipe.tracking import Run, Store, entries
 from corrpipe.tracking.finding import SWEEP_FILE
-from corrpipe.tracking.redaction import redact_values
 
 #: The comparison page's name in `--out`, where `report.html` is the best trial's.
 SWEEP_PAGE = "sweep.html"
@@ -50,7 +52,12 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
         "verdict": best["verdict"],
         "best_trial": board["candidates"][0]["name"],
         "best_run_id": best["run_id"],
-        "mlflow.note.content": f"{answer(board)} {board['basis']} The metrics are the best trial's.",
+        entries.DESCRIPTION: entries.as_markdown(
+            " ".join(
+                [*standing.unmet(best), answer(board), board["basis"], "The metrics are the best trial's."]
+            )
+        ),
+        **shown_tags(best, bool(settings.config.require)),
     }
     parent.log_values(metrics=entries.metrics(best), tags=tags)
     parent.log_files()

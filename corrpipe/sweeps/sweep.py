@@ -7,6 +7,7 @@ from pathlib import Path
 
 from corrpipe.cluster.client import LOCAL, open_cluster, require_dask
 from corrpipe.cluster.workers import Workers
+from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, PluginError, Progress
 from corrpipe.runs.outputs import check_out
 from corrpipe.runs.recording import register
@@ -29,10 +30,10 @@ def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> Sw
     trials = grid.expand(settings)
     tables = Tables()
     progress("Reading the table")
-    _check_before_training(settings, trials, tables, out)
+    first = _check_before_training(settings, trials, tables, out)
 
     store = settings.store()
-    with _parent_run(store, settings, trials) as parent, ExitStack() as stack:
+    with _parent_run(store, settings, trials, first) as parent, ExitStack() as stack:
         runs = TrialRuns(store, parent)
         ends: dict[int, FinishedTrial | FailedTrial] = dict(runs.recover())
         if ends:
@@ -55,7 +56,7 @@ def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> Sw
 
 def _check_before_training(
     settings: Settings, trials: Sequence[Trial], tables: Tables, out: Path | None
-) -> None:
+) -> Prepared:
     """Refuse what would fail the whole sweep: a missing Dask, a bad `--out`, or no table that can be read."""
     if settings.config.compute.dask:
         with settings.locating():
@@ -66,16 +67,18 @@ def _check_before_training(
     refusals = []
     for plan in plans:
         try:
-            tables.of(plan)
-            return
+            return tables.of(plan)
         except InputError as error:
             refusals.append(error)
     raise refusals[0]
 
 
-def _parent_run(store: Store, settings: Settings, trials: Sequence[Trial]) -> AbstractContextManager[Run]:
+def _parent_run(
+    store: Store, settings: Settings, trials: Sequence[Trial], first: Prepared
+) -> AbstractContextManager[Run]:
     """This project's last attempt at the very same sweep, if that was cut short; else a new run."""
-    config, tags = settings.config, {_DIGEST: grid.digest(settings, trials)}
+    table = [first.identity.fingerprint, first.champion] if first.fleeting or first.champion else []
+    config, tags = settings.config, {_DIGEST: grid.digest(settings, trials, table)}
     with settings.locating():
         experiment_id = store.open_experiment(config.experiment)
     attempts = past_runs(store.connection, experiment_id, tags)
@@ -84,8 +87,8 @@ def _parent_run(store: Store, settings: Settings, trials: Sequence[Trial]) -> Ab
         return store.resume_run(last.id, "sweep")
 
     assert config.sweep is not None
-    first, *others = (plan.params for plan in grid.plans_of(trials))
-    shared = {key: value for key, value in first.items() if all(value == each.get(key) for each in others)}
+    one, *others = (plan.params for plan in grid.plans_of(trials))
+    shared = {key: value for key, value in one.items() if all(value == each.get(key) for each in others)}
     params = {**shared, **{f"sweep.grid.{key}": values for key, values in config.sweep.grid.items()}}
     name = f"sweep of {', '.join(trials[0].varied or trials[0].values)}"
     return store.start_run(config.experiment, params=params, kind="sweep", name=name, tags=tags)

@@ -10,13 +10,14 @@ from corrpipe.cluster.client import ClusterError
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, PluginError
 from corrpipe.files import DiskError
+from corrpipe.redaction import redact
 from corrpipe.runs.recording import record
 from corrpipe.runs.steps import params_of
 from corrpipe.spec.plan import Plan
 from corrpipe.sweeps.execution import Finish
 from corrpipe.sweeps.grid import Trial
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial
-from corrpipe.tracking import Run, Store, TrackingError, redact
+from corrpipe.tracking import Run, Store, TrackingError
 from corrpipe.tracking.history import past_runs
 
 _NUMBER = "corrpipe.trial"

@@ -2,26 +2,28 @@
 
 import os
 import re
-import socket
+import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
+from corrpipe.databases import connected
 from corrpipe.errors import InputError
 from corrpipe.files import DiskError
+from corrpipe.redaction import redact, redact_known
 from corrpipe.tracking.database import Database
 from corrpipe.tracking.environment import IMPATIENT, using_mlflow, without_gc
-from corrpipe.tracking.redaction import redact, redact_known
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-_DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+_DATABASES = ("postgresql", "mysql", "mssql")
 _NETWORK_FAULT = re.compile(
-    r"Connection (refused|aborted|reset)|timed out|Failed to resolve|No route to host|Network is unreachable"
+    r"Connection (refused|aborted|reset)|timed out|timeout expired|"
+    r"Failed to resolve|No route to host|Network is unreachable"
 )
 _EXAMPLES = "a server, such as http://localhost:5000, or a database, such as sqlite:///mlruns/mlflow.db"
 
@@ -46,8 +48,11 @@ class Connection:
         if uri.startswith("sqlite:///") and uri not in ("sqlite:///", "sqlite:///:memory:"):
             path = Path(unquote(uri.removeprefix("sqlite:///").partition("?")[0])).expanduser()
             self.database = Database((project / path).resolve())
-        self.uri = self.database.uri if self.database else uri
-        self._scheme = re.split(r"[+:]", self.uri)[0].lower()
+        self._given, self._scheme = uri, re.split(r"[+:]", uri)[0].lower()
+
+    @property
+    def uri(self) -> str:
+        return self.database.uri if self.database else self._given
 
     @property
     def name(self) -> str:
@@ -57,7 +62,7 @@ class Connection:
     @property
     def is_server(self) -> bool:
         """A server places artifacts itself; a bare database leaves that to us."""
-        return self.database is None and self._scheme not in _DATABASE_PORTS
+        return self.database is None and self._scheme not in _DATABASES
 
     def open(self, *, create: bool = False) -> None:
         """Make sure that the store can be used, or say why not within a few seconds."""
@@ -69,8 +74,7 @@ class Connection:
             self._check_address()
             try:
                 with self._guarded(impatient=True):
-                    if not self.is_server:
-                        self._knock()
+                    self._knock()
                     self._new_client().search_experiments(max_results=1)
             except TrackingError as error:
                 raise InputError(
@@ -109,6 +113,8 @@ class Connection:
                 f"The MLflow store {self.name} cannot be used: {error}. If it is read-only or the disk is "
                 "full, mend that. If it is damaged, move it away, and the next run starts a new one."
             ) from None
+        with self._guarded(), without_gc():
+            database.upgrade()
 
     def _check_address(self) -> None:
         has_host = "://" in self.uri and self._scheme not in ("file", "sqlite")
@@ -117,15 +123,25 @@ class Connection:
             raise InputError(f"{self._setting} is {shown!r}, but it must name {_EXAMPLES}.", self._key)
 
     def _knock(self) -> None:
-        """Database drivers take minutes to give up on a host, so try its port first."""
-        address = urlsplit(self.uri)
-        if address.hostname:
-            port = address.port or _DATABASE_PORTS[self._scheme]
-            socket.create_connection((address.hostname, port), timeout=4).close()
+        """MLflow tries a database for minutes, even when it is the password that is wrong."""
+        if not self.is_server:
+            with connected(self.uri):
+                pass
+
+    @contextmanager
+    def as_default(self) -> Iterator[None]:
+        """For those of MLflow's calls that take no client, and look their store up."""
+        self.open()
+        registry = os.environ.get("MLFLOW_REGISTRY_URI") or self.uri
+        with (
+            self._guarded(),
+            using_mlflow({"MLFLOW_TRACKING_URI": self.uri, "MLFLOW_REGISTRY_URI": registry}),
+        ):
+            yield
 
     @contextmanager
     def _guarded(self, impatient: bool = False) -> Iterator[None]:
-        with using_mlflow(IMPATIENT if impatient else None):
+        with using_mlflow(defaults=IMPATIENT if impatient else None):
             try:
                 yield
             except (InputError, TrackingError, DiskError):
@@ -136,6 +152,7 @@ class Connection:
 
     def _explain(self, error: Exception) -> str:
         text = " ".join(str(error).split()) or type(error).__name__
+        text = text.replace("<database_uri>", shlex.quote(self.uri))
         if self.database is None and (found := _NETWORK_FAULT.search(text)):
             return f"The MLflow store at {self.name} cannot be reached: {found[0].lower()}."
         return f"The MLflow store at {self.name} failed: {redact_known(text, self.uri)[:400].rstrip('.')}."

@@ -1,17 +1,18 @@
-"""A SQLite store: created whole or not at all, and mended after its folder moves.
+"""A SQLite store: created and upgraded whole or not at all, and mended after its folder moves.
 
-`follow_move` and `is_deleted` are all that reads or writes MLflow's tables directly.
+`upgrade`, `follow_move` and `is_deleted` are all that reads or writes MLflow's tables directly.
 """
 
 import sqlite3
+import tempfile
 import uuid
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from filelock import FileLock
 
+from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
 
 #: The tag of an experiment whose artifacts lie beside the database, and so move with it.
@@ -32,7 +33,10 @@ class Database:
 
     @property
     def uri(self) -> str:
-        return f"sqlite:///{quote(self.path.as_posix(), safe='/:')}"
+        """SQLAlchemy 2.1 reads a quoted path, and 2.0 a plain one."""
+        from sqlalchemy import URL
+
+        return URL.create("sqlite", database=self.path.as_posix()).render_as_string()
 
     @property
     def artifact_root(self) -> Path:
@@ -57,6 +61,42 @@ class Database:
             Path(f"{self.path}-journal").unlink(missing_ok=True)
             with atomic_path(self.path) as draft, closing(sqlite3.connect(draft)) as file:
                 memory.backup(file)
+
+    def upgrade(self) -> None:
+        """Bring the tables to this MLflow's version, and keep a copy of the store as it was.
+
+        Left alone, MLflow migrates in place with no lock, or stops. It has no public call for either step.
+        """
+        from mlflow.store.db.utils import _get_latest_schema_revision, _upgrade_db
+        from sqlalchemy import NullPool, create_engine
+
+        if self._revision() == (wanted := _get_latest_schema_revision()):
+            return
+        with FileLock(f"{self.path}.lock"), closing(sqlite3.connect(self.path, timeout=30)) as store:
+            if (found := self._revision()) == wanted:
+                return
+            with (
+                tempfile.TemporaryDirectory() as scratch,
+                closing(sqlite3.connect(Path(scratch, "new.db"))) as new,
+            ):
+                store.backup(new)
+                try:
+                    _upgrade_db(create_engine(Database(Path(scratch, "new.db")).uri, poolclass=NullPool))
+                except Exception as error:
+                    raise InputError(
+                        f"This MLflow cannot use the store {self.path}, which is left as it was: {error}. "
+                        "If a newer MLflow wrote it, run: pip install --upgrade mlflow"
+                    ) from None
+                with (
+                    atomic_path(f"{self.path}.before-{found}") as draft,
+                    closing(sqlite3.connect(draft)) as kept,
+                ):
+                    store.backup(kept)
+                new.backup(store)
+
+    def _revision(self) -> str:
+        with closing(sqlite3.connect(self.path, timeout=30)) as connection:
+            return str(connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
 
     def follow_move(self) -> None:
         """Point the stored paths at where the artifacts are now. It writes only if they have moved."""

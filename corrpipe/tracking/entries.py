@@ -13,11 +13,14 @@ from typing import Any
 
 from corrpipe import __version__
 from corrpipe.errors import InputError
-from corrpipe.tracking.redaction import redact
+from corrpipe.redaction import redact
 
+DESCRIPTION = "mlflow.note.content"
 KEY_LENGTH = 240
 VALUE_LENGTH = 6000
 CURVE_POINTS = 200
+#: A figure below this is left over from rounding, and is logged as 0.
+DUST = 1e-6
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ def as_text(value: Any) -> str:
     return redact(text).replace("\0", " ").encode(errors="replace").decode()[:VALUE_LENGTH]
 
 
+def as_markdown(text: str) -> str:
+    """A description is shown as Markdown, in which a user's text must make no link, image or tag."""
+    return re.sub(r"\](?=[(\[:])", r"\\]", redact(text)).replace("<", "&lt;")[:VALUE_LENGTH]
+
+
 def texts(values: Mapping[str, Any]) -> dict[str, str]:
     """Params or tags, as MLflow takes them. What is not set is left out."""
     given = {key: value for key, value in values.items() if value is not None}
@@ -72,6 +80,7 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
             numbers[name] = figure.get("value")
             numbers |= {f"{name}_{part}": figure.get(part) for part in ("low", "high", "observed", "true")}
     finite = {key: value for key, value in numbers.items() if value is not None and math.isfinite(value)}
+    finite |= {key: 0 for key, value in finite.items() if abs(value) < DUST and key != "threshold"}
     return dict(zip(valid_keys(finite), map(float, finite.values()), strict=True))
 
 

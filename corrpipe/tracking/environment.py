@@ -25,13 +25,15 @@ FIXED = {
     "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
 }
 #: For a call whose only job is to find out whether the server answers.
-IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "4"}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "10"}
 
 
 @contextmanager
-def using_mlflow(settings: Mapping[str, str] | None = None) -> Iterator[None]:
+def using_mlflow(
+    settings: Mapping[str, str] | None = None, defaults: Mapping[str, str] | None = None
+) -> Iterator[None]:
     """Import MLflow and quieten it; afterwards put the environment and its logger back as they were."""
-    changes = {key: value for key, value in DEFAULTS.items() if key not in os.environ}
+    changes = {key: value for key, value in {**DEFAULTS, **(defaults or {})}.items() if key not in os.environ}
     with _environment({**changes, **FIXED, **(settings or {})}):
         with without_gc():
             import_module("mlflow")

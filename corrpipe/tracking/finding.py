@@ -9,21 +9,22 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from corrpipe.errors import InputError
+from corrpipe.redaction import redact
 from corrpipe.tracking.connection import Connection, TrackingError
+from corrpipe.tracking.history import experiments, runs_anywhere
 from corrpipe.tracking.journal import Journal, JournalEntry
-from corrpipe.tracking.redaction import redact
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 SWEEP_FILE = "sweep.json"
 Needs = Literal["model", "rows"] | None
 _RUN = re.compile(r"latest|[0-9a-fA-F]{1,32}")
 _RUN_MODEL = re.compile(r"runs:/+([0-9a-f]{32})/model/?")
 _URI = re.compile(r"[a-z][a-z0-9+-]+:/.*")
+_REGISTERED = re.compile(r"models:/+([^/@]+)(?:/([^/@]+)|@([^/@]+))/?")
+_LOGGED_MODEL = re.compile(r"models:/m-[0-9a-f]+/?")
+_SEE_UI = "`corrpipe ui` shows the runs and registered models."
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
@@ -57,8 +58,12 @@ class Finder:
 
     def model(self, reference: str) -> Path:
         """The local folder of the model that a folder, a run or an MLflow model URI names."""
-        if named := _RUN_MODEL.fullmatch(reference):
+        if (named := _RUN_MODEL.fullmatch(reference)) and self.journal.files(named[1]).is_dir():
             return self.run(named[1], "model").folder / "model"
+        if reference.startswith("models:") and not _LOGGED_MODEL.fullmatch(reference):
+            if (version := self.registered(reference)) is None:
+                raise InputError(f"{redact(reference)} was not found in {self.connection.name}. {_SEE_UI}")
+            return self._download(version)
         if _URI.fullmatch(reference):
             return self._download(reference)
         if reference != "latest" and (folder := Path(reference).expanduser()).exists():
@@ -69,6 +74,29 @@ class Finder:
             f"There is no model folder {reference!r}. Give a folder such as out/model, a run's id, "
             "`latest`, or a model URI such as models:/churn/1."
         )
+
+    def registered(self, uri: str) -> str | None:
+        """The version that a `models:/` URI stands for now. None if there is no such model or alias yet."""
+        if (named := _REGISTERED.fullmatch(uri)) is None:
+            raise InputError(f"{redact(uri)} names no version. Write models:/NAME/1, or models:/NAME@ALIAS.")
+        name, version, alias = named.groups()
+        if version and version.isdecimal():
+            return f"models:/{name}/{version}"
+        if self.connection.database and not self.connection.database.exists:
+            return None
+        try:
+            with self.connection.client() as client:
+                stages = None if alias or version.lower() == "latest" else [version]
+                found = (
+                    [client.get_model_version_by_alias(name, alias)]
+                    if alias
+                    else client.get_latest_versions(name, stages)
+                )
+        except TrackingError as error:
+            if error.code == _ABSENT[0] or (error.code in _ABSENT and "not found" in str(error)):
+                return None
+            raise InputError(str(error)) if error.code in _ABSENT else error from None
+        return f"models:/{name}/{max(int(each.version) for each in found)}" if found else None
 
     def _latest(self, needs: Needs) -> str:
         for entry in self.journal.latest_first():
@@ -112,26 +140,21 @@ class Finder:
         return matches.pop()
 
     def _search(self, prefix: str) -> set[str]:
-        with self.connection.client() as client:
-            experiments = [experiment.experiment_id for experiment in client.search_experiments()]
-            runs = client.search_runs(experiments, f"attributes.run_id LIKE '{prefix}%'", max_results=6)
-        return {run.info.run_id for run in runs}
+        condition = f"attributes.run_id LIKE '{prefix}%'"
+        return {run.run_id for run in runs_anywhere(self.connection, experiments(self.connection), condition)}
 
     def _download(self, uri: str) -> Path:
         target = tempfile.mkdtemp(prefix="corrpipe-")
         atexit.register(shutil.rmtree, target, ignore_errors=True)
         try:
-            with self.connection.client() as client:
+            with self.connection.as_default():
                 from mlflow.artifacts import download_artifacts
 
-                source = _model_source(client, uri) if uri.startswith("models:") else uri
-                return Path(download_artifacts(source, dst_path=target, tracking_uri=self.connection.uri))
+                return Path(download_artifacts(uri, dst_path=target, tracking_uri=self.connection.uri))
         except TrackingError as error:
             if error.code not in _ABSENT:
                 raise
-            raise InputError(
-                f"{redact(uri)} was not found. {error} `corrpipe ui` shows the runs and registered models."
-            ) from None
+            raise InputError(f"{redact(uri)} was not found. {error} {_SEE_UI}") from None
 
 
 _LACKS = {
@@ -139,22 +162,6 @@ _LACKS = {
     "rows": "has no row-level data here: it did not finish, or `tracking.rows: false` kept the data "
     "on the machine that ran it.",
 }
-
-
-def _model_source(client: "MlflowClient", uri: str) -> str:
-    """Where a `models:/` URI points. MLflow's own download would ask its global store, not ours."""
-    named = re.fullmatch(r"models:/+([^/@]+)(?:/([^/@]+)|@([^/@]+))/?", uri)
-    if named is None:
-        raise InputError(f"{uri} names no version. Write models:/NAME/1, or models:/NAME@ALIAS.")
-    name, version, alias = named.groups()
-    if alias:
-        version = client.get_model_version_by_alias(name, alias).version
-    elif not version.isdecimal():
-        newest = client.get_latest_versions(name, None if version.lower() == "latest" else [version])
-        if not newest:
-            raise InputError(f"The registered model {name!r} has no version {version!r}.")
-        version = max(int(each.version) for each in newest)
-    return str(client.get_model_version_download_uri(name, str(version)))
 
 
 def _best_trial(folder: Path) -> str | None:

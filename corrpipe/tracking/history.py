@@ -1,14 +1,18 @@
 """Reading finished runs back from the store."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 from corrpipe.errors import InputError, did_you_mean
+from corrpipe.redaction import redact
 from corrpipe.tracking.connection import Connection
 from corrpipe.tracking.journal import Journal
-from corrpipe.tracking.redaction import redact
+
+if TYPE_CHECKING:
+    from mlflow.entities import RunInfo
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Experiment:
 def experiments(connection: Connection) -> list[Experiment]:
     """The experiments that are not deleted, the newest first."""
     with connection.client() as client:
-        found = client.search_experiments(order_by=["creation_time DESC"])
+        found = _all_pages(partial(client.search_experiments, order_by=["creation_time DESC"]))
     return [Experiment(each.experiment_id, each.name, each.tags) for each in found]
 
 
@@ -63,12 +67,10 @@ def current_experiment(
 ) -> Experiment | None:
     """The experiment of the project's latest run; else the one named `usual`; else a database's newest."""
     known = experiments(connection)
-    with connection.client() as client:
-        recent = ", ".join(f"'{entry.run_id}'" for entry in islice(journal.latest_first(), 20))
-        ids = [experiment.id for experiment in known]
-        order = ["attributes.end_time DESC"]
-        runs = client.search_runs(ids, f"attributes.run_id IN ({recent})", order_by=order) if recent else []
-    choices = [each for each in known if runs and each.id == runs[0].info.experiment_id]
+    recent = ", ".join(f"'{entry.run_id}'" for entry in islice(journal.latest_first(), 20))
+    runs = runs_anywhere(connection, known, f"attributes.run_id IN ({recent})") if recent else []
+    latest = max(runs, key=lambda run: run.end_time or 0, default=None)
+    choices = [each for each in known if latest and each.id == latest.experiment_id]
     choices += [each for each in known if each.name == usual]
     choices += [each for each in known if not connection.is_server and each.id != "0"]
     return choices[0] if choices else None
@@ -80,11 +82,8 @@ def past_runs(
     """corrpipe's runs in the experiment with this id, the newest first. Tag values must hold no quote."""
     conditions = ["tags.`corrpipe.kind` != ''", *(f"tags.`{k}` = '{v}'" for k, v in (tags or {}).items())]
     with connection.client() as client:
-        search = partial(client.search_runs, [experiment], " AND ".join(conditions))
-        pages = [search()]
-        while pages[-1].token:
-            pages.append(search(page_token=pages[-1].token))
-    found = ((run.info, run.data) for page in pages for run in page)
+        runs = _all_pages(partial(client.search_runs, [experiment], " AND ".join(conditions)))
+    found = ((run.info, run.data) for run in runs)
     return [
         PastRun(
             info.run_id,
@@ -97,3 +96,21 @@ def past_runs(
         )
         for info, data in found
     ]
+
+
+def runs_anywhere(connection: Connection, known: Sequence[Experiment], condition: str) -> list["RunInfo"]:
+    """Up to 20 from each hundred experiments, which is the most that some servers search at once."""
+    ids = [experiment.id for experiment in known]
+    with connection.client() as client:
+        pages = [
+            client.search_runs(ids[at : at + 100], condition, max_results=20)
+            for at in range(0, len(ids), 100)
+        ]
+    return [run.info for page in pages for run in page]
+
+
+def _all_pages(search: Callable[..., Any]) -> list[Any]:
+    pages = [search()]
+    while pages[-1].token:
+        pages.append(search(page_token=pages[-1].token))
+    return [each for page in pages for each in page]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from corrpipe.files import atomic_folder
 from corrpipe.tracking.environment import using_mlflow
-from corrpipe.tracking.requirements import requirements
+from corrpipe.tracking.requirements import own_code, requirements
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from corrpipe.registry import Plugin
 
 EXAMPLE_ROWS = 3
+CODE = "corrpipe.zip"
 _OUTPUTS = {"score": "double", "probability": "double", "prediction": "long"}
 #: Else MLflow would copy the current folder's uv project into the model, or resolve the pins afresh.
 _ONLY_OUR_PINS = {"MLFLOW_UV_AUTO_DETECT": "false", "MLFLOW_LOCK_MODEL_DEPENDENCIES": "false"}
@@ -61,6 +62,8 @@ def save_model(
                 pip_requirements=requirements(model.plugins, plugin_files, model.encoder.packages),
             )
         manifest.model_size_bytes = None
+        manifest.flavors["python_function"]["code"] = CODE  # MLflow puts it on the path.
+        (draft / CODE).write_bytes(own_code())
         manifest.save(draft / "MLmodel")
         storage.save(model, draft / "data" / "model")
         for number, file in enumerate(plugin_files):  # A folder each, since two may share a name.

@@ -1,25 +1,48 @@
 """What must be installed to serve a model. MLflow would take seconds to guess it."""
 
 import ast
+import io
 import json
 import sys
+import zipfile
 from collections.abc import Iterable, Mapping
-from importlib import metadata
+from functools import cache
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
-#: The libraries whose version can change a prediction, and MLflow, which does the serving.
-PINNED = ("mlflow", "corrpipe", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
+#: What corrpipe's own code needs to load a model and predict, and MLflow, which does the serving.
+PINNED = (
+    *("mlflow", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy", "pyarrow"),
+    *("filelock", "joblib", "pluggy", "pydantic", "threadpoolctl"),
+)
 
 
 def requirements(
     plugins: Iterable[Mapping[str, Any]], files: Iterable[Path], more: Iterable[str]
 ) -> list[str]:
-    """Pins for corrpipe, `more`, the installed plugins in use, and what the local plugin files import."""
+    """Pins for corrpipe's needs, `more`, the installed plugins in use, and what plugin files import."""
     providers = [plugin["provider"] for plugin in plugins if not plugin.get("file")]
-    pins = [_pin(name) for name in (*PINNED, *more, *providers, *_imported(files))]
+    pins = [_pin(name) for name in (*PINNED, *more, *providers, *_imported(files)) if name != "corrpipe"]
     return list(dict.fromkeys(pin for pin in pins if pin))
+
+
+@cache
+def own_code() -> bytes:
+    """corrpipe as a zip file that Python can import. No index holds it, so a model brings it along."""
+    home, packed = resources.files("corrpipe"), io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        waiting = [("corrpipe", home)]
+        for name, entry in waiting:
+            if entry.is_dir():
+                archive.mkdir(name)
+                waiting += sorted(
+                    (f"{name}/{each.name}", each) for each in entry.iterdir() if each.name != "__pycache__"
+                )
+            else:
+                archive.writestr(name, entry.read_bytes())
+    return packed.getvalue()
 
 
 def _pin(name: str) -> str | None:

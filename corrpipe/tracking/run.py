@@ -48,7 +48,7 @@ class Run:
             "verdict": result["verdict"],
             "test_verdict": result.get("test", {}).get("verdict"),
             "data.fingerprint": data.fingerprint,
-            "mlflow.note.content": description or None,
+            entries.DESCRIPTION: entries.as_markdown(description) or None,
         }
         self.log_values(
             metrics=entries.metrics(result),

@@ -2,23 +2,41 @@
 
 import json
 import time
+from contextlib import suppress
 
 KEY = "corrpipe"
 TAG = f"mlflow.sharedViewState.{KEY}"
 
-_METRICS = ("auc_observed", "auc", "auc_low", "auc_high", "err", "rho_pos", "rho_neg", "prior")
-_PARAMS = ("noise", "backend", "estimator", "measure")
+#: In the order that matters most on a small screen, with their widths. The figures are tags, as text, so that
+#: one which the verdict leaves open can be a range.
+_COLUMNS = {
+    "tags.`verdict`": 100,
+    "tags.`require`": 100,
+    "tags.`best`": 80,
+    **{f"tags.`true {name}`": 125 for name in ("AUC", "ERR", "rho_pos", "rho_neg", "prior")},
+    "metrics.`auc_observed`": 140,
+    **{f"params.`{name}`": 130 for name in ("noise", "backend", "estimator", "measure")},
+    "tags.`require.reasons`": 400,
+    "attributes.`Dataset`": 130,
+}
+#: The columns of a view that showed single figures whatever the verdict. Such a view is replaced.
+_OUTDATED = "tags.`verdict`, metrics.`auc_observed`, metrics.`auc`, metrics.`auc_low`, metrics.`auc_high`"
+
+
+def is_outdated(value: str) -> bool:
+    with suppress(ValueError, KeyError, TypeError):
+        return ", ".join(json.loads(json.loads(value)["state"])["selectedColumns"]).startswith(_OUTDATED)
+    return False
 
 
 def tag_value() -> str:
     """The tag's value, in the form in which the UI saves its own views."""
-    figures = ["tags.`verdict`", *(f"metrics.`{name}`" for name in _METRICS)]
-    columns = [*figures, *(f"params.`{name}`" for name in _PARAMS), "attributes.`Dataset`"]
-    charts = [("BAR", name) for name in _METRICS if not name.endswith(("_low", "_high"))] + [("LINE", "loss")]
+    columns = list(_COLUMNS)
+    charts = [("BAR", "auc_observed"), ("BAR", "auc_low"), ("BAR", "auc_high"), ("LINE", "loss")]
     state = {
         "selectedColumns": columns,
         "columnOrder": ["attributes.`Run Name`", *columns],
-        "columnWidths": {"attributes.`Run Name`": 380, **dict.fromkeys(columns, 130)},
+        "columnWidths": {"attributes.`Run Name`": 250, **_COLUMNS},
         "compareRunSections": [{"uuid": KEY, "name": "Main figures", "display": True}],
         "compareRunCharts": [
             {"uuid": f"{KEY}-{name}", "type": kind, "metricKey": name, "metricSectionId": KEY}

@@ -31,8 +31,12 @@ class ServedModel:
 def _load_pyfunc(data_path: str) -> ServedModel:
     """Loading through MLflow runs a model's code by design, so here its local plugin files are used."""
     _let_server_read_csv()
-    plugins = sorted((Path(data_path).parents[1] / "plugins").glob("*/*.py"))
-    return ServedModel(storage.load(Path(data_path), plugins))
+    return ServedModel(storage.load(Path(data_path), plugin_files(Path(data_path).parents[1])))
+
+
+def plugin_files(folder: Path) -> list[Path]:
+    """The local plugin files that were saved with a model."""
+    return sorted((folder / "plugins").glob("*/*.py"))
 
 
 def _let_server_read_csv() -> None:

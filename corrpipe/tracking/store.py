@@ -73,6 +73,7 @@ class Store:
                 client.update_run(run_id, status="RUNNING")
                 if "error" in past.data.tags:
                     client.delete_tag(run_id, "error")
+                    client.set_tag(run_id, entries.DESCRIPTION, "")
             yield run
 
     def delete_run(self, run_id: str) -> None:
@@ -91,10 +92,14 @@ class Store:
     def open_experiment(self, name: str) -> str:
         """The id of the experiment, which is created if need be."""
         self.open()
-        if experiment := find_experiment(self.connection, name):
-            return experiment.id
+        experiment = find_experiment(self.connection, name)
         with self.connection.client() as client:
-            return self._create_experiment(client, name)
+            if experiment is None:
+                return self._create_experiment(client, name)
+            if saved_view.is_outdated(experiment.tags.get(saved_view.TAG, "")):
+                with suppress(Exception):  # A server may let this user add runs, and no more.
+                    client.set_experiment_tag(experiment.id, saved_view.TAG, saved_view.tag_value())
+        return experiment.id
 
     def register(self, run_id: str, name: str, alias: str | None = None) -> str:
         """Put the run's model in the registry as a new version, and return that version's URI."""
@@ -113,7 +118,7 @@ class Store:
                     f"runs:/{run_id}/model",
                     run_id,
                     tags={"verdict": tags["verdict"]} if "verdict" in tags else None,
-                    description=tags.get("mlflow.note.content"),
+                    description=tags.get(entries.DESCRIPTION),
                 ).version
                 if alias:
                     client.set_registered_model_alias(name, alias, version)
@@ -142,7 +147,9 @@ class Store:
         with suppress(TrackingError, OSError), self.connection.client(impatient=True) as client:
             if isinstance(error, Exception):
                 client.set_terminated(run_id, "FAILED")
-                client.set_tag(run_id, "error", entries.as_text(str(error) or type(error).__name__))
+                reason = entries.as_text(str(error) or type(error).__name__)
+                client.set_tag(run_id, "error", reason)
+                client.set_tag(run_id, entries.DESCRIPTION, entries.as_markdown(f"This run failed. {reason}"))
             else:
                 client.set_terminated(run_id, "KILLED")
             self.journal.ended(run_id)

@@ -12,11 +12,11 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 
 from corrpipe.errors import InputError
+from corrpipe.redaction import redact_known
 from corrpipe.tracking import saved_view
 from corrpipe.tracking.connection import TrackingError
 from corrpipe.tracking.environment import DEFAULTS
 from corrpipe.tracking.history import Experiment
-from corrpipe.tracking.redaction import redact_known
 from corrpipe.tracking.store import Store
 
 HOST = "127.0.0.1"

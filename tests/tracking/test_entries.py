@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from mlflow.utils.validation import _validate_param_name
 
 from corrpipe.errors import InputError
-from corrpipe.tracking import check_model_name, entries, redact
-from corrpipe.tracking.redaction import redact_known
+from corrpipe.redaction import redact, redact_known
+from corrpipe.tracking import check_model_name, entries
 from tests.tracking.support import RESULT
 
 

@@ -16,15 +16,15 @@ from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
 from corrpipe.builtin.backends.shared_work import SharedSum
 from corrpipe.builtin.backends.subsamples import restricted, some_rows
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Ints, Sample, Scorer
-from corrpipe.maths.link import fit_link
+from corrpipe.maths.link import fit_link, log_loss
 
 MOST_BLENDED_COLUMNS = 1_200  # after one-hot coding
 #: What the other members learn from. A plain linear model costs less, and takes more rows.
 MOST_ROWS, MOST_LINEAR_ROWS, MOST_CELLS = 50_000, 200_000, 10_000_000
 #: From the first size to the second, the evenly spread weight shrinks to nothing.
 SURE_WEIGHTS = (20_000, 50_000)
-#: Without an even share, a member with less weight than this is left out.
-LEAST_WEIGHT = 0.1
+#: Without an even share, a member must save this much log loss: as a share of all, and beyond chance.
+LEAST_SAVING, CHANCE_SAVING = 0.003, 6.0
 
 
 class Auto(Backend):
@@ -78,17 +78,25 @@ class Auto(Backend):
 def _earning(
     fits: Sequence[CrossFit], shown: Sequence[Ints], sample: Sample, folds: Folds, context: Context
 ) -> list[int]:
-    """The members with a real weight on the rows that all were shown, or else the trees."""
+    """The best member on the rows that all were shown, and then each that still saves real loss."""
     common = min(shown, key=len)
     judged = common[folds.spare[common] & (folds.part[common] < 0)] if folds.is_holdout else common
     stacked = np.column_stack(
         [fit.margins[np.searchsorted(rows, judged)] for fit, rows in zip(fits, shown, strict=True)]
     )
-    weights = fit_link(
-        stacked, sample.pos[judged], sample.neg[judged], context.floor, context.ceiling
-    ).weights
-    shares = weights * stacked.std(axis=0)
-    return np.flatnonzero(shares > LEAST_WEIGHT * shares.sum()).tolist() or [0]
+    pos, neg = sample.pos[judged], sample.neg[judged]
+
+    def loss(members: list[int]) -> float:
+        margins = stacked[:, members]
+        return log_loss(fit_link(margins, pos, neg, context.floor, context.ceiling)(margins), pos, neg)
+
+    kept, least = list[int](), np.inf
+    while left := [at for at in range(len(fits)) if at not in kept]:
+        found, best = min((loss([*kept, at]), at) for at in left)
+        if least - found < max(LEAST_SAVING * found, CHANCE_SAVING):
+            break
+        kept, least = [*kept, best], found
+    return sorted(kept)
 
 
 def _on_all_rows(fit: CrossFit, sample: Sample, folds: Folds, threads: int) -> CrossFit:

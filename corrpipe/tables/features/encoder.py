@@ -55,7 +55,7 @@ class Encoder:
         rows = training_sample(table.shape[0], len(encoder.encodings), is_sparse)
         sample = table.iloc[rows] if encoder.by_name else (table.tocsr() if is_sparse else table)[rows]
         values = encoder.transform(sample).values
-        profile = Profile.fit(values, encoder._starts, encoder.levels, table.shape[0])
+        profile = Profile.fit(values, encoder.starts, encoder.levels, table.shape[0])
         columns = TextColumns.fit(encoder.texts(table), text.model, effort) if encoder.text_names else None
         return replace(encoder, profile=profile, text=columns)
 
@@ -103,7 +103,7 @@ class Encoder:
     def texts(self, X: Any) -> dict[str, list[str]]:
         frame = self.table_of(X)
         frame = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame, columns=self.inputs)
-        picked = zip(self.encodings, self._pick(frame), strict=True)
+        picked = zip(self.encodings, self.pick(frame), strict=True)
         return {column.name: texts_of(cells) for column, cells in picked if column.kind == "text"}
 
     def table_of(self, X: Any) -> Any:
@@ -130,7 +130,7 @@ class Encoder:
             return Features(values, self.levels), self._infinite(infinities)
         arrays: list[Floats] = []
         notices: list[Notice] = []
-        for encoding, column in zip(self.encodings, self._pick(X), strict=True):
+        for encoding, column in zip(self.encodings, self.pick(X), strict=True):
             encoded, failed = encoding.encode(column, origin.spelling_of(column.name))
             arrays += encoded
             if failed is not None and failed.any():
@@ -183,14 +183,14 @@ class Encoder:
         )
 
     @property
-    def _starts(self) -> Ints:
+    def starts(self) -> Ints:
         """The position of each column's first feature."""
         return np.cumsum([0, *(1 + len(column.parts) for column in self.encodings[:-1])])
 
     @cached_property
     def _profiled(self) -> list[Column]:
         assert self.profile is not None
-        return [self.encodings[j] for j in np.searchsorted(self._starts, self.profile.positions)]
+        return [self.encodings[j] for j in np.searchsorted(self.starts, self.profile.positions)]
 
     def _as_numbers(self, frame: pd.DataFrame, origin: Origin) -> Floats | None:
         """The needed columns at one go, if they hold plain numbers and nothing else."""
@@ -202,7 +202,8 @@ class Encoder:
         is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(chosen.dtypes))
         return chosen.to_numpy(float) if is_plain else None
 
-    def _pick(self, frame: pd.DataFrame) -> list[pd.Series]:
+    def pick(self, frame: pd.DataFrame) -> list[pd.Series]:
+        """The frame's column for each of `columns`."""
         return [frame.iloc[:, j] for j in self._positions(frame)]
 
     def _positions(self, frame: pd.DataFrame) -> list[int]:

@@ -6,10 +6,11 @@ from pathlib import Path
 from corrpipe.errors import InputError, did_you_mean
 from corrpipe.tables.formats.delimited import open_delimited
 from corrpipe.tables.formats.json_records import open_json
-from corrpipe.tables.formats.parquet import Parquet, is_parquet
+from corrpipe.tables.formats.parquet import Parquet
 from corrpipe.tables.formats.raw_table import RawTable
 from corrpipe.tables.formats.streams import open_bytes
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import is_parquet
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 

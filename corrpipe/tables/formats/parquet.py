@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -14,28 +14,30 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corrpipe.errors import InputError
+from corrpipe.redaction import redact
 from corrpipe.tables.formats.raw_table import check_width
 from corrpipe.tables.matrices import interleave
 from corrpipe.tables.names import tidy, unique_names
+from corrpipe.tables.places import has_parquet_suffix, in_order, is_on_the_web, is_parquet, visible_files
 
 #: From this many cells, a table of over `_FEW_COLUMNS` is held as float32, as its features will be.
 COMPACT_CELLS = 10_000_000
 _FEW_COLUMNS = 8
 _GROUP_CELLS = 1 << 23
 _BATCH_CELLS = 1 << 22
-_SUFFIXES = (".parquet", ".parq", ".pq")
 #: What marks the folder of a table whose log, and not its files, says which rows it has.
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 class Parquet:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._files = _part_files(path)
+    def __init__(self, *paths: Path) -> None:
+        self._path = redact(str(paths[0])) + " and the files with it" * (len(paths) > 1)
         with self._explaining():
+            self._files = [file for path in paths for file in _part_files(path)]
             schemas = [_schema_of(file) for file in self._files]
             self._check_alike(schemas)
-            self._partitions = [self._partition_of(file) for file in self._files]
+            depth = 0 if paths[1:] else len(paths[0].parts)
+            self._partitions = [_partition_of(file.parts[depth:-1]) for file in self._files]
             self._schema = pa.unify_schemas(schemas, promote_options="permissive")
         keys = dict.fromkeys(key for partition in self._partitions for key in partition)
         self._keys = [key for key in keys if key not in self._schema.names]
@@ -44,12 +46,12 @@ class Parquet:
             zip(unique_names(map(tidy, stored + self._keys)), stored + self._keys, strict=True)
         )
         self.names = list(self._stored)
-        check_width(len(self.names), path)
+        check_width(len(self.names), paths[0])
 
     def read(self, exact: Collection[str]) -> pd.DataFrame:
         """The whole table, read in pieces so that it is never held twice. `exact` columns lose no digit."""
         with self._explaining():
-            footers = [pq.read_metadata(file) for file in self._files]
+            footers = [_footer_of(file) for file in self._files]
             rows = sum(footer.num_rows for footer in footers)
             self._check_size(rows, footers)
             compact = rows * len(self.names) >= COMPACT_CELLS and len(self.names) > _FEW_COLUMNS
@@ -79,13 +81,13 @@ class Parquet:
     def row_groups(self) -> Iterator[list[int]]:
         """For each part, the rows in each of its row groups."""
         with self._explaining():
-            for footer in map(pq.read_metadata, self._files):
+            for footer in map(_footer_of, self._files):
                 yield [footer.row_group(j).num_rows for j in range(footer.num_row_groups)]
 
     def int96_columns(self) -> set[str]:
         """The columns of times that are stored as Spark and Hive store them."""
         with self._explaining():
-            columns = pq.read_metadata(self._files[0]).schema
+            columns = _footer_of(self._files[0]).schema
         stored = {column.path for column in columns if column.physical_type == "INT96"}
         return {name for name in self.names if self._stored[name] in stored}
 
@@ -133,11 +135,6 @@ class Parquet:
                 columns.append(table[stored].cast(self._schema.field(stored).type))
         return pa.table(columns, names) if names else table.select([])
 
-    def _partition_of(self, file: Path) -> dict[str, str | None]:
-        folders = file.parent.relative_to(self._path).parts if self._path.is_dir() else ()
-        pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
-        return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, _, value in pairs}
-
     def _check_alike(self, schemas: list[pa.Schema]) -> None:
         for file, schema in zip(self._files, schemas, strict=True):
             if odd := sorted(set(schema.names) ^ set(schemas[0].names)):
@@ -163,9 +160,24 @@ class Parquet:
             raise InputError(f"{self._path} cannot be read as Parquet ({error}). Export it again.") from error
 
 
-def _open(file: Path, **how: Any) -> pq.ParquetFile:
+@contextmanager
+def _open(file: Path, **how: Any) -> Iterator[pq.ParquetFile]:
     """In nanoseconds, which is Arrow's default, INT96 times after 2262 would wrap round."""
-    return pq.ParquetFile(file, coerce_int96_timestamp_unit="us", **how)
+    with (
+        nullcontext(file) if isinstance(file, Path) else file.open("rb", cache_type="none") as source,
+        pq.ParquetFile(source, coerce_int96_timestamp_unit="us", **how) as opened,
+    ):
+        yield opened
+
+
+def _footer_of(file: Path) -> pq.FileMetaData:
+    with _open(file) as opened:
+        return opened.metadata
+
+
+def _partition_of(folders: Sequence[str]) -> dict[str, str | None]:
+    pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, _, value in pairs}
 
 
 def _schema_of(file: Path) -> pa.Schema:
@@ -175,7 +187,7 @@ def _schema_of(file: Path) -> pa.Schema:
 
 def _refuse_logged_tables(path: Path, parts: list[Path]) -> None:
     home = path.resolve()
-    folders = {folder for part in parts for folder in (home / part.relative_to(path)).parents}
+    folders = {folder for part in parts for folder in home.joinpath(*part.parts[len(path.parts) :]).parents}
     for folder in sorted(folders):
         for pattern, kind in _LOGS.items():
             if any(folder.glob(pattern)):
@@ -187,33 +199,26 @@ def _refuse_logged_tables(path: Path, parts: list[Path]) -> None:
 
 
 def _part_files(path: Path) -> list[Path]:
-    """The files of a Parquet table in the order of its rows: `part.2` comes before `part.10`."""
     if not path.is_dir():
         return [path]
-    files = [  # pyarrow's own search follows links to folders, and would count their rows twice.
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
-    ]
-    parts = [file for file in files if file.suffix.lower() in _SUFFIXES or is_parquet(file)]
+    parts = [file for file in visible_files(path) if has_parquet_suffix(file) or is_parquet(file)]
     if not parts:
-        raise InputError(f"{path} is a folder without Parquet files. Name the file that holds the table.")
+        raise InputError(
+            f"{path} is a folder without Parquet or CSV files. Name the file that holds the table."
+        )
     _refuse_logged_tables(path, parts)
-    return sorted(parts, key=lambda file: re.sub(r"\d+", lambda run: run[0].zfill(40), file.as_posix()))
+    return in_order(parts)
 
 
-def is_partitioned(path: Path) -> bool:
-    """Whether this is a Parquet table, of which workers can each read a part."""
+def is_partitioned(*paths: Path) -> bool:
+    """Whether these are a Parquet table, of which workers can each read a part."""
     try:
-        return path.is_dir() or (path.is_file() and is_parquet(path))
+        return all(
+            not is_on_the_web(path) and (path.is_dir() or (path.is_file() and is_parquet(path)))
+            for path in paths
+        )
     except (OSError, ValueError):  # The ordinary reader explains what is wrong with the path.
         return False
-
-
-def is_parquet(file: Path) -> bool:
-    with file.open("rb") as stream:
-        head = stream.read(5)
-    return head[:4] == b"PAR1" and not head[4:].isalnum() and head[4:] not in b",;\t|_ "
 
 
 def _frame(table: pa.Table, exact: Collection[str]) -> pd.DataFrame:

@@ -9,10 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.formats.detection import open_table
 from corrpipe.tables.formats.parquet import Parquet
-from corrpipe.tables.names import find_column, listed, match_columns
+from corrpipe.tables.formats.raw_table import RawTable
+from corrpipe.tables.formats.several import open_runs
+from corrpipe.tables.names import find_column, listed, match_columns, tidy, unique_names
 from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import Paths
 from corrpipe.tables.reading.conventions import find_conventions
 from corrpipe.tables.reading.conversion import convert, without_spare_columns
 from corrpipe.tables.values.spelling import Origin, Spelling
@@ -28,7 +30,7 @@ class Table:
 
 
 def read_table(
-    path: str | Path,
+    path: str | Path | Paths,
     options: ReadOptions | None = None,
     *,
     text_columns: Iterable[str] = (),
@@ -42,9 +44,31 @@ def read_table(
     was assumed for an earlier file of the same kind; it settles only what this file leaves in doubt.
     """
     options, usual = options or ReadOptions(), usual or ReadOptions()
-    source = open_table(Path(path), options, usual)
+    runs = _open(path, options, usual)
+    tables = [_read(source, options, usual, list(text_columns), as_text) for source in runs]
+    return stack(tables) if tables[1:] else tables[0]
+
+
+def frame_table(frame: pd.DataFrame, options: ReadOptions | None) -> Table:
+    """A frame in memory, as if it had been read from a file. Its index is dropped."""
+    options, names = options or ReadOptions(), unique_names(map(tidy, frame.columns))
+    origin = Origin(_spelling(options, None), types=_declared_types(names, options, ReadOptions()))
+    return _table(frame.set_axis(names, axis="columns").reset_index(drop=True), origin, {}, [])
+
+
+def _open(path: str | Path | Paths, options: ReadOptions, usual: ReadOptions) -> Sequence[RawTable | Parquet]:
+    return open_runs(path if isinstance(path, tuple) else (Path(path),), options, usual)
+
+
+def _read(
+    source: RawTable | Parquet,
+    options: ReadOptions,
+    usual: ReadOptions,
+    text_columns: list[str],
+    as_text: bool,
+) -> Table:
     types = _declared_types(source.names, options, usual)
-    verbatim = set(source.names if as_text else match_columns(list(text_columns), source.names).values())
+    verbatim = set(source.names if as_text else match_columns(text_columns, source.names).values())
     if isinstance(source, Parquet):
         origin = Origin(_spelling(options, None).over(_spelling(usual, usual.separator)), types=types)
         return _table(source.read(verbatim | set(types)), origin, {}, [])
@@ -59,7 +83,7 @@ def read_table(
 
 
 def read_batches(
-    path: str | Path,
+    path: str | Path | Paths,
     options: ReadOptions | None = None,
     *,
     usual: ReadOptions | None = None,
@@ -70,7 +94,16 @@ def read_batches(
     `columns` names those to keep. If one is absent, all are kept, so that the caller can suggest another.
     """
     options, usual = options or ReadOptions(), usual or ReadOptions()
-    source = open_table(Path(path), options, usual)
+    row = 0
+    for source in _open(path, options, usual):
+        for batch in _batches(source, options, usual, columns):
+            batch.frame.index = pd.RangeIndex(row, row := row + len(batch.frame))
+            yield batch
+
+
+def _batches(
+    source: RawTable | Parquet, options: ReadOptions, usual: ReadOptions, columns: Collection[str] | None
+) -> Iterator[Table]:
     found = match_columns(list(columns or ()), source.names)
     wanted = set(found.values() if columns and len(found) == len(set(columns)) else source.names)
     names = [name for name in source.names if name in wanted]
@@ -82,11 +115,10 @@ def read_batches(
         spelling = find_conventions(source.batches([]), _spelling(options, assumed.get("separator")))
         frames = (batch.select(names).to_pandas() for batch in source.batches(notices))
     origin = Origin(spelling.over(_spelling(usual, usual.separator)))
-    row = told = 0
+    told = 0
     for frame in frames:
-        frame.index = pd.RangeIndex(row, row + len(frame))
         yield _table(frame, origin, assumed, notices[told:])
-        row, told = row + len(frame), len(notices)
+        told = len(notices)
 
 
 def heading(source: Parquet, options: ReadOptions | None, usual: ReadOptions | None) -> Table:

@@ -1,0 +1,53 @@
+"""The share of positive labels over `data.time`."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.analysis.scored import Scored
+from corrpipe.maths.ranks import wilson_lower
+from corrpipe.rows import Rows
+
+#: The finest of days, weeks, months, quarters and years is taken that gives no more periods than this.
+MOST_PERIODS = 60
+
+
+def labels_over_time(train: Scored, test: Scored | None) -> dict[str, dict[str, list[float]]]:
+    """The result's curves, on periods that the training and the test rows share."""
+    parts = {"labels_over_time": train, "test_labels_over_time": test}
+    add = partial(pd.DataFrame.add, fill_value=0)
+    sums = {name: each.total(_sums, add) for name, each in parts.items() if each is not None}
+    if not (sums := {name: each for name, each in sums.items() if len(each)}):
+        return {}
+    times = pd.concat(sums.values()).index.unique().sort_values()
+    key, starts = ("day", _periods(times)) if times.dtype.kind == "M" else ("at", _bands(times))
+    curves = {}
+    for name, each in sums.items():
+        by_period = each.groupby(starts[times.get_indexer(each.index)]).sum()
+        rows, share = by_period["rows"].to_numpy(), (by_period["positive"] / by_period["rows"]).to_numpy()
+        low, high = wilson_lower(share, rows, 1.96), 1 - wilson_lower(1 - share, rows, 1.96)
+        columns = {key: by_period.index, "rows": rows, "share": share, "low": low, "high": high}
+        curves[name] = {
+            column: np.round(values, 6).astype(float).tolist() for column, values in columns.items()
+        }
+    return curves
+
+
+def _sums(rows: Rows) -> pd.DataFrame:
+    if rows.times is None:
+        return pd.DataFrame(columns=["rows", "positive"])
+    known = ~np.isnan(rows.labels)
+    times = rows.times.astype("datetime64[D]") if rows.times.dtype.kind == "M" else rows.times
+    return pd.DataFrame({"rows": 1.0, "positive": rows.labels[known]}).groupby(times[known]).sum()
+
+
+def _periods(days: pd.DatetimeIndex) -> np.ndarray:
+    spans = (days.to_period(unit) for unit in "DWMQ")
+    periods = next((each for each in spans if each.nunique() <= MOST_PERIODS), days.to_period("Y"))
+    return np.asarray(periods.start_time.to_numpy("datetime64[D]").astype(float))
+
+
+def _bands(times: pd.Index) -> np.ndarray:
+    step = -(-len(times) // MOST_PERIODS)
+    return np.asarray(times.to_numpy(float)[np.arange(len(times)) // step * step])

@@ -1,0 +1,101 @@
+"""The scores that a saved model, ours or anyone's, gives to a table's rows."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.errors import ForeignModelError, InputError
+from corrpipe.learning import storage
+from corrpipe.learning.model import Model
+from corrpipe.redaction import redact
+from corrpipe.tables.labels.vocabulary import Vocabulary
+from corrpipe.tables.names import listed, match_columns
+from corrpipe.tracking.foreign import Foreign
+from corrpipe.tracking.serving import plugin_files
+
+#: The names under which a model's output of several columns may hold its score, the finest first.
+_SCORES = ("probability", "proba", "score", "prediction")
+
+
+@dataclass(frozen=True)
+class OtherModel:
+    """`features` are the columns for a model that names none."""
+
+    name: str
+    model: Model | Foreign
+    features: Sequence[str]
+    vocabulary: Vocabulary
+
+    @classmethod
+    def open(cls, name: str, folder: Path, features: Sequence[str], vocabulary: Vocabulary) -> "OtherModel":
+        name = redact(name)
+        with suppress(ForeignModelError):
+            return cls(name, storage.load(folder, plugin_files(folder)), features, vocabulary)
+        try:
+            return cls(name, Foreign.load(folder), features, vocabulary)
+        except Exception as error:
+            raise InputError(
+                f"MLflow cannot load {name}: {_said(error)}. Install what its requirements.txt lists."
+            ) from None
+
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """Higher means positive."""
+        try:
+            if isinstance(self.model, Model):
+                return np.asarray(self.model.predict_batch(frame)[0]["score"])
+            scores = self._positive(self.model.answers(self._columns(frame, self.model.columns)))
+        except Exception as error:
+            raise InputError(f"{self.name} cannot score these rows. {_said(error)}.") from None
+        if len(scores) != len(frame) or not np.isfinite(scores).all():
+            raise InputError(f"{self.name} did not give a finite score for each row. Check the model.")
+        return scores
+
+    def leads(self, frame: pd.DataFrame) -> Floats:
+        """Scores that are positive from 0: at our model's threshold, or at a probability of one half."""
+        if isinstance(self.model, Model):
+            return self.scores(frame) - self.model.threshold
+        scores = self.scores(frame)
+        return scores - 0.5 * bool(((scores >= 0) & (scores <= 1)).all())
+
+    def _columns(self, frame: pd.DataFrame, signed: list[str] | None) -> pd.DataFrame:
+        wanted = signed or list(self.features)
+        found = match_columns(wanted, frame.columns)
+        if absent := [name for name in wanted if name not in found]:
+            raise InputError(f"The table lacks {listed(absent)}, which its signature names")
+        return frame[[found[name] for name in wanted]].set_axis(wanted, axis="columns").reset_index(drop=True)
+
+    def _positive(self, answers: pd.DataFrame) -> Floats:
+        """One column is a score or a label. Of two classes' columns, the label's own words pick one."""
+        if named := match_columns(_SCORES, map(str, answers.columns)):
+            answers = answers[[named[next(name for name in _SCORES if name in named)]]]
+        if answers.shape[1] > 2:
+            raise InputError(f"It gives {answers.shape[1]} columns, where a yes/no model has one or two")
+        if answers.shape[1] == 2:
+            return np.asarray(answers.iloc[:, self._positive_column(answers.columns)], dtype=float)
+        column = answers.iloc[:, 0]
+        if column.dtype.kind == "f":
+            return np.asarray(column, dtype=float)
+        try:
+            return self.vocabulary.read(column, "its predictions", "--model")
+        except InputError:
+            if column.dtype.kind not in "biu":
+                raise
+            return np.asarray(column, dtype=float)
+
+    def _positive_column(self, classes: pd.Index) -> int:
+        """Classes that are merely numbered, and are not the label's own, are taken as no and yes."""
+        try:
+            return int(self.vocabulary.read(classes.to_series(), "its classes", "--model").argmax())
+        except InputError:
+            if list(classes) != [0, 1]:
+                raise
+            return 1
+
+
+def _said(error: Exception) -> str:
+    return redact(" ".join(str(error).split()))[:500].rstrip(".") or type(error).__name__

@@ -1,0 +1,60 @@
+"""`data.sql`: a query's result as a frame."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from corrpipe.databases import connected
+from corrpipe.errors import InputError
+from corrpipe.redaction import redact, redact_known
+from corrpipe.spec.schema import Sql
+from corrpipe.tables.places import local_path
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+
+def run_query(sql: Sql, folder: Path) -> pd.DataFrame:
+    """Exact numbers keep their digits, and whole numbers stay whole beside a NULL."""
+    uri, key = re.sub(r"\$\{(\w+)\}", _variable, sql.uri), "data.sql.uri"
+    try:
+        with connected(_url(uri, folder)) as connection:
+            key = "data.sql.query"
+            verbatim = connection.execution_options(no_parameters=True)  # or a % would be a placeholder
+            frame = pd.read_sql_query(sql.query, verbatim, coerce_float=False, dtype_backend="numpy_nullable")
+    except InputError:
+        raise
+    except ImportError as error:
+        package = "'corrpipe[postgres]'" if error.name == "psycopg" else error.name
+        raise InputError(
+            f"{redact(sql.uri)} needs a driver. Install it with: pip install {package}", key
+        ) from None
+    except Exception as error:  # Each driver has errors of its own, which may quote the password.
+        cause = getattr(error.__cause__, "orig", None) or getattr(error, "orig", error)
+        said = redact_known(" ".join(str(cause).split()), uri)[:400].rstrip(".")
+        what = "The query failed" if key.endswith("query") else f"Cannot connect to {redact(sql.uri)}"
+        raise InputError(f"{what}: {said}. Check {key}.", key) from None
+    if frame.empty:
+        raise InputError("The query gave no rows. Check its conditions.", key)
+    return frame
+
+
+def _variable(named: re.Match[str]) -> str:
+    if named[1] not in os.environ:
+        raise InputError(f"The environment variable {named[1]} is not set. Set it.", "data.sql.uri")
+    return os.environ[named[1]]
+
+
+def _url(uri: str, folder: Path) -> "URL":
+    """A SQLite file's path starts from the pipeline's folder. SQLite would create one that is missing."""
+    from sqlalchemy import make_url
+
+    url = make_url(uri)
+    if url.get_backend_name() != "sqlite" or not url.database or "uri" in url.query:
+        return url
+    if not (file := local_path(url.database, folder)).is_file():
+        raise InputError(f"There is no database {file}. Check the path.", "data.sql.uri")
+    return url.set(database=str(file))

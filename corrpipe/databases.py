@@ -1,0 +1,25 @@
+"""One attempt at a database connection, which fails within seconds."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection
+
+CONNECT_SECONDS = 10
+#: The option by which each kind of driver is told. Left alone, some wait minutes for a host that is gone.
+_TIMEOUTS = {"postgresql": "connect_timeout", "mysql": "connect_timeout", "mariadb": "connect_timeout"}
+
+
+@contextmanager
+def connected(uri: "str | URL") -> Iterator["Connection"]:
+    """Nothing is committed. An error may quote the URI, password and all."""
+    import sqlalchemy
+
+    url = sqlalchemy.make_url(uri)
+    option = None if url.drivername.endswith("pg8000") else _TIMEOUTS.get(url.get_backend_name())
+    arguments = {option: CONNECT_SECONDS} if option and option not in url.query else {}
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, connect_args=arguments)
+    with engine.connect() as connection:
+        yield connection

@@ -1,0 +1,89 @@
+"""The columns that most raised a row's score, for any backend: sampled Shapley values.
+
+A walk starts from a made-up ordinary row, and turns it into the real one a column at a time. Each column is
+credited with what its step adds. The ordinary rows come from the model's profile of its training table, and
+every row takes the same walks, so a row's reasons do not depend on the rows that it comes with.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Features, Floats
+from corrpipe.learning.model import Model
+from corrpipe.tables.features.encoder import Encoder
+from corrpipe.tables.features.profile import BINNED
+from corrpipe.tables.values.cells import to_text
+
+#: Each order of the columns is also walked backward. More walks steady the lesser reasons, and cost in step.
+WALKS = 12
+LONGEST_VALUE = 80
+
+
+def reasons(model: Model, table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """`reason_1` to `reason_<count>`, each as `column = value`. Blank once no column raised the score."""
+    shares, cells = contributions(model, table), model.encoder.pick(table)
+    order = np.argsort(-shares, axis=1, kind="stable")[:, :count]
+    found = np.full((len(table), count), None, dtype=object)
+    for column in np.unique(order):
+        rows, ranks = np.nonzero((order == column) & (shares[:, [column]] > 1e-9))
+        name, texts = model.encoder.columns[column], to_text(cells[column].iloc[rows]).to_pylist()
+        found[rows, ranks] = [
+            f"{name} is blank" if text is None else f"{name} = {_cut(text)}" for text in texts
+        ]
+    names = [f"reason_{rank + 1}" for rank in range(count)]
+    return pd.DataFrame(found, table.index, names, dtype="str")
+
+
+def contributions(model: Model, table: pd.DataFrame) -> Floats:
+    """Rows by the model's input columns. A row's add up to its margin, less that of the ordinary rows."""
+    encoder, luck = model.encoder, np.random.default_rng(0)
+    cells, bounds = encoder.pick(table), [*encoder.starts, len(encoder.levels)]
+    texts = {at for at, column in enumerate(encoder.encodings) if column.kind == "text"}
+
+    @cache
+    def without(blank: frozenset[int]) -> Features:
+        """The ordinary text is an empty one."""
+        return encoder.transform(
+            table.assign(**{str(cells[at].name): "" for at in blank}) if blank else table
+        )
+
+    real, shares = without(frozenset()), np.zeros((len(table), len(cells)))
+    orders = [luck.permutation(len(cells)) for _ in range(WALKS // 2)]
+    for walk, start in enumerate(_ordinary_rows(encoder, luck)):
+        blank, values = frozenset(texts), np.tile(start, (len(table), 1))
+
+        def margins(blank: frozenset[int], values: Floats = values) -> Floats:
+            features = without(blank)
+            return model.margins(
+                replace(features, values=np.hstack([values, features.values[:, bounds[-1] :]]))
+            )
+
+        before = margins(blank)
+        for at in orders[walk // 2][:: -1 if walk % 2 else 1]:
+            values[:, bounds[at] : bounds[at + 1]] = real.values[:, bounds[at] : bounds[at + 1]]
+            after = margins(blank := blank - {at})
+            shares[:, at], before = shares[:, at] + (after - before) / WALKS, after
+    return shares
+
+
+def _ordinary_rows(encoder: Encoder, luck: np.random.Generator) -> Floats:
+    """Each column takes evenly spaced quantiles, in an order of its own. One without a profile is blank."""
+    rows = np.full((WALKS, len(encoder.levels)), np.nan, np.float32)
+    if (profile := encoder.profile) is None:
+        return rows
+    for position, edges, counts in zip(profile.positions, profile.edges, profile.counts, strict=True):
+        tops = np.append(edges, edges[-1] + bool(encoder.levels[position]))
+        middles = tops if encoder.levels[position] else (np.append(edges[0], edges) + tops) / 2
+        shares = np.cumsum(counts[: BINNED.stop]) / counts[: BINNED.stop].sum()
+        rows[:, position] = np.array([np.nan, 0, *middles])[
+            shares.searchsorted((luck.permutation(WALKS) + 0.5) / WALKS)
+        ]
+    return np.where(np.array(encoder.levels) > 0, np.floor(rows), rows)
+
+
+def _cut(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

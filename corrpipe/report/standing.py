@@ -1,0 +1,75 @@
+"""Where a result stands, in sentences: against its requirements, its champion and a constant answer."""
+
+from corrpipe.glossary import phrase_of
+from corrpipe.report import wording
+from corrpipe.report.formatting import Json, decimal, percent, span
+
+
+def table(result: Json) -> str:
+    """The table's name, if a pipeline gave one."""
+    params = result["params"]
+    if "data.sql.uri" in params:
+        return f"a query of {params['data.sql.uri']}"
+    named = [params.get(f"data.{key}") for key in ("path", "example", "positives", "unlabelled")]
+    return " + ".join(name for each in named if each for name in ([each] if isinstance(each, str) else each))
+
+
+def unmet(result: Json) -> list[str]:
+    return [each["message"] for each in result["warnings"] if each["code"] == "requirement_failed"]
+
+
+def champion(result: Json) -> str:
+    """A defeat is among the `unmet`."""
+    if not (rival := result.get("champion")) or not (gain := rival["gain"]):
+        return ""
+    if gain["low"] <= 0 or result["test"]["verdict"] == "uncertain":
+        return ""
+    lead = f"{phrase_of(gain['measure'])} is better by {decimal(gain['value'])} ({span(gain)})"
+    return f"The model beats {rival['model']} on the test rows: {lead}."
+
+
+def is_no_better(result: Json) -> bool:
+    """Whether the model was made for its error rate, and that cannot be told from a constant answer's."""
+    return "baseline" in result and result["baseline"]["low"] <= 0 and result["measure"] == "err"
+
+
+def baseline(result: Json) -> str:
+    """What always giving the commoner answer would achieve."""
+    if "baseline" not in result or not wording.has_model(result):
+        return ""
+    prior, gain = result["noise"]["prior"], result["baseline"]
+    answer, wrong = "no", prior
+    if prior["value"] > 0.5:
+        answer, wrong = (
+            "yes",
+            {"value": 1 - prior["value"], "low": 1 - prior["high"], "high": 1 - prior["low"]},
+        )
+    share = span(wrong, percent) if wording.is_open(result, "prior") else percent(wrong["value"])
+    stated = f'Always answering "{answer}" would be wrong on {share} of the rows'
+    if gain["low"] > 0:
+        return f"{stated}; the model errs less."
+    if result["measure"] != "err":
+        return f"{stated}. The threshold serves {phrase_of(result['measure'])}, not the error rate."
+    if wording.is_uncertain(result):
+        return f"{stated}, and the model may be no better than that."
+    return f"{stated}, and the model is no better than that, as far as can be told."
+
+
+def next_step(result: Json, project: str = "") -> str:
+    """With a command that names this very run. `project` is the option that finds its store."""
+    run = f"{result['run_id']}{project}" if result["run_id"] else "latest"
+    return str(result["next_step"]).replace("corrpipe review latest", f"corrpipe review {run}")
+
+
+def figure_tags(result: Json) -> dict[str, str]:
+    """The main figures as text, for MLflow's table. What the verdict leaves open is only a range."""
+    tags = {}
+    for name in ("auc", "err"):
+        if figure := result["metrics"].get(name):
+            reach = span(figure).replace(" to ", "–")
+            tags[f"true {name.upper()}"] = reach if wording.is_uncertain(result) else decimal(figure["value"])
+    for name in ("rho_pos", "rho_neg", "prior"):
+        if rate := result["noise"].get(name):
+            reach = span(rate, percent).replace(" to ", "–")
+            tags[f"true {name}"] = reach if wording.is_open(result, name) else percent(rate["value"])
+    return tags

@@ -1,0 +1,42 @@
+"""A copy of the training rows, kept for review sheets where the table cannot be read again as it was."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.review.identity import Identity
+from corrpipe.tables.writing import write_table
+
+
+@dataclass(frozen=True)
+class ShownRows:
+    """All that a sheet needs of the table."""
+
+    identity: Identity
+    labels: Floats
+    features: pd.DataFrame | None
+
+    def keep(self, path: Path) -> None:
+        """The columns are the row's number, its label and its id, and then the features."""
+        ids = self.identity.ids
+        own = pd.DataFrame({"row": self.identity.rows, "label": self.labels})
+        own["id"] = None if ids is None else ids.array
+        own.columns = pd.Index(
+            ["corrpipe:row", "corrpipe:label", f"corrpipe id:{'' if ids is None else ids.name}"]
+        )
+        features = [] if self.features is None else [self.features.reset_index(drop=True)]
+        write_table(pd.concat([own, *features], axis="columns"), path)
+
+    @classmethod
+    def load(cls, path: Path, fingerprint: str) -> "ShownRows":
+        kept = pd.read_parquet(path, dtype_backend="pyarrow")
+        rows, labels = kept.iloc[:, 0].to_numpy(int), kept.iloc[:, 1].to_numpy(float)
+        kept.index = pd.Index(rows)
+        name = kept.columns[2].partition(":")[2]
+        return cls(
+            Identity(fingerprint, rows, kept.iloc[:, 2].rename(name) if name else None),
+            labels,
+            kept.iloc[:, 3:],
+        )

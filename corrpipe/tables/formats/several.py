@@ -1,0 +1,67 @@
+"""Several files that are one table, such as a month's export each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import pyarrow as pa
+
+from corrpipe.errors import InputError, Notice
+from corrpipe.tables.formats.detection import open_table
+from corrpipe.tables.formats.parquet import Parquet, is_partitioned
+from corrpipe.tables.formats.raw_table import RawTable
+from corrpipe.tables.names import listed, match_columns
+from corrpipe.tables.options import ReadOptions
+from corrpipe.tables.places import Paths, downloaded
+
+
+def open_runs(paths: Paths, options: ReadOptions, usual: ReadOptions) -> Sequence[RawTable | Parquet]:
+    """One table for each run of files with one separator, under the first file's names.
+
+    A run's cells are read together, so that one file's dates can show how another's are meant.
+    """
+    if is_partitioned(*paths):
+        return [Parquet(*paths)]
+    opened = [(path, open_table(downloaded(path), options, usual)) for path in paths]
+    if len(paths) == 1:
+        return [opened[0][1]]
+    texts = [(path.name, table) for path, table in opened if isinstance(table, RawTable)]
+    if len(texts) < len(paths):
+        raise InputError(f"Only some of the files are Parquet, and {texts[0][0]} is not. Give one format.")
+    aligned = [_aligned(each, texts[0]) for each in texts]
+    return [_joined(list(run)) for _, run in groupby(aligned, lambda table: table.assumed.get("separator"))]
+
+
+def _aligned(file: tuple[str, RawTable], first: tuple[str, RawTable]) -> RawTable:
+    """With the first file's named columns, in its order. Each notice says which file it is about."""
+    name, table = file
+    names, own = ([each for each in x.names if not each.startswith("Unnamed: ")] for x in (first[1], table))
+    found = match_columns(names, own)
+    if odd := [each for each in names if each not in found] + [
+        each for each in own if each not in found.values()
+    ]:
+        raise InputError(
+            f"Only one of {first[0]} and {name} has {listed(odd)}. Give every file the same columns, and "
+            "leave out any file that is no part of the table."
+        )
+
+    def located(notices: list[Notice]) -> list[Notice]:
+        return [Notice(each.code, f"{name}: {each.message}") for each in notices]
+
+    def batches(notices: list[Notice]) -> Iterator[pa.Table]:
+        told: list[Notice] = []
+        for batch in table.batches(told):
+            notices += located(told)
+            told.clear()
+            yield batch.select([found[each] for each in names]).rename_columns(names)
+        notices += located(told)
+
+    return RawTable(names, batches, table.assumed, located(table.notices))
+
+
+def _joined(tables: Sequence[RawTable]) -> RawTable:
+    return RawTable(
+        tables[0].names,
+        lambda notices: (batch for table in tables for batch in table.batches(notices)),
+        tables[0].assumed,
+        [notice for table in tables for notice in table.notices],
+    )

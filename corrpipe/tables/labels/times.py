@@ -1,0 +1,57 @@
+"""`data.time`: dates, or plain numbers such as a year or a step."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Mask
+from corrpipe.errors import InputError
+from corrpipe.tables.values.cells import to_text
+from corrpipe.tables.values.parsing import Quantity, read_values, spelt_kind
+from corrpipe.tables.values.spelling import Origin, Spelling
+
+
+def read_times(column: pd.Series) -> Any:
+    """An array of dates or of numbers, in which a blank is NaT or NaN."""
+    spelling, name = Origin.of(column).spelling_of(column.name), str(column.name)
+    kind = _kind(column, spelling)
+    read = read_values(column, kind, spelling, name)
+    if read.stray.any():
+        row = int(read.stray.argmax())
+        raise InputError(
+            f"Column {name!r} has {column.iloc[row]!r} in row {column.index[row]}, which is no {kind}. "
+            "Correct it.",
+            "data.time",
+        )
+    if kind == "number":
+        return read.values.astype(float)
+    return pd.to_datetime(np.round(read.values * 1000), unit="ms").to_numpy("datetime64[ms]")
+
+
+def from_then_on(column: pd.Series, start: Any) -> Mask:
+    """Which rows have `start` or a later time. A row with no time can be put on neither side."""
+    times, key = read_times(column), "data.test.from"
+    if (blank := pd.isna(times)).any():
+        raise InputError(
+            f"Row {column.index[blank.argmax()]} has no {column.name!r} ({blank.sum():,} in all), so {key} "
+            "cannot place it. Fill it in, or leave such rows out.",
+            "data.time",
+        )
+    are_dates = times.dtype.kind == "M"
+    try:
+        edge = (
+            pd.to_datetime(str(start), format="ISO8601", utc=True).to_datetime64()
+            if are_dates
+            else float(start)
+        )
+    except ValueError:
+        like = "dates: write one such as 2024-11-01" if are_dates else "numbers: write one"
+        raise InputError(f"{key} is {start!r}, but {column.name!r} holds {like}.", key) from None
+    return np.asarray(times >= edge)
+
+
+def _kind(column: pd.Series, spelling: Spelling) -> Quantity:
+    if column.dtype.kind in "iufM":
+        return "date" if column.dtype.kind == "M" else "number"
+    return spelt_kind(to_text(column), spelling) or "date"

@@ -1,0 +1,169 @@
+"""From what names a table (paths, patterns, folders, URLs) to its files. A URL is served as a path too."""
+
+import atexit
+import glob
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import unquote
+
+from corrpipe.errors import InputError, did_you_mean
+from corrpipe.redaction import redact, redact_known
+
+#: Files, or folders of Parquet parts, whose rows follow each other.
+Paths = tuple[Path, ...]
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+_TABLE = re.compile(r"(?i).*\.(csv|tsv|jsonl|ndjson|xlsx)(\.(gz|bz2|xz|zst|zip))?")
+_PARQUET = (".parquet", ".parq", ".pq")
+
+
+def is_url(name: str) -> bool:
+    return bool(_URL.match(name))
+
+
+def is_on_the_web(path: Path) -> bool:
+    """A web address is one file, to be fetched whole."""
+    return str(path).startswith(("http://", "https://"))
+
+
+def local_path(name: str, folder: Path) -> Path:
+    return folder / (Path(name).expanduser() if name.startswith(("~/", "~\\")) else name)
+
+
+def find_table(names: Sequence[str], folder: Path) -> Paths:
+    """Relative names start from `folder`. A name that exists as it stands is no pattern."""
+    found: list[Path] = []
+    for name in names:
+        name = unquote(name.removeprefix("file://")) if name.startswith("file://") else name
+        with _reaching(name):
+            paths = _remote(name) if is_url(name) else _local(name, folder)
+            found += [each for path in in_order(paths) for each in _files_in(path) or [path]]
+    if len(set(found)) < len(found):
+        twice = next(path for at, path in enumerate(found) if path in found[:at])
+        raise InputError(f"{redact(str(twice))} is named twice, so its rows would count twice. Name it once.")
+    return tuple(found)
+
+
+def local_inputs(names: Iterable[str], folder: Path) -> list[Path]:
+    """What these names stand for on this machine, and which an output must leave alone."""
+    paths = []
+    for name in (each for each in names if not is_url(each) or each.startswith("file://")):
+        paths.append(local_path(name, folder))
+        with suppress(InputError):
+            paths += find_table([name], folder)
+    return list(dict.fromkeys(paths))
+
+
+def existing(name: str, folder: Path) -> Path:
+    """One file on this machine, which is downloaded if need be."""
+    first, *others = find_table([name], folder)
+    if others:
+        raise InputError(f"{redact(name)} stands for {len(others) + 1} files. Name one.")
+    return downloaded(first)
+
+
+def downloaded(path: Path) -> Path:
+    """A copy that lasts as long as this process. The readers of text pass over a file several times."""
+    if isinstance(path, Path):
+        return path
+    folder = tempfile.mkdtemp(prefix="corrpipe-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    copy = Path(folder, path.name.partition("?")[0] or "table")
+    with _reaching(str(path)):
+        path.fs.get_file(path.path, str(copy))
+    return copy
+
+
+def share_a_file(first: Paths, second: Paths) -> bool:
+    """Under any name."""
+    one, two = (
+        {(each.stat().st_dev, each.stat().st_ino) if isinstance(each, Path) else each for each in paths}
+        for paths in (first, second)
+    )
+    return bool(one & two)
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """`part.2` comes before `part.10`."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda run: run[0].zfill(40), path.as_posix()))
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """At any depth. pyarrow's own search follows links to folders, and would count their rows twice."""
+    depth = len(folder.parts)
+    return [
+        file
+        for file in folder.rglob("*")
+        if not any(part.startswith((".", "_", "~$")) for part in file.parts[depth:]) and file.is_file()
+    ]
+
+
+def has_parquet_suffix(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET
+
+
+def is_parquet(file: Path) -> bool:
+    with file.open("rb") as stream:
+        head = stream.read(5)
+    return head[:4] == b"PAR1" and not head[4:].isalnum() and head[4:] not in b",;\t|_ "
+
+
+def _files_in(path: Path) -> list[Path]:
+    """The tables in a folder, unless it is a Parquet table."""
+    if is_on_the_web(path) or not path.is_dir():
+        return []
+    files = visible_files(path)
+    tables = [file for file in files if _TABLE.fullmatch(file.name)]
+    is_parts = any(has_parquet_suffix(file) or (file not in tables and is_parquet(file)) for file in files)
+    return [] if is_parts else in_order(tables)
+
+
+def _local(name: str, folder: Path) -> list[Path]:
+    path = local_path(name, folder)
+    neighbours = []
+    with suppress(OSError, ValueError):
+        if path.exists():
+            return [path]
+        pattern = str(local_path(name, Path(glob.escape(str(folder)))))
+        if matches := glob.glob(pattern, recursive=True):  # noqa: PTH207
+            return [each for each in map(Path, matches) if not each.name.startswith(("_", "~$"))]
+        neighbours = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+    hint = did_you_mean(path.name, neighbours)
+    if not hint.endswith("?"):
+        starts_elsewhere = folder.is_absolute() and not Path(name).is_absolute()
+        hint = (
+            "Relative paths start from the pipeline file's folder." if starts_elsewhere else "Check the path."
+        )
+    raise InputError(f"{'No file matches' if '*' in name else 'There is no file'} {path}. {hint}")
+
+
+def _remote(url: str) -> list[Path]:
+    from upath import UPath
+
+    path: Any = UPath(url)
+    path.fs.invalidate_cache()
+    if "*" not in url or is_on_the_web(path):
+        path.fs.info(path.path)  # `exists` would take a refusal for an absence.
+        return [cast(Path, path)]
+    if matches := [path.with_segments(path.fs.unstrip_protocol(each)) for each in path.fs.glob(path.path)]:
+        return [each for each in matches if not each.name.startswith((".", "_"))]
+    raise InputError(f"No file matches {redact(url)}. Check the pattern.")
+
+
+@contextmanager
+def _reaching(name: str) -> Iterator[None]:
+    """Each store's library has errors of its own, which may quote the URL."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file {redact(name)}. Check the path.") from None
+    except Exception as error:
+        said = redact_known(" ".join(str(error).split()), name).rstrip(".")
+        advice = "" if isinstance(error, ImportError) else " Check the address, and your right to read it."
+        raise InputError(f"Cannot read {redact(name)}: {said}.{advice}") from None

@@ -1,0 +1,62 @@
+"""Scoring with any MLflow model. Loading one runs its code."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from corrpipe.tracking.environment import using_mlflow
+
+
+@dataclass(frozen=True)
+class Foreign:
+    pyfunc: Any
+
+    @classmethod
+    def load(cls, folder: Path) -> "Foreign":
+        with using_mlflow():
+            from mlflow import pyfunc
+
+            return cls(pyfunc.load_model(str(folder)))
+
+    @property
+    def columns(self) -> list[str] | None:
+        """Those of its signature, if that names any."""
+        schema = self.pyfunc.metadata.get_input_schema()
+        return list(schema.input_names()) if schema and schema.has_input_names() else None
+
+    def answers(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Probabilities under their classes' names, if the model has them; else its finest output."""
+        table, inner = self._as_signed(table), None
+        with suppress(NotImplementedError):
+            inner = self.pyfunc.get_raw_model()
+        with using_mlflow():
+            if hasattr(inner, "predict_proba"):
+                return pd.DataFrame(inner.predict_proba(table), columns=getattr(inner, "classes_", None))  # type: ignore[union-attr]
+            if hasattr(inner, "decision_function"):
+                margins = inner.decision_function(table)  # type: ignore[union-attr]
+                return pd.DataFrame(
+                    zip(-margins, margins, strict=True), columns=getattr(inner, "classes_", None)
+                )
+            return pd.DataFrame(self.pyfunc.predict(table))
+
+    def _as_signed(self, table: pd.DataFrame) -> Any:
+        """MLflow refuses an int64 for a double, and a date for a string."""
+        schema = self.pyfunc.metadata.get_input_schema()
+        if not schema:
+            return table
+        if schema.is_tensor_spec():
+            return table if schema.has_input_names() else table.to_numpy(schema.inputs[0].type)
+        table = table.copy(deep=False)
+        for name, spec in zip(table.columns, schema.inputs, strict=False):
+            kind = getattr(spec.type, "name", "")
+            with suppress(ValueError, TypeError):
+                if kind == "string":
+                    table[name] = table[name].astype("str").astype(object)
+                elif kind in ("double", "float", "datetime") or (
+                    kind in ("long", "integer") and (pd.to_numeric(table[name]) % 1 == 0).all()
+                ):
+                    table[name] = table[name].astype(spec.type.to_pandas())
+        return table

@@ -1,0 +1,183 @@
+"""Every kind of source gives what the same rows in one CSV file give, and can be reviewed."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import sqlalchemy
+
+import corrpipe
+from tests.servers import PASSWORD
+
+
+@pytest.fixture
+def table(project):
+    return pd.read_csv("customers.csv", dtype={"customer_id": str})
+
+
+def write_months(table, folder="exports"):
+    """Named so that plain order would be wrong, and each saved in another way."""
+    Path(folder).mkdir()
+    table[:200].to_csv(f"{folder}/month2.csv", index=False)
+    table[200:400].iloc[:, ::-1].rename(columns=str.upper).to_csv(f"{folder}/month9.csv", index=False)
+    table[400:].to_csv(f"{folder}/month10.csv", index=False, sep=";", decimal=",", encoding="utf-16")
+    Path(f"{folder}/README.md").write_text("Monthly exports")
+
+
+def settings(**source):
+    keys = {"path": None, **source}
+    return [part for key, value in keys.items() for part in ("--set", f"data.{key}={json.dumps(value)}")]
+
+
+def assert_as_the_file(result):
+    expected = json.loads(Path("out/result.json").read_text())
+    assert (result["rows"], result["noise"], result["metrics"]) == (
+        600,
+        expected["noise"],
+        expected["metrics"],
+    )
+
+
+def filled_in(cli, table):
+    cli("review", "latest", "--rows", 100, "--out", "review.csv")
+    sheet = pd.read_csv("review.csv", dtype={"customer_id": str})
+    assert sheet.spend.tolist() == table.spend[sheet.row].tolist()
+    truth = table.set_index("customer_id").y_true[sheet.customer_id]
+    sheet.assign(verified=truth.map({0: "no", 1: "yes"}).array).to_csv("review.csv", index=False)
+    return "--set", "data.verified=review.csv"
+
+
+def assert_no_password(*texts):
+    stored = [file.read_bytes() for file in Path("mlruns").rglob("*") if file.is_file()]
+    assert not any(PASSWORD.encode() in each for each in [*stored, *map(str.encode, texts)])
+
+
+@pytest.mark.parametrize(
+    "path", ["exports", "exports/month*.csv", [f"exports/month{n}.csv" for n in (2, 9, 10)]]
+)
+def test_several_files_are_one_table(cli, table, path):
+    write_months(table)
+    assert_as_the_file(cli("run", "--json", *settings(path=path)).json)
+    table[:5].to_csv("exports/month11.csv", index=False)
+    answers = filled_in(cli, table)
+    Path("exports/month11.csv").unlink()
+    assert cli("run", "--json", *settings(path=path), *answers).json["verdict"] == "verified"
+
+
+def test_predict_takes_a_pattern_and_leaves_its_files_alone(cli, table):
+    write_months(table)
+    cli("predict", "out/model", "exports/*.csv", "--out", "many.csv")
+    cli("predict", "out/model", "customers.csv", "--out", "one.csv")
+    assert Path("many.csv").read_text() == Path("one.csv").read_text()
+    assert (
+        "overwrite"
+        in cli("predict", "out/model", "exports/*.csv", "--out", "exports/month2.csv", status=2).err
+    )
+
+
+def test_one_file_shows_how_the_dates_of_another_are_meant(cli, table):
+    days = pd.Series(["03/02/2024"] * 300 + ["25/03/2024"] * 200 + ["02/04/2024"] * 100)
+    for name, rows in (("a", slice(300)), ("b", slice(300, None))):
+        table.assign(day=days)[rows].to_csv(f"part_{name}.csv", index=False)
+    result = cli("run", "--json", *settings(path="part_*.csv", time="day", test={"from": "2024-04-01"})).json
+    assert (result["rows"], result["test"]["rows"]) == (500, 100)
+    assert result["curves"]["labels_over_time"]["share"] == pytest.approx(
+        [(table.churned[rows] == "yes").mean() for rows in (slice(300), slice(300, 500))], abs=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ({"path": "nothing/*.csv"}, "No file matches"),
+        ({"path": ["customers.csv", "cust*.csv"]}, "is named twice"),
+        ({"path": ["customers.csv", "out/suspects.csv"]}, "Only one of customers.csv and suspects.csv has"),
+        ({"path": "cust*.csv", "test": "customers.csv"}, "the table that is trained on"),
+        ({"path": "nowhere://a/b.csv"}, "Cannot read nowhere://a/b.csv"),
+        ({"sql": {"uri": "sqlite:///absent.db", "query": "select 1"}}, "There is no database"),
+        ({"sql": {"uri": "sqlite:///${NOT_SET}", "query": "select 1"}}, "NOT_SET is not set"),
+        ({"path": "customers.csv", "test": {"from": "2024-01-01"}}, "has test.from, but no time"),
+        ({"path": "customers.csv", "time": "visits", "test": {"from": "2024-01-01"}}, "holds numbers"),
+        ({"path": "customers.csv", "time": "visits", "test": {"from": 99}}, "data.test.from picks no row"),
+        ({"path": "customers.csv", "time": "plan"}, "which is no date"),
+    ],
+)
+def test_a_source_that_cannot_be_right_is_refused(cli, project, source, said):
+    assert said in cli("run", *settings(**source), status=2).err
+
+
+def test_a_dict_and_a_frame(cli, table):
+    keys = {
+        "data": {"label": "churned", "id": "customer_id", "truth": "y_true"},
+        "noise": "ccn",
+        "backend": "logistic",
+    }
+    frame = table.set_axis([7] * 600)
+    assert_as_the_file(corrpipe.run(keys, data=frame).to_dict())
+    assert frame.attrs == {} and "path" not in keys["data"]
+    filled_in(cli, table)
+    assert corrpipe.run(keys, {"data.verified": "review.csv"}, data=frame).verdict == "verified"
+
+
+def test_a_query_of_postgres(cli, table, postgres):
+    engine = sqlalchemy.create_engine(postgres.replace("postgresql:", "postgresql+psycopg:"))
+    table.to_sql("customers", engine, index=False, dtype={"spend": sqlalchemy.Numeric(8, 2)})
+    query = "select * from customers where plan not like '%:x' order by customer_id"
+    source = settings(sql={"uri": postgres, "query": query})
+    done = cli("run", "--json", *source)
+    assert_as_the_file(done.json)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("update customers set spend = spend + 1")
+    assert cli("run", "--json", *source, *filled_in(cli, table)).json["checked"]["rows"] == 100
+
+    refused = cli("run", *settings(sql={"uri": postgres.replace("77", "77x"), "query": query}), status=2)
+    misspelt = cli("run", *settings(sql={"uri": postgres, "query": "select * from nobody"}), status=2)
+    cli("run", *settings(sql={"uri": postgres, "query": "delete from customers returning plan"}), status=2)
+    assert "authentication failed" in refused.err and '"nobody" does not exist' in misspelt.err
+    assert len(pd.read_sql_table("customers", engine)) == 600
+    assert_no_password(done.out, done.err, refused.err, misspelt.err)
+
+
+def test_postgres_as_the_store(cli, project, postgres):
+    refused = cli("run", "--set", f"tracking.uri={postgres.replace('77', '77x')}", status=2)
+    assert "authentication failed" in refused.err
+    done = cli("run", "--set", f"tracking.uri={postgres}", "--set", "tracking.register=churn")
+    assert "Registered as models:/churn/1" in done.out
+    assert_no_password(refused.err, done.out, done.err)
+
+
+def test_files_in_an_object_store(cli, table, s3):
+    write_months(table)
+    s3.put("exports", "lake/exports", recursive=True)
+    shutil.rmtree("exports")
+    for path in ("s3://lake/exports/*.csv", "s3://lake/exports"):
+        assert_as_the_file(cli("run", "--json", *settings(path=path)).json)
+    assert cli("run", "--json", *settings(path=path), *filled_in(cli, table)).json["verdict"] == "verified"
+    assert "There is no file s3://lake/no.csv" in cli("run", *settings(path="s3://lake/no.csv"), status=2).err
+    assert_no_password()
+
+
+def test_parquet_in_an_object_store_on_dask_with_a_split_by_time_and_a_champion(cli, project, customers, s3):
+    table = customers(4_000).assign(day=pd.date_range("2024-01-01", periods=4_000, freq="h"))
+    for part in range(4):
+        table[1_000 * part : 1_000 * (part + 1)].to_parquet(f"s3://lake/parts/batch={part}/rows.parquet")
+    source = settings(path="s3://lake/parts", time="day", test={"from": "2024-05-01"}, ignore="batch")
+    promoting = [
+        "--set",
+        "tracking={register: churn, alias: champion}",
+        "--set",
+        "require.beats=models:/churn@champion",
+    ]
+    alone = cli("run", "--json", *source, *promoting).json
+    dask = ["--set", "compute={dask: local, threads: 1}"]
+    spread = cli("run", "--json", *source, *promoting, *dask, "--set", "backend=lightgbm", status=3).json
+    assert alone["rows"] == spread["rows"] == (table.day < "2024-05-01").sum()
+    assert alone["curves"]["test_labels_over_time"] == spread["curves"]["test_labels_over_time"]
+    assert spread["champion"]["metrics"]["auc"]["true"] == pytest.approx(
+        alone["test"]["metrics"]["auc"]["true"], abs=0.002
+    )
+    filled_in(cli, table)
+    cli("predict", "latest", "s3://lake/parts", "--out", "top.csv", "--top", 5, "--explain", 1, *dask)
+    assert pd.read_csv("top.csv").reason_1.str.startswith("spend = ").tolist() == [True] * 5
