@@ -1,6 +1,5 @@
 """Real servers on loopback. `.ci/run` installs them; without them, their tests are skipped."""
 
-import glob
 import json
 import os
 import shutil
@@ -35,9 +34,7 @@ def _running(command, ready, log, **options):
 def postgres():
     """The URI of a database that asks for a password."""
     psycopg = pytest.importorskip("psycopg")
-    initdb = shutil.which(
-        "initdb", path=os.pathsep.join([os.environ["PATH"], *glob.glob("/usr/lib/postgresql/*/bin")])
-    )  # noqa: PTH207
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if initdb is None:
         pytest.skip("needs PostgreSQL's initdb")
     user, port = "postgres" if os.geteuid() == 0 else None, free_port()

@@ -69,7 +69,7 @@ def test_only_a_clearly_better_model_is_promoted(cli, project, customers, client
     assert first["champion"]["model"] is None and "no_champion" in codes(first)
     second = cli(*run).json
     assert second["champion"]["model"] == "models:/churn/1" and second["champion"]["gain"]["low"] > 0.2
-    assert second["champion"]["metrics"]["err"] == first["test"]["metrics"]["err"]
+    assert second["champion"]["metrics"]["err"]["value"] == first["test"]["metrics"]["err"]["value"]
     same = cli(*run, status=3)
     assert "cannot be shown to beat models:/churn/2" in same.err
     assert "is worse than" in cli(*run, "--set", "data.ignore=spend", status=3).err

@@ -42,7 +42,7 @@ def test_a_store_of_an_older_mlflow_is_copied_aside_and_upgraded(store):
     config = _get_alembic_config(store.connection.uri)
     older = ScriptDirectory.from_config(config).get_revision("head").down_revision
     command.downgrade(config, older)
-    assert client_of(store := opened(store.project)).get_run(run.id).info.status == "FINISHED"
+    assert client_of(opened(store.project)).get_run(run.id).info.status == "FINISHED"
     copy = path.with_name(f"mlflow.db.before-{older}")
     assert (
         query(copy, "select * from alembic_version")
