@@ -8,14 +8,18 @@ from urllib.parse import unquote
 HIDDEN = "***"
 # Up to the last @, because a password pasted without escaping may hold @, / or #.
 _USER_INFO = re.compile(r"(?<=://)(?!/)(\S+)(?=@)")
+#: A text that is one URI may have a space in its password too.
+_WHOLE_USER_INFO = re.compile(r"\A([\w+]+://)[^\s/:@]*:(?!\d+[\s/])[^@\n]* [^@\n]*(?=@\S+\Z)")
 _SECRET_OPTION = re.compile(
-    r"(?i)([?&;][\w.-]*(?:password|passwd|pwd|secret|token|key|sig|signature|credential)=)([^&;\s'\"]+)"
+    r"(?i)([?&;][\w.-]*(?:pass\w*|pwd|secret|token|key|sig|signature|credential\w*|odbc_connect)=)([^&;\s'\"]+)"
 )
 
 
 def redact(text: str) -> str:
     """The text, without the user, password or secret query options of any URI in it."""
-    return _SECRET_OPTION.sub(rf"\1{HIDDEN}", _USER_INFO.sub(HIDDEN, text))
+    return _SECRET_OPTION.sub(
+        rf"\1{HIDDEN}", _USER_INFO.sub(HIDDEN, _WHOLE_USER_INFO.sub(rf"\1{HIDDEN}", text))
+    )
 
 
 def redact_values(value: Any, keep_empty: bool = True) -> Any:

@@ -68,8 +68,8 @@ class Rows:
     expected: Floats | None = None
     posterior: Floats | None = None
     untaught: Floats | None = None
-    #: For test rows, a DataFrame from the model to beat: its `score`, which is positive from 0, and how many
-    #: of its own training rows this one is `seen` to stand for.
+    #: For test rows, a DataFrame from the model to beat: its `score`, its `threshold` or NaN, and how many of
+    #: its own training rows this one is `seen` to stand for.
     champion: Any = None
 
     def __post_init__(self) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.analysis import confidences
+from corrpipe.analysis.challenge import challenge, has_champion
 from corrpipe.analysis.scored import Scored
 from corrpipe.analysis.screening import screen
 from corrpipe.analysis.subgroups import subgroups
@@ -19,7 +20,7 @@ from corrpipe.inference.assessment import Assessment, estimate_noise, resample
 from corrpipe.inference.from_checks import CheckedRows, estimate_from_checks
 from corrpipe.inference.method import Method
 from corrpipe.inference.summary import has_both
-from corrpipe.result import Challenge, Gain, Result
+from corrpipe.result import Gain, Result
 from corrpipe.rows import Rows
 from corrpipe.structure.channel import Channel
 from corrpipe.structure.periods import daily_sums, periods
@@ -104,36 +105,11 @@ def with_test(result: Result, assessment: Assessment, test: Scored, channel: Cha
     notices += [Notice(code, reason) for reason in held_out.reasons]
     if assessment.method.noise.traits.all_positive and held_out.verdict == "verified":
         result = replace(result, next_step=messages.GO_BY_THE_TEST)
-    if test.total(_has_champion):
-        theirs = replace(test, channel=channel).summary(assessment.method.noise, 0.0, _as_champion)
-        gain = assessment.lead_on_test((summary, summary.cut_at(edge)), (theirs, theirs.cut_at(0.0)))
-        metrics = assessment.on_test(theirs, theirs.cut_at(0.0), result.verdict).metrics
-        result = replace(result, champion=Challenge(None, gain, metrics))
-        notices += _champion_notices(test.total(_seen_by_champion), len(test))
+    if test.total(has_champion):
+        ours = summary, summary.cut_at(edge)
+        champion, more = challenge(assessment, replace(test, channel=channel), ours, result.verdict)
+        result, notices = replace(result, champion=champion), [*notices, *more]
     return replace(result, test=held_out, warnings=(*result.warnings, *notices))
-
-
-def _has_champion(rows: Rows) -> bool:
-    return rows.champion is not None
-
-
-def _as_champion(rows: Rows) -> Rows:
-    return replace(rows, scores=rows.champion["score"].to_numpy())
-
-
-def _seen_by_champion(rows: Rows) -> float:
-    return float(rows.champion["seen"].to_numpy().sum())
-
-
-def _champion_notices(seen: float, rows: int) -> list[Notice]:
-    advice = "That would flatter it: test on rows that are new to both models."
-    if np.isnan(seen):
-        message = (
-            "The champion keeps no record of its training rows, and may have been trained on the test rows."
-        )
-        return [Notice("champion_rows_unknown", f"{message} {advice}")]
-    message = f"The champion was trained on about {min(seen, rows):,.0f} of the {rows:,} test rows. {advice}"
-    return [Notice("champion_trained_on_test", message)] if seen > 0.02 * rows else []
 
 
 def learn_from_checks(scored: Scored, method: Method) -> tuple[Teacher | None, Notice | None]:

@@ -95,11 +95,6 @@ class RecallAtCapacity(Measure):
     def value(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
         return 1 - fnr
 
-    def objective(self, fpr: Floats, fnr: Floats, prior: Floats) -> Floats:
-        """The recall within the capacity; beyond it, minus the excess."""
-        room = self.share - prior * (1 - fnr) - (1 - prior) * fpr
-        return np.where(room >= -1e-12, 1 - fnr, room)
-
 
 def auc() -> Measure:
     """The area under the ROC curve. It needs no threshold, so predictions use that of ber."""

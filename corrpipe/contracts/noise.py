@@ -119,7 +119,7 @@ class Measure(ABC):
 
     greater_is_better: bool = False
     needs_prior: bool = True
-    #: If set, the measure is taken where this share of the rows is flagged, whatever the threshold.
+    #: The most of the rows that the threshold may flag. The measure is taken where just that share is.
     capacity: float | None = None
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """`require.beats`: the model to beat, and how a model remembers a sample of its training rows."""
 
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 from corrpipe.data.other_models import OtherModel
 from corrpipe.data.roles import Roles
 from corrpipe.data.sources import blaming
+from corrpipe.errors import InputError
 from corrpipe.learning.model import Model
+from corrpipe.learning.recipe import DEFAULT_MEASURE
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.features.copies import row_hashes
 from corrpipe.tables.hashing import Hashes, mixed, text_hashes
@@ -25,6 +28,8 @@ MOST_REPEATS = 0.02
 @dataclass(frozen=True)
 class Champion:
     model: OtherModel
+    #: Its own, if that was chosen for the measure that it is now judged by.
+    threshold: float | None
 
     @property
     def name(self) -> str:
@@ -33,7 +38,13 @@ class Champion:
     def on(self, frame: pd.DataFrame) -> pd.DataFrame:
         """What `Rows.champion` holds."""
         with blaming("require.beats"):
-            return pd.DataFrame({"score": self.model.leads(frame), "seen": self._seen(frame)})
+            return pd.DataFrame(
+                {
+                    "score": self.model.scores(frame),
+                    "threshold": np.nan if self.threshold is None else self.threshold,
+                    "seen": self._seen(frame),
+                }
+            )
 
     def _seen(self, frame: pd.DataFrame) -> Any:
         """NaN if the model does not remember."""
@@ -56,8 +67,30 @@ def find_champion(settings: Settings, vocabulary: Vocabulary, roles: Roles) -> C
     with blaming("require.beats"):
         find = settings.store().find
         if (version := find.registered(reference)) is None:
+            _refuse_misspelt(reference, settings)
             return None
-        return Champion(OtherModel.open(version, find.model(version), roles.features, vocabulary))
+        other = OtherModel.open(version, find.model(version), roles.features, vocabulary)
+    is_alike = isinstance(other.model, Model) and other.model.extras.get("measure") == measure_of(settings)
+    return Champion(other, getattr(other.model, "threshold", None) if is_alike else None)
+
+
+def measure_of(settings: Settings) -> dict[str, Any]:
+    measure = settings.config.measure or DEFAULT_MEASURE
+    return measure if isinstance(measure, dict) else {"name": measure}
+
+
+def _refuse_misspelt(reference: str, settings: Settings) -> None:
+    """A slip in the name would pass every run, and each would take the alias."""
+    tracking = settings.config.tracking
+    own = f"models:/{tracking.register_as}@{tracking.alias}"
+    if (
+        tracking.alias
+        and get_close_matches(reference, [own], cutoff=0.9)
+        and settings.store().find.registered(own)
+    ):
+        raise InputError(
+            f"There is no {reference}, but there is {own}, which this run would replace. Name that."
+        )
 
 
 def memory_of(model: Model, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:

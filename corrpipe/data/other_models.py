@@ -48,22 +48,17 @@ class OtherModel:
         try:
             if isinstance(self.model, Model):
                 return np.asarray(self.model.predict_batch(frame)[0]["score"])
-            scores = self._positive(self.model.answers(self._columns(frame, self.model.columns)))
+            scores = self._positive(self.model.answers(self._columns(frame, self.model)))
         except Exception as error:
             raise InputError(f"{self.name} cannot score these rows. {_said(error)}.") from None
         if len(scores) != len(frame) or not np.isfinite(scores).all():
             raise InputError(f"{self.name} did not give a finite score for each row. Check the model.")
         return scores
 
-    def leads(self, frame: pd.DataFrame) -> Floats:
-        """Scores that are positive from 0: at our model's threshold, or at a probability of one half."""
-        if isinstance(self.model, Model):
-            return self.scores(frame) - self.model.threshold
-        scores = self.scores(frame)
-        return scores - 0.5 * bool(((scores >= 0) & (scores <= 1)).all())
-
-    def _columns(self, frame: pd.DataFrame, signed: list[str] | None) -> pd.DataFrame:
-        wanted = signed or list(self.features)
+    def _columns(self, frame: pd.DataFrame, model: Foreign) -> pd.DataFrame:
+        own = model.own_columns
+        knows_its_own = own and len(match_columns(own, frame.columns)) == len(own)
+        wanted = model.columns or (own if knows_its_own else list(self.features))
         found = match_columns(wanted, frame.columns)
         if absent := [name for name in wanted if name not in found]:
             raise InputError(f"The table lacks {listed(absent)}, which its signature names")

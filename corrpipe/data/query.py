@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -23,6 +24,8 @@ def run_query(sql: Sql, folder: Path) -> pd.DataFrame:
     try:
         with connected(_url(uri, folder)) as connection:
             key = "data.sql.query"
+            if connection.dialect.name == "sqlite":  # It would commit a change of tables by itself.
+                connection.exec_driver_sql("PRAGMA query_only = ON")
             verbatim = connection.execution_options(no_parameters=True)  # or a % would be a placeholder
             frame = pd.read_sql_query(sql.query, verbatim, coerce_float=False, dtype_backend="numpy_nullable")
     except InputError:
@@ -45,7 +48,8 @@ def run_query(sql: Sql, folder: Path) -> pd.DataFrame:
 def _variable(named: re.Match[str]) -> str:
     if named[1] not in os.environ:
         raise InputError(f"The environment variable {named[1]} is not set. Set it.", "data.sql.uri")
-    return os.environ[named[1]]
+    is_credential = "://" in named.string[: named.start()] and "@" in named.string[named.end() :]
+    return quote(os.environ[named[1]], safe="") if is_credential else os.environ[named[1]]
 
 
 def _url(uri: str, folder: Path) -> "URL":

@@ -66,7 +66,7 @@ def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[
 
 
 def table_name(data: Data) -> str:
-    return redact(" + ".join(data.paths) if data.sql is None else f"a query of {data.sql.uri}")
+    return " + ".join(map(redact, data.paths)) if data.sql is None else f"a query of {redact(data.sql.uri)}"
 
 
 def _as_frame(table: Any) -> pd.DataFrame:

@@ -66,7 +66,7 @@ class Assessment:
         self.flaw = flaw
         if checked is not None:
             self._weigh_checks(checked, unchecked)
-        self.decision = decide(self.estimate, summary, self.labels, method.measure, method.noise.two_samples)
+        self.decision = decide(self.estimate, summary, self.labels, method.measure)
         self.views = self.estimate.views(summary, self.labels)
         self.best_cuts = self.decision.corrected.part_cuts
         self.cuts = self.best_cuts if cut is None else np.full(PARTS, cut)

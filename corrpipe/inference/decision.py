@@ -31,9 +31,7 @@ class Decision:
     uncorrected: Choice
 
 
-def decide(
-    estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure: Measure, two_samples: bool = False
-) -> Decision:
+def decide(estimate: NoiseEstimate, summary: Summary, labels: Resampled, measure: Measure) -> Decision:
     """The threshold, and the one that taking the labels at their word would give."""
     curves, corrected, uncorrected = [], [], []
     for row in (POINT, *LEFT_OUT):
@@ -43,9 +41,6 @@ def decide(
         curves.append(curve)
         corrected.append(_least_regret(posteriors, summary.margins, estimate.mass(labels, row), measure))
         uncorrected.append(_least_regret([naive], summary.margins, mass, measure))
-        if measure.capacity is not None and not two_samples:  # The rows alone set that cut.
-            cut = int(np.count_nonzero(np.cumsum(mass[::-1]) > measure.capacity * mass.sum()))
-            corrected[-1], uncorrected[-1] = (cut, corrected[-1][1]), (cut, naive)
     choices = (
         Choice(*picks[0], np.array([cut for cut, _ in picks[1:]])) for picks in (corrected, uncorrected)
     )
@@ -61,6 +56,8 @@ def _least_regret(
         unit = posterior.in_table(margins)
         fpr, fnr = error_curves(mass * unit, mass * (1 - unit))
         objective = measure.objective(fpr, fnr, np.full(len(fpr), posterior.prior_or_share))
+        if measure.capacity is not None:
+            objective = np.where(_flagged(posterior, mass, unit) <= measure.capacity, objective, -np.inf)
         cutoff = measure.cutoff(posterior.prior_or_share)
         if cutoff is None:
             best = np.flatnonzero(objective >= objective.max() - 1e-12)
@@ -73,6 +70,13 @@ def _least_regret(
     tied = np.flatnonzero(regret <= regret.min() + 1e-12)
     winner = int(tied[len(tied) // 2])
     return cuts[winner], posteriors[winner]
+
+
+def _flagged(posterior: Posterior, mass: Floats, unit: Floats) -> Floats:
+    """The share of the population at or above each cut. The table may hold the classes in other shares."""
+    prior, share = posterior.prior_or_share, float(np.clip(posterior.share, 1e-9, 1 - 1e-9))
+    population = mass * (unit * prior / share + (1 - unit) * (1 - prior) / (1 - share))
+    return np.append(np.cumsum(population[::-1])[::-1], 0) / population.sum()
 
 
 def score_threshold(choice: Choice, calibration: Calibration, summary: Summary, measure: Measure) -> float:

@@ -33,7 +33,6 @@ def metric_values(method: Method, auc: Floats, fpr: Floats, fnr: Floats, prior: 
         # A measure whose own condition surely fails must not earn a good mark.
         if (
             method.measure.greater_is_better
-            and method.measure.capacity is None
             and np.mean(method.measure.objective(fpr, fnr, known) < np.minimum(value, 0)) > 0.975
         ):
             values[method.measure_name] = values[UNMET] = 0 * value

@@ -19,6 +19,8 @@ from corrpipe.tables.values.cells import to_text
 
 #: Each order of the columns is also walked backward. More walks steady the lesser reasons, and cost in step.
 WALKS = 12
+#: Of all that raised a row's score, a reason must have this share.
+LEAST_SHARE = 0.005
 LONGEST_VALUE = 80
 
 
@@ -26,9 +28,10 @@ def reasons(model: Model, table: pd.DataFrame, count: int) -> pd.DataFrame:
     """`reason_1` to `reason_<count>`, each as `column = value`. Blank once no column raised the score."""
     shares, cells = contributions(model, table), model.encoder.pick(table)
     order = np.argsort(-shares, axis=1, kind="stable")[:, :count]
+    least = 1e-9 + LEAST_SHARE * shares.clip(0).sum(axis=1, keepdims=True)
     found = np.full((len(table), count), None, dtype=object)
     for column in np.unique(order):
-        rows, ranks = np.nonzero((order == column) & (shares[:, [column]] > 1e-9))
+        rows, ranks = np.nonzero((order == column) & (shares[:, [column]] > least))
         name, texts = model.encoder.columns[column], to_text(cells[column].iloc[rows]).to_pylist()
         found[rows, ranks] = [
             f"{name} is blank" if text is None else f"{name} = {_cut(text)}" for text in texts

@@ -22,7 +22,7 @@ def champion(result: Json) -> str:
     """A defeat is among the `unmet`."""
     if not (rival := result.get("champion")) or not (gain := rival["gain"]):
         return ""
-    if gain["low"] <= 0 or result["test"]["verdict"] == "uncertain":
+    if any(rival["model"] in each for each in unmet(result)):
         return ""
     lead = f"{phrase_of(gain['measure'])} is better by {decimal(gain['value'])} ({span(gain)})"
     return f"The model beats {rival['model']} on the test rows: {lead}."

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.data.champion import memory_of
+from corrpipe.data.champion import measure_of, memory_of
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import Notice, Progress, silent
 from corrpipe.learning import training
@@ -74,6 +74,7 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     result, model, example = findings.result, findings.model, None
     if model is not None:
         model.extras = {**model.extras, "id": prepared.roles.id, "read": prepared.assumed}
+        model.extras["measure"] = measure_of(plan.settings)
         if plan.config.tracking.rows:
             identity = prepared.identity
             ids = identity.ids if identity.total is None else None  # An excerpt's are no random sample.

@@ -60,6 +60,8 @@ def _defeat(result: Mapping[str, Any]) -> str | None:
     name, gain = champion["model"], champion["gain"]
     if gain is None or result["test"]["verdict"] == "uncertain":
         return f"the test verdict is uncertain, so the model cannot be shown to beat {name}"
+    if (auc := champion["metrics"]["auc"]) and auc["high"] < 0.45:
+        return f"{name} ranks the test rows backwards, so it was likely made for another positive class"
     if gain["low"] > 0:
         return None
     outcome = "is worse than" if gain["high"] < 0 else "cannot be shown to beat"

@@ -58,7 +58,12 @@ class Plan:
     def data_key(self) -> str:
         """Plans with equal keys prepare the same data."""
         injected = self.config.inject and (self.config.inject, self.config.seed)
-        return json.dumps([self.settings.folder, self.config.data, self.reading, injected], default=repr)
+        champion = (
+            "beats" in self.config.require and self.config.measure
+        )  # Its threshold may or may not hold.
+        return json.dumps(
+            [self.settings.folder, self.config.data, self.reading, injected, champion], default=repr
+        )
 
     @property
     def training_key(self) -> str:

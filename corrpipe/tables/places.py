@@ -41,10 +41,13 @@ def find_table(names: Sequence[str], folder: Path) -> Paths:
         name = unquote(name.removeprefix("file://")) if name.startswith("file://") else name
         with _reaching(name):
             paths = _remote(name) if is_url(name) else _local(name, folder)
-            found += [each for path in in_order(paths) for each in _files_in(path) or [path]]
-    if len(set(found)) < len(found):
-        twice = next(path for at, path in enumerate(found) if path in found[:at])
-        raise InputError(f"{redact(str(twice))} is named twice, so its rows would count twice. Name it once.")
+            found += dict.fromkeys(each for path in in_order(paths) for each in _files_in(path) or [path])
+    first: dict[Any, int] = {}
+    for at, path in enumerate(found):
+        if first.setdefault(_identity(path), at) != at:
+            raise InputError(
+                f"{redact(str(path))} is named twice, or under two names. Its rows must count once."
+            )
     return tuple(found)
 
 
@@ -79,12 +82,7 @@ def downloaded(path: Path) -> Path:
 
 
 def share_a_file(first: Paths, second: Paths) -> bool:
-    """Under any name."""
-    one, two = (
-        {(each.stat().st_dev, each.stat().st_ino) if isinstance(each, Path) else each for each in paths}
-        for paths in (first, second)
-    )
-    return bool(one & two)
+    return bool(set(map(_identity, first)) & set(map(_identity, second)))
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -110,6 +108,11 @@ def is_parquet(file: Path) -> bool:
     with file.open("rb") as stream:
         head = stream.read(5)
     return head[:4] == b"PAR1" and not head[4:].isalnum() and head[4:] not in b",;\t|_ "
+
+
+def _identity(path: Path) -> Any:
+    """The same under any name."""
+    return (path.stat().st_dev, path.stat().st_ino) if isinstance(path, Path) else path
 
 
 def _files_in(path: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from corrpipe.tables.values.cells import to_text
 from corrpipe.tracking.environment import using_mlflow
 
 
@@ -22,25 +23,46 @@ class Foreign:
             return cls(pyfunc.load_model(str(folder)))
 
     @property
+    def inner(self) -> Any:
+        """The library's own model, if MLflow hands it out."""
+        with suppress(NotImplementedError):
+            return self.pyfunc.get_raw_model()
+        return None
+
+    @property
     def columns(self) -> list[str] | None:
         """Those of its signature, if that names any."""
         schema = self.pyfunc.metadata.get_input_schema()
         return list(schema.input_names()) if schema and schema.has_input_names() else None
 
+    @property
+    def own_columns(self) -> list[str]:
+        """Those that the library remembers from training. Some take columns by position all the same."""
+        names = (
+            getattr(self.inner, key, None) for key in ("feature_names_in_", "feature_name", "feature_names")
+        )
+        found: Any = next((each for each in names if each is not None), [])
+        return list(map(str, found() if callable(found) else found))
+
     def answers(self, table: pd.DataFrame) -> pd.DataFrame:
         """Probabilities under their classes' names, if the model has them; else its finest output."""
-        table, inner = self._as_signed(table), None
-        with suppress(NotImplementedError):
-            inner = self.pyfunc.get_raw_model()
+        table, inner = self._as_signed(table), self.inner
+        if getattr(getattr(inner, "booster_", inner), "pandas_categorical", None) or getattr(
+            inner, "enable_categorical", False
+        ):
+            table = table.astype(dict.fromkeys(table.select_dtypes(["object", "str"]), "category"))
         with using_mlflow():
             if hasattr(inner, "predict_proba"):
-                return pd.DataFrame(inner.predict_proba(table), columns=getattr(inner, "classes_", None))  # type: ignore[union-attr]
+                return pd.DataFrame(inner.predict_proba(table), columns=getattr(inner, "classes_", None))
             if hasattr(inner, "decision_function"):
-                margins = inner.decision_function(table)  # type: ignore[union-attr]
+                margins = inner.decision_function(table)
                 return pd.DataFrame(
                     zip(-margins, margins, strict=True), columns=getattr(inner, "classes_", None)
                 )
-            return pd.DataFrame(self.pyfunc.predict(table))
+            # MLflow's check of the signature would refuse the categories that a LightGBM booster needs.
+            return pd.DataFrame(
+                (inner if hasattr(inner, "pandas_categorical") else self.pyfunc).predict(table)
+            )
 
     def _as_signed(self, table: pd.DataFrame) -> Any:
         """MLflow refuses an int64 for a double, and a date for a string."""
@@ -54,7 +76,7 @@ class Foreign:
             kind = getattr(spec.type, "name", "")
             with suppress(ValueError, TypeError):
                 if kind == "string":
-                    table[name] = table[name].astype("str").astype(object)
+                    table[name] = to_text(table[name]).to_pandas().astype(object)
                 elif kind in ("double", "float", "datetime") or (
                     kind in ("long", "integer") and (pd.to_numeric(table[name]) % 1 == 0).all()
                 ):

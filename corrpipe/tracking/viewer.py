@@ -21,6 +21,8 @@ from corrpipe.tracking.store import Store
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(5000, 5050)
+#: MLflow keeps its mode in the browser's own storage, which no link can set.
+CURE = 'If a click lands you in "GenAI" and the runs vanish, click "Model training" at the top left, once.'
 
 
 def runs_table(address: str, experiment: Experiment | None) -> str:

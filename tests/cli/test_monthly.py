@@ -8,6 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import lightgbm
+import mlflow.lightgbm
 import mlflow.sklearn
 import numpy as np
 import pandas as pd
@@ -217,3 +219,54 @@ def test_a_model_no_better_than_a_constant_answer_says_so(cli, project):
     assert "the model is no better than that" in " ".join(cli("run", *changes).out.split())
     assert json.loads(Path("out/result.json").read_text())["baseline"]["low"] > 0.2
     assert "600 rows of customers.csv" in Path("out/report.html").read_text()
+
+
+def register(client, flavour, model, inputs, **options):
+    flavour.save_model(
+        model,
+        "theirs",
+        signature=inputs is not None and infer_signature(inputs),
+        pip_requirements=[],
+        **options,
+    )
+    client.create_registered_model("churn")
+    client.create_model_version("churn", Path("theirs").resolve().as_uri())
+    client.set_registered_model_alias("churn", "champion", "1")
+
+
+def test_a_worse_model_does_not_win_by_the_champions_threshold_or_by_a_slip(cli, project, customers, client):
+    for name, seed in (("customers.csv", 0), ("test.csv", 1)):
+        table = customers(2_000, seed)
+        table.assign(blurred=table.spend + np.random.default_rng(seed).normal(0, 3, 2_000)).to_csv(
+            name, index=False
+        )
+    timid = LogisticRegression(class_weight={"no": 30, "yes": 1}).fit(table[["spend"]], table.churned)
+    register(client, mlflow.sklearn, timid, table[["spend"]], serialization_format="cloudpickle")
+    changes = ("data.test=test.csv", "data.ignore=spend", "noise={name: ccn, rho_pos: 0.15, rho_neg: 0.15}")
+    run = ("run", *PROMOTING, *(part for each in changes for part in ("--set", each)))
+    assert "is worse than models:/churn/1" in cli(*run, status=3).err
+    assert (
+        "but there is models:/churn@champion"
+        in cli(*run, "--set", "require.beats=models:/churn@champoin", status=2).err
+    )
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_a_booster_gets_its_own_columns_and_categories(cli, project, client, signed):
+    table = pd.read_csv("customers.csv")
+    inputs = table[["plan", "visits", "spend"]]
+    data = lightgbm.Dataset(inputs.astype({"plan": "category"}), table.y_true)
+    booster = lightgbm.train({"objective": "binary", "verbosity": -1}, data, 5)
+    register(client, mlflow.lightgbm, booster, inputs if signed else None)
+    result = cli(
+        "evaluate",
+        "customers.csv",
+        "--label",
+        "churned",
+        "--model",
+        "theirs",
+        "--json",
+        "--set",
+        "data.truth=y_true",
+    )
+    assert result.json["metrics"]["auc"]["true"] > 0.99

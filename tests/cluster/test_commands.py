@@ -10,9 +10,10 @@ import yaml
 
 import corrpipe
 from corrpipe.cli import main
-from corrpipe.commands.predict import predict_table
+from corrpipe.commands.predict import Request, predict_table
 from corrpipe.commands.review import write_review
 from corrpipe.errors import InputError
+from corrpipe.spec.settings import current_store
 from corrpipe.tables.formats.parquet import Parquet
 
 
@@ -65,7 +66,9 @@ def test_predict_over_partitions_gives_the_rows_in_order(finished, shared_projec
     changed = table.assign(plan=table["plan"].mask(table.index % 1000 == 0, "gold"), visits=np.nan)
     shared_project.write(changed, "new", parts=11)
     out = shared_project.folder / "scores.parquet"
-    scored = predict_table("latest", out.with_name("new"), out, ["split"], (), {"compute.dask": address})
+    scored = predict_table(
+        "latest", str(out.with_name("new")), out, Request(["split"]), (), {"compute.dask": address}
+    )
     expected, notices = corrpipe.load(finished / "model").predict_noting(changed)
     written = pd.read_parquet(out)
     assert list(written) == ["row", "customer_id", "score", "probability", "prediction", "split"]
@@ -81,9 +84,9 @@ def test_predict_names_an_absent_column_and_says_when_dask_is_unused(shared_proj
     folder, dask = shared_project.folder, {"compute.dask": address}
     shared_project.write(table.drop(columns="spend"), "narrow", parts=2)
     with pytest.raises(InputError, match=r"lacks 1 column.*spend"):
-        predict_table("out/model", folder / "narrow", folder / "no.csv", overrides=dask)
+        predict_table("out/model", "narrow", folder / "no.csv", Request(), (), dask)
     table.head().to_csv(folder / "few.csv", index=False)
-    scored = predict_table("out/model", folder / "few.csv", folder / "few_scores.csv", overrides=dask)
+    scored = predict_table("out/model", "few.csv", folder / "few_scores.csv", Request(), (), dask)
     assert (scored.rows, [notice.code for notice in scored.notices]) == (5, ["dask_unused"])
 
 
@@ -112,6 +115,6 @@ def test_a_review_refuses_a_table_that_changed(shared_project, table):
     shared_project.write(table.assign(visits=table["visits"] + (table.index == 5000)))
     try:
         with pytest.raises(InputError, match="has changed since"):
-            write_review("latest", 50, shared_project.folder / "late.csv", "informative")
+            write_review("latest", 50, shared_project.folder / "late.csv", "informative", current_store())
     finally:
         shared_project.write(table)

@@ -206,7 +206,7 @@ def test_a_table_without_rows_and_one_that_a_worker_cannot_see_are_refused(proje
     project.write(frame_of((0, 5))[:0])
     with pytest.raises(InputError, match="has no rows"):
         opened(project.plan(BARE))
-    table = pieces.Pieces.open(project.folder / "table", None)
+    table = pieces.Pieces.open((project.folder / "table",), None)
     table.path.rename(project.folder / "elsewhere")
     with pytest.raises(InputError, match="cannot see"):
         table.read(table.each[0], ["x"])

@@ -77,3 +77,16 @@ def test_names_that_the_registry_would_refuse_are_refused_first(name, alias, key
     with pytest.raises(InputError) as caught:
         check_model_name(name, alias)
     assert caught.value.key == f"tracking.{key}"
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "mssql+pyodbc:///?odbc_connect=UID%3Dann%3BPWD%3Dhunter2",
+        "postgresql://ann:correct hunter2@db/claims",
+        "snowflake://db/claims?private_key_passphrase=hunter2",
+        "bigquery://project?credentials_base64=hunter2",
+    ],
+)
+def test_a_warehouses_credentials_are_hidden(uri):
+    assert "hunter2" not in redact(uri)

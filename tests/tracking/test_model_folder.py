@@ -66,7 +66,7 @@ def test_the_folder_is_a_standard_model_without_pickle(trained):
     loaded = mlflow.pyfunc.load_model(str(folder))
     assert loaded.metadata.signature.inputs.input_names() == COLUMNS
     assert list(loaded.predict(loaded.input_example)) == OUTPUTS
-    assert f"corrpipe=={corrpipe.__version__}" in (folder / "requirements.txt").read_text().splitlines()
+    assert f"pandas=={pd.__version__}" in (folder / "requirements.txt").read_text().splitlines()
     assert not any(path.read_bytes().startswith(b"\x80") for path in folder.rglob("*") if path.is_file())
 
 
@@ -140,14 +140,14 @@ def test_any_cell_can_be_in_the_example_and_nothing_else_gets_into_the_folder(mo
     assert example == {"columns": COLUMNS, "data": [[None, "1.5", "2020-01-31T00:00:00.000", None]]}
     save_model(model, tmp_path / "model", example=pd.DataFrame(cells, columns=COLUMNS), rows=False)
     files = {path.name for path in (tmp_path / "model").iterdir()}
-    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "data"}
+    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "data", "corrpipe.zip"}
     assert {path.name for path in tmp_path.iterdir()} == {"model", "pyproject.toml", "uv.lock"}
 
 
 def test_requirements_name_installed_plugins_and_what_local_ones_import(tmp_path):
     (tmp_path / "local.py").write_text("import json\nimport numpy\ndef f():\n    from yaml import load\n")
-    pins = requirements.requirements([{"provider": "pluggy", "file": None}], [tmp_path / "local.py"], [])
-    assert [pin.partition("==")[0] for pin in pins[len(requirements.PINNED) :]] == ["pluggy", "PyYAML"]
+    pins = requirements.requirements([{"provider": "rich", "file": None}], [tmp_path / "local.py"], [])
+    assert [pin.partition("==")[0] for pin in pins[len(requirements.PINNED) :]] == ["rich", "PyYAML"]
 
 
 def test_a_package_from_git_is_required_by_its_commit_without_credentials(tmp_path, monkeypatch):

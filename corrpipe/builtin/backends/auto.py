@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,38 +28,32 @@ SURE_WEIGHTS = (20_000, 50_000)
 LEAST_SAVING, CHANCE_SAVING = 0.003, 6.0
 
 
+class Member(NamedTuple):
+    """A backend, and the rows that it is shown."""
+
+    backend: Backend
+    rows: Ints
+
+    def fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
+        return self.backend.cross_fit(*restricted(sample, folds, self.rows), context)
+
+
 class Auto(Backend):
     """Trees, a kernel model and neighbours, blended. Large tables keep those that help. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        rows, columns = len(sample.features), width(sample.features)
-        if columns > MOST_BLENDED_COLUMNS:
-            return Scouted().cross_fit(sample, folds, context)
-        others: list[tuple[Backend, int]] = [
-            (logistic.Logistic("rbf"), MOST_ROWS),
-            (neighbours.Neighbours(), MOST_ROWS),
-            *[(logistic.Logistic(), MOST_LINEAR_ROWS)] * (rows > SURE_WEIGHTS[0]),
-        ]
-        members = [Scouted(), *(member for member, _ in others)]
-        shown = [
-            some_rows(sample, folds, min(most, MOST_CELLS // columns), context.seed) for _, most in others
-        ]
-        shown = [np.arange(rows), *shown]
-
-        def fit(at: int, threads: int) -> CrossFit:
-            return members[at].cross_fit(
-                *restricted(sample, folds, shown[at]), replace(context, threads=threads)
-            )
-
+        rows, members = len(sample.features), _members(sample, folds, context.seed)
         # The others work on one thread each. Where the trees take about as long, they get the rest meanwhile.
-        fits = [fit(0, context.threads)] if rows > MOST_ROWS else []
-        rest = range(len(fits), len(members))
+        fits = [members[0].fit(sample, folds, context)] if rows > MOST_ROWS or len(members) == 1 else []
+        shared = replace(context, threads=max(context.threads - 1, 1))
         with ThreadPoolExecutor(min(context.threads, 2)) as pool:
-            fits += pool.map(fit, rest, [max(context.threads - 1, 1)] * len(rest))
-
+            fits += pool.map(lambda member: member.fit(sample, folds, shared), members[len(fits) :])
+        if rows >= SURE_WEIGHTS[1] and len(fits) > 1:
+            fits = [
+                fits[at] for at in _earning(fits, [each.rows for each in members], sample, folds, context)
+            ]
+        fits = [_on_all_rows(fit, sample, folds, context.threads) for fit in fits]
         even = float(np.interp(rows, SURE_WEIGHTS, [EVEN, 0]))
-        earning = range(len(fits)) if even else _earning(fits, shown, sample, folds, context)
-        fits = [_on_all_rows(fits[at], sample, folds, context.threads) for at in earning]
         return blend(fits, sample, folds, context, even) if fits[1:] else fits[0]
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
@@ -73,6 +68,23 @@ class Auto(Backend):
         if (folder / neighbours.FILE).exists():
             return neighbours.Neighbours().load(folder)
         return Mix.load(folder, lambda _, inner: self.load(inner))
+
+
+def _members(sample: Sample, folds: Folds, seed: int) -> list[Member]:
+    """The trees, and each other member that can be shown enough of the rarer label at a bounded cost."""
+    rows, columns = len(sample.features), width(sample.features)
+    others: list[tuple[Backend, int]] = [
+        (logistic.Logistic("rbf"), MOST_ROWS),
+        (neighbours.Neighbours(), MOST_ROWS),
+    ]
+    if rows > SURE_WEIGHTS[0]:
+        others.append((logistic.Logistic(), MOST_LINEAR_ROWS))
+    members = [Member(Scouted(), np.arange(rows))]
+    for backend, most in others if columns <= MOST_BLENDED_COLUMNS else ():
+        most = min(most, MOST_CELLS // columns)
+        if len(shown := some_rows(sample, folds, most, seed)) <= 2 * most:
+            members.append(Member(backend, shown))
+    return members
 
 
 def _earning(

@@ -14,7 +14,7 @@ def some_rows(sample: Sample, folds: Folds, most: int, seed: int) -> Ints:
     Of a hold-out, no held row is chosen, and a quarter are spare rows, by which a fit is judged.
     """
     count = len(folds.part)
-    rare = int(np.bincount(sample.pos > sample.neg, minlength=2).min())
+    rare = int(min(sample.pos.sum(), sample.neg.sum()) / sample.weight.mean())
     most = max(most, count * FEWEST_RARE // max(rare, 1))
     if most >= count:
         return np.arange(count)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from corrpipe import CorruptedLabelClassifier
+from corrpipe.builtin.backends.lightgbm.scouted import Scouted
 from corrpipe.builtin.backends.subsamples import some_rows
-from corrpipe.contracts import Features, Sample
+from corrpipe.contracts import Context, Features, Sample
 from corrpipe.learning.folds import make_folds
 
 
@@ -20,6 +21,21 @@ def test_useless_columns_are_dropped_but_a_pure_interaction_is_kept():
     assert {"x3", "x7", "x9"} <= used
     assert len(used) < 8
     assert error < 0.01
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_many_weak_columns_under_heavy_noise_are_kept(weighted):
+    luck = np.random.default_rng(0)
+    x = luck.standard_normal((24_000, 24), dtype=np.float32)
+    truth = x[:, 0] + 0.3 * np.sign(np.sin(3 * x[:, 1:9])).sum(axis=1) > 0
+    weights = luck.lognormal(0, 1, len(x)) if weighted else np.ones(len(x))
+    pos = weights * (truth ^ (luck.random(len(x)) < 0.3))
+    sample, folds = (
+        Sample(Features(x, (0,) * 24), pos, weights - pos),
+        make_folds(pos, weights - pos, None, 0),
+    )
+    used = np.array([each.importance() > 0 for each in Scouted().cross_fit(sample, folds, Context()).scorers])
+    assert used[:, :9].all()
 
 
 def test_a_linear_rule_gets_a_linear_model_on_a_hold_out(tmp_path):

@@ -138,7 +138,7 @@ def test_parquet_text_that_is_not_utf8_is_refused(tmp_path):
 
 
 def test_a_folder_without_parquet_is_refused(saved):
-    with pytest.raises(InputError, match="folder without Parquet files"):
+    with pytest.raises(InputError, match="folder without Parquet or CSV files"):
         read_table(saved("a\n1\n").parent)
 
 

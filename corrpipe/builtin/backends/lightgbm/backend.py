@@ -50,9 +50,6 @@ class LightGBM(Backend):
         # No tree can split on a column with fewer entries than a leaf needs, yet LightGBM pays for each.
         entries = features.values.getnnz(axis=0)
         columns = np.flatnonzero(entries >= min(settings.get("min_data_in_leaf", 20), entries.max()))
-        settings |= (
-            {} if "force_col_wise" in self.params else {"force_col_wise": False, "force_row_wise": True}
-        )
         fit = self._boost(replace(sample, features=narrowed(features, columns)), folds, settings, context)
         return replace(fit, scorers=[Narrowed(each, columns, len(entries)) for each in fit.scorers])  # type: ignore[arg-type]
 

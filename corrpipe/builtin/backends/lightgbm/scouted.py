@@ -3,19 +3,19 @@
 The second pass is noise-aware, and spends what the other columns would have cost on finer bins and rounds.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
-from corrpipe.builtin.backends.lightgbm import model_text
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
+from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.lightgbm.useful_columns import ColumnTests
 from corrpipe.builtin.backends.subsamples import restricted, some_rows
-from corrpipe.contracts import Context, CrossFit, Features, Folds, Ints, Sample
+from corrpipe.contracts import Backend, Context, CrossFit, Folds, Sample
 
 FEWEST_ROWS = 20_000
 SCOUTED_ROWS = 150_000
-MOST_COARSE_VALUES = 30
 SCOUTING = {"num_iterations": 25, "learning_rate": 0.3, "feature_fraction": 1.0, "num_leaves": 31}
 #: Rows × columns × rounds × models in the second pass. Fewer rounds are made up for by a higher rate.
 WORK = 2.2e9
@@ -24,49 +24,29 @@ FEWEST_ROUNDS, MOST_ROUNDS = 50, 300
 OVERHEAD = 15
 
 
-class Scouted(LightGBM):
-    def __init__(self) -> None:
-        super().__init__(noise_aware=True)
-        self.params = {"learning_rate": 0.13}
-
-    def _boost(self, sample: Sample, folds: Folds, settings: dict[str, Any], context: Context) -> CrossFit:
+class Scouted(Backend):
+    def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.lockstep import REAL_GAIN, Boosting
 
-        rows, width = sample.features.values.shape
+        rows = len(sample.features)
         if rows < FEWEST_ROWS:
-            return super()._boost(sample, folds, settings, context)
+            return LightGBM(noise_aware=True, learning_rate=0.13).cross_fit(sample, folds, context)
+        if sparse.issparse(sample.features.values):
+            return LightGBM(noise_aware=True).cross_fit(sample, folds, context)
+        settings = LightGBM().settings(rows, context)
         some = restricted(sample, folds, some_rows(sample, folds, SCOUTED_ROWS, context.seed))
-        scout = Boosting(*some, settings | SCOUTING)
+        scout, tests = Boosting(*some, settings | SCOUTING), ColumnTests(some[0])
         first = scout.run()
         ranges = scout.ranges(first.margins, context)
-        coarse = _coarse_columns(sample.features)
-        texts = (each.booster.model_to_string() for each in first.scorers)  # type: ignore[attr-defined]
-        columns = [np.union1d(coarse, useful_columns(text, width)) for text in texts]
-        del scout, some
-        settings = settings | _second_pass(sample, max(map(len, columns)), len(columns))
-        return Boosting(sample, folds, settings, columns).run(
-            ranges, real_gain=REAL_GAIN * FEWEST_ROWS / rows
+        columns = [
+            tests.useful(cast(Trees, trees), first.margins, train)
+            for trees, (train, _) in zip(first.scorers, scout.splits, strict=True)
+        ]
+        del scout, tests, some
+        boosting = Boosting(
+            sample, folds, settings | _second_pass(sample, max(map(len, columns)), len(columns)), columns
         )
-
-
-def _coarse_columns(features: Features) -> Ints:
-    """Columns of few values give chance few places to split, so that even a weak one is worth keeping."""
-    if sparse.issparse(features.values):
-        return np.arange(len(features.levels))
-    ordered = np.sort(features.values[:: len(features) // 2_000 or 1], axis=0)
-    return np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) < MOST_COARSE_VALUES)
-
-
-def useful_columns(model: str, width: int) -> Ints:
-    """Those with a split that chance would hardly give. All, if the trees had not yet run out of such splits.
-
-    A gain is about a χ² of one degree of freedom, and each column is tried at some hundreds of places.
-    """
-    columns, gains = model_text.splits(model)
-    real = gains > 2 * np.log(500 * width)
-    if not real.any() or real[-len(real) // 5 :].mean() > 0.5:
-        return np.arange(width)
-    return np.unique(columns[real])
+        return boosting.run(ranges, real_gain=REAL_GAIN * FEWEST_ROWS / rows)
 
 
 def _second_pass(sample: Sample, columns: int, models: int) -> dict[str, Any]:
