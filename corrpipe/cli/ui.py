@@ -40,5 +40,5 @@ def ui(
         experiment = default_experiment(store, project)
         with viewer.serving_ui(store, port) as server:
             print(viewer.runs_table(f"http://{viewer.HOST}:{port}", experiment), flush=True)
-            terminal.say(f"Open that link in a browser. {viewer.CURE} Ctrl-C stops the UI.")
+            terminal.say(f"Open that link in a browser. Ctrl-C stops the UI.\n{viewer.CURE}")
             server.wait()

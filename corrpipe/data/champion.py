@@ -28,7 +28,7 @@ MOST_REPEATS = 0.02
 @dataclass(frozen=True)
 class Champion:
     model: OtherModel
-    #: Its own, if that was chosen for the measure that it is now judged by.
+    #: Its own, as a margin, if that was chosen for the measure that it is now judged by.
     threshold: float | None
 
     @property
@@ -40,7 +40,7 @@ class Champion:
         with blaming("require.beats"):
             return pd.DataFrame(
                 {
-                    "score": self.model.scores(frame),
+                    "score": self.model.scores(frame, "margin"),
                     "threshold": np.nan if self.threshold is None else self.threshold,
                     "seen": self._seen(frame),
                 }
@@ -70,8 +70,9 @@ def find_champion(settings: Settings, vocabulary: Vocabulary, roles: Roles) -> C
             _refuse_misspelt(reference, settings)
             return None
         other = OtherModel.open(version, find.model(version), roles.features, vocabulary)
-    is_alike = isinstance(other.model, Model) and other.model.extras.get("measure") == measure_of(settings)
-    return Champion(other, getattr(other.model, "threshold", None) if is_alike else None)
+    if isinstance(model := other.model, Model) and model.extras.get("measure") == measure_of(settings):
+        return Champion(other, model.calibration.margin_at(model.threshold))
+    return Champion(other, None)
 
 
 def measure_of(settings: Settings) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -43,11 +44,11 @@ class OtherModel:
                 f"MLflow cannot load {name}: {_said(error)}. Install what its requirements.txt lists."
             ) from None
 
-    def scores(self, frame: pd.DataFrame) -> Floats:
-        """Higher means positive."""
+    def scores(self, frame: pd.DataFrame, ours: Literal["score", "margin"] = "score") -> Floats:
+        """Higher means positive. `ours` is what to take of a corrpipe model."""
         try:
             if isinstance(self.model, Model):
-                return np.asarray(self.model.predict_batch(frame)[0]["score"])
+                return np.asarray(self.model.predict_batch(frame, with_margins=True)[0][ours])
             scores = self._positive(self.model.answers(self._columns(frame, self.model)))
         except Exception as error:
             raise InputError(f"{self.name} cannot score these rows. {_said(error)}.") from None

@@ -76,7 +76,7 @@ def _flagged(posterior: Posterior, mass: Floats, unit: Floats) -> Floats:
     """The share of the population at or above each cut. The table may hold the classes in other shares."""
     prior, share = posterior.prior_or_share, float(np.clip(posterior.share, 1e-9, 1 - 1e-9))
     population = mass * (unit * prior / share + (1 - unit) * (1 - prior) / (1 - share))
-    return np.append(np.cumsum(population[::-1])[::-1], 0) / population.sum()
+    return np.append(np.cumsum(population[::-1] / population.sum())[::-1], 0)
 
 
 def score_threshold(choice: Choice, calibration: Calibration, summary: Summary, measure: Measure) -> float:

@@ -55,7 +55,7 @@ def render(draw: Callable[[Axes], None], salt: str) -> Markup:
         axes.legend(
             loc="lower left",
             bbox_to_anchor=(-0.13, 1),
-            ncols=4,
+            ncols=5,
             handlelength=1.5,
             columnspacing=1.1,
             handletextpad=0.5,

@@ -10,10 +10,11 @@ TAG = f"mlflow.sharedViewState.{KEY}"
 #: In the order that matters most on a small screen, with their widths. The figures are tags, as text, so that
 #: one which the verdict leaves open can be a range.
 _COLUMNS = {
-    "tags.`verdict`": 100,
-    "tags.`require`": 100,
-    "tags.`best`": 80,
-    **{f"tags.`true {name}`": 125 for name in ("AUC", "ERR", "rho_pos", "rho_neg", "prior")},
+    "tags.`true AUC`": 110,
+    "tags.`verdict`": 90,
+    "tags.`require`": 85,
+    "tags.`best`": 70,
+    **{f"tags.`true {name}`": 120 for name in ("ERR", "rho_pos", "rho_neg", "prior")},
     "metrics.`auc_observed`": 140,
     **{f"params.`{name}`": 130 for name in ("noise", "backend", "estimator", "measure")},
     "tags.`require.reasons`": 400,
@@ -36,7 +37,7 @@ def tag_value() -> str:
     state = {
         "selectedColumns": columns,
         "columnOrder": ["attributes.`Run Name`", *columns],
-        "columnWidths": {"attributes.`Run Name`": 250, **_COLUMNS},
+        "columnWidths": {"attributes.`Run Name`": 200, **_COLUMNS},
         "compareRunSections": [{"uuid": KEY, "name": "Main figures", "display": True}],
         "compareRunCharts": [
             {"uuid": f"{KEY}-{name}", "type": kind, "metricKey": name, "metricSectionId": KEY}

@@ -22,7 +22,10 @@ from corrpipe.tracking.store import Store
 HOST = "127.0.0.1"
 USUAL_PORTS = range(5000, 5050)
 #: MLflow keeps its mode in the browser's own storage, which no link can set.
-CURE = 'If a click lands you in "GenAI" and the runs vanish, click "Model training" at the top left, once.'
+CURE = (
+    'If a click lands you in "GenAI" and the runs vanish, click "Model training" at the top left: the '
+    "browser remembers that. Closing the Assistant's panel makes room for more figures."
+)
 
 
 def runs_table(address: str, experiment: Experiment | None) -> str:

@@ -73,7 +73,9 @@ def test_only_a_clearly_better_model_is_promoted(cli, project, customers, client
     assert second["champion"]["model"] == "models:/churn/1" and second["champion"]["gain"]["low"] > 0.2
     assert second["champion"]["metrics"]["err"]["value"] == first["test"]["metrics"]["err"]["value"]
     same = cli(*run, status=3)
-    assert "cannot be shown to beat models:/churn/2" in same.err
+    assert (
+        "cannot be shown to beat models:/churn/2" in same.err and same.json["champion"]["gain"]["high"] == 0
+    )
     assert "is worse than" in cli(*run, "--set", "data.ignore=spend", status=3).err
     assert int(client.get_model_version_by_alias("churn", "champion").version) == 2
     tags = client.get_run(same.json["run_id"]).data.tags

@@ -1,5 +1,8 @@
 import json
 import os
+import resource
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -96,3 +99,19 @@ def test_wrong_input_writes_nothing(cli, new, arguments, says):
     before = {entry.name: entry.stat().st_size for entry in os.scandir()}
     assert says in cli("predict", *arguments, status=2).err
     assert {entry.name: entry.stat().st_size for entry in os.scandir()} == before
+
+
+@pytest.mark.parametrize(
+    ("command", "limit"),
+    [
+        ("predict out/model customers.csv --out scores.xlsx", 8_000),
+        ("review latest --rows 300 --out a.xlsx", 8_000),
+    ],
+)
+def test_a_full_disk_gives_one_message(project, command, limit):
+    def shrink():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    arguments = [sys.executable, "-B", "-m", "corrpipe", *command.split()]
+    done = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=shrink)
+    assert done.stderr.count("\n") == 1 and "the disk is full" in done.stderr, done.stderr

@@ -11,6 +11,7 @@ from contextlib import chdir, contextmanager
 import pytest
 
 from corrpipe.cli import main
+from corrpipe.report.standing import figure_tags
 from tests.tracking.support import free_port
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -40,13 +41,16 @@ def test_the_link_shows_the_sweep_whose_runs_compare_and_whose_reports_open(swep
         browser = playwright.chromium.launch(
             executable_path=BROWSER, args=["--disable-background-networking"]
         )
-        page = browser.new_page(viewport={"width": 1900, "height": 1100})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(120_000)
         page.route(lambda url: not url.startswith((site, "blob:", "data:")), lambda route: route.abort())
 
         page.goto(link)
+        figure = page.get_by_role("gridcell", name=figure_tags(swept.result.best.to_dict())["true AUC"]).first
+        browsing.expect(figure).to_be_in_viewport(ratio=1, timeout=120_000)
+        page.set_viewport_size({"width": 1900, "height": 1100})
         page.locator(".ag-cell", has_text="sweep of backend, measure, seed").get_by_role("button").click()
-        page.get_by_role("columnheader", name="auc_observed").first.wait_for()
+        page.get_by_role("gridcell", name="true", exact=True).wait_for()  # the best trial's mark
         page.get_by_role("gridcell", name=swept.result.best.verdict).first.wait_for()
         for name in (BEST, WORSE):
             page.locator(".ag-row", has_text=name).get_by_role("checkbox").check()
@@ -67,6 +71,12 @@ def test_the_link_shows_the_sweep_whose_runs_compare_and_whose_reports_open(swep
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("report.html").click()
         page.frame_locator("iframe#html").get_by_text("Leaderboard").wait_for()
+
+        page.get_by_text("Model training").first.click()  # the cure that the command prints
+        page.locator(".ag-cell", has_text="sweep of backend").wait_for()
+        page.get_by_role("link", name="Model registry").click()
+        page.get_by_role("link", name="churn", exact=True).last.click()
+        page.get_by_text("Version 1").first.wait_for()
 
 
 def test_a_port_that_is_taken_is_refused(project, capfd):

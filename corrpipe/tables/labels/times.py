@@ -20,7 +20,7 @@ def read_times(column: pd.Series) -> Any:
     if read.stray.any():
         row = int(read.stray.argmax())
         raise InputError(
-            f"Column {name!r} has {column.iloc[row]!r} in row {column.index[row]}, which is no {kind}. "
+            f"Column {name!r} has {str(column.iloc[row])!r} in row {column.index[row]}, which is no {kind}. "
             "Correct it.",
             "data.time",
         )

@@ -10,6 +10,8 @@ from corrpipe.contracts import Floats, Ints, Mask, Sample
 #: A column of fewer values gives chance few places to split, so that even a weak one is worth keeping.
 FEW_VALUES = 30
 BINS, CHANCE = 16, 0.005
+#: Where uneven weights leave fewer effective rows, the tests would miss columns that matter.
+FEWEST_EFFECTIVE = 15_000
 
 
 class ColumnTests:
@@ -27,22 +29,32 @@ class ColumnTests:
         self.bins = np.where(np.isnan(values), np.int8(BINS), self.bins).T.copy()
 
     def useful(self, scout: Trees, margins: Floats, rows: Ints) -> Ints:
-        """By these rows, on which `scout` was trained. All, unless most of the columns are of no use."""
-        kept = self.is_coarse | self._tell_alone(rows) | self._were_split(scout, margins[rows], rows)
-        return np.flatnonzero(kept) if 0 < kept.mean() <= 0.5 else np.arange(len(kept))
+        """By these rows, on which `scout` was trained.
 
-    def _tell_alone(self, rows: Ints) -> Mask:
-        """A χ² test of the label's mean across a column's bins. It finds an effect that is thinly spread."""
+        All, unless most of the columns are of no use, and tell nothing even when taken together.
+        """
+        weight = self.sample.weight
+        if weight.sum() ** 2 < FEWEST_EFFECTIVE * (weight @ weight):
+            return np.arange(len(self.bins))
+        squares, freedom = self._unevenness(rows)
+        kept = (
+            self.is_coarse
+            | (chdtrc(freedom, squares) < CHANCE)
+            | self._were_split(scout, margins[rows], rows)
+        )
+        if 0 < kept.mean() <= 0.5 and chdtrc(freedom[~kept].sum(), squares[~kept].sum()) > CHANCE:
+            return np.flatnonzero(kept)
+        return np.arange(len(kept))
+
+    def _unevenness(self, rows: Ints) -> Floats:
+        """Each column's χ² of the label's mean across its bins, and its degrees of freedom."""
         pos, weight = self.sample.pos[rows], self.sample.weight[rows]
-        misses = pos - weight * pos.sum() / weight.sum()
-        chances = []
+        misses, found = pos - weight * pos.sum() / weight.sum(), []
         for column in self.bins:
             bins = column[rows]
             sums, squares = np.bincount(bins, misses), np.bincount(bins, misses**2)
-            chances.append(
-                chdtrc(max(np.count_nonzero(squares) - 1, 1), (sums**2 / (squares + 1e-300)).sum())
-            )
-        return np.array(chances) < CHANCE
+            found.append(((sums**2 / (squares + 1e-300)).sum(), max(np.count_nonzero(squares) - 1, 1)))
+        return np.array(found).T
 
     def _were_split(self, scout: Trees, margins: Floats, rows: Ints) -> Mask:
         """With a gain that chance would hardly give, which finds interactions. All, if the scout had not yet
