@@ -126,7 +126,8 @@ def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> No
     for batch in batches:
         for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
             sheet.append([_cell(value, sheet) for value in row])
-    book.save(path)
+    book.save(packed := io.BytesIO())  # On a full disk, openpyxl would leave its zip file open to fail again.
+    path.write_bytes(packed.getbuffer())
 
 
 def _cell(value: Any, sheet: Any) -> Any:

@@ -75,7 +75,10 @@ def test_the_link_shows_the_sweep_whose_runs_compare_and_whose_reports_open(swep
         page.get_by_text("Model training").first.click()  # the cure that the command prints
         page.locator(".ag-cell", has_text="sweep of backend").wait_for()
         page.get_by_role("link", name="Model registry").click()
-        page.get_by_role("link", name="churn", exact=True).last.click()
+        page.add_locator_handler(
+            page.get_by_role("dialog"), lambda tour: tour.get_by_label("Close").first.click()
+        )
+        page.get_by_role("table").get_by_role("link", name="churn", exact=True).click()
         page.get_by_text("Version 1").first.wait_for()
 
 

@@ -28,7 +28,7 @@ def read_conditions(frame: pd.DataFrame, columns: NoiseColumns) -> pd.DataFrame 
         found = read_values(cells, kind, Origin.of(frame).spelling_of(column), column)
         if found.stray.any():
             row = int(found.stray.argmax())
-            problem = f"Column {column!r} has {str(cells.iloc[row])!r} in row {frame.index[row]}, which is no {kind}"
-            raise InputError(f"{problem}. Correct it.", "noise")
+            problem = f"Column {column!r} has {str(cells.iloc[row])!r} in row {frame.index[row]}"
+            raise InputError(f"{problem}, which is no {kind}. Correct it.", "noise")
         read[name] = found.values / DAY if kind == "date" else found.values.astype(float)
     return read
