@@ -207,6 +207,6 @@ def test_a_table_without_rows_and_one_that_a_worker_cannot_see_are_refused(proje
     with pytest.raises(InputError, match="has no rows"):
         opened(project.plan(BARE))
     table = pieces.Pieces.open((project.folder / "table",), None)
-    table.path.rename(project.folder / "elsewhere")
+    table.paths[0].rename(project.folder / "elsewhere")
     with pytest.raises(InputError, match="cannot see"):
         table.read(table.each[0], ["x"])
