@@ -76,4 +76,5 @@ def _json_rows(table: "pd.DataFrame", columns: list[Any]) -> "pd.DataFrame":
     import pandas as pd
 
     text = table.head(EXAMPLE_ROWS)[columns].to_json(orient="values", date_format="iso", default_handler=str)
-    return pd.DataFrame(json.loads(text), columns=list(map(str, columns)), dtype=object)
+    # Under pandas 3.0.0, MLflow fails on column names of the `str` type.
+    return pd.DataFrame(json.loads(text), columns=pd.Index(map(str, columns), dtype=object), dtype=object)
