@@ -3,7 +3,7 @@
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import get_context, set_start_method
 
 import numpy as np
 import pandas as pd
@@ -104,6 +104,7 @@ def _fit(who: str, rows: int) -> Row:
         vectorising = None
     else:
         terms, vectorising = _tfidf().fit_transform(texts), time.perf_counter() - start
+        set_start_method("fork", force=True)  # cleanlab's own pool needs it
         peers.cleanlab_fit(LogisticRegression(), terms, labels, 0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return {"seconds": time.perf_counter() - start, "of which TF-IDF": vectorising, "peak GB": peak}
