@@ -1,9 +1,11 @@
 """Writing files and folders so that a reader sees the old one or the new one, never a part."""
 
+import atexit
 import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -83,6 +85,13 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
                 old.rename(target)
             shutil.rmtree(old, ignore_errors=True)
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def scratch_folder() -> str:
+    """A new folder, which is removed when this process ends."""
+    folder = tempfile.mkdtemp(prefix="corrpipe-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def refuse_overwrite(output: str | Path, inputs: Iterable[str | Path]) -> None:

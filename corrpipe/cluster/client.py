@@ -7,7 +7,6 @@ import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,23 +69,22 @@ def open_cluster(address: str, workers: int, plugin_files: Sequence[Path] = ()) 
 def _start(stack: ExitStack, workers: int) -> "Client":
     from distributed import Client, LocalCluster
 
-    start = partial(
-        LocalCluster,
-        n_workers=workers,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        memory_limit=0,
-        silence_logs=logging.CRITICAL,
-        # Ctrl-C reaches every process of the terminal. The driver stops the workers, without tracebacks.
-        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"],
-        # Even without a dashboard, Dask opens a status port, by default on every interface.
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False},
-    )
     try:
-        cluster = stack.enter_context(start())
+        local = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+            # Ctrl-C reaches every process of the terminal. The driver stops the workers, without tracebacks.
+            preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"],
+            # Even without a dashboard, Dask opens a status port, by default on every interface.
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False},
+        )
+        cluster = stack.enter_context(local)
     except RuntimeError:
         raise ClusterError(
             "Dask's local workers could not start. Each one imports your script, so put the call that uses "

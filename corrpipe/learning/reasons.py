@@ -15,6 +15,7 @@ from corrpipe.contracts import Features, Floats
 from corrpipe.learning.model import Model
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import BINNED
+from corrpipe.tables.names import shortened
 from corrpipe.tables.values.cells import to_text
 
 #: Each order of the columns is also walked backward. More walks steady the lesser reasons, and cost in step.
@@ -34,7 +35,8 @@ def reasons(model: Model, table: pd.DataFrame, count: int) -> pd.DataFrame:
         rows, ranks = np.nonzero((order == column) & (shares[:, [column]] > least))
         name, texts = model.encoder.columns[column], to_text(cells[column].iloc[rows]).to_pylist()
         found[rows, ranks] = [
-            f"{name} is blank" if text is None else f"{name} = {_cut(text)}" for text in texts
+            f"{name} is blank" if text is None else f"{name} = {shortened(text, LONGEST_VALUE)}"
+            for text in texts
         ]
     names = [f"reason_{rank + 1}" for rank in range(count)]
     return pd.DataFrame(found, table.index, names, dtype="str")
@@ -85,8 +87,3 @@ def _ordinary_rows(encoder: Encoder, luck: np.random.Generator) -> Floats:
             shares.searchsorted((luck.permutation(WALKS) + 0.5) / WALKS)
         ]
     return np.where(np.array(encoder.levels) > 0, np.floor(rows), rows)
-
-
-def _cut(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

@@ -12,6 +12,7 @@ from corrpipe.glossary import title_of
 from corrpipe.report import leaderboard, standing, text_tables, wording
 from corrpipe.report.formatting import Json, decimal, percent, span
 from corrpipe.report.structure import structure_tables
+from corrpipe.tables.names import shortened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,13 +99,8 @@ def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
         top.astype(object).where(top.notna(), "").astype(str).assign(suspicion=top["suspicion"].map(percent))
     )
     header = [str(name) for name in top.columns]
-    rows = [[_shortened(cell) for cell in row] for row in cells.to_numpy().tolist()]
+    rows = [[shortened(cell, CHARACTERS_SHOWN) for cell in row] for row in cells.to_numpy().tolist()]
     return text_tables.TextTable(header[0], header, rows, "suspicion")
-
-
-def _shortened(cell: str) -> str:
-    text = " ".join(cell.split())
-    return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}…"
 
 
 def _setting(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Column names: tidied, made unique, and found whatever their case or padding."""
+"""Column names: tidied, made unique, and found whatever their case or padding. And text cut for showing."""
 
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,12 @@ def tidy(name: Any) -> str:
     """A header without padding, line breaks or invisible marks, or a byte-order mark misread as letters."""
     text = str(name).removeprefix("ï»¿").replace("\ufeff", "").replace("\u200b", "")
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line, and cut off after `most` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

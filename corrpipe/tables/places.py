@@ -1,10 +1,7 @@
 """From what names a table (paths, patterns, folders, URLs) to its files. A URL is served as a path too."""
 
-import atexit
 import glob
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +9,7 @@ from typing import Any, cast
 from urllib.parse import unquote
 
 from corrpipe.errors import InputError, did_you_mean
+from corrpipe.files import scratch_folder
 from corrpipe.redaction import redact, redact_known
 
 #: Files, or folders of Parquet parts, whose rows follow each other.
@@ -73,9 +71,7 @@ def downloaded(path: Path) -> Path:
     """A copy that lasts as long as this process. The readers of text pass over a file several times."""
     if isinstance(path, Path):
         return path
-    folder = tempfile.mkdtemp(prefix="corrpipe-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    copy = Path(folder, path.name.partition("?")[0] or "table")
+    copy = Path(scratch_folder(), path.name.partition("?")[0] or "table")
     with _reaching(str(path)):
         path.fs.get_file(path.path, str(copy))
     return copy

@@ -1,17 +1,15 @@
 """From what the user typed (`latest`, an id, a prefix, a model URI) to files on this machine."""
 
-import atexit
 import json
 import re
-import shutil
 import sqlite3
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from corrpipe.errors import InputError
+from corrpipe.files import scratch_folder
 from corrpipe.redaction import redact
 from corrpipe.tracking.connection import Connection, TrackingError
 from corrpipe.tracking.history import experiments, runs_anywhere
@@ -144,8 +142,7 @@ class Finder:
         return {run.run_id for run in runs_anywhere(self.connection, experiments(self.connection), condition)}
 
     def _download(self, uri: str) -> Path:
-        target = tempfile.mkdtemp(prefix="corrpipe-")
-        atexit.register(shutil.rmtree, target, ignore_errors=True)
+        target = scratch_folder()
         try:
             with self.connection.as_default():
                 from mlflow.artifacts import download_artifacts

@@ -13,8 +13,8 @@ from corrpipe.cluster import client as connecting
 from corrpipe.cluster.client import open_cluster
 from corrpipe.errors import InputError
 from corrpipe.sweeps import execution
+from tests.servers import free_port
 from tests.sweeps.support import GRID, children, sweep_project, trainings
-from tests.tracking.support import free_port
 
 pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("quick_reports")

@@ -12,7 +12,7 @@ import pytest
 
 from corrpipe.cli import main
 from corrpipe.report.standing import figure_tags
-from tests.tracking.support import free_port
+from tests.servers import free_port
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 BEST, WORSE = "backend=column, measure=err, seed=0", "backend=column(index=1), measure=err, seed=0"

@@ -1,7 +1,6 @@
 """What the tests of tracking and sweeps share: small projects, and real processes on loopback."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ import yaml
 from mlflow import MlflowClient
 
 from corrpipe.tracking import DataSource
+from tests.servers import free_port
 
 RESULT = {
     "rows": 10,
@@ -64,11 +64,6 @@ def write_project(folder, table=None, **keys):
     pipeline = {"data": data, "noise": "ccn", "backend": "logistic", **keys}
     (folder / "pipeline.yaml").write_text(yaml.safe_dump(pipeline, sort_keys=False))
     return folder / "pipeline.yaml"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from corrpipe.contracts.varying import ColumnKind
-from corrpipe.errors import InputError
 from corrpipe.tables.values.cells import to_text
-from corrpipe.tables.values.parsing import read_values
+from corrpipe.tables.values.parsing import read_strictly
 from corrpipe.tables.values.spelling import Origin
 
 DAY = 86_400
@@ -25,10 +24,6 @@ def read_conditions(frame: pd.DataFrame, columns: NoiseColumns) -> pd.DataFrame 
         if kind == "category":
             read[name] = to_text(cells).fill_null("(blank)").to_pandas().array
             continue
-        found = read_values(cells, kind, Origin.of(frame).spelling_of(column), column)
-        if found.stray.any():
-            row = int(found.stray.argmax())
-            problem = f"Column {column!r} has {str(cells.iloc[row])!r} in row {frame.index[row]}"
-            raise InputError(f"{problem}, which is no {kind}. Correct it.", "noise")
-        read[name] = found.values / DAY if kind == "date" else found.values.astype(float)
+        values = read_strictly(cells, kind, Origin.of(frame).spelling_of(column), column, "noise")
+        read[name] = values / DAY if kind == "date" else values.astype(float)
     return read

@@ -8,7 +8,7 @@ import pandas as pd
 from corrpipe.contracts import Mask
 from corrpipe.errors import InputError
 from corrpipe.tables.values.cells import to_text
-from corrpipe.tables.values.parsing import Quantity, read_values, spelt_kind
+from corrpipe.tables.values.parsing import Quantity, read_strictly, spelt_kind
 from corrpipe.tables.values.spelling import Origin, Spelling
 
 
@@ -16,17 +16,10 @@ def read_times(column: pd.Series) -> Any:
     """An array of dates or of numbers, in which a blank is NaT or NaN."""
     spelling, name = Origin.of(column).spelling_of(column.name), str(column.name)
     kind = _kind(column, spelling)
-    read = read_values(column, kind, spelling, name)
-    if read.stray.any():
-        row = int(read.stray.argmax())
-        raise InputError(
-            f"Column {name!r} has {str(column.iloc[row])!r} in row {column.index[row]}, which is no {kind}. "
-            "Correct it.",
-            "data.time",
-        )
+    values = read_strictly(column, kind, spelling, name, "data.time")
     if kind == "number":
-        return read.values.astype(float)
-    return pd.to_datetime(np.round(read.values * 1000), unit="ms").to_numpy("datetime64[ms]")
+        return values.astype(float)
+    return pd.to_datetime(np.round(values * 1000), unit="ms").to_numpy("datetime64[ms]")
 
 
 def from_then_on(column: pd.Series, start: Any) -> Mask:

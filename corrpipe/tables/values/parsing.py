@@ -51,6 +51,16 @@ def read_values(column: pd.Series, kind: Quantity, spelling: Spelling, name: str
     return Values(values, np.zeros(len(values), dtype=bool), spelling)
 
 
+def read_strictly(column: pd.Series, kind: Quantity, spelling: Spelling, name: str, key: str) -> Floats:
+    """A column in which every cell is blank or a `kind`. `key` is the setting that asked for it."""
+    read = read_values(column, kind, spelling, name)
+    if read.stray.any():
+        row = int(read.stray.argmax())
+        problem = f"Column {name!r} has {str(column.iloc[row])!r} in row {column.index[row]}"
+        raise InputError(f"{problem}, which is no {kind}. Correct it.", key)
+    return read.values
+
+
 def read_numbers(column: pd.Series, name: str, key: str | None = None) -> Floats:
     """A column that must hold numbers, as float64 with NaN for blanks."""
     read = read_values(column, "number", Origin.of(column).spelling_of(column.name), name)

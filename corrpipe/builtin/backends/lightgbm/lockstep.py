@@ -148,7 +148,7 @@ class _FoldBooster:
     def cut_back(self, step: int) -> Trees:
         while self.booster.current_iteration() > self.trees[step]:
             self.booster.rollback_one_iter()
-        return Trees(lightgbm.Booster(model_str=self.booster.model_to_string()), self.loss.offset)
+        return Trees.from_text(self.booster.model_to_string(), self.loss.offset)
 
     def _gradients(self, raw: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
         return self.loss.gradients(raw, self.train_pos, self.train_neg)
