@@ -56,7 +56,10 @@ class Finder:
 
     def model(self, reference: str) -> Path:
         """The local folder of the model that a folder, a run or an MLflow model URI names."""
-        if (named := _RUN_MODEL.fullmatch(reference)) and self.journal.files(named[1]).is_dir():
+        if named := _RUN_MODEL.fullmatch(reference):
+            if not self.journal.files(named[1]).is_dir():
+                with suppress(InputError):  # Fetch the model alone. A sweep has none of its own.
+                    return self._download(reference)
             return self.run(named[1], "model").folder / "model"
         if reference.startswith("models:") and not _LOGGED_MODEL.fullmatch(reference):
             if (version := self.registered(reference)) is None:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from corrpipe.errors import InputError
@@ -66,3 +68,13 @@ def test_each_registration_is_a_new_version_and_takes_the_alias(store, tmp_path,
     for uri, run in [(uris[0], 0), ("models:/churn model@candidate", 1), ("models:/churn model/latest", 1)]:
         assert (store.find.model(uri) / "MLmodel").read_text() == runs[run].id
     assert list(tmp_path.iterdir()) == [store.project], "MLflow fell back on its default store"
+
+
+def test_a_sweeps_model_is_its_best_trials_from_another_folder_too(store, tmp_path):
+    best = logged_run(store)
+    with store.start_run("trials", params={}, kind="sweep") as sweep:
+        (sweep.folder / "sweep.json").write_text(json.dumps({"best": {"run_id": best.id}}))
+        sweep.log_files()
+    for seen in (store, Store(tmp_path / "elsewhere", store.connection.uri)):
+        for run in (sweep, best):
+            assert (seen.find.model(f"runs:/{run.id}/model") / "MLmodel").read_text() == best.id
