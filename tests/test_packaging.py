@@ -126,7 +126,26 @@ def test_a_yaml_names_the_installed_plugin(with_xgboost, xgboost_result):
     assert xgboost_result["noise"]["rho_pos"]["value"] == pytest.approx(0.2, abs=0.07)
     model = with_xgboost.project / "out" / "model"
     assert list(model.rglob("*.ubj"))
-    assert "corrpipe-xgboost" in (model / "requirements.txt").read_text()
+
+
+SCORING = """
+import mlflow.pyfunc, pandas
+mlflow.pyfunc.load_model("model").predict(pandas.read_csv("table.csv")).to_csv("scores.csv", index=False)
+"""
+
+
+@pytest.mark.parametrize("editable", [False, True])
+def test_a_model_brings_a_plugin_that_no_index_can_supply(source, wheel, with_xgboost, tmp_path, editable):
+    trainer, server = with_xgboost, Environment(tmp_path / "server")
+    if editable:
+        trainer = Environment(tmp_path / "trainer")
+        trainer.install(wheel, "--editable", source / PLUGIN)
+    trainer.run("{name: xgboost, max_depth: 3}")
+    model = shutil.copytree(trainer.project / "out" / "model", server.project / "model")
+    pins = (model / "requirements.txt").read_text()
+    assert "xgboost" in pins and "corrpipe" not in pins
+    server("python", "-c", SCORING)
+    assert pd.read_csv(server.project / "scores.csv")["prediction"].nunique() == 2
 
 
 def test_the_plugins_own_tests_pass(source, with_xgboost):

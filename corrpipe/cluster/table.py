@@ -130,7 +130,7 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
     codebook = Codebook.of(labelled, roles, degrees)
     counts = pd.Series(found.train.repeats, found.train.frame.index)[labelled.frame.index]
     train = Part(pieces, roles, config, reading, codebook, int(counts.sum()))
-    notices = (*roles.notices, *labelled.notices)
+    notices = (*pieces.head.notices, *roles.notices, *labelled.notices)
     if data.test is None:
         return Partitioned(name, train, None, labelled.vocabulary, notices)
 
@@ -141,9 +141,8 @@ def open_partitioned(settings: Settings, reading: Reading, workers: Serial) -> P
             pieces = replace(
                 others, spelt=shared_columns(redact(data.test.path), others.columns, pieces.columns, roles)
             )
-            digest = scanned(pieces).train
+            digest, notices = scanned(pieces).train, (*notices, *pieces.head.notices)
     held = given_test_labels(digest.frame, labelled, roles, config, reading, digest.repeats)
     codebook = Codebook.of(held, roles, degrees)
     test = Part(pieces, roles, config, reading, codebook, int(digest.repeats.sum()), is_test=True)
-    notices += (*pieces.head.notices, *held.notices)
-    return Partitioned(name, train, test, labelled.vocabulary, notices)
+    return Partitioned(name, train, test, labelled.vocabulary, (*notices, *held.notices))

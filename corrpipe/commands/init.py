@@ -73,7 +73,7 @@ def write_first_pipeline(
     folder = out.absolute().parent.resolve()
     name = Path(table).absolute().name
     values = {
-        "experiment": re.split(r"[.*?]", name)[0].strip("_- ") or "corrpipe",
+        "experiment": re.split(r"[.]|[_ -]*[*?]", name)[0] or "corrpipe",
         "data": {"path": table if is_url(table) else str(Path(table).absolute()), "label": label},
         "noise": parse_value(noise, "--noise") if noise else "ccn",
     }

@@ -63,7 +63,7 @@ def predict_table(
     if compute.dask is not None:
         require_dask()
         pieces = Pieces.open(paths, options, usual) if is_partitioned(*paths) else None
-        scored.notices = [] if pieces else [UNUSED]
+        scored.notices = list(pieces.head.notices) if pieces else [UNUSED]
     with bounded_pools(threads), ExitStack() as stack:
         batches = read_batches(paths, options, usual=usual, columns=wanted if model.encoder.by_name else None)
         first = pieces.head if pieces else next(batches)

@@ -94,6 +94,7 @@ def held_out(
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
+    notices += champion.model.notices(frame.columns) if champion else []
     test = rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes).with_effective_weights()
     return replace(test, champion=champion and champion.on(rows.frame)), notices
 

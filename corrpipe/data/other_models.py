@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.errors import ForeignModelError, InputError
+from corrpipe.errors import ForeignModelError, InputError, Notice
 from corrpipe.learning import storage
 from corrpipe.learning.model import Model
 from corrpipe.redaction import redact
@@ -56,10 +56,19 @@ class OtherModel:
             raise InputError(f"{self.name} did not give a finite score for each row. Check the model.")
         return scores
 
+    def notices(self, columns: Sequence[str]) -> list[Notice]:
+        """A model that is given the wrong columns by position still answers, and looks worse than it is."""
+        if isinstance(self.model, Model) or _named(self.model, columns):
+            return []
+        message = (
+            f"{self.name} does not name this table's columns, so it was given those without a role, by "
+            f"position: {listed(self.features)}. Its figures are wrong unless it was trained on just those, "
+            "in that order. Save it with a signature to be sure."
+        )
+        return [Notice("columns_by_position", message)]
+
     def _columns(self, frame: pd.DataFrame, model: Foreign) -> pd.DataFrame:
-        own = model.own_columns
-        knows_its_own = own and len(match_columns(own, frame.columns)) == len(own)
-        wanted = model.columns or (own if knows_its_own else list(self.features))
+        wanted = _named(model, frame.columns) or list(self.features)
         found = match_columns(wanted, frame.columns)
         if absent := [name for name in wanted if name not in found]:
             raise InputError(f"The table lacks {listed(absent)}, which its signature names")
@@ -91,6 +100,12 @@ class OtherModel:
             if list(classes) != [0, 1]:
                 raise
             return 1
+
+
+def _named(model: Foreign, columns: Sequence[str]) -> list[str]:
+    """Those of its signature, or else those that it remembers, if the table has them all."""
+    own = model.own_columns
+    return model.columns or (own if len(match_columns(own, columns)) == len(own) else [])
 
 
 def _said(error: Exception) -> str:

@@ -77,11 +77,11 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     unlabelled = train_rows[:0] if reading.judges else train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
-    for reference in reading.models:
-        model = OtherModel.open(
-            reference, settings.store().find.model(reference), roles.features, labelled.vocabulary
-        )
-        scores[model.name] = model.scores(labelled.frame)
+    models = [
+        OtherModel.open(each, settings.store().find.model(each), roles.features, labelled.vocabulary)
+        for each in reading.models
+    ]
+    scores |= {model.name: model.scores(labelled.frame) for model in models}
     champion = find_champion(settings, labelled.vocabulary, roles)
     test, test_notices = held_out(config, source, test_file or test_rows, labelled, roles, reading, champion)
 
@@ -95,6 +95,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     train = rows_of(frame, labels, labelled.truth, roles, reading, source.votes).with_effective_weights()
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
+    notices += [notice for model in models for notice in model.notices(frame.columns)]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
             checks = read_sheets(sheets, identity, frames_of(settings, train.labels))

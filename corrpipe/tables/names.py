@@ -52,6 +52,19 @@ def match_column(name: str, columns: Iterable[str]) -> str | None:
     return match_columns([name], columns).get(name)
 
 
+def pair_columns(first: Sequence[str], second: Sequence[str], tables: str) -> dict[str, str]:
+    """The second table's name for each column of the first. Only one without a header may lack its pair."""
+    found = match_columns(first, second)
+    paired = set(found.values())
+    odd = [name for name in first if name not in found] + [name for name in second if name not in paired]
+    if named := [name for name in odd if not name.startswith("Unnamed: ")]:
+        raise InputError(
+            f"Only one of {tables} has {listed(named)}. Give every file the same columns, and leave out any "
+            "file that is no part of the table."
+        )
+    return found
+
+
 def find_column(name: str, columns: Sequence[str], table: str, key: str) -> str:
     """The column that the user means by `name`. `key` is the setting that named it."""
     if (found := match_column(name, columns)) is None:

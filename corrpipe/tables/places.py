@@ -100,6 +100,11 @@ def has_parquet_suffix(path: Path) -> bool:
     return path.suffix.lower() in _PARQUET
 
 
+def has_table_suffix(path: Path) -> bool:
+    """That of any format but Parquet."""
+    return bool(_TABLE.fullmatch(path.name))
+
+
 def is_parquet(file: Path) -> bool:
     with file.open("rb") as stream:
         head = stream.read(5)
@@ -116,7 +121,7 @@ def _files_in(path: Path) -> list[Path]:
     if is_on_the_web(path) or not path.is_dir():
         return []
     files = visible_files(path)
-    tables = [file for file in files if _TABLE.fullmatch(file.name)]
+    tables = [file for file in files if has_table_suffix(file)]
     is_parts = any(has_parquet_suffix(file) or (file not in tables and is_parquet(file)) for file in files)
     return [] if is_parts else in_order(tables)
 

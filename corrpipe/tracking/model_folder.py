@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from corrpipe.files import atomic_folder
 from corrpipe.tracking.environment import using_mlflow
-from corrpipe.tracking.requirements import own_code, requirements
+from corrpipe.tracking.own_code import bring, installed_plugins, must_be_brought, zipped_corrpipe
+from corrpipe.tracking.requirements import requirements
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +64,9 @@ def save_model(
             )
         manifest.model_size_bytes = None
         manifest.flavors["python_function"]["code"] = CODE  # MLflow puts it on the path.
-        (draft / CODE).write_bytes(own_code())
+        (draft / CODE).write_bytes(zipped_corrpipe())
+        for plugin in filter(must_be_brought, installed_plugins(model.plugins)):
+            bring(plugin, draft / "packages")
         manifest.save(draft / "MLmodel")
         storage.save(model, draft / "data" / "model")
         for number, file in enumerate(plugin_files):  # A folder each, since two may share a name.

@@ -1,16 +1,14 @@
 """What must be installed to serve a model. MLflow would take seconds to guess it."""
 
 import ast
-import io
-import json
 import sys
-import zipfile
 from collections.abc import Iterable, Mapping
-from functools import cache
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
+
+from corrpipe.tracking.own_code import installed_plugins, must_be_brought, needs_of, origin_of
 
 #: What corrpipe's own code needs to load a model and predict, and MLflow, which does the serving.
 PINNED = (
@@ -23,26 +21,11 @@ def requirements(
     plugins: Iterable[Mapping[str, Any]], files: Iterable[Path], more: Iterable[str]
 ) -> list[str]:
     """Pins for corrpipe's needs, `more`, the installed plugins in use, and what plugin files import."""
-    providers = [plugin["provider"] for plugin in plugins if not plugin.get("file")]
-    pins = [_pin(name) for name in (*PINNED, *more, *providers, *_imported(files)) if name != "corrpipe"]
+    names = [*PINNED, *more]
+    for plugin in installed_plugins(plugins):
+        names += needs_of(plugin) if must_be_brought(plugin) else [plugin.name]
+    pins = [_pin(name) for name in (*names, *_imported(files)) if name != "corrpipe"]
     return list(dict.fromkeys(pin for pin in pins if pin))
-
-
-@cache
-def own_code() -> bytes:
-    """corrpipe as a zip file that Python can import. No index holds it, so a model brings it along."""
-    home, packed = resources.files("corrpipe"), io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        waiting = [("corrpipe", home)]
-        for name, entry in waiting:
-            if entry.is_dir():
-                archive.mkdir(name)
-                waiting += sorted(
-                    (f"{name}/{each.name}", each) for each in entry.iterdir() if each.name != "__pycache__"
-                )
-            else:
-                archive.writestr(name, entry.read_bytes())
-    return packed.getvalue()
 
 
 def _pin(name: str) -> str | None:
@@ -50,7 +33,7 @@ def _pin(name: str) -> str | None:
         distribution = metadata.distribution(name)
     except metadata.PackageNotFoundError:
         return None
-    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+    origin = origin_of(distribution)
     if not (vcs := origin.get("vcs_info")):
         return f"{distribution.name}=={distribution.version}"
     url = urlsplit(origin["url"])

@@ -29,9 +29,12 @@ class ServedModel:
 
 
 def _load_pyfunc(data_path: str) -> ServedModel:
-    """Loading through MLflow runs a model's code by design, so here its local plugin files are used."""
+    """Loading through MLflow runs a model's code by design, so here the plugins that it brought are used."""
     _let_server_read_csv()
-    return ServedModel(storage.load(Path(data_path), plugin_files(Path(data_path).parents[1])))
+    folder = Path(data_path).parents[1]
+    if (folder / "packages").is_dir():
+        sys.path.append(str(folder / "packages"))  # Last, so that it hides nothing that is installed.
+    return ServedModel(storage.load(Path(data_path), plugin_files(folder)))
 
 
 def plugin_files(folder: Path) -> list[Path]:

@@ -97,3 +97,10 @@ def test_public_tables_run_unedited(cli, project, data_dir, name, label, rows, a
 def test_a_probability_for_every_row_is_not_taken_as_pconf_in_silence(cli, table):
     table.assign(churned=np.where(table["churned"] == "yes", 0.9, 0.03)).to_csv("t.csv", index=False)
     assert "every row has a probability" in " ".join(cli(*INIT).err.split())
+
+
+@pytest.mark.parametrize(("name", "experiment"), [("claims_.csv", "claims_"), ("claims_*.csv", "claims")])
+def test_the_experiment_is_named_for_the_table(cli, table, name, experiment):
+    table.to_csv("claims_.csv", index=False)
+    cli("init", name, "--label", "churned")
+    assert load_settings(Path("pipeline.yaml")).config.experiment == experiment

@@ -272,3 +272,25 @@ def test_a_booster_gets_its_own_columns_and_categories(cli, project, client, sig
         "data.truth=y_true",
     )
     assert result.json["metrics"]["auc"]["true"] > 0.99
+    assert "columns_by_position" not in [each["code"] for each in result.json["warnings"]]
+
+
+def test_a_model_that_gets_its_columns_by_position_is_warned_of(cli, project, client):
+    table = pd.read_csv("customers.csv")
+    theirs = LogisticRegression().fit(table[["spend", "visits"]].to_numpy(), table.churned)
+    register(client, mlflow.sklearn, theirs, None, serialization_format="cloudpickle")
+    roles = (
+        "--set",
+        "data.id=customer_id",
+        "--set",
+        "data.ignore=[plan, y_true]",
+        "--set",
+        "data.truth=null",
+    )
+    judged = cli("evaluate", "customers.csv", "--label", "churned", "--model", "theirs", "--json", *roles)
+    table.to_csv("test.csv", index=False)
+    noise = ("--set", "noise={name: ccn, rho_pos: 0.15, rho_neg: 0.15}", "--set", "data.test=test.csv")
+    challenged = cli("run", "--json", *PROMOTING, *roles, *noise, status=3)
+    for result in (judged.json, challenged.json):
+        (said,) = [each["message"] for each in result["warnings"] if each["code"] == "columns_by_position"]
+        assert "by position: 'spend', 'visits'" in said

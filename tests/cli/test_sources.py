@@ -66,6 +66,17 @@ def test_several_files_are_one_table(cli, table, path):
     assert cli("run", "--json", *settings(path=path), *answers).json["verdict"] == "verified"
 
 
+@pytest.mark.parametrize("compute", [(), ("--set", "compute={dask: local, threads: 1}")], ids=["one", "dask"])
+def test_a_table_among_parquet_parts_is_not_left_out_in_silence(cli, table, compute):
+    Path("exports").mkdir()
+    table[:500].to_parquet("exports/january.parquet")
+    table[500:].to_csv("exports/february.csv", index=False)
+    result = cli("run", "--json", *settings(path="exports"), "--set", "backend=lightgbm", *compute).json
+    (said,) = [each["message"] for each in result["warnings"] if each["code"] == "files_left_out"]
+    assert result["rows"] == 500 and "'february.csv'" in said
+    assert cli("predict", "out/model", "exports", "--out", "x.csv", *compute).err.count("february.csv") == 1
+
+
 def test_predict_takes_a_pattern_and_leaves_its_files_alone(cli, table):
     write_months(table)
     cli("predict", "out/model", "exports/*.csv", "--out", "many.csv")

@@ -13,12 +13,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corrpipe.errors import InputError
+from corrpipe.errors import InputError, Notice
 from corrpipe.redaction import redact
 from corrpipe.tables.formats.raw_table import check_width
 from corrpipe.tables.matrices import interleave
-from corrpipe.tables.names import tidy, unique_names
-from corrpipe.tables.places import has_parquet_suffix, in_order, is_on_the_web, is_parquet, visible_files
+from corrpipe.tables.names import counted, listed, tidy, unique_names
+from corrpipe.tables.places import (
+    has_parquet_suffix,
+    has_table_suffix,
+    in_order,
+    is_on_the_web,
+    is_parquet,
+    visible_files,
+)
 
 #: From this many cells, a table of over `_FEW_COLUMNS` is held as float32, as its features will be.
 COMPACT_CELLS = 10_000_000
@@ -33,7 +40,9 @@ class Parquet:
     def __init__(self, *paths: Path) -> None:
         self._path = redact(str(paths[0])) + " and the files with it" * (len(paths) > 1)
         with self._explaining():
-            self._files = [file for path in paths for file in _part_files(path)]
+            found = [_part_files(path) for path in paths]
+            self._files = [file for parts, _ in found for file in parts]
+            self.notices = [notice for _, notices in found for notice in notices]
             schemas = [_schema_of(file) for file in self._files]
             self._check_alike(schemas)
             depth = 0 if paths[1:] else len(paths[0].parts)
@@ -198,16 +207,23 @@ def _refuse_logged_tables(path: Path, parts: list[Path]) -> None:
                 )
 
 
-def _part_files(path: Path) -> list[Path]:
+def _part_files(path: Path) -> tuple[list[Path], list[Notice]]:
+    """With a warning of any other tables among them."""
     if not path.is_dir():
-        return [path]
-    parts = [file for file in visible_files(path) if has_parquet_suffix(file) or is_parquet(file)]
+        return [path], []
+    files = in_order(visible_files(path))
+    parts = [file for file in files if has_parquet_suffix(file) or is_parquet(file)]
     if not parts:
         raise InputError(
             f"{path} is a folder without Parquet or CSV files. Name the file that holds the table."
         )
     _refuse_logged_tables(path, parts)
-    return in_order(parts)
+    others = [file.name for file in files if has_table_suffix(file) and file not in parts]
+    message = (
+        f"Only the Parquet files of {redact(str(path))} were read, and {counted(len(others), 'other table')} "
+        f"left out: {listed(others)}. If those rows belong to it, save all its files in one format."
+    )
+    return parts, [Notice("files_left_out", message)] if others else []
 
 
 def is_partitioned(*paths: Path) -> bool:

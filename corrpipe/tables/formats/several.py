@@ -9,7 +9,7 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.tables.formats.detection import open_table
 from corrpipe.tables.formats.parquet import Parquet, is_partitioned
 from corrpipe.tables.formats.raw_table import RawTable
-from corrpipe.tables.names import listed, match_columns
+from corrpipe.tables.names import pair_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.places import Paths, downloaded
 
@@ -34,15 +34,8 @@ def open_runs(paths: Paths, options: ReadOptions, usual: ReadOptions) -> Sequenc
 def _aligned(file: tuple[str, RawTable], first: tuple[str, RawTable]) -> RawTable:
     """With the first file's named columns, in its order. Each notice says which file it is about."""
     name, table = file
-    names, own = ([each for each in x.names if not each.startswith("Unnamed: ")] for x in (first[1], table))
-    found = match_columns(names, own)
-    if odd := [each for each in names if each not in found] + [
-        each for each in own if each not in found.values()
-    ]:
-        raise InputError(
-            f"Only one of {first[0]} and {name} has {listed(odd)}. Give every file the same columns, and "
-            "leave out any file that is no part of the table."
-        )
+    names = [each for each in first[1].names if not each.startswith("Unnamed: ")]
+    found = pair_columns(names, table.names, f"{first[0]} and {name}")
 
     def located(notices: list[Notice]) -> list[Notice]:
         return [Notice(each.code, f"{name}: {each.message}") for each in notices]

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from corrpipe.errors import InputError, Notice
+from corrpipe.errors import Notice
 from corrpipe.tables.formats.parquet import Parquet
 from corrpipe.tables.formats.raw_table import RawTable
 from corrpipe.tables.formats.several import open_runs
-from corrpipe.tables.names import find_column, listed, match_columns, tidy, unique_names
+from corrpipe.tables.names import find_column, match_columns, pair_columns, tidy, unique_names
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.places import Paths
 from corrpipe.tables.reading.conventions import find_conventions
@@ -71,7 +71,7 @@ def _read(
     verbatim = set(source.names if as_text else match_columns(text_columns, source.names).values())
     if isinstance(source, Parquet):
         origin = Origin(_spelling(options, None).over(_spelling(usual, usual.separator)), types=types)
-        return _table(source.read(verbatim | set(types)), origin, {}, [])
+        return _table(source.read(verbatim | set(types)), origin, {}, list(source.notices))
 
     notices = list(source.notices)
     text = pa.concat_tables(source.batches(notices))
@@ -107,11 +107,11 @@ def _batches(
     found = match_columns(list(columns or ()), source.names)
     wanted = set(found.values() if columns and len(found) == len(set(columns)) else source.names)
     names = [name for name in source.names if name in wanted]
-    notices: list[Notice] = []
+    notices = list(source.notices)
     if isinstance(source, Parquet):
         assumed, spelling, frames = {}, _spelling(options, None), source.batches(names)
     else:
-        assumed, notices = source.assumed, list(source.notices)
+        assumed = source.assumed
         spelling = find_conventions(source.batches([]), _spelling(options, assumed.get("separator")))
         frames = (batch.select(names).to_pandas() for batch in source.batches(notices))
     origin = Origin(spelling.over(_spelling(usual, usual.separator)))
@@ -126,7 +126,7 @@ def heading(source: Parquet, options: ReadOptions | None, usual: ReadOptions | N
     options, usual = options or ReadOptions(), usual or ReadOptions()
     spelling = _spelling(options, None).over(_spelling(usual, usual.separator))
     origin = Origin(spelling, types=_declared_types(source.names, options, usual))
-    return _table(pd.DataFrame(columns=source.names), origin, {}, [])
+    return _table(pd.DataFrame(columns=source.names), origin, {}, list(source.notices))
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -134,11 +134,7 @@ def stack(tables: Sequence[Table]) -> Table:
     first, *others = tables
     frames = [first.frame]
     for table in others:
-        found = match_columns(list(first.frame.columns), table.frame.columns)
-        odd = [name for name in first.frame if name not in found]
-        odd += [name for name in table.frame if name not in found.values()]
-        if named := [name for name in odd if not name.startswith("Unnamed: ")]:
-            raise InputError(f"Only one of the files has {listed(named)}. Give both the same columns.")
+        found = pair_columns(list(first.frame), list(table.frame), "the files")
         frames.append(table.frame.rename(columns={theirs: ours for ours, theirs in found.items()}))
     frame = pd.concat(frames, ignore_index=True, join="inner")
     Origin.of(first.frame).attach(frame)
