@@ -16,9 +16,11 @@ from corrpipe.tables.values import cells
 from corrpipe.tables.values.letter_case import merge_cases
 from corrpipe.tables.values.numbers import plain_numbers
 from corrpipe.tables.values.parsing import (
+    READERS,
     Quantity,
     Values,
     comma_notice,
+    is_blank,
     parse,
     read_values,
     sample_of,
@@ -81,14 +83,31 @@ def choose_column(
             "Put it in one unit to have it read as numbers."
         )
         return ColumnChoice(choice.column, choice.useless and "mixed_units", Notice("mixed_units", message))
-    sample = sample_of(text)
-    if len(sample) > _FEWEST_IDS and column.dtype != "category" and plain_numbers(sample) is not None:
-        message = (
+    if column.dtype == "category" or len(sample := sample_of(text)) <= _FEWEST_IDS:
+        return choice
+    return replace(choice, notice=_why_categories(sample, name, spelling) or choice.notice)
+
+
+def _why_categories(sample: pa.Array, name: str, spelling: Spelling) -> Notice | None:
+    """A warning if many of these distinct texts look like quantities. Whole numbers among words are codes."""
+    if plain_numbers(sample) is not None:
+        return Notice(
+            "code_column",
             f"Column {name!r} was taken as categories, since its numbers look like codes (such as 007). "
-            "If they are quantities, set its type to number in data.read.types."
+            "If they are quantities, set its type to number in data.read.types.",
         )
-        return replace(choice, notice=Notice("code_column", message))
-    return choice
+    filled = sample.filter(~is_blank(sample, spelling))
+    for kind, telling in (("date", r"\d"), ("number", r"\d[.,]\d")):
+        readable = READERS[kind](filled, spelling).readable
+        count = (readable & cells.matches(filled, telling)).sum()
+        if count >= max(_FEWEST_IDS / 2, len(filled) / 10) and not readable.all():
+            return Notice(
+                "mixed_kinds",
+                f"Column {name!r} mixes {kind}s with values such as "
+                f"{listed(filled.filter(~readable).to_pylist()[:3])}, so it was not read as {kind}s. Correct "
+                f"those cells, or set its type to {kind} in data.read.types, and they count as missing.",
+            )
+    return None
 
 
 def _quantity(column: pd.Series, kind: Quantity, read: Values, name: str) -> ColumnChoice:

@@ -158,6 +158,21 @@ def test_many_padded_numbers_are_categories_aloud():
     assert (encoder.levels, encoder.notices[0].code) == ((40,), "code_column")
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "said"),
+    [
+        ("2024-01-{:02d}", "454{:02d}", "mixes dates with values such as '454"),
+        ("{}.5", "under {}", "mixes numbers with values such as 'under "),
+        ("{}", "B{}", None),
+    ],
+)
+def test_quantities_among_much_else_are_categories_aloud(one, other, said):
+    cells = [each.format(1 + row % 20) for each in (one, other) for row in range(100)]
+    encoder = Encoder.fit(pd.DataFrame({"x": cells}))
+    assert kinds_of(encoder) == {"x": "category"}
+    assert [said in each.message for each in encoder.notices] == ([True] if said else [])
+
+
 def test_letters_that_are_codes_are_not_booleans():
     frame = pd.DataFrame({"codes": ["n", "f", "t"], "pair": ["t", "f", "t"]})
     assert kinds_of(Encoder.fit(frame)) == {"codes": "category", "pair": "boolean"}
