@@ -3,6 +3,7 @@
 import atexit
 import errno
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -15,6 +16,8 @@ from corrpipe.errors import InputError
 _FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 _READ_ONLY = {errno.EACCES, errno.EPERM, errno.EROFS}
 _BAD_PATH = {errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP}
+#: As a `Path` spells one, which would pass for a folder named `s3:`.
+_URL = re.compile(r"([A-Za-z][\w+.-]+):[/\\]")
 
 
 class DiskError(OSError):
@@ -24,6 +27,8 @@ class DiskError(OSError):
 @contextmanager
 def explaining(path: str | Path) -> Iterator[None]:
     """Turn the system's refusals to write `path` into errors that give the cause and the fix."""
+    if store := _URL.match(str(path)):
+        raise InputError(f"Cannot write to {store[1]}://. Give a path on this machine, and upload it after.")
     try:
         yield
     except OSError as error:

@@ -37,6 +37,8 @@ def redact_known(text: str, uri: str) -> str:
     secrets = [value for _, value in _SECRET_OPTION.findall(uri)]
     for user_info in _USER_INFO.findall(uri):
         password = user_info.split(":", 1)[-1]
+        user = re.escape(unquote(user_info.partition(":")[0]))
+        text = re.sub(rf"""\b(user|role) (["']){user}\2""", rf"\1 {HIDDEN}", text)
         secrets += [password, *re.split(r"[@/#?]", password)]
     text = redact(text)
     for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):

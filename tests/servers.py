@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 PASSWORD = "tiger-lily-77"
+_GIVEN_PORTS = set()
 
 
 @contextmanager
@@ -105,5 +106,10 @@ def s3(tmp_path_factory):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same one twice, though the system may offer it again before its server has started."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        if (port := probe.getsockname()[1]) in _GIVEN_PORTS:
+            return free_port()
+    _GIVEN_PORTS.add(port)
+    return port

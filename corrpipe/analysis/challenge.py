@@ -12,7 +12,7 @@ from corrpipe.inference.summary import Summary, has_both
 from corrpipe.result import Challenge, Verdict
 from corrpipe.rows import Rows
 
-#: The share of the test rows that the champion must have seen for a warning. Fewer match by chance.
+#: The share of the rows that a rival model must have seen for a warning. Fewer match by chance.
 SEEN_SHARE = 0.02
 
 

@@ -111,7 +111,7 @@ def _show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
         terminal.print_json(result.to_dict())
         terminal.say("\n".join(places))
     else:
-        print_summary(result.to_dict(), terminal.out_console(), project)
+        print_summary(result.to_dict(), terminal.out_console())
         print("", *places, sep="\n", flush=True)
     _exit_if_unmet(outcome.unmet)
 

@@ -99,7 +99,7 @@ def learn(
             replace(table.test, champion=champion), layout, trained.fit.scorers[0], 0, workers, as_test
         )
         notices = [*overlaps(trained.scored, test, part.roles), *trained.scored.notices]
-        notices += champion.model.notices(table.test.pieces.columns) if champion else []
+        notices += champion.model.notices(table.test.pieces.head.frame) if champion else []
         trained = replace(trained, scored=replace(trained.scored, notices=notices), test=test)
     findings = finish(trained, recipe)
     prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)

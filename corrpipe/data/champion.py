@@ -1,6 +1,6 @@
-"""`require.beats`: the model to beat, and how a model remembers a sample of its training rows."""
+"""`require.beats`: the model to beat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,19 +10,12 @@ import pandas as pd
 from corrpipe.data.other_models import OtherModel
 from corrpipe.data.roles import Roles
 from corrpipe.data.sources import blaming
+from corrpipe.data.trained_on import seen_by
 from corrpipe.errors import InputError
 from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import DEFAULT_MEASURE
 from corrpipe.spec.settings import Settings
-from corrpipe.tables.features.copies import row_hashes
-from corrpipe.tables.hashing import Hashes, mixed, text_hashes
 from corrpipe.tables.labels.vocabulary import Vocabulary
-from corrpipe.tables.names import match_column
-
-#: Enough that a test set with a hundredth of the training rows in it shows some twenty of them.
-REMEMBERED_ROWS = 2_000
-#: Where a larger share of the rows repeat each other, a match says nothing.
-MOST_REPEATS = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,22 +35,9 @@ class Champion:
                 {
                     "score": self.model.scores(frame, "margin"),
                     "threshold": np.nan if self.threshold is None else self.threshold,
-                    "seen": self._seen(frame),
+                    "seen": seen_by(self.model.model, frame),
                 }
             )
-
-    def _seen(self, frame: pd.DataFrame) -> Any:
-        """NaN if the model does not remember."""
-        model = self.model.model
-        if not isinstance(model, Model) or not (memory := model.extras.get("trained_on")):
-            return np.nan
-        if memory["id"] is None:
-            keys = _feature_keys(model, frame)
-        elif (column := match_column(memory["id"], frame.columns)) is not None:
-            keys = text_hashes(frame[column])
-        else:
-            return np.nan
-        return np.isin(keys, np.frombuffer(bytes.fromhex(memory["keys"]), "<u8")) * memory["each"]
 
 
 def find_champion(settings: Settings, vocabulary: Vocabulary, roles: Roles) -> Champion | None:
@@ -92,23 +72,3 @@ def _refuse_misspelt(reference: str, settings: Settings) -> None:
         raise InputError(
             f"There is no {reference}, but there is {own}, which this run would replace. Name that."
         )
-
-
-def memory_of(model: Model, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:
-    """Hashes of a sample of the training rows: of their ids if those are unique, else of their features."""
-    by_id = ids is not None and ids.is_unique
-    count = len(columns) if ids is None or not by_id else len(ids)
-    chosen = np.random.default_rng(0).choice(count, min(count, REMEMBERED_ROWS), replace=False)
-    keys = (
-        text_hashes(ids.iloc[chosen])
-        if by_id and ids is not None
-        else _feature_keys(model, columns.iloc[chosen])
-    )
-    if len(distinct := np.unique(keys)) < (1 - MOST_REPEATS) * len(keys):
-        return None
-    name = model.extras["id"] if by_id else None
-    return {"id": name, "keys": distinct.astype("<u8").tobytes().hex(), "each": rows / len(keys)}
-
-
-def _feature_keys(model: Model, frame: pd.DataFrame) -> Hashes:
-    return mixed(row_hashes(replace(model.encoder, text=None).transform(frame).values))

@@ -94,9 +94,10 @@ def held_out(
     notices += rows.notices
     rows = injected(rows, config, reading, held_out=True)
     notices += _overlaps(train.frame, rows.frame, roles)
-    notices += champion.model.notices(frame.columns) if champion else []
     test = rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes).with_effective_weights()
-    return replace(test, champion=champion and champion.on(rows.frame)), notices
+    if champion is None:
+        return test, notices
+    return replace(test, champion=champion.on(rows.frame)), notices + champion.model.notices(rows.frame)
 
 
 def given_test_labels(

@@ -1,15 +1,17 @@
 """The scores that a saved model, ours or anyone's, gives to a table's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from corrpipe.analysis.challenge import SEEN_SHARE
 from corrpipe.contracts import Floats
+from corrpipe.data.trained_on import seen_by
 from corrpipe.errors import ForeignModelError, InputError, Notice
 from corrpipe.learning import storage
 from corrpipe.learning.model import Model
@@ -25,12 +27,13 @@ _SCORES = ("probability", "proba", "score", "prediction")
 
 @dataclass(frozen=True)
 class OtherModel:
-    """`features` are the columns for a model that names none."""
+    """`features` are the columns for a model that names none. `written` holds `text_columns`, by row."""
 
     name: str
     model: Model | Foreign
     features: Sequence[str]
     vocabulary: Vocabulary
+    written: Mapping[str, pd.Series] = field(default_factory=dict)
 
     @classmethod
     def open(cls, name: str, folder: Path, features: Sequence[str], vocabulary: Vocabulary) -> "OtherModel":
@@ -44,6 +47,11 @@ class OtherModel:
                 f"MLflow cannot load {name}: {_said(error)}. Install what its requirements.txt lists."
             ) from None
 
+    @property
+    def text_columns(self) -> list[str]:
+        """Those that it needs as the file spells them: to this model, 1.10 is not 1.1, nor 2024-03 a date."""
+        return [] if isinstance(self.model, Model) else self.model.text_columns
+
     def scores(self, frame: pd.DataFrame, ours: Literal["score", "margin"] = "score") -> Floats:
         """Higher means positive. `ours` is what to take of a corrpipe model."""
         try:
@@ -56,9 +64,14 @@ class OtherModel:
             raise InputError(f"{self.name} did not give a finite score for each row. Check the model.")
         return scores
 
-    def notices(self, columns: Sequence[str]) -> list[Notice]:
-        """A model that is given the wrong columns by position still answers, and looks worse than it is."""
-        if isinstance(self.model, Model) or _named(self.model, columns):
+    def notices(self, frame: pd.DataFrame) -> list[Notice]:
+        """A model that misreads these rows still answers, and looks worse than it is."""
+        if isinstance(self.model, Model):
+            encoder = replace(self.model.encoder, text=None)
+            features, notices = encoder.transform_noting(frame)
+            notices += encoder.drift(encoder.census(features), notices)
+            return [Notice(each.code, f"For {self.name}: {each.message}") for each in notices]
+        if _named(self.model, frame.columns):
             return []
         message = (
             f"{self.name} does not name this table's columns, so it was given those without a role, by "
@@ -67,7 +80,17 @@ class OtherModel:
         )
         return [Notice("columns_by_position", message)]
 
+    def familiarity(self, frame: pd.DataFrame) -> list[Notice]:
+        """A warning if it is known to have been trained on these rows."""
+        seen = min(float(np.sum(seen_by(self.model, frame))), len(frame))
+        message = (
+            f"{self.name} was trained on about {seen:,.0f} of these {len(frame):,} rows. That flatters it: "
+            "judge it on rows that are new to it."
+        )
+        return [Notice("model_trained_on_rows", message)] if seen > SEEN_SHARE * len(frame) else []
+
     def _columns(self, frame: pd.DataFrame, model: Foreign) -> pd.DataFrame:
+        frame = frame.assign(**self.written)
         wanted = _named(model, frame.columns) or list(self.features)
         found = match_columns(wanted, frame.columns)
         if absent := [name for name in wanted if name not in found]:

@@ -13,7 +13,7 @@ from corrpipe.data.heldout import held_out, read_test_file, split_rows
 from corrpipe.data.labelling import Labelled, given_labels, injected, rows_of
 from corrpipe.data.other_models import OtherModel
 from corrpipe.data.roles import Roles, assign_roles
-from corrpipe.data.sources import Source, blaming, read_source
+from corrpipe.data.sources import Source, as_written, blaming, read_source
 from corrpipe.data.votes import with_votes
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.files import open_sheet
@@ -77,12 +77,20 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     unlabelled = train_rows[:0] if reading.judges else train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)
+
+    def with_text(model: OtherModel) -> OtherModel:
+        return replace(model, written=as_written(settings, source, model.text_columns))
+
     models = [
-        OtherModel.open(each, settings.store().find.model(each), roles.features, labelled.vocabulary)
+        with_text(
+            OtherModel.open(each, settings.store().find.model(each), roles.features, labelled.vocabulary)
+        )
         for each in reading.models
     ]
     scores |= {model.name: model.scores(labelled.frame) for model in models}
     champion = find_champion(settings, labelled.vocabulary, roles)
+    if champion is not None and test_file is None:  # A test file's text is as it was written.
+        champion = replace(champion, model=with_text(champion.model))
     test, test_notices = held_out(config, source, test_file or test_rows, labelled, roles, reading, champion)
 
     frame, labels = labelled.frame, labelled.labels
@@ -95,7 +103,8 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     train = rows_of(frame, labels, labelled.truth, roles, reading, source.votes).with_effective_weights()
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
-    notices += [notice for model in models for notice in model.notices(frame.columns)]
+    notices += _repeated(source.frame, roles.id)
+    notices += [notice for model in models for notice in model.notices(frame) + model.familiarity(frame)]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
             checks = read_sheets(sheets, identity, frames_of(settings, train.labels))
@@ -137,6 +146,25 @@ def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) 
             path = existing(entry.path, settings.folder)
             sheets.append(open_sheet(path, entry.path, entry.random, identity, vocabulary, key))
     return sheets
+
+
+def _repeated(frame: pd.DataFrame, id_column: str | None) -> list[Notice]:
+    """Rows that agree in every cell, id and all, come of overlapping exports or of a join."""
+    if id_column is None:
+        return []
+    ids = frame[id_column]
+    sharing = frame[ids.duplicated(keep=False) & ids.notna()]
+    # An object column may hold lists, which cannot be compared as they are.
+    sharing = sharing.astype({name: str for name, kind in sharing.dtypes.items() if kind == np.dtype(object)})
+    again = sharing.index[sharing.duplicated()]
+    if again.empty:
+        return []
+    message = (
+        f"The table has {counted(len(again), 'exact repeat')} of an earlier row, {id_column!r} and all (the "
+        f"first is row {again[0]}). Each counts as a row. Look for files that overlap, or a join that "
+        "repeats rows."
+    )
+    return [Notice("repeated_rows", message)]
 
 
 def _with_scores(labelled: Labelled, roles: Roles) -> tuple[Labelled, dict[str, Floats]]:

@@ -12,7 +12,7 @@ from corrpipe.databases import connected
 from corrpipe.errors import InputError
 from corrpipe.redaction import redact, redact_known
 from corrpipe.spec.schema import Sql
-from corrpipe.tables.places import local_path
+from corrpipe.tables.places import is_url, local_path
 
 if TYPE_CHECKING:
     from sqlalchemy import URL
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 def run_query(sql: Sql, folder: Path) -> pd.DataFrame:
     """Exact numbers keep their digits, and whole numbers stay whole beside a NULL."""
     uri, key = re.sub(r"\$\{(\w+)\}", _variable, sql.uri), "data.sql.uri"
+    if not is_url(uri):  # It is not quoted, since a password could not be found in it.
+        raise InputError(f"{key} should be a URL, such as postgresql://USER:PASSWORD@HOST/DATABASE.", key)
     try:
         with connected(_url(uri, folder)) as connection:
             key = "data.sql.query"
@@ -30,6 +32,8 @@ def run_query(sql: Sql, folder: Path) -> pd.DataFrame:
             frame = pd.read_sql_query(sql.query, verbatim, coerce_float=False, dtype_backend="numpy_nullable")
     except InputError:
         raise
+    except UnicodeDecodeError:
+        raise InputError("The query gave a column of binary data. Leave it out of the select.", key) from None
     except ImportError as error:
         package = "'corrpipe[postgres]'" if error.name == "psycopg" else error.name
         raise InputError(

@@ -16,7 +16,7 @@ from corrpipe.spec.settings import Settings
 from corrpipe.tables.formats.parquet import is_partitioned
 from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.matrices import as_frame
-from corrpipe.tables.names import beside
+from corrpipe.tables.names import beside, match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.places import Paths, find_table, share_a_file
 from corrpipe.tables.reading.reader import Table, frame_table, read_table, stack
@@ -63,6 +63,16 @@ def read_source(settings: Settings, scores: Sequence[str] = (), codes: Sequence[
         fleeting = paths != (settings.path(data.paths[0]),)
     label = "".join(data.labels[:1])
     return Source(table_name(data), table.frame, label, table.assumed, table.notices, fleeting=fleeting)
+
+
+def as_written(settings: Settings, source: Source, names: Sequence[str]) -> dict[str, pd.Series]:
+    """Those of these columns that were read from files as numbers or dates, read again as text."""
+    data, found = settings.config.data, match_columns(names, source.frame.columns).values()
+    parsed = [name for name in found if source.frame[name].dtype.kind in "iufM"]
+    if not parsed or settings.frame is not None or data.sql is not None:
+        return {}
+    again = read_source(settings.amended({"data.read.types": dict.fromkeys(parsed, "category")}))
+    return {name: again.frame[name] for name in parsed}
 
 
 def table_name(data: Data) -> str:

@@ -22,9 +22,7 @@ FEATURES_SHOWN = 12
 CHARACTERS_SHOWN = 240
 
 
-def run_report(
-    result: Json, suspects: "pd.DataFrame | None", title: str, project: str = "", embedded: bool = False
-) -> str:
+def run_report(result: Json, suspects: "pd.DataFrame | None", title: str, embedded: bool = False) -> str:
     """The report of a run or an evaluation. Without `suspects`, it holds no row of the data."""
     from corrpipe.report.plots import run_plots
 
@@ -34,7 +32,6 @@ def run_report(
         result=result,
         say=wording,
         standing=standing,
-        project=project,
         embedded=embedded,
         test=text_tables.test_table(result),
         tables=[

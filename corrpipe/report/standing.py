@@ -45,7 +45,8 @@ def baseline(result: Json) -> str:
             {"value": 1 - prior["value"], "low": 1 - prior["high"], "high": 1 - prior["low"]},
         )
     share = span(wrong, percent) if wording.is_open(result, "prior") else percent(wrong["value"])
-    stated = f'Always answering "{answer}" would be wrong on {share} of the rows'
+    rows = "training rows" if result.get("test") else "rows"
+    stated = f'Always answering "{answer}" would be wrong on {share} of the {rows}'
     if gain["low"] > 0:
         return f"{stated}; the model errs less."
     if result["measure"] != "err":
@@ -53,12 +54,6 @@ def baseline(result: Json) -> str:
     if wording.is_uncertain(result):
         return f"{stated}, and the model may be no better than that."
     return f"{stated}, and the model is no better than that, as far as can be told."
-
-
-def next_step(result: Json, project: str = "") -> str:
-    """With a command that names this very run. `project` is the option that finds its store."""
-    run = f"{result['run_id']}{project}" if result["run_id"] else "latest"
-    return str(result["next_step"]).replace("corrpipe review latest", f"corrpipe review {run}")
 
 
 def figure_tags(result: Json) -> dict[str, str]:

@@ -44,7 +44,7 @@ def headline(result: Json) -> str:
     )
 
 
-def print_summary(result: Json, console: Console, project: str = "") -> None:
+def print_summary(result: Json, console: Console) -> None:
     """Print the findings, the figures, the verdict and the next step. Warnings are the caller's to show."""
 
     def say(*sentences: str, style: str = "", bullet: str = "") -> None:
@@ -85,9 +85,7 @@ def print_summary(result: Json, console: Console, project: str = "") -> None:
         say(sentence, bullet="- ")
     if result["next_step"]:
         # Left to the terminal to wrap, so that a command in it can be copied.
-        console.print(
-            Text.assemble(("\nNext: ", "bold"), standing.next_step(result, project)), soft_wrap=True
-        )
+        console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
 
 
 def print_sweep(sweep: Json, console: Console, project: str = "") -> None:

@@ -82,7 +82,14 @@ def read_sheets(sheets: Sequence[Sheet], identity: Identity, frames: Frames | No
             sheet.name, valid, identity.rows.searchsorted([each.row for each in valid]), answers[ours]
         )
         if frames is not None:
-            ours = ours | _add_older(rounds, sheet.name, frame, answers, tickets, identity, frames)
+            older, lost = _add_older(rounds, sheet.name, frame, answers, tickets, identity, frames)
+            ours = ours | older
+            if lost:
+                message = (
+                    f"{sheet.name} was drawn from an earlier table, and {lost} of its {len(frame)} answers "
+                    "are not used: their rows have left the table, or are now in data.test."
+                )
+                notices.append(Notice("checks_left_out", message))
         if not ours.all():
             foreign = any(each is not None for each, mine in zip(tickets, ours, strict=True) if not mine)
             positions = _match(sheet.name, frame[~ours], identity, foreign, notices)
@@ -107,18 +114,19 @@ def _add_older(
     tickets: Sequence[Ticket | None],
     identity: Identity,
     frames: Frames,
-) -> Mask:
-    """Add the rows that were drawn from an earlier version of the table, and say which they are."""
-    added = np.zeros(len(frame), dtype=bool)
+) -> tuple[Mask, int]:
+    """Add the rows that were drawn from an earlier version of the table: which, and how many are gone."""
+    added, lost = np.zeros(len(frame), dtype=bool), 0
     if identity.ids is None or identity.ids.name not in frame:
-        return added
+        return added, lost
     for table in {each.table for each in tickets if each and not identity.fingerprint.startswith(each.table)}:
         if (covered := frames.covered(table, identity)) is not None and covered.any():
             own = {at: each for at, each in enumerate(tickets) if each and each.table == table}
             positions = _match_ids(name, frame[identity.ids.name].iloc[list(own)], identity.ids)
             rounds.add_drawn(name, list(own.values()), positions, answers[list(own)], covered)
             added[list(own)] = True
-    return added
+            lost += int((positions < 0).sum())
+    return added, lost
 
 
 def _tickets(name: str, frame: pd.DataFrame) -> list[Ticket | None]:

@@ -33,6 +33,8 @@ def write_outputs(
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
     outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
+    this_run = f"corrpipe review {run_id}{project_option(plan.settings)}"
+    result = replace(result, next_step=result.next_step.replace("corrpipe review latest", this_run))
     write_result(result, folder)
     write_text(plan.yaml(), folder / "pipeline.yaml")
     write_table(outcome.suspects, folder / SUSPECTS)
@@ -54,10 +56,7 @@ def write_outputs(
 
     unchecked = outcome.suspects[~outcome.suspects["row"].isin(outcome.checked)]
     suspects = unchecked if plan.config.tracking.rows else None
-    write_text(
-        run_report(result.to_dict(), suspects, plan.config.experiment, project_option(plan.settings)),
-        folder / REPORT,
-    )
+    write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
     return replace(outcome, result=result)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.data.champion import measure_of, memory_of
+from corrpipe.data.champion import measure_of
 from corrpipe.data.preparing import Prepared
+from corrpipe.data.trained_on import memory_of
 from corrpipe.errors import Notice, Progress, silent
 from corrpipe.learning import training
 from corrpipe.learning.evaluation import judge

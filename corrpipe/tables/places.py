@@ -123,7 +123,21 @@ def _files_in(path: Path) -> list[Path]:
     files = visible_files(path)
     tables = [file for file in files if has_table_suffix(file)]
     is_parts = any(has_parquet_suffix(file) or (file not in tables and is_parquet(file)) for file in files)
+    if not is_parts:
+        _refuse_strays(files, tables)
     return [] if is_parts else in_order(tables)
+
+
+def _refuse_strays(files: list[Path], tables: list[Path]) -> None:
+    """Beside `month2.csv`, `month3.txt` is a month that would go missing, and `month2.md5` is not."""
+    stems = {table.name.partition(".")[0] for table in tables}
+    series = {re.sub(r"\d+", "0", stem) for stem in stems}
+    for file in files:
+        if (stem := file.name.partition(".")[0]) not in stems and re.sub(r"\d+", "0", stem) in series:
+            raise InputError(
+                f"{redact(str(file))} is named like the folder's tables, but its ending is not a table's. "
+                "Save it as they are, move it away, or name the files by a list or a pattern."
+            )
 
 
 def _local(name: str, folder: Path) -> list[Path]:

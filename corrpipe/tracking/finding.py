@@ -96,7 +96,8 @@ class Finder:
         except TrackingError as error:
             if error.code == _ABSENT[0] or (error.code in _ABSENT and "not found" in str(error)):
                 return None
-            raise InputError(str(error)) if error.code in _ABSENT else error from None
+            hint = "" if alias else f" For an alias, write models:/{name}@{version}."
+            raise InputError(f"{error}{hint}") if error.code in _ABSENT else error from None
         return f"models:/{name}/{max(int(each.version) for each in found)}" if found else None
 
     def _latest(self, needs: Needs) -> str:

@@ -36,6 +36,12 @@ class Foreign:
         return list(schema.input_names()) if schema and schema.has_input_names() else None
 
     @property
+    def text_columns(self) -> list[str]:
+        """Those that its signature names as strings."""
+        specs = self.pyfunc.metadata.get_input_schema().inputs if self.columns else []
+        return [spec.name for spec in specs if getattr(spec.type, "name", "") == "string"]
+
+    @property
     def own_columns(self) -> list[str]:
         """Those that the library remembers from training. Some take columns by position all the same."""
         names = (

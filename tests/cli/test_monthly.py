@@ -16,6 +16,8 @@ import pandas as pd
 import pytest
 from mlflow.models import infer_signature
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import corrpipe
 from corrpipe.learning.reasons import contributions
@@ -94,7 +96,9 @@ def test_a_champion_that_was_trained_on_the_test_rows_is_named(cli, project, rol
     table.to_csv("customers.csv", index=False)
     cli("run", *PROMOTING[:2], *roles)
     table[:400].to_csv("train.csv", index=False)
-    table[400:].to_csv("test.csv", index=False)
+    table[400:].assign(customer_id=lambda rows: "00" + rows.customer_id).to_csv("test.csv", index=False)
+    judged = cli("evaluate", "train.csv", "--label", "churned", "--model", "models:/churn/1", *roles)
+    assert "models:/churn/1 was trained on about 400 of these 400 rows" in judged.err
     split = ("--set", "data.path=train.csv", "--set", "data.test=test.csv")
     assert "trained on about 200 of the 200 test rows" in cli("run", *PROMOTING, *roles, *split, status=3).err
 
@@ -192,6 +196,8 @@ def test_our_own_models_compare_and_load_by_their_uris(cli, project):
     assert corrpipe.load("models:/churn@champion").encoder.columns == ["visits", "plan"]
     with pytest.raises(corrpipe.InputError, match="was not found"):
         corrpipe.load("models:/churn@nobody")
+    with pytest.raises(corrpipe.InputError, match="write models:/churn@champion"):
+        corrpipe.load("models:/churn/champion")
 
 
 def test_printed_commands_work_from_another_folder(cli, project, monkeypatch):
@@ -200,6 +206,7 @@ def test_printed_commands_work_from_another_folder(cli, project, monkeypatch):
     first = cli("run", "project/my churn.yaml")
     cli("run", "project/my churn.yaml", "--set", "data.ignore=visits")
     command = re.search(r"`corrpipe (review .*?)`", first.out)[1]
+    assert command in next(project.glob(f"mlruns/runs/{command.split()[1]}/*/result.json")).read_text()
     assert command.split()[1] in first.out.partition("Run ")[2]
     cli(*shlex.split(command))
     assert "visits" in pd.read_csv("review.csv")
@@ -294,3 +301,26 @@ def test_a_model_that_gets_its_columns_by_position_is_warned_of(cli, project, cl
     for result in (judged.json, challenged.json):
         (said,) = [each["message"] for each in result["warnings"] if each["code"] == "columns_by_position"]
         assert "by position: 'spend', 'visits'" in said
+
+
+@pytest.mark.parametrize("codes", [("2024-03", "2024-04"), ("1.10", "2.50")])
+def test_a_models_strings_are_as_the_file_spells_them(cli, project, client, codes):
+    table = pd.read_csv("customers.csv").assign(code=lambda rows: np.take(codes, rows.y_true))
+    table.to_csv("customers.csv", index=False)
+    theirs = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+    theirs.fit(table[["code"]], table.y_true)
+    register(client, mlflow.sklearn, theirs, table[["code"]], serialization_format="cloudpickle")
+    judge = ("evaluate", "customers.csv", "--label", "churned", "--model", "theirs", "--json")
+    assert cli(*judge, "--set", "data.truth=y_true").json["metrics"]["auc"]["true"] == 1
+    split = ("--set", "data.test={where: {plan: pro}}")
+    assert cli("run", "--json", *PROMOTING, *split, status=3).json["champion"]["metrics"]["auc"]["true"] == 1
+
+
+def test_what_a_champion_cannot_read_is_said_in_its_name(cli, project, customers):
+    cli("run", *PROMOTING[:2])
+    customers(900, 1).assign(plan="family").to_csv("test.csv", index=False)
+    said = cli("run", *PROMOTING, "--set", "data.test=test.csv", status=3)
+    assert "For models:/churn/1: Unseen categories were taken as missing: 900 rows" in " ".join(
+        said.err.split()
+    )
+    assert "of the training rows" in " ".join(said.out.split())

@@ -106,6 +106,10 @@ def test_a_sample_outlives_new_rows_and_the_next_sheet_draws_them(cli, project, 
     pd.read_csv("second.csv", sep=";", dtype=str)[:1].to_csv("second.csv", index=False)
     assert width(cli("run", "--json", *advised(done)).json) > width(before) + 0.08
 
+    gone = pd.read_csv("first.csv", sep=";", dtype=str).customer_id[:7]
+    grown[~grown.customer_id.isin(gone)].to_csv("customers.csv", index=False)
+    assert "7 of its 120 answers are not used" in cli("run", "--set", "data.verified=first.csv").err
+
 
 def test_ids_that_were_dealt_anew_verify_nothing(cli, project, customers):
     cli("review", "latest", "--rows", 120, "--out", "first.csv")

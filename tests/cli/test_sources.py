@@ -108,6 +108,7 @@ def test_one_file_shows_how_the_dates_of_another_are_meant(cli, table):
         ({"path": "cust*.csv", "test": "customers.csv"}, "the table that is trained on"),
         ({"path": "nowhere://a/b.csv"}, "Cannot read nowhere://a/b.csv"),
         ({"sql": {"uri": "sqlite:///absent.db", "query": "select 1"}}, "There is no database"),
+        ({"sql": {"uri": "host=db password=x", "query": "select 1"}}, "data.sql.uri should be a URL"),
         ({"sql": {"uri": "sqlite:///${NOT_SET}", "query": "select 1"}}, "NOT_SET is not set"),
         ({"path": "customers.csv", "test": {"from": "2024-01-01"}}, "has test.from, but no time"),
         ({"path": "customers.csv", "time": "visits", "test": {"from": "2024-01-01"}}, "holds numbers"),
@@ -117,6 +118,24 @@ def test_one_file_shows_how_the_dates_of_another_are_meant(cli, table):
 )
 def test_a_source_that_cannot_be_right_is_refused(cli, project, source, said):
     assert said in cli("run", *settings(**source), status=2).err
+
+
+def test_a_month_is_neither_lost_nor_repeated_in_silence(cli, table):
+    write_months(table)
+    Path("exports/month2.md5").write_text("a checksum")
+    table[150:200].to_csv("exports/month3.txt", index=False)
+    assert "month3.txt is named like" in cli("run", *settings(path="exports"), status=2).err
+    Path("exports/month3.txt").rename("exports/month3.csv")
+    assert "has 50 exact repeats" in cli("run", *settings(path="exports")).err
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["run", "predict latest customers.csv", "review latest --rows 50", "init customers.csv --label churned"],
+)
+def test_an_output_cannot_be_a_url(cli, project, command):
+    assert "Cannot write to s3://." in cli(*command.split(), "--out", "s3://lake/new.csv", status=2).err
+    assert not Path("s3:").exists()
 
 
 def test_a_dict_and_a_frame(cli, table):
@@ -147,6 +166,9 @@ def test_a_query_of_postgres(cli, table, postgres):
     misspelt = cli("run", *settings(sql={"uri": postgres, "query": "select * from nobody"}), status=2)
     cli("run", *settings(sql={"uri": postgres, "query": "delete from customers returning plan"}), status=2)
     assert "authentication failed" in refused.err and '"nobody" does not exist' in misspelt.err
+    assert "for user ***" in refused.err
+    binary = settings(sql={"uri": postgres, "query": r"select '\xff'::bytea as photo"})
+    assert "a column of binary data" in cli("run", *binary, status=2).err
     assert len(pd.read_sql_table("customers", engine)) == 600
     assert_no_password(done.out, done.err, refused.err, misspelt.err)
 

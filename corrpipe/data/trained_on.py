@@ -1,0 +1,57 @@
+"""How a model remembers a sample of its training rows, and knows them again."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrpipe.contracts import Floats
+from corrpipe.learning.model import Model
+from corrpipe.tables.features.copies import row_hashes
+from corrpipe.tables.hashing import Hashes, mixed, text_hashes
+from corrpipe.tables.names import match_column
+from corrpipe.tables.values.cells import loose_keys
+
+#: Enough that a test set with a hundredth of the training rows in it shows some twenty of them.
+REMEMBERED_ROWS = 2_000
+#: Where a larger share of the rows repeat each other, a match says nothing.
+MOST_REPEATS = 0.02
+
+
+def memory_of(model: Model, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:
+    """Hashes of a sample of the training rows: of their ids if those are unique, else of their features."""
+    by_id = ids is not None and ids.is_unique
+    count = len(columns) if ids is None or not by_id else len(ids)
+    chosen = np.random.default_rng(0).choice(count, min(count, REMEMBERED_ROWS), replace=False)
+    keys = (
+        _id_keys(ids.iloc[chosen])
+        if by_id and ids is not None
+        else _feature_keys(model, columns.iloc[chosen])
+    )
+    if len(distinct := np.unique(keys)) < (1 - MOST_REPEATS) * len(keys):
+        return None
+    name = model.extras["id"] if by_id else None
+    return {"id": name, "keys": distinct.astype("<u8").tobytes().hex(), "each": rows / len(keys)}
+
+
+def seen_by(model: object, frame: pd.DataFrame) -> Floats | float:
+    """How many of the model's training rows each row stands for. NaN if the model does not remember."""
+    if not isinstance(model, Model) or not (memory := model.extras.get("trained_on")):
+        return np.nan
+    if memory["id"] is None:
+        keys = _feature_keys(model, frame)
+    elif (column := match_column(memory["id"], frame.columns)) is not None:
+        keys = _id_keys(frame[column])
+    else:
+        return np.nan
+    return np.asarray(np.isin(keys, np.frombuffer(bytes.fromhex(memory["keys"]), "<u8")) * memory["each"])
+
+
+def _id_keys(ids: pd.Series) -> Hashes:
+    """One export's 000123 is another's 123."""
+    return text_hashes(pd.Series(loose_keys(ids)))
+
+
+def _feature_keys(model: Model, frame: pd.DataFrame) -> Hashes:
+    return mixed(row_hashes(replace(model.encoder, text=None).transform(frame).values))
