@@ -21,8 +21,8 @@ OUTSIDE_COUNTS = (
 )
 REFERENCE = "The noise was read from a reference model, trained on the other columns."
 _REVIEW = (
-    "run `corrpipe review latest --rows 300 --out review.csv` (in Python, the classifier's `review`), fill "
-    "in the `verified` column, and run again with that sheet as data.verified"
+    "draw rows with the classifier's `review(300)`, fill in their `verified` column, and give that sheet "
+    "as `verified=`"
 )
 
 
@@ -88,3 +88,12 @@ def next_step(verdict: Verdict, can_be_checked: bool, contradicted: bool) -> str
     if verdict == "uncertain":
         return f"Have some rows checked: {_REVIEW}. Or give the rates, or ranges for them, if you know them."
     return f"To confirm these figures, {_REVIEW}."
+
+
+def for_a_run(step: str, run: str) -> str:
+    """A `next_step` with the command for a tracked run. `run` is its id, and any option that finds it."""
+    return step.replace(
+        _REVIEW,
+        f"run `corrpipe review {run} --rows 300 --out review.csv`, fill in the `verified` column, and run "
+        "again with that sheet as data.verified",
+    )

@@ -48,7 +48,7 @@ def baseline(result: Json) -> str:
     rows = "training rows" if result.get("test") else "rows"
     stated = f'Always answering "{answer}" would be wrong on {share} of the {rows}'
     if gain["low"] > 0:
-        return f"{stated}; the model errs less."
+        return f"{stated}; {'if the ranges hold, ' * wording.is_uncertain(result)}the model errs less."
     if result["measure"] != "err":
         return f"{stated}. The threshold serves {phrase_of(result['measure'])}, not the error rate."
     if wording.is_uncertain(result):

@@ -10,6 +10,7 @@ from pathlib import Path
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError, InputError, Notice
 from corrpipe.files import atomic_folder, atomic_path, explaining, refuse_overwrite
+from corrpipe.inference.messages import for_a_run
 from corrpipe.redaction import redact_values
 from corrpipe.report.page import run_report
 from corrpipe.result import Result
@@ -33,8 +34,7 @@ def write_outputs(
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
     outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
-    this_run = f"corrpipe review {run_id}{project_option(plan.settings)}"
-    result = replace(result, next_step=result.next_step.replace("corrpipe review latest", this_run))
+    result = replace(result, next_step=for_a_run(result.next_step, run_id + project_option(plan.settings)))
     write_result(result, folder)
     write_text(plan.yaml(), folder / "pipeline.yaml")
     write_table(outcome.suspects, folder / SUSPECTS)

@@ -32,7 +32,7 @@ def test_overlap_is_uncertain_from_no_noise_up_and_does_no_harm(problem, distanc
         assert result.verdict == "uncertain"
         assert result.noise["rho_pos"].low == result.noise["rho_neg"].low == 0
         assert covers(result.metrics["auc"])
-        assert "review" in result.next_step
+        assert "`review(300)`" in result.next_step
         best = np.mean((distance * unseen.X[:, 0] > np.log(0.6 / 0.4)) != unseen.truth)
         assert np.mean(model.predict(unseen.X) != unseen.truth) < best + 0.025
 
