@@ -139,11 +139,13 @@ def test_a_model_brings_a_plugin_that_no_index_can_supply(source, wheel, with_xg
     trainer, server = with_xgboost, Environment(tmp_path / "server")
     if editable:
         trainer = Environment(tmp_path / "trainer")
-        trainer.install(wheel, "--editable", source / PLUGIN)
+        working = shutil.copytree(source / PLUGIN, tmp_path / "plugin")
+        next(working.rglob("__init__.py")).with_name("credentials.json").write_text("{}")
+        trainer.install(wheel, "--editable", working)
     trainer.run("{name: xgboost, max_depth: 3}")
     model = shutil.copytree(trainer.project / "out" / "model", server.project / "model")
     pins = (model / "requirements.txt").read_text()
-    assert "xgboost" in pins and "corrpipe" not in pins
+    assert "xgboost" in pins and "corrpipe" not in pins and not list(model.rglob("credentials.json"))
     server("python", "-c", SCORING)
     assert pd.read_csv(server.project / "scores.csv")["prediction"].nunique() == 2
 

@@ -64,5 +64,8 @@ def _notices(seen: float, rows: int) -> list[Notice]:
             "The champion has no record of its training rows, and may have been trained on the test rows."
         )
         return [Notice("champion_rows_unknown", f"{message} {advice}")]
-    message = f"The champion was trained on about {min(seen, rows):,.0f} of the {rows:,} test rows. {advice}"
+    message = (
+        f"The champion was trained on about {min(seen, rows):,.0f} of the {rows:,} test rows, or on others "
+        f"with the same ids. {advice}"
+    )
     return [Notice("champion_trained_on_test", message)] if seen > SEEN_SHARE * rows else []

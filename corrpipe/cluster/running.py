@@ -7,15 +7,17 @@ from pathlib import Path
 from corrpipe.analysis.assessing import learn_from_checks
 from corrpipe.analysis.scored import screened_rows
 from corrpipe.cluster.overlap import overlaps
+from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.reviewing import read_checked
 from corrpipe.cluster.row_scan import RowScan, sample_conditions, scan_rows, with_weight_sums
 from corrpipe.cluster.scoring import score
 from corrpipe.cluster.split import Use
-from corrpipe.cluster.table import Partitioned, open_partitioned
+from corrpipe.cluster.table import Part, Partitioned, open_partitioned
 from corrpipe.cluster.training import make_layout, refuse_text, train
 from corrpipe.cluster.workers import Workers, open_workers
 from corrpipe.data.champion import find_champion
 from corrpipe.data.labelling import injection_notices
+from corrpipe.data.other_models import OtherModel, Survey
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, Notice, Progress
 from corrpipe.learning.fitting import finish
@@ -99,12 +101,21 @@ def learn(
             replace(table.test, champion=champion), layout, trained.fit.scorers[0], 0, workers, as_test
         )
         notices = [*overlaps(trained.scored, test, part.roles), *trained.scored.notices]
-        notices += champion.model.notices(table.test.pieces.head.frame) if champion else []
+        notices += _misread(champion.model, table.test, workers) if champion else []
         trained = replace(trained, scored=replace(trained.scored, notices=notices), test=test)
     findings = finish(trained, recipe)
     prepared = table.excerpt(findings.suspects.rows, scan.fingerprint, rows, scan.sample.columns)
     prepared = replace(prepared, champion=champion.name if champion else None)
     return prepared, replace(outcome_of(plan, prepared, findings), partitioned=True)
+
+
+def _misread(model: OtherModel, test: Part, workers: Workers) -> list[Notice]:
+    surveys = workers.stream(partial(_survey, model, test), test.pieces.each)
+    return model.notices(test.pieces.columns, surveys)
+
+
+def _survey(model: OtherModel, test: Part, piece: Piece) -> Survey:
+    return model.survey(test.read(piece, tuple(test.pieces.columns)).columns)
 
 
 def _require_capable(plan: Plan) -> None:

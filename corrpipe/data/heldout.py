@@ -97,7 +97,8 @@ def held_out(
     test = rows_of(rows.frame, rows.labels, rows.truth, roles, reading, votes).with_effective_weights()
     if champion is None:
         return test, notices
-    return replace(test, champion=champion.on(rows.frame)), notices + champion.model.notices(rows.frame)
+    notices += champion.model.notices(frame.columns, [champion.model.survey(rows.frame)])
+    return replace(test, champion=champion.on(rows.frame)), notices
 
 
 def given_test_labels(

@@ -1,6 +1,6 @@
 """The scores that a saved model, ours or anyone's, gives to a table's rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,8 @@ from corrpipe.errors import ForeignModelError, InputError, Notice
 from corrpipe.learning import storage
 from corrpipe.learning.model import Model
 from corrpipe.redaction import redact
+from corrpipe.tables.features.profile import Census
+from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import listed, match_columns
 from corrpipe.tracking.foreign import Foreign
@@ -23,6 +25,8 @@ from corrpipe.tracking.serving import plugin_files
 
 #: The names under which a model's output of several columns may hold its score, the finest first.
 _SCORES = ("probability", "proba", "score", "prediction")
+#: What one of our models could not read in a part of a table, and what it did read.
+Survey = tuple[list[Notice], Census]
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,22 @@ class OtherModel:
             raise InputError(f"{self.name} did not give a finite score for each row. Check the model.")
         return scores
 
-    def notices(self, frame: pd.DataFrame) -> list[Notice]:
-        """A model that misreads these rows still answers, and looks worse than it is."""
+    def survey(self, frame: pd.DataFrame) -> Survey:
+        if not isinstance(self.model, Model) or frame.empty:
+            return [], Census()
+        encoder = replace(self.model.encoder, text=None)
+        features, notices = encoder.transform_noting(frame)
+        return notices, encoder.census(features)
+
+    def notices(self, columns: Sequence[str], surveys: Iterable[Survey]) -> list[Notice]:
+        """A model that misreads the rows still answers, and looks worse than it is."""
         if isinstance(self.model, Model):
-            encoder = replace(self.model.encoder, text=None)
-            features, notices = encoder.transform_noting(frame)
-            notices += encoder.drift(encoder.census(features), notices)
+            notices, census = list[Notice](), Census()
+            for more, counted in surveys:
+                notices, census = merge_notices(notices + more), census + counted
+            notices += self.model.encoder.drift(census, notices)
             return [Notice(each.code, f"For {self.name}: {each.message}") for each in notices]
-        if _named(self.model, frame.columns):
+        if _named(self.model, columns):
             return []
         message = (
             f"{self.name} does not name this table's columns, so it was given those without a role, by "
@@ -84,8 +96,8 @@ class OtherModel:
         """A warning if it is known to have been trained on these rows."""
         seen = min(float(np.sum(seen_by(self.model, frame))), len(frame))
         message = (
-            f"{self.name} was trained on about {seen:,.0f} of these {len(frame):,} rows. That flatters it: "
-            "judge it on rows that are new to it."
+            f"{self.name} was trained on about {seen:,.0f} of these {len(frame):,} rows, or on others with "
+            "the same ids. That would flatter it: judge it on rows that are new to it."
         )
         return [Notice("model_trained_on_rows", message)] if seen > SEEN_SHARE * len(frame) else []
 

@@ -27,6 +27,7 @@ from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted
 from corrpipe.tables.places import existing
+from corrpipe.tables.values.cells import distinct_values
 from corrpipe.tables.values.parsing import read_numbers
 from corrpipe.threads import bounded_pools
 
@@ -104,7 +105,11 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     notices += _repeated(source.frame, roles.id)
-    notices += [notice for model in models for notice in model.notices(frame) + model.familiarity(frame)]
+    notices += [
+        notice
+        for model in models
+        for notice in model.notices(frame.columns, [model.survey(frame)]) + model.familiarity(frame)
+    ]
     if sheets := open_sheets(settings, identity, labelled.vocabulary):
         with blaming("data.verified"):
             checks = read_sheets(sheets, identity, frames_of(settings, train.labels))
@@ -152,13 +157,16 @@ def _repeated(frame: pd.DataFrame, id_column: str | None) -> list[Notice]:
     """Rows that agree in every cell, id and all, come of overlapping exports or of a join."""
     if id_column is None:
         return []
-    ids = frame[id_column]
-    sharing = frame[ids.duplicated(keep=False) & ids.notna()]
-    # An object column may hold lists, which cannot be compared as they are.
-    sharing = sharing.astype({name: str for name, kind in sharing.dtypes.items() if kind == np.dtype(object)})
-    again = sharing.index[sharing.duplicated()]
-    if again.empty:
-        return []
+    # Column by column, among the rows that still agree: most tables are done after one or two.
+    rows = np.flatnonzero(frame[id_column].notna())
+    keys = np.zeros(len(rows), dtype=np.int64)
+    for name in (id_column, *frame.columns):
+        codes, values = distinct_values(frame[name].iloc[rows])
+        keys = pd.factorize(keys * (len(values) + 1) + codes + 1)[0]
+        if not (shared := np.bincount(keys)[keys] > 1).any():
+            return []
+        rows, keys = rows[shared], keys[shared]
+    again = frame.index[rows[pd.Index(keys).duplicated()]]
     message = (
         f"The table has {counted(len(again), 'exact repeat')} of an earlier row, {id_column!r} and all (the "
         f"first is row {again[0]}). Each counts as a row. Look for files that overlap, or a join that "

@@ -71,6 +71,8 @@ def as_written(settings: Settings, source: Source, names: Sequence[str]) -> dict
     parsed = [name for name in found if source.frame[name].dtype.kind in "iufM"]
     if not parsed or settings.frame is not None or data.sql is not None:
         return {}
+    if data.paths and is_partitioned(*find_table(data.paths, settings.folder)):
+        return {}
     again = read_source(settings.amended({"data.read.types": dict.fromkeys(parsed, "category")}))
     return {name: again.frame[name] for name in parsed}
 

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from corrpipe.contracts import Floats, Ints
+from corrpipe.tables.values.cells import distinct_values, spell
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ def _column_sum(column: pd.Series) -> int:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
         plain = isinstance(column.dtype, np.dtype)
         return _number_sum(column.to_numpy() if plain else column.to_numpy(np.float32, na_value=np.nan))
-    codes, texts = pd.factorize(column.astype(str) if column.dtype == object else column)
+    if pd.api.types.infer_dtype(column) == "bytes":  # which need not be text
+        column = column.map(spell, na_action="ignore")
+    codes, texts = distinct_values(column.astype(str) if column.dtype == object else column)
     if texts.dtype.kind == "O" and _are_numbers(texts):  # a column's role can keep its numbers as text
         return _number_sum(np.append(pd.to_numeric(texts), np.nan)[codes])
     return zlib.crc32(
-        "\0".join(map(str, texts.tolist())).encode(errors="replace"), zlib.crc32(codes.astype("<i4"))
+        "\0".join(map(str, texts.tolist())).encode(errors="replace"), zlib.crc32(codes.astype("<i4").data)
     )
 
 

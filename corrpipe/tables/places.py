@@ -16,6 +16,8 @@ from corrpipe.redaction import redact, redact_known
 Paths = tuple[Path, ...]
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 _TABLE = re.compile(r"(?i).*\.(csv|tsv|jsonl|ndjson|xlsx)(\.(gz|bz2|xz|zst|zip))?")
+#: Also of those files that may hold a table, and are read only if they are named.
+_ENDING = re.compile(r"(?i)\.([ctp]sv|tab|txt|dat|(nd)?jsonl?|xls\w?|ods)(\.(gz|bz2|xz|zst|zip))?$")
 _PARQUET = (".parquet", ".parq", ".pq")
 
 
@@ -129,11 +131,11 @@ def _files_in(path: Path) -> list[Path]:
 
 
 def _refuse_strays(files: list[Path], tables: list[Path]) -> None:
-    """Beside `month2.csv`, `month3.txt` is a month that would go missing, and `month2.md5` is not."""
-    stems = {table.name.partition(".")[0] for table in tables}
+    """Beside `month2.csv`, `month3.txt` is a month that would go missing, and `month3.log` is not."""
+    stems = {_ENDING.sub("", table.name) for table in tables}
     series = {re.sub(r"\d+", "0", stem) for stem in stems}
     for file in files:
-        if (stem := file.name.partition(".")[0]) not in stems and re.sub(r"\d+", "0", stem) in series:
+        if (stem := _ENDING.sub("", file.name)) not in stems and re.sub(r"\d+", "0", stem) in series:
             raise InputError(
                 f"{redact(str(file))} is named like the folder's tables, but its ending is not a table's. "
                 "Save it as they are, move it away, or name the files by a list or a pattern."

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module, metadata, resources
+from inspect import getmodulename
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def must_be_brought(plugin: metadata.Distribution) -> bool:
 def bring(plugin: metadata.Distribution, folder: Path) -> None:
     """Copy a plugin so that it counts as installed once `folder` is on the path.
 
-    The record of an editable install lists no code, so the packages of its entry points are copied too.
+    The record of an editable install lists no code, so the modules around its entry points are copied too.
     """
     info = folder / f"{canonicalize_name(plugin.name).replace('-', '_')}-{plugin.version}.dist-info"
     info.mkdir(parents=True)
@@ -70,7 +71,7 @@ def bring(plugin: metadata.Distribution, folder: Path) -> None:
 
     code = {Path(file): Path(str(file.locate())) for file in plugin.files or ()}
     for point in points:
-        code |= _files_of(point.module)
+        code |= _modules_around(point.module)
     for name, source in code.items():
         if source.is_file() and name.parts[0].partition(".")[0].isidentifier() and _is_source(name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -81,12 +82,15 @@ def _is_source(name: Path) -> bool:
     return name.suffix not in (".pyc", ".pth") and not any(part.startswith(".") for part in name.parts)
 
 
-def _files_of(module: str) -> dict[Path, Path]:
-    """Those of the outermost package around a module that is no mere namespace, by their importable paths."""
+def _modules_around(module: str) -> dict[Path, Path]:
+    """Those of the outermost package around a module that is no mere namespace, by their importable paths.
+
+    A working folder's other files may be data or credentials, and the model may go to a shared server.
+    """
     parts = module.split(".")
     for depth in range(1, len(parts) + 1):
         if file := getattr(import_module(".".join(parts[:depth])), "__file__", None):
             home = Path(file).parent if Path(file).stem == "__init__" else Path(file)
-            files = home.rglob("*") if home.is_dir() else [home]
+            files = filter(getmodulename, home.rglob("*")) if home.is_dir() else [home]
             return {each.relative_to(home.parents[depth - 1]): each for each in files}
     return {}

@@ -122,11 +122,15 @@ def test_a_source_that_cannot_be_right_is_refused(cli, project, source, said):
 
 def test_a_month_is_neither_lost_nor_repeated_in_silence(cli, table):
     write_months(table)
-    Path("exports/month2.md5").write_text("a checksum")
+    for other in ("month2.txt", "month4.log", "month5.csv.bak"):
+        Path("exports", other).write_text("no table")
     table[150:200].to_csv("exports/month3.txt", index=False)
     assert "month3.txt is named like" in cli("run", *settings(path="exports"), status=2).err
     Path("exports/month3.txt").rename("exports/month3.csv")
     assert "has 50 exact repeats" in cli("run", *settings(path="exports")).err
+    twice = pd.concat([table, table[:30], table[30:90].assign(visits=99)]).assign(scan=b"\xff")
+    twice.assign(tags=[[1]] * len(twice)).to_parquet("twice.parquet")
+    assert "has 30 exact repeats" in cli("run", *settings(path="twice.parquet")).err
 
 
 @pytest.mark.parametrize(
@@ -194,6 +198,7 @@ def test_files_in_an_object_store(cli, table, s3):
 
 def test_parquet_in_an_object_store_on_dask_with_a_split_by_time_and_a_champion(cli, project, customers, s3):
     table = customers(4_000).assign(day=pd.date_range("2024-01-01", periods=4_000, freq="h"))
+    table.loc[3_500:, "plan"] = "family"
     for part in range(4):
         table[1_000 * part : 1_000 * (part + 1)].to_parquet(f"s3://lake/parts/batch={part}/rows.parquet")
     source = settings(path="s3://lake/parts", time="day", test={"from": "2024-05-01"}, ignore="batch")
@@ -206,6 +211,8 @@ def test_parquet_in_an_object_store_on_dask_with_a_split_by_time_and_a_champion(
     alone = cli("run", "--json", *source, *promoting).json
     dask = ["--set", "compute={dask: local, threads: 1}"]
     spread = cli("run", "--json", *source, *promoting, *dask, "--set", "backend=lightgbm", status=3).json
+    unseen = "For models:/churn/1: Unseen categories were taken as missing: 500 rows of 'plan'"
+    assert any(each["message"].startswith(unseen) for each in spread["warnings"])
     assert alone["rows"] == spread["rows"] == (table.day < "2024-05-01").sum()
     assert alone["curves"]["test_labels_over_time"] == spread["curves"]["test_labels_over_time"]
     assert spread["champion"]["metrics"]["auc"]["true"] == pytest.approx(

@@ -105,7 +105,8 @@ def _why_categories(sample: pa.Array, name: str, spelling: Spelling) -> Notice |
                 "mixed_kinds",
                 f"Column {name!r} mixes {kind}s with values such as "
                 f"{listed(filled.filter(~readable).to_pylist()[:3])}, so it was not read as {kind}s. Correct "
-                f"those cells, or set its type to {kind} in data.read.types, and they count as missing.",
+                f"those cells, or set its type to {kind} in data.read.types, and they count as missing. "
+                "If they are all codes, set it to category.",
             )
     return None
 
