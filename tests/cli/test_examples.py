@@ -83,6 +83,11 @@ def test_the_reference_names_every_key():
     models = [
         value for value in vars(schema).values() if isinstance(value, type) and issubclass(value, BaseModel)
     ]
-    assert ReadOptions in models
+    models.remove(ReadOptions)
     keys = {field.alias or name for model in models for name, field in model.model_fields.items()}
     assert {key for key in keys if not re.search(rf"[`.]{key}[`:]", REFERENCE)} == set()
+
+
+def test_the_input_page_names_every_setting_of_the_reader():
+    page = (REPO / "docs" / "input.md").read_text(encoding="utf-8")
+    assert {key for key in ReadOptions.model_fields if f"| `{key}` |" not in page} == set()

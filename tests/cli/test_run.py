@@ -60,7 +60,9 @@ def quirky(project):
 
 
 def figures(result):
-    return {key: value for key, value in result.items() if key not in ("run_id", "model_uri")}
+    """A result without the names of its own run."""
+    kept = {key: value for key, value in result.items() if key not in ("run_id", "model_uri")}
+    return {**kept, "next_step": result["next_step"].replace(result["run_id"], "RUN")}
 
 
 def test_a_run_is_printed_saved_tracked_and_repeatable(cli, project, client):
