@@ -4,15 +4,15 @@ import numpy as np
 
 from benchmarks import natural, peers, tables
 from benchmarks.harness import Options, Row, collect, show
-from corrpipe.learning.findings import Findings
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.learning.sequence import finish, train
+from corrpipe.learning.yes_no_findings import YesNoFindings
 from corrpipe.registry import Registry
 from corrpipe.review.cleaning import INFERRED, CleanLabels, best_labels
 from corrpipe.rows import Rows
 
 
-def _cleaned(found: Findings) -> Row:
+def _cleaned(found: YesNoFindings) -> Row:
     rows = found.suspects.rows
     best = best_labels(found.suspects, found.assessments[0])
     labels = CleanLabels.of(rows.positions, rows.labels, rows.answers, *best)

@@ -11,10 +11,10 @@ from sklearn.model_selection import train_test_split
 from benchmarks import peers, tables
 from benchmarks.harness import Options, Row, collect, covers, show
 from corrpipe.analysis.scored import Scored
-from corrpipe.learning.findings import Findings
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.learning.sequence import Trained, finish, learn, train
 from corrpipe.learning.sources import Scores, ScoreSource
+from corrpipe.learning.yes_no_findings import YesNoFindings
 from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets
 from corrpipe.review.identity import Identity
@@ -22,7 +22,7 @@ from corrpipe.review.rounds import Answers
 from corrpipe.rows import Rows
 
 BUDGET = 300
-Start = tuple[Rows, Recipe, Trained, Findings]
+Start = tuple[Rows, Recipe, Trained, YesNoFindings]
 
 
 def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Start:
@@ -36,7 +36,7 @@ def _start(table: str, seed: int, rows: np.ndarray | slice = slice(None)) -> Sta
 whole = lru_cache(1)(_start)
 
 
-def checked(start: Start, draw: int, budget: int = BUDGET, pick: str = "informative") -> Findings:
+def checked(start: Start, draw: int, budget: int = BUDGET, pick: str = "informative") -> YesNoFindings:
     """One turn of the review loop."""
     return finish(taught(start, draw, budget, pick), start[1])
 
@@ -104,7 +104,7 @@ def _overweight(seed: int) -> Row:
     start = _start("overweight", seed, seen)
     numbers, unseen = tables.as_numbers(features.iloc[seen], features.iloc[test])
 
-    def error(fit: Findings) -> float:
+    def error(fit: YesNoFindings) -> float:
         return float(np.mean(fit.model.predict(features.iloc[test]).prediction != truth[test]))
 
     return {

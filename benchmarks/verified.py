@@ -25,10 +25,10 @@ from corrpipe.analysis.held_out import with_test
 from corrpipe.analysis.scored import Scored
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.weighing import with_checks
-from corrpipe.learning.findings import Findings
 from corrpipe.learning.inputs import read_inputs
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.learning.sequence import Trained, finish, scored_test_rows, train
+from corrpipe.learning.yes_no_findings import YesNoFindings
 from corrpipe.maths.bootstrap import random_blocks
 from corrpipe.maths.ranks import wilson_lower
 from corrpipe.registry import Registry
@@ -134,7 +134,7 @@ def _columns(table: str, draw: int) -> Row:
 
 
 @lru_cache(1)
-def _split(table: str, seed: int) -> tuple[Rows, dict[str, tuple[Trained, Findings]], Recipe]:
+def _split(table: str, seed: int) -> tuple[Rows, dict[str, tuple[Trained, YesNoFindings]], Recipe]:
     """Up to 1,500 test rows, and models of up to 3,000 others: from the labels, and with 300 checks."""
     features, labels, truth, noise = _natural(table)
     order = np.random.default_rng(seed).permutation(len(labels))[:4500]
@@ -152,7 +152,7 @@ def _equally_good(scores: np.ndarray, edge: float, truth: np.ndarray, seed: int)
     return np.where(np.isin(np.arange(len(scores)), rows), 2 * edge - scores, scores)
 
 
-def _challenger(table: str, ours: str, theirs: str, seed: int) -> Callable[[Rows], Findings]:
+def _challenger(table: str, ours: str, theirs: str, seed: int) -> Callable[[Rows], YesNoFindings]:
     """A function from the test rows, with any checks, to the run of `ours` with `theirs` as its champion."""
     test, models, recipe = _split(table, seed)
     (trained, found), other = models[ours], models.get(theirs, models[ours])[1].model
@@ -163,7 +163,7 @@ def _challenger(table: str, ours: str, theirs: str, seed: int) -> Callable[[Rows
     champion = pd.DataFrame({"score": scores, "threshold": edge, "seen": 0.0})
     margins, blocks = replace(other, ranker=None).margins(features), random_blocks(len(test), None, 1)
 
-    def run(rows: Rows) -> Findings:
+    def run(rows: Rows) -> YesNoFindings:
         rows = replace(rows, champion=champion).with_scores(margins, blocks, features=features)
         scored = scored_test_rows(
             partial(Scored.whole, rows, 1, ()), trained.scored, trained.working_model, recipe
@@ -177,7 +177,7 @@ def _gate(table: str, ours: str, theirs: str, seed: int, draws: int) -> Row:
     test, run = _split(table, seed)[0], _challenger(table, ours, theirs, seed)
     unchecked, identity = run(test), Identity("1" * 32, test.positions)
 
-    def promoted(found: Findings) -> bool:
+    def promoted(found: YesNoFindings) -> bool:
         result = replace(found.result, champion=replace(found.result.champion, model="champion"))
         return not Gate({}, ()).unmet(result.to_dict())
 

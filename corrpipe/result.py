@@ -30,6 +30,8 @@ _OPTIONAL = (
     "agreement",
     "positive_label",
     "rates_from",
+    "classes",
+    "noise_matrix",
 )
 
 
@@ -74,6 +76,33 @@ class Figure:
 
 #: Figures by name. None stands for a quantity that the noise model does not identify.
 Figures = Mapping[str, Figure | None]
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """The figures of one class, where the label has more than two.
+
+    Attributes
+    ----------
+    name : str
+        The class, as the labels spell it.
+    rows : int
+        How many rows are labelled so.
+    prior : Figure
+        The share of rows that truly belong to it.
+    mislabelled : Figure
+        The share of its true rows that are labelled as another class.
+    precision, recall, f1 : Figure or None
+        The model's, for this class against the true label. None if there is no model.
+    """
+
+    name: str
+    rows: int
+    prior: Figure
+    mislabelled: Figure
+    precision: Figure | None = None
+    recall: Figure | None = None
+    f1: Figure | None = None
 
 
 @dataclass(frozen=True)
@@ -460,10 +489,17 @@ class Result(Shown):
         The model against the champion, under `require.beats`.
     baseline : Gain or None
         By how much the error rate is lower than that of always predicting the commoner class.
+    classes : tuple of ClassFigures, or None
+        Each class's figures, if there are more than two. `noise` then has "mislabelled", the share of all
+        labels that are wrong, and `metrics` has "err", with "ber" and "f1" as means over the classes. The
+        other rates and metrics are None, and so are the thresholds and `score_range`.
+    noise_matrix : tuple of tuple of Figure, or None
+        `noise_matrix[true][given]` is the share of a class's true rows that got each label, in the order
+        of `classes`.
     """
 
     rows: int
-    threshold: float
+    threshold: float | None
     verdict: Verdict
     reasons: tuple[str, ...]
     next_step: str
@@ -472,9 +508,9 @@ class Result(Shown):
     measure: str
     metrics: Figures
     correction: Gain
-    best_threshold: float
-    uncorrected_threshold: float
-    score_range: tuple[float, float]
+    best_threshold: float | None
+    uncorrected_threshold: float | None
+    score_range: tuple[float, float] | None
     curves: Mapping[str, Mapping[str, list[float]]] = field(repr=False)
     sensitivity: Mapping[str, Mapping[str, list[float]]] = field(repr=False)
     importance: Mapping[str, float] = field(default_factory=dict, repr=False)
@@ -497,6 +533,8 @@ class Result(Shown):
     more_checks: MoreChecks | None = field(default=None, repr=False)
     positive_label: str | None = field(default=None, repr=False)
     rates_from: Mapping[str, Any] | None = field(default=None, repr=False)
+    classes: tuple[ClassFigures, ...] | None = field(default=None, repr=False)
+    noise_matrix: tuple[tuple[Figure, ...], ...] | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as JSON values.

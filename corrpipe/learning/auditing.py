@@ -14,9 +14,9 @@ from corrpipe.contracts.arguments import AtRandom, Column, Label, Seed, Spec, Ta
 from corrpipe.errors import InputError, warn
 from corrpipe.learning.findings import Findings
 from corrpipe.learning.inputs import Inputs, read_inputs, seed_of, sheets_of
+from corrpipe.learning.learners import learner_for
 from corrpipe.learning.recipe import NO_BACKEND, make_recipe
 from corrpipe.learning.reviewing import Showing, draw_sheet
-from corrpipe.learning.sequence import finish, train
 from corrpipe.registry import Registry
 from corrpipe.result import Result
 from corrpipe.review.drawing import Pick
@@ -74,7 +74,7 @@ class Audit(Result):
         identities = {LABELLED: inputs.identity, UNLABELLED: inputs.unlabelled.identity}
         sheets = None if again is None else sheets_of(again, inputs.vocabulary, len(inputs.labels.values))
         shown = self._showing.columns(show, len(inputs.labels.values))
-        return draw_sheet(found.pools, identities, rows, pick, sheets, found.scored.seed, shown)
+        return draw_sheet(found.pools, identities, rows, pick, sheets, self.params["seed"], shown)
 
 
 def audit(
@@ -189,7 +189,8 @@ def audit(
         subgroups=subgroups,
         pair=pair,
     )
-    found = finish(train(inputs.rows, recipe), recipe, unlabelled=inputs.unlabelled.rows)
+    learner = learner_for(inputs.vocabulary)
+    found = learner.finish(learner.train(inputs.rows, recipe), recipe, unlabelled=inputs.unlabelled.rows)
     notices = tuple(dict.fromkeys([*inputs.notices, *found.result.warnings]))
     result = replace(
         found.result,

@@ -259,7 +259,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             fit.result, params={**recipe.specs, "seed": recipe.seed}, warnings=tuple(dict.fromkeys(notices))
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
-        self.suspicion_[inputs.identity.rows] = fit.suspects.suspicion
+        self.suspicion_[inputs.identity.rows] = fit.suspicion
         self.truth_proba_, blank = np.empty(len(self.suspicion_)), np.isnan(inputs.labels.values)
         self.truth_proba_[~blank] = fit.posterior
         self.truth_proba_[blank] = fit.posterior_of_unlabelled

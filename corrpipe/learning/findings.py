@@ -1,117 +1,69 @@
-"""All that is learned from a table: the result, the model, and what is known of each row."""
+"""All that is learned from a table: the result, the model, and what is known of each row.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+This is what runs, the classifier and audits read, whether the label is yes/no or has more classes.
+"""
 
-import numpy as np
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from corrpipe.analysis.scored import Scored
-from corrpipe.analysis.teaching import Ranker
-from corrpipe.contracts import CrossFit, Floats
-from corrpipe.inference.assessment import Assessment
-from corrpipe.learning.model import Model
-from corrpipe.learning.recipe import Recipe
-from corrpipe.learning.sources import Learned
-from corrpipe.learning.words import column_shares, telling_words
+from corrpipe.contracts import Floats, Ints
+from corrpipe.learning.model import Predictor
 from corrpipe.result import Result
-from corrpipe.review.candidates import make_pool, pool_of_test, pool_of_unlabelled
 from corrpipe.review.pool import Pool
-from corrpipe.review.routing import LABELLED, TEST, UNLABELLED
-from corrpipe.review.suspects import Suspects, find_suspects
-from corrpipe.rows import Rows
 
 
 @dataclass(frozen=True)
-class Findings:
-    """There is a `model` only if a backend was trained. `assessments` has one for each set of scores that
-    was judged, and the result is that of the first."""
+class Findings(ABC):
+    """There is a `model` only if a backend was trained. Arrays follow the order of the training rows."""
 
     result: Result
-    model: Model | None
-    scored: Scored
-    test: Scored | None
-    unlabelled: Rows | None
-    assessments: Sequence[Assessment]
-
-    @cached_property
-    def suspects(self) -> Suspects:
-        return find_suspects(self.scored, self.assessments[0])
-
-    @cached_property
-    def pools(self) -> dict[str, Pool]:
-        """By name, the pool of each set of rows that a sheet can be drawn from."""
-        assessment = self.assessments[0]
-        pools = {LABELLED: make_pool(self.scored, assessment, self.suspects)}
-        if self.test is not None and self.test.weight:
-            pools[TEST] = pool_of_test(self.test, assessment)
-        if self.unlabelled and assessment.method.noise.label_kind == "votes":
-            pools[UNLABELLED] = pool_of_unlabelled(self.unlabelled, self.scored.seed)
-        return pools
+    model: Predictor | None
 
     @property
+    @abstractmethod
+    def suspicion(self) -> Floats:
+        """For each labelled row, the probability that its label is wrong."""
+
+    @property
+    @abstractmethod
     def posterior(self) -> Floats:
-        """For the rows of `suspects`, the probability of being truly positive."""
-        labels = np.maximum(self.suspects.rows.labels, self.assessments[0].method.noise.traits.all_positive)
-        return np.asarray(np.abs(labels - self.suspects.suspicion))
+        """For each labelled row, the probability of being truly positive, or one for each class."""
 
-    @cached_property
+    @property
+    @abstractmethod
     def posterior_of_unlabelled(self) -> Floats:
-        """The same for the rows that have no label: their answer, or by their features, or the others'
-        mean.
+        """The same for the rows that have no label."""
+
+    @property
+    @abstractmethod
+    def pools(self) -> Mapping[str, Pool]:
+        """By name, the pool of each set of rows that a review sheet can be drawn from."""
+
+    @property
+    @abstractmethod
+    def best_labels(self) -> Mapping[str, tuple[Floats, Floats]]:
+        """By the name of a set of rows: each one's best label, and the probability that it is right.
+
+        Only a check changes a test label, or the model would be tested against its own predictions. A blank
+        label is filled in only if there is a model, and its verdict is not `uncertain`.
         """
-        if not (rows := self.unlabelled):
-            return np.empty(0)
-        guess = np.full(len(rows), self.posterior.mean())
-        if self.model is not None:
-            guess = self.model.posterior.in_table(
-                self.model.margins(self.model.encoder.transform(rows.columns))
-            )
-        return np.where(rows.checked, rows.answers, guess)
 
+    @property
+    @abstractmethod
+    def replicates(self) -> Mapping[str, Floats]:
+        """The bootstrap's replicates of each figure, by which a sweep compares its trials."""
 
-def described(result: Result, model: Model, fit: CrossFit) -> Result:
-    """The result with what a trained backend can tell: its columns' importance, its words and its losses."""
-    result = replace(result, importance=_importance(model))
-    if model.encoder.text is not None:
-        result = replace(result, words=telling_words(model.encoder.text, model.scorers))
-    if fit.losses:
-        steps, losses = np.array(fit.losses, dtype=float).T.tolist()
-        result = replace(result, curves={**result.curves, "learning": {"step": steps, "loss": losses}})
-    return result
+    @property
+    @abstractmethod
+    def has_one_labeller(self) -> bool:
+        """Whether `result.noise_by`, if there is one, speaks of the label column itself."""
 
+    @abstractmethod
+    def inferred(self, posterior: Floats) -> dict[str, Any]:
+        """The columns of `inferred_labels.csv`, for rows with this posterior."""
 
-def model_of(assessment: Assessment, learned: Learned, ranker: Ranker | None, recipe: Recipe) -> Model:
-    """The model to save: the trained backend, with the assessment's calibration and threshold."""
-    plugins = [
-        {"kind": each.kind, "name": each.name, "provider": each.provider, "version": each.version}
-        | {"file": each.file and Path(each.file).name}
-        for each in recipe.plugins
-    ]
-    return Model(
-        learned.encoder,
-        learned.fit.scorers,
-        assessment.decision.calibration,
-        assessment.decision.corrected.posterior,
-        assessment.thresholds[0],
-        recipe.backend.spec,
-        plugins,
-        threads=recipe.threads,
-        ranker=ranker,
-    )
-
-
-def _importance(model: Model) -> dict[str, float]:
-    """Each feature's share, largest first."""
-    known = [each for scorer in model.scorers if (each := scorer.importance()) is not None and each.any()]
-    if not known:
-        return {}
-    shares, names = np.mean([each / each.sum() for each in known], axis=0), model.encoder.names
-    if model.encoder.text is not None:
-        shares, topics = shares[: len(names)], shares[len(names) :].sum()
-        for name, share in column_shares(model.encoder.text, model.scorers).items():
-            shares[names.index(name)] += share * topics
-    return {
-        names[column]: round(float(shares[column]), 6) for column in np.argsort(-shares, kind="stable")[:100]
-    }
+    @abstractmethod
+    def about_suspects(self, rows: Ints) -> dict[str, Any]:
+        """The columns that `suspects.csv` adds for these labelled rows."""

@@ -1,5 +1,6 @@
 """The trained model: from raw columns to a score, a probability and a prediction."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,44 +24,14 @@ from corrpipe.tables.text.embedding import Effort
 from corrpipe.threads import bounded, default_threads
 
 
-@dataclass
-class Model:
-    """A trained model, as `corrpipe.load` returns it. Call `predict`; the rest is what it is made of.
+class Predictor(ABC):
+    """What every trained model does, whether its label is yes/no or has more classes."""
 
-    Attributes
-    ----------
-    encoder : Encoder
-        Turns a table's columns into features.
-    scorers : sequence of Scorer
-        The model of each fold. A row's margin is the mean of theirs.
-    calibration : Calibration
-        Turns a margin into a score: the probability of a positive label.
-    posterior : Posterior
-        Turns a margin into the probability of being truly positive.
-    threshold : float
-        Scores at or above it are predicted positive.
-    backend : dict
-        The name and options of the backend that can load the scorers.
-    plugins : sequence of dict
-        The name, provider and version of each plugin that it was trained with.
-    extras : dict
-        What a run records for later commands, such as how to read a table and its id column.
-    threads : int
-        The most threads to use.
-    ranker : Ranker or None
-        The adjustment of the margins that was learned from checked rows, if they changed the ranking.
-    """
-
-    encoder: Encoder = field(repr=False)
-    scorers: Sequence[Scorer] = field(repr=False)
-    calibration: Calibration = field(repr=False)
-    posterior: Posterior = field(repr=False)
-    threshold: float
+    encoder: Encoder
     backend: Mapping[str, Any]
-    plugins: Sequence[Mapping[str, Any]] = field(repr=False)
-    extras: dict[str, Any] = field(default_factory=dict, repr=False)
-    threads: int = field(default_factory=default_threads, repr=False)
-    ranker: Ranker | None = field(default=None, repr=False)
+    plugins: Sequence[Mapping[str, Any]]
+    extras: dict[str, Any]
+    threads: int
 
     def predict(self, table: Table) -> pd.DataFrame:
         """Predict each row's true label, and warn of columns that are unlike those of training.
@@ -98,6 +69,52 @@ class Model:
         """
         predictions, notices, census = self.predict_batch(table)
         return predictions, notices + self.encoder.drift(census, notices)
+
+    @abstractmethod
+    def predict_batch(
+        self, table: Table, with_margins: bool = False
+    ) -> tuple[pd.DataFrame, list[Notice], Census]:
+        """Predict one batch of a larger table, leaving drift to be judged over all the batches."""
+
+
+@dataclass
+class Model(Predictor):
+    """A trained model, as `corrpipe.load` returns it. Call `predict`; the rest is what it is made of.
+
+    Attributes
+    ----------
+    encoder : Encoder
+        Turns a table's columns into features.
+    scorers : sequence of Scorer
+        The model of each fold. A row's margin is the mean of theirs.
+    calibration : Calibration
+        Turns a margin into a score: the probability of a positive label.
+    posterior : Posterior
+        Turns a margin into the probability of being truly positive.
+    threshold : float
+        Scores at or above it are predicted positive.
+    backend : dict
+        The name and options of the backend that can load the scorers.
+    plugins : sequence of dict
+        The name, provider and version of each plugin that it was trained with.
+    extras : dict
+        What a run records for later commands, such as how to read a table and its id column.
+    threads : int
+        The most threads to use.
+    ranker : Ranker or None
+        The adjustment of the margins that was learned from checked rows, if they changed the ranking.
+    """
+
+    encoder: Encoder = field(repr=False)
+    scorers: Sequence[Scorer] = field(repr=False)
+    calibration: Calibration = field(repr=False)
+    posterior: Posterior = field(repr=False)
+    threshold: float
+    backend: Mapping[str, Any]
+    plugins: Sequence[Mapping[str, Any]] = field(repr=False)
+    extras: dict[str, Any] = field(default_factory=dict, repr=False)
+    threads: int = field(default_factory=default_threads, repr=False)
+    ranker: Ranker | None = field(default=None, repr=False)
 
     def predict_batch(
         self, table: Table, with_margins: bool = False

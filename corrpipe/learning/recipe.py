@@ -55,6 +55,15 @@ class Recipe:
         return [self.noise, self.backend, *self.backend.nested, self.estimator, self.measure]
 
     @property
+    def provenance(self) -> list[dict[str, Any]]:
+        """The name, provider and version of each plugin, as a saved model records them."""
+        return [
+            {"kind": each.kind, "name": each.name, "provider": each.provider, "version": each.version}
+            | {"file": each.file and Path(each.file).name}
+            for each in self.plugins
+        ]
+
+    @property
     def specs(self) -> dict[str, Any]:
         others = {plugin.kind: plugin.spec for plugin in (self.backend, self.estimator, self.measure)}
         return {"noise": dict(self.noise_spec), **others}

@@ -1,4 +1,4 @@
-"""The one sequence from rows to findings, wherever the scores come from.
+"""The one sequence from rows with a yes/no label to findings, wherever the scores come from.
 
 `learn` is its costly half, which a sweep shares between trials, and `finish` is the rest.
 """
@@ -12,9 +12,9 @@ from corrpipe.analysis.checks import learn_from_checks
 from corrpipe.analysis.scored import Change, Scored
 from corrpipe.analysis.working_model import WorkingModel
 from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
-from corrpipe.learning.findings import Findings, described, model_of
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sources import Learned, Scores, ScoreSource, cross_fitted, encode, folds_of, no_scores
+from corrpipe.learning.yes_no_findings import YesNoFindings, described, model_of
 from corrpipe.rows import Rows, ScoredRows
 from corrpipe.structure.base import has_settled
 from corrpipe.structure.opening import open_structure
@@ -64,7 +64,7 @@ def finish(
     reference: Scored | None = None,
     threshold: float | None = None,
     unlabelled: Rows | None = None,
-) -> Findings:
+) -> YesNoFindings:
     """Estimate the noise, choose the threshold, and measure the scores.
 
     `others` are further scores of the same rows, to compare with. The noise is read from the scores of a
@@ -83,7 +83,7 @@ def finish(
             ranker = None if trained.working_model is None else trained.working_model.ranker
             model = model_of(assessments[0], trained.learned, ranker, recipe)
             result = described(result, model, trained.learned.fit)
-    return Findings(result, model, scored, trained.test, unlabelled, assessments)
+    return YesNoFindings(result, model, scored, trained.test, unlabelled, assessments)
 
 
 def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | None = None) -> Trained:

@@ -10,9 +10,8 @@ import numpy as np
 from corrpipe.contracts import Floats
 from corrpipe.data.preparing import Prepared
 from corrpipe.learning.findings import Findings
-from corrpipe.review.cleaning import CleanLabels, best_labels, tied
-from corrpipe.review.routing import LABELLED, TEST, UNLABELLED
-from corrpipe.review.suspects import find_suspects
+from corrpipe.review.cleaning import CleanLabels, tied
+from corrpipe.review.routing import LABELLED
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
@@ -39,22 +38,10 @@ def why_not_cleaned(config: Pipeline, reading: Reading, on_cluster: bool) -> str
 
 
 def clean_labels(plan: Plan, prepared: Prepared, findings: Findings) -> CleanLabels | None:
-    """The best label of each row of the table, or None if `clean` cannot serve this run.
-
-    Only a check changes a test label, or the model would be tested against its own predictions. A blank label
-    is filled in if there is a model, and its verdict is not `uncertain`.
-    """
+    """The best label of each row of the table, or None if `clean` cannot serve this run."""
     if why_not_cleaned(plan.config, plan.reading, prepared.identity.total is not None):
         return None
-    assessment, best = findings.assessments[0], {}
-    best[LABELLED] = best_labels(findings.suspects, assessment)
-    if findings.test is not None and findings.test.weight:
-        test = find_suspects(findings.test, assessment)
-        best[TEST] = test.rows.labels, 1 - test.suspicion
-    if findings.model is not None and findings.result.verdict != "uncertain":
-        positive = findings.posterior_of_unlabelled
-        best[UNLABELLED] = 1.0 * (positive >= 0.5), np.maximum(positive, 1 - positive)
-    return gathered(prepared, best)
+    return gathered(prepared, findings.best_labels)
 
 
 def gathered(prepared: Prepared, best: Mapping[str, tuple[Floats, Floats]]) -> CleanLabels:

@@ -13,10 +13,9 @@ from corrpipe.data.champion import measure_of
 from corrpipe.data.preparing import Prepared, prepare
 from corrpipe.data.trained_on import memory_of
 from corrpipe.errors import Notice, Progress, silent
-from corrpipe.learning import sequence
-from corrpipe.learning.evaluation import judge
 from corrpipe.learning.findings import Findings
-from corrpipe.learning.model import Model
+from corrpipe.learning.learners import learner_for
+from corrpipe.learning.model import Predictor
 from corrpipe.learning.rates_from import about_other_labels
 from corrpipe.result import Challenge, Result
 from corrpipe.review.cleaning import CleanLabels
@@ -35,7 +34,7 @@ class Outcome:
     """What a run produced. `unmet` lists the `require` conditions that failed; `folder` holds its files."""
 
     result: Result
-    model: Model | None
+    model: Predictor | None
     suspects: pd.DataFrame
     pools: Mapping[str, Pool]
     replicates: Mapping[str, Floats]
@@ -47,17 +46,18 @@ class Outcome:
     registered: str | None = None
 
 
-def train(plan: Plan, prepared: Prepared, progress: Progress = silent) -> sequence.Trained:
+def train(plan: Plan, prepared: Prepared, progress: Progress = silent) -> Any:
     """The costly step, which plans with one `training_key` can share."""
     with plan.running():
-        return sequence.train(prepared.train, plan.recipe, progress, prepared.test)
+        return learner_for(prepared.vocabulary).train(prepared.train, plan.recipe, progress, prepared.test)
 
 
-def conclude(plan: Plan, prepared: Prepared, trained: sequence.Trained) -> Outcome:
+def conclude(plan: Plan, prepared: Prepared, trained: Any) -> Outcome:
     """Estimate the noise, choose the threshold, and measure the model."""
     with plan.running():
+        learner = learner_for(prepared.vocabulary)
         return outcome_of(
-            plan, prepared, sequence.finish(trained, plan.recipe, unlabelled=prepared.unlabelled)
+            plan, prepared, learner.finish(trained, plan.recipe, unlabelled=prepared.unlabelled)
         )
 
 
@@ -79,7 +79,7 @@ def job_in_memory(plan: Plan, progress: Progress = silent) -> Job:
     def work() -> tuple[Prepared, Outcome]:
         if plan.reading.judges:
             with plan.running():
-                findings = judge(
+                findings = learner_for(prepared.vocabulary).judge(
                     prepared.train,
                     prepared.scores,
                     plan.recipe,
@@ -102,7 +102,7 @@ def params_of(plan: Plan, prepared: Prepared) -> dict[str, Any]:
 
 def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     result, model, example = findings.result, findings.model, None
-    if len(result.noise_by or ()) == 1 and findings.scored.structure is None:
+    if len(result.noise_by or ()) == 1 and findings.has_one_labeller:
         result = replace(
             result, noise_by=tuple(replace(each, name=prepared.roles.label) for each in result.noise_by or ())
         )
@@ -135,9 +135,9 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     return Outcome(
         result=result,
         model=model,
-        suspects=_suspects(prepared, findings.suspects.suspicion, text),
+        suspects=_suspects(prepared, findings, text),
         pools=findings.pools,
-        replicates=findings.assessments[0].replicates,
+        replicates=findings.replicates,
         example=example,
         unmet=unmet,
         inferred=_inferred(prepared, findings),
@@ -146,30 +146,33 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
 
 
 def _inferred(prepared: Prepared, findings: Findings) -> pd.DataFrame | None:
-    """Every training row's probability of being truly positive, in the table's order."""
+    """Every training row's likeliest true label with its probability, in the table's order."""
     if UNLABELLED not in prepared.sets:
         return None
     others = prepared.sets[UNLABELLED].identity
     rows = np.append(prepared.identity.rows, others.rows)
-    posterior = np.append(findings.posterior, findings.posterior_of_unlabelled).round(6)
+    inferred = findings.inferred(
+        np.concatenate([findings.posterior, findings.posterior_of_unlabelled]).round(6)
+    )
     columns: dict[str, Any] = {"row": rows}
     if (name := prepared.roles.id) is not None:
         ids = pd.concat([prepared.identity.ids, others.ids])
-        columns[beside(name, ["row", "probability", "label"])] = ids.array
-    frame = pd.DataFrame({**columns, "probability": posterior, "label": (posterior >= 0.5).astype(np.int8)})
+        columns[beside(name, ["row", *inferred])] = ids.array
+    frame = pd.DataFrame(columns | inferred)
     if prepared.scores:  # A caller's scores are not known for the other rows.
         return frame[: prepared.identity.size]
     return frame.sort_values("row") if others.size else frame
 
 
-def _suspects(prepared: Prepared, suspicion: Floats, text: Sequence[str]) -> pd.DataFrame:
+def _suspects(prepared: Prepared, findings: Findings, text: Sequence[str]) -> pd.DataFrame:
     """The most suspect rows, worst first; ties go by row."""
-    worst = worst_first(suspicion, MOST_SUSPECTS)
+    worst = worst_first(findings.suspicion, MOST_SUSPECTS)
+    found = findings.about_suspects(worst)
     columns: dict[str, Any] = {"row": prepared.identity.rows[worst]}
     for name, column in ((prepared.roles.id, prepared.identity.ids), (prepared.roles.label, prepared.given)):
         if name is not None and column is not None:
-            columns[beside(name, [*columns, "suspicion"])] = column.array.take(worst)
-    columns["suspicion"] = suspicion[worst]
+            columns[beside(name, [*columns, *found])] = column.array.take(worst)
+    columns |= found
     for name in text:
         columns[beside(name, columns)] = prepared.train.columns[name].array.take(worst)
     return pd.DataFrame(columns)

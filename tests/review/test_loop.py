@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from corrpipe import InputError, evaluate
-from corrpipe.learning.evaluation import judge
+from corrpipe.learning.judging import judge
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets

@@ -1,0 +1,1 @@
+"""Training, the model and the findings, for a label with more than two classes."""
