@@ -126,10 +126,7 @@ def relabelled(
 
 def tied(rows: Rows) -> Mask:
     """Which rows have as many votes for as against, so that a coin gave them their label."""
-    if rows.votes is None:
-        return np.zeros(len(rows), bool)
-    lead = np.asarray(rows.votes.counted.matrix.sum(axis=1)).ravel()
-    return np.asarray((lead == 0) & (rows.votes.matrix.getnnz(axis=1) > 0))
+    return np.zeros(len(rows), bool) if rows.votes is None else rows.votes.tied()
 
 
 def _is_majority(holds: Mask, weights: Floats) -> bool:

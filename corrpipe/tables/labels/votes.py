@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import AUDIT_INSTEAD, InputError, Notice
 from corrpipe.tables.hashing import Purpose, uniform
 from corrpipe.tables.labels.column import Labels, read_labels
@@ -48,23 +48,26 @@ class Votes:
     def of(cls, matrix: Any, names: tuple[str, ...]) -> "Votes":
         """A whole table's votes, with its copies found, and whether all votes go one way."""
         sizes, leads = matrix.getnnz(axis=0), np.asarray(matrix.sum(axis=0, dtype=float)).ravel()
-        digests = matrix.T @ np.random.default_rng(0).random(matrix.shape[0])
-        _, firsts, sets = np.unique(digests, return_index=True, return_inverse=True)
         unvoted = float(leads.sum() < 0) if abs(leads.sum()) == matrix.nnz else np.nan
         votes, share = cls(matrix, names, (), unvoted), (1 + np.sign(leads) * leads.sum() / matrix.nnz) / 2
-        like_rules = (np.abs(leads) == sizes) & (votes.is_one_way | (share**sizes < LIKELY_RUN))
-        is_copy = sizes >= np.where(like_rules, FEWEST_COPIED_ONE_WAY, FEWEST_COPIED)
-        originals = tuple(np.where(is_copy, firsts[sets], np.arange(len(names))).tolist())
-        if len(set(originals)) == len(names):
-            return votes
-        return replace(votes, originals=originals, with_copies=votes.majority())
+        return votes.copies_found((np.abs(leads) == sizes) & (votes.is_one_way | (share**sizes < LIKELY_RUN)))
 
     @classmethod
     def of_labels(cls, labels: Floats) -> "Votes":
         """One column of 1, 0 and NaN, as the votes of a single labeller."""
         return cls(sparse.csr_matrix(np.nan_to_num(2 * labels - 1)[:, None]), ("label",))
 
-    def __getitem__(self, rows: Any) -> "Votes":
+    def copies_found(self, like_rules: Mask) -> Self:
+        """The votes with their `originals`. `like_rules` marks the labellers that seem to be rules."""
+        digests = self.matrix.T @ np.random.default_rng(0).random(self.matrix.shape[0])
+        _, firsts, sets = np.unique(digests, return_index=True, return_inverse=True)
+        is_copy = self.matrix.getnnz(axis=0) >= np.where(like_rules, FEWEST_COPIED_ONE_WAY, FEWEST_COPIED)
+        originals = tuple(np.where(is_copy, firsts[sets], np.arange(len(self.names))).tolist())
+        if len(set(originals)) == len(self.names):
+            return self
+        return replace(self, originals=originals, with_copies=self.majority())
+
+    def __getitem__(self, rows: Any) -> Self:
         with_copies = None if self.with_copies is None else self.with_copies[rows]
         return replace(self, matrix=self.matrix[rows], with_copies=with_copies)
 
@@ -73,12 +76,13 @@ class Votes:
         return not np.isnan(self.unvoted)
 
     @property
-    def counted(self) -> "Votes":
+    def counted(self) -> Self:
         """The votes without those of the copies."""
         if not self.originals:
             return self
         kept = np.unique(self.originals)
-        return Votes(self.matrix[:, kept], tuple(self.names[at] for at in kept), (), self.unvoted)
+        names = tuple(self.names[at] for at in kept)
+        return replace(self, matrix=self.matrix[:, kept], names=names, originals=(), with_copies=None)
 
     @property
     def voices(self) -> Ints:
@@ -92,6 +96,11 @@ class Votes:
         lead = np.asarray(self.counted.matrix.sum(axis=1)).ravel()
         coin = uniform(np.arange(len(lead)), 0, Purpose.TIE) - 0.5
         return np.where(self.matrix.getnnz(axis=1) > 0, 1.0 * (lead + coin > 0), self.unvoted)
+
+    def tied(self) -> Mask:
+        """Which rows have as many votes for as against, so that a coin gave them their label."""
+        lead = np.asarray(self.counted.matrix.sum(axis=1)).ravel()
+        return np.asarray((lead == 0) & (self.matrix.getnnz(axis=1) > 0))
 
 
 @dataclass(frozen=True)
@@ -141,15 +150,8 @@ class Cast:
             read = labels()  # An unfamiliar word that `positive` does not name is refused, as a likely slip.
         if len(answers) == 1 and meaning(answers[0].key) is None:
             read = replace(read, spelling=(f"not {read.spelling[1]}", read.spelling[1]))
-        cast = pd.DataFrame({"row": self.rows, "labeller": self.labellers, "vote": 2 * read.values - 1})
-        cast, settled = self._one_vote_each(cast.dropna())
-        if cast["labeller"].nunique() < 2:
-            raise InputError(
-                f"The votes are of one labeller. Name several, or use the noise model ccn. {AUDIT_INSTEAD}",
-                "data",
-            )
-        places, shape = (cast["row"], cast["labeller"]), (rows, len(self.names))
-        votes = Votes.of(sparse.csr_matrix((cast["vote"].astype(np.float32), places), shape), self.names)
+        matrix, settled = self.as_matrix(2 * read.values - 1, rows)
+        votes = Votes.of(matrix, self.names)
         if votes.is_one_way and votes.matrix.getnnz(axis=1).all():
             raise InputError(
                 f"Every vote is {answers[0].text!r}, and every row has one, so no row has the other answer.",
@@ -158,6 +160,18 @@ class Cast:
         notices = [notice for notice in read.notices if notice.code != "blank_labels"]
         return votes, replace(read, values=votes.majority(), notices=[*self.notices, *notices, *settled])
 
+    def as_matrix(self, votes: Floats, rows: int) -> tuple[Any, list[Notice]]:
+        """A CSR matrix of rows by labellers, from a number other than 0 for each cell, or NaN for no vote."""
+        cast = pd.DataFrame({"row": self.rows, "labeller": self.labellers, "vote": votes})
+        cast, settled = self._one_vote_each(cast.dropna())
+        if cast["labeller"].nunique() < 2:
+            raise InputError(
+                f"The votes are of one labeller. Name several, or use the noise model ccn. {AUDIT_INSTEAD}",
+                "data",
+            )
+        places, shape = (cast["row"], cast["labeller"]), (rows, len(self.names))
+        return sparse.csr_matrix((cast["vote"].astype(np.float32), places), shape), settled
+
     def _one_vote_each(self, cast: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
         """A labeller's votes on a row as one: the answer given most often, or none in a tie."""
         if (cast["labeller"] * (cast["row"].max() + 1) + cast["row"]).diff().iloc[1:].gt(0).all():
@@ -165,13 +179,14 @@ class Cast:
         pair, distinct = ["row", "labeller"], cast.drop_duplicates()
         if not (changed := distinct.index[distinct.duplicated(pair)]).size:
             return distinct, []
-        lead = cast.groupby(pair)["vote"].sum()
+        times = cast.groupby([*pair, "vote"]).size()
+        most = times[times == times.groupby(pair).transform("max")].index.to_frame(index=False)
         message = (
             f"In {counted(len(changed), 'case')}, a labeller gave one item different votes (the first is "
             f"{self.names[self.labellers[changed[0]]]!r}, in row {self.cells.index[changed[0]]} of the "
             "votes). The answer that they gave most often counts, and a tie is no vote."
         )
-        return np.sign(lead[lead != 0]).reset_index(), [Notice("conflicting_votes", message)]
+        return most.drop_duplicates(pair, keep=False), [Notice("conflicting_votes", message)]
 
 
 def _refuse_lists(cells: pd.Series, name: Any) -> None:
