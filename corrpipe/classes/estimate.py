@@ -7,8 +7,19 @@ from dataclasses import dataclass
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import Notice
+from corrpipe.inference.estimate import weakest
 from corrpipe.result import Result, Verdict
 from corrpipe.rows import ScoredRows
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """What a sample may have missed, in each column of a table: each label, or each prediction."""
+
+    #: The share of all the rows that one more check in the column would represent.
+    one_check: Floats
+    #: The share of the column that the sample says nothing about, since it was skipped or could not be drawn.
+    unknown: Floats
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,9 @@ class Tables:
     labelled: Floats
     #: [replicate, true class, prediction], or None if there is no model.
     predicted: Floats | None
+    #: For tables that come from a sample of true labels: what it may have missed in each.
+    unseen_labelled: Unseen | None = None
+    unseen_predicted: Unseen | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +48,11 @@ class ClassEstimate(ABC):
     link: Link
     reasons: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        """What the figures of all the rows together rest on: the share of wrong labels, and the error."""
+        return weakest(self.sources)
 
     def probabilities(self, rows: ScoredRows) -> Floats:
         """Rows by classes: the probability of each true class by the features alone, without the label."""

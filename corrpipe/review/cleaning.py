@@ -117,9 +117,9 @@ def relabelled(
         if np.array_equal(suspect, own):  # Nothing tells these rows apart, and a whole class would be lost.
             continue
         checks, sample = rows.checks.take(suspect & rows.checked), rows.checks.take(tested & rows.sampled)
-        if is_shown and not _is_majority(checks.answers == label, np.ones(len(checks.answers))):
+        if is_shown and not is_majority(checks.answers == label, np.ones(len(checks.answers))):
             change |= suspect
-        elif _is_majority(sample.answers != label, sample.design_weights):
+        elif is_majority(sample.answers != label, sample.design_weights):
             change |= suspect & tested
     return np.abs(rows.labels - change), np.where(change, suspicion, 1 - suspicion)
 
@@ -129,7 +129,7 @@ def tied(rows: Rows) -> Mask:
     return np.zeros(len(rows), bool) if rows.votes is None else rows.votes.tied()
 
 
-def _is_majority(holds: Mask, weights: Floats) -> bool:
+def is_majority(holds: Mask, weights: Floats) -> bool:
     """Whether something holds of significantly over half of a weighted sample, by a sign test with a
     continuity correction.
     """

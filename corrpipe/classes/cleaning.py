@@ -1,0 +1,67 @@
+"""The best label for each row of more than two classes, on the grounds that `review.cleaning` gives.
+
+A row is a suspect if another class is likelier than its label. The suspects are changed if the random checks
+among them found that class significantly more often than the label; or where the labels alone show that kind
+of error. Either way, a label whose checked suspects were mostly right is left alone.
+"""
+
+import numpy as np
+
+from corrpipe.classes.assessing import ClassAssessment
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.review.cleaning import is_majority
+from corrpipe.review.routing import LABELLED, TEST
+
+
+def best_labels(assessment: ClassAssessment) -> dict[str, tuple[Floats, Floats]]:
+    """For the labelled rows and any test rows: the best labels, and the probability that each is right.
+
+    A row's own answer has no part in it, and a test label is never changed.
+    """
+    rows, test = assessment.rows, assessment.test
+    posterior = assessment.estimate.posterior(rows)
+    best = np.where(_changed(assessment, posterior), posterior.argmax(axis=1), rows.labels)
+    found = {LABELLED: (best, _at(posterior, best))}
+    if test is not None and (labelled := ~np.isnan(test.labels)).any():
+        right = np.full(len(test), np.nan)
+        right[labelled] = _at(assessment.estimate.posterior(test.take(labelled)), test.labels[labelled])
+        found[TEST] = test.labels, right
+    return found
+
+
+def _changed(assessment: ClassAssessment, posterior: Floats) -> Mask:
+    """Which labels give way to the likeliest class.
+
+    The checks that test the suspects are picked by a working model that did not see their answers, since any
+    model suspects the wrong labels that it was shown.
+    """
+    rows, likeliest = assessment.rows, posterior.argmax(axis=1)
+    cross_fitted = likeliest if rows.taught is None else rows.taught.expected.argmax(axis=1)
+    suspect, kept = posterior.max(axis=1) > _at(posterior, rows.labels), rows.answers == rows.labels
+    tested = cross_fitted != rows.labels
+    sample = tested & rows.sampled & (kept | (rows.answers == cross_fitted))
+    change = _shown_by_labels(assessment, likeliest)
+    if not is_majority(kept[suspect & rows.checked], np.ones(np.count_nonzero(suspect & rows.checked))):
+        change |= is_majority(~kept[sample], rows.checks.design_weights[sample]) & tested
+    else:
+        change[:] = False
+    for label in np.unique(rows.labels):
+        own = rows.labels == label
+        checks = own & suspect & rows.checked
+        # Where every row of a label is a suspect, nothing tells them apart, and a whole class would be lost.
+        if suspect[own].all() or is_majority(kept[checks], np.ones(np.count_nonzero(checks))):
+            change[own] = False
+    return np.asarray(suspect & change)
+
+
+def _shown_by_labels(assessment: ClassAssessment, likeliest: Ints) -> Mask:
+    """For which rows the estimate is sound, for their likeliest class, and rules out that it has no error."""
+    classes = assessment.result.classes or ()
+    sound = np.array(
+        [each.mislabelled.source == "estimated" and each.mislabelled.low > 0 for each in classes]
+    )
+    return np.asarray(sound[likeliest])
+
+
+def _at(posterior: Floats, labels: Floats) -> Floats:
+    return posterior[np.arange(len(labels)), labels.astype(int)]
