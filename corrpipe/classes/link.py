@@ -8,6 +8,13 @@ from scipy.special import softmax
 
 from corrpipe.contracts import Floats
 
+#: The largest margin that counts. A probability of exactly 0 or 1 has an infinite one.
+REACH = 12.0
+
+
+def clipped(margins: Floats) -> Floats:
+    return np.clip(margins, -REACH, REACH)
+
 
 @dataclass(frozen=True)
 class Link:
@@ -17,7 +24,7 @@ class Link:
     bias: Floats
 
     def __call__(self, margins: Floats) -> Floats:
-        return np.asarray(softmax(margins @ self.weights + self.bias, axis=1))
+        return np.asarray(softmax(clipped(margins) @ self.weights + self.bias, axis=1))
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))

@@ -1,0 +1,112 @@
+"""The noise among classes, as the labels and the out-of-fold margins alone show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.classes import scenarios
+from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.joint import Joint, fit_joint
+from corrpipe.classes.link import Link
+from corrpipe.classes.plateaus import Plateau
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.inference import messages
+from corrpipe.maths.bootstrap import POINT, block_weights
+from corrpipe.rows import ScoredRows
+from corrpipe.tables.names import listed
+
+#: Keeps a matrix that is all but singular from blowing up a table. It moves any other by under 0.1%.
+RIDGE = 1e-4
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelEstimate(ClassEstimate):
+    """A fitted noise `matrix`, with `matrices` for the intervals: its own replicates, and then others."""
+
+    matrix: Floats
+    matrices: Sequence[Floats]
+    seed: int
+
+    def posterior(self, rows: ScoredRows) -> Floats:
+        """A row with no label gets the probabilities by its features alone."""
+        known = ~np.isnan(rows.labels)
+        labels = np.where(known, rows.labels, 0).astype(int)
+        posterior = Joint(self.link, self.matrix).posterior(rows.scores, labels)
+        posterior[~known] = self.link(rows.scores[~known])
+        return posterior
+
+    def tables(self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None) -> list[Tables]:
+        """The values are sums of the posterior. Every other table undoes a noise matrix in the counts of
+        labels, and so holds for any predictions, however well the link is calibrated.
+        """
+        kept = rows.measured & ~np.isnan(rows.labels) & (True if among is None else among)
+        labels, weights, count = rows.labels[kept].astype(int), rows.weight[kept], len(self.matrix)
+        guesses = np.zeros_like(labels) if predictions is None else predictions[kept]
+        seen = scenarios.resampled(labels, guesses, weights, rows.blocks[kept], count, self.seed)
+        seen /= np.maximum(seen.sum(axis=(1, 2), keepdims=True), 1e-300)
+        posterior = Joint(self.link, self.matrix).posterior(rows.scores[kept], labels)
+        posterior *= (weights / max(weights.sum(), 1e-300))[:, None]
+        fitted = [
+            np.array([np.bincount(by, each, count) for each in posterior.T]) for by in (labels, guesses)
+        ]
+        undone = [_undone(each, seen, fitted[1]) for each in self.matrices]
+        undone[0] = [each - each[POINT] + value for each, value in zip(undone[0], fitted, strict=True)]
+        return [Tables(np.maximum(one, 0), None if predictions is None else two) for one, two in undone]
+
+
+def _undone(matrices: Floats, seen: Floats, fitted: Floats) -> list[Floats]:
+    """The true classes by label, and by prediction, that these noise matrices turn into what was `seen`.
+
+    `seen` is [replicate, label, prediction], and equals Tᵀ·[true class, prediction]. What a matrix leaves
+    undetermined stays as it was `fitted`.
+    """
+    turned = matrices.transpose(0, 2, 1)
+    normal = matrices @ turned + RIDGE * np.eye(len(fitted))
+    predicted = fitted + np.linalg.solve(normal, matrices @ (seen - turned @ fitted))
+    labelled = np.clip(predicted.sum(axis=2), 1e-9, 1)[..., None] * matrices
+    labelled *= seen.sum(axis=2)[:, None] / np.maximum(labelled.sum(axis=1, keepdims=True), 1e-300)
+    return [labelled, predicted]
+
+
+def estimate_from_labels(rows: ScoredRows, names: Sequence[str], seed: int) -> LabelEstimate:
+    """Fit the noise matrix to the measured rows, and decide for each class whether to believe its figures."""
+    count, kept = len(names), rows.measured & ~np.isnan(rows.labels)
+    margins, labels, weights = rows.scores[kept], rows.labels[kept].astype(int), rows.weight[kept]
+    if not margins.shape[1]:
+        return _without_scores(np.bincount(labels, weights, count), seed)
+    joint, blocks = fit_joint(margins, labels, weights, seed), rows.blocks[kept]
+    eta = joint.link(margins)
+    plateaus = [Plateau.of(code, eta, joint.matrix, labels, weights, blocks) for code in range(count)]
+    unclear = np.array([not each.is_clear for each in plateaus])
+    summit = scenarios.label_rates([each.summit for each in plateaus], labels, weights, blocks, seed)
+    clearest = scenarios.label_rates([each.clearest for each in plateaus], labels, weights, blocks, seed)
+    central = scenarios.as_rates(joint.matrix + clearest - clearest[POINT])
+    matrices = [central, summit, scenarios.less_noisy(central)]
+    reasons = ["Enough rows of each class look near-certain, so their noise rates can be read."]
+    if unclear.any():
+        matrices += scenarios.ranges(central, unclear, plateaus, seed)
+        shown = listed(name for name, each in zip(names, unclear, strict=True) if each)
+        reasons = [f"Too few rows of {shown} look near-certain to tell wrong labels from overlap."]
+    return LabelEstimate(
+        sources=tuple("uncertain" if each else "estimated" for each in unclear),
+        link=joint.link,
+        reasons=tuple(reasons),
+        matrix=joint.matrix,
+        matrices=matrices,
+        seed=seed,
+    )
+
+
+def _without_scores(sizes: Floats, seed: int) -> LabelEstimate:
+    """Takes the labels to be right, with ranges that allow any noise under which each is likeliest right."""
+    count = len(sizes)
+    same = np.broadcast_to(np.eye(count), (len(block_weights(seed)), count, count))
+    return LabelEstimate(
+        sources=("uncertain",) * count,
+        link=Link(np.zeros((0, count)), np.log(sizes + 1e-9)),
+        reasons=(messages.NO_SCORES,),
+        matrix=np.eye(count),
+        matrices=[same, *scenarios.ranges(same, np.full(count, True), None, seed)],
+        seed=seed,
+    )
