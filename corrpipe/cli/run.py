@@ -102,12 +102,12 @@ def show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
 
     result = outcome.result
     terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
-    project, is_audit = project_option(settings), not any(result.metrics.values())
+    project = project_option(settings)
     places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{project}"]
     if outcome.folder is not None:
         places.append(f"Report: {terminal.short_path(outcome.folder / 'report.html')}")
     if outcome.clean is not None and (changed := outcome.clean.changed):
-        command = f"corrpipe clean {result.run_id}{project} --out clean.csv"
+        command = f"corrpipe clean {result.run_id!s:.8}{project} --out clean.csv"
         places.append(f"Correct {counted(changed, 'label')} with: {command}")
     if outcome.registered is not None:
         places.append(f"Registered as {outcome.registered}")
@@ -115,9 +115,9 @@ def show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
         terminal.print_json(result.to_dict())
         terminal.say("\n".join(places))
     else:
-        print_summary(result.to_dict(), terminal.out_console())
-        print(*[""] * (not is_audit), *places, sep="\n", flush=True)
-    _exit_if_unmet(outcome.unmet, can_register=not is_audit)
+        print_summary(result.to_dict(), terminal.out_console(), len(places))
+        print(*places, sep="\n", flush=True)
+    _exit_if_unmet(outcome.unmet, can_register=any(result.metrics.values()))
 
 
 def _exit_if_unmet(unmet: Sequence[str], can_register: bool = True) -> None:

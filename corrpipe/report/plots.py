@@ -1,6 +1,6 @@
 """The pictures in a run's report. Each is drawn only if the result holds its columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from corrpipe.contracts import Floats
 from corrpipe.glossary import RATES, phrase_of, title_of
 from corrpipe.report import wording
-from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, render
+from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, Drawing, render
 from corrpipe.report.formatting import Json, decimal, percent
-from corrpipe.report.structure_plots import structure_plots
+from corrpipe.report.structure_plots import MOST_NAMED, structure_plots
 from corrpipe.report.subgroup_plots import subgroup_plots
 from corrpipe.report.time_plots import time_plots
 
@@ -28,35 +28,44 @@ class Plot:
 
 
 def run_plots(result: Json) -> list[Plot]:
-    """Every plot that the result has data for, in the order of the page."""
-    plots = []
+    """Every plot that a run has data for, in the order of the page."""
+    labels = [*time_plots(result, "Training rows"), *structure_plots(result, fewest_dots=1)]
+    return _drawn(result, [*subgroup_plots(result), *labels, *_score_plots(result)])
 
-    def add(title: str, caption: str, draw: Callable[[Axes, Json], None]) -> None:
-        plots.append(Plot(title, caption, render(lambda axes: draw(axes, result), title)))
 
+def audit_plots(result: Json) -> list[Plot]:
+    """An audit's tables show its subgroups and labellers, so only a large crowd needs a picture."""
+    return _drawn(result, [*time_plots(result, "Labelled rows"), *structure_plots(result, MOST_NAMED + 1)])
+
+
+def _drawn(result: Json, drawings: Iterable[Drawing]) -> list[Plot]:
+    def plot(title: str, caption: str, draw: Callable[[Axes, Json], None]) -> Plot:
+        return Plot(title, caption, render(lambda axes: draw(axes, result), title))
+
+    return [plot(*each) for each in drawings]
+
+
+def _score_plots(result: Json) -> Iterator[Drawing]:
     curves = result["curves"]
     columns = curves.get("thresholds", {})
     caveat = (
         " The corrected curve is only one of many that fit the data." if wording.is_uncertain(result) else ""
     )
-    for plot in (*subgroup_plots(result), *time_plots(result), *structure_plots(result)):
-        add(*plot)
     if curves.get("calibration"):
-        add("Calibration, floor and ceiling", _calibration_caption(result), _calibration)
+        yield "Calibration, floor and ceiling", _calibration_caption(result), _calibration
     if {"measure", "measure_observed"} & columns.keys():
         name = phrase_of(result["correction"]["measure"])
         caption = f"How {name} moves with the score from which a row counts as positive."
-        add("Choice of threshold", caption + caveat, _measure)
+        yield "Choice of threshold", caption + caveat, _measure
     if {"fpr", "fpr_observed"} & columns.keys():
-        add("ROC curve", f"Closer to the top left is better. The dots mark the threshold.{caveat}", _roc)
+        yield "ROC curve", f"Closer to the top left is better. The dots mark the threshold.{caveat}", _roc
     if "precision" in columns:
         caption = f"Closer to the top right is better. The dots mark the threshold.{caveat}"
-        add("Precision and recall", caption, _precision)
+        yield "Precision and recall", caption, _precision
     for rate, sweep in result["sensitivity"].items():
         if sweep.get(rate) and np.ptp(sweep[rate]) > 0:
             caption = "How the figures move with this rate, within their intervals."
-            add(f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate))
-    return plots
+            yield f"Sensitivity to {rate}", caption, partial(_sensitivity, rate=rate)
 
 
 def _calibration_caption(result: Json) -> str:

@@ -57,7 +57,7 @@ def baseline(result: Json) -> str:
 
 
 def figure_tags(result: Json) -> dict[str, str]:
-    """The main figures as text, for MLflow's table of runs. An uncertain one is shown only as a range."""
+    """A yes/no result's main figures as text. An uncertain one is shown only as a range."""
     tags = {}
     for name in ("auc", "err"):
         if figure := result["metrics"].get(name):

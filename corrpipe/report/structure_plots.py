@@ -17,10 +17,9 @@ MOST_NAMED = 10
 _CURVE = "noise_by_"
 
 
-def structure_plots(result: Json) -> Iterator[Drawing]:
+def structure_plots(result: Json, fewest_dots: int) -> Iterator[Drawing]:
     """The title, caption and drawing function of each such plot that the result has data for."""
-    # An audit's page has a long table of them, which a picture helps with only if there are many.
-    if len(result.get("noise_by", ())) > (0 if wording.has_model(result) else MOST_NAMED):
+    if len(result.get("noise_by", ())) >= fewest_dots:
         title = "The labellers" if wording.has_votes(result) else "The sources"
         caption = (
             "Each has a dot, sized by its rows. The best are at the bottom left; the dashed line is chance."

@@ -10,14 +10,14 @@ from matplotlib.ticker import PercentFormatter
 from corrpipe.glossary import RATES
 from corrpipe.report.canvas import ACCENT, CORRECTED, OBSERVED, Drawing
 from corrpipe.report.formatting import Json
-from corrpipe.report.wording import has_model, main_rates
+from corrpipe.report.wording import main_rates
 
 MOST_DRAWN, NAME_LENGTH = 24, 26
 
 
 def subgroup_plots(result: Json) -> Iterator[Drawing]:
     """The title, caption and drawing function of a plot of the subgroups' priors, and of any own rates."""
-    if "subgroups" not in result or not has_model(result):  # An audit's page draws them in its table.
+    if "subgroups" not in result:
         return
     own = result["verdict"] == "verified" or "noise_by" in result
     caption = "The lines are 95% intervals. Where the verdict is uncertain, there is no dot."

@@ -3,86 +3,28 @@
 from collections.abc import Iterable
 from itertools import groupby
 from statistics import fmean
-from textwrap import TextWrapper
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from corrpipe.ranking import OBSERVED_AUC, Results, Yardstick, mean_figure, one_per_seed
-from corrpipe.report import audit, status, text_tables, wording
-from corrpipe.report.audit_summary import audit_lines
+from corrpipe.report import audit, status, wording
 from corrpipe.report.formatting import Json, printable
 from corrpipe.report.leaderboard import board_of, conclusion
-from corrpipe.report.structure import asides, structure_tables
+from corrpipe.report.presenters import presenter_of
+from corrpipe.report.terminal import HEIGHT, plain_table, print_table
 from corrpipe.tables.names import counted
 
 _LEADERBOARD_WIDTH = 110
-_COLOURS = {"given": "blue", "estimated": "cyan", "uncertain": "yellow", "verified": "green"}
-_BASIS = {
-    "given": "Taking what was supplied as given",
-    "estimated": "If the clearest rows are certain and the noise ignores the features",
-    "verified": "Going by the checked rows",
-}
 _CAUTION = (
     "AUC and ERR are corrected, with 95% intervals (? where the verdict leaves them open). "
     "Do not choose by them: the run that assumes most noise looks best."
 )
 
 
-def headline(result: Json) -> str:
-    """The result in a few sentences, with what it rests on. A failed requirement comes first."""
-    if not wording.has_model(result):
-        return " ".join([*status.unmet(result), audit.rate(result), *audit.basis(result)[:1]])
-    noise = wording.noise_found(result)
-    if not wording.is_uncertain(result):
-        by_votes = wording.has_votes(result) and result["verdict"] == "estimated"
-        basis = "If the labellers err independently" if by_votes else _BASIS[result["verdict"]]
-        noise = f"{basis}, {noise[0].lower()}{noise[1:]}"
-    finding = wording.comparison(result)[:1] or [wording.quality(result), wording.test_verdict(result)]
-    caution = status.baseline(result) if status.is_no_better(result) else ""
-    return " ".join(filter(None, [*status.unmet(result), status.champion(result), noise, *finding, caution]))
-
-
-def print_summary(result: Json, console: Console) -> None:
-    """Print the findings, the figures, the verdict and the next step. Warnings are the caller's to show."""
-    if not wording.has_model(result):
-        console.print(*audit_lines(result, _COLOURS[result["verdict"]]), sep="\n", soft_wrap=True)
-        return
-
-    def say(*sentences: str, style: str = "", bullet: str = "") -> None:
-        text, width = " ".join(filter(None, sentences)), min(console.width, 100)
-        wrapper = TextWrapper(width, bullet, " " * len(bullet), break_on_hyphens=False)
-        for line in wrapper.wrap(text):
-            console.print(Text(line, style))
-
-    console.print()
-    if test := text_tables.test_table(result):
-        _print_table(console, test)
-    if compared := wording.comparison(result):
-        say(compared[0], style="bold")
-        say(*compared[1:])
-        console.print()
-    say(wording.noise_found(result), wording.prior_found(result))
-    say(wording.quality(result), status.baseline(result))
-    say(status.champion(result), style="bold")
-    say(wording.checked(result))
-    console.print()
-    noise, metrics = text_tables.noise_table(result), text_tables.metric_tables(result)
-    for table in [noise, *structure_tables(result), *metrics]:
-        _print_table(console, table)
-    say(*wording.subgroups(result), *asides(result))
-    say(wording.threshold(result))
-    say(wording.correction(result))
-    console.print()
-    verdict = result["verdict"]
-    say(f"Verdict: {verdict}", style=f"bold {_COLOURS[verdict]}")
-    for sentence in [wording.meaning(result), *result["reasons"], wording.test_verdict(result)]:
-        say(sentence, bullet="- ")
-    if result["next_step"]:
-        # Left to the terminal to wrap, so that a command in it can be copied.
-        console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
+def print_summary(result: Json, console: Console, lines_after: int = 0) -> None:
+    """Print a result's summary, on a screen that the caller will add `lines_after` to."""
+    presenter_of(result).print(console, HEIGHT - lines_after)
 
 
 def print_sweep(sweep: Json, console: Console, project: str = "") -> None:
@@ -97,7 +39,8 @@ def print_sweep(sweep: Json, console: Console, project: str = "") -> None:
         first, *others = (trial["name"] for trial in board["failed"] if trial["error"] == error)
         more = f", and {len(others)} more" if others else ""
         _say(console, "", f"Failed: {first}{more}.", error, style="red")
-    _say(console, "", f"The best trial is run {sweep['best']['run_id']}.", headline(sweep["best"]), "")
+    _say(console, "", f"The best trial is run {sweep['best']['run_id']}.")
+    _say(console, presenter_of(sweep["best"]).headline(), "")
     command = f"Sweep {sweep['run_id']}. See it in MLflow with: corrpipe ui{project}"
     console.print(Text(printable(command)), soft_wrap=True)
     if sweep["registered"]:
@@ -119,27 +62,12 @@ def print_experiment(board: Json, console: Console) -> None:
         _say(console, "", _CAUTION)
     if audits:
         console.print()
-        _print_table(console, audit.audits_table(audits))
-
-
-def _print_table(console: Console, shown: text_tables.TextTable) -> None:
-    if not shown.rows:
-        return
-    table = _plain_table()
-    table.add_column(Text(shown.title, "bold"), overflow="fold")
-    for name in shown.header[1:]:
-        table.add_column(
-            Text(name), justify="right", no_wrap=True, style="bold" if name == shown.stressed else ""
-        )
-    for row in shown.rows:
-        table.add_row(*(Text("\n".join(map(printable, cell.split("\n")))) for cell in row))
-    console.print(table)
-    console.print()
+        print_table(console, audit.audits_table(audits))
 
 
 def _print_ranks(console: Console, rows: Iterable[tuple[int | None, str, Results]]) -> None:
     """One line for each rank, name and the results of its seeds."""
-    table = _plain_table()
+    table = plain_table()
     table.add_column("", justify="right", no_wrap=True)
     table.add_column("Settings and runs", overflow="fold")
     for title in ("Observed\nAUC", "AUC", "ERR", "Verdict"):
@@ -164,10 +92,6 @@ def _fails(result: Json) -> bool:
     tag.
     """
     return bool(status.unmet(result) if "warnings" in result else result["require"] == "failed")
-
-
-def _plain_table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
 
 
 def _cell(results: Results, metric: str) -> str:

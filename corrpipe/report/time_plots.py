@@ -1,6 +1,7 @@
 """The picture of the labels over time."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,21 +10,18 @@ from matplotlib.ticker import PercentFormatter
 
 from corrpipe.report.canvas import ACCENT, CORRECTED, Drawing
 from corrpipe.report.formatting import Json
-from corrpipe.report.wording import has_model
-
-_CURVES = {"labels_over_time": ("Training rows", CORRECTED), "test_labels_over_time": ("Test rows", ACCENT)}
 
 
-def time_plots(result: Json) -> Iterator[Drawing]:
-    """The plot's title, caption and drawing function, if the result has its curve."""
+def time_plots(result: Json, rows: str) -> Iterator[Drawing]:
+    """The plot's title, caption and drawing function, if the result has its curve of these `rows`."""
     if "labels_over_time" in result["curves"]:
         caption = "The labels as given, with 95% intervals. A fall at the end can mean reports still to come."
-        yield "Positive labels over time", caption, _shares
+        yield "Positive labels over time", caption, partial(_shares, rows=rows)
 
 
-def _shares(axes: Axes, result: Json) -> None:
-    for name, (label, colour) in _CURVES.items():
-        label = label if has_model(result) else "Labelled rows"
+def _shares(axes: Axes, result: Json, rows: str) -> None:
+    curves = {"labels_over_time": (rows, CORRECTED), "test_labels_over_time": ("Test rows", ACCENT)}
+    for name, (label, colour) in curves.items():
         if curve := result["curves"].get(name):
             at = np.array(curve["day"], int).astype("datetime64[D]") if "day" in curve else curve["at"]
             axes.vlines(at, curve["low"], curve["high"], colour, alpha=0.35, linewidth=1.5)

@@ -123,11 +123,6 @@ def quality(result: Json) -> str:
     return _sentence(f"{where}the true AUC{whose} {found}{against}")
 
 
-def has_model(result: Json) -> bool:
-    """Whether the run has scores to report on. An audit has none, nor has a run on votes with no features."""
-    return any(result["metrics"].values())
-
-
 def threshold(result: Json) -> str:
     """A sentence on the threshold in use, and on why it was chosen."""
     used, best = result["threshold"], result["best_threshold"]

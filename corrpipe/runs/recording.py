@@ -11,7 +11,7 @@ from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError, Notice
 from corrpipe.learning.storage import save
 from corrpipe.report import status
-from corrpipe.report.summary import headline
+from corrpipe.report.presenters import presenter_of
 from corrpipe.result import Result
 from corrpipe.runs.outputs import MODEL, RESULT, copy_out, write_outputs, write_result
 from corrpipe.runs.steps import Outcome
@@ -34,7 +34,7 @@ def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path
         result,
         data=DataSource(prepared.source, identity.fingerprint, identity.size, len(prepared.roles.features)),
         plugins=plan.recipe.plugins,
-        description=headline(result),
+        description=presenter_of(result).headline(),
         tags=shown_tags(result, bool(plan.config.require)),
         rows=plan.config.tracking.rows,
     )
@@ -45,7 +45,7 @@ def shown_tags(result: Mapping[str, Any], has_requirements: bool) -> dict[str, A
     """What the runs table shows of a result."""
     failures = " ".join(status.unmet(result))
     outcome = {"require": "failed" if failures else "passed", "require.reasons": failures or None}
-    return status.figure_tags(result) | (outcome if has_requirements else {})
+    return presenter_of(result).tags() | (outcome if has_requirements else {})
 
 
 def claim_alias(store: Store, settings: Settings, result: Result, held: ExitStack) -> str | None:

@@ -8,11 +8,10 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from corrpipe.errors import CannotSaveError, InputError, PluginError, Progress
 from corrpipe.redaction import redact
 from corrpipe.report import status
+from corrpipe.report.templating import templates_of
 from corrpipe.review.pictures import Picture
 from corrpipe.tables.names import counted
 from corrpipe.tracking import TrackingError
@@ -22,14 +21,7 @@ from corrpipe.web.stages import Checking, Finished, Waiting
 
 Ready = Checking | Finished
 SKIP = "s"
-TEMPLATES = Environment(
-    loader=PackageLoader("corrpipe.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.filters |= {"counted": counted, "quoted": shlex.quote}
+TEMPLATES = templates_of("corrpipe.web", counted=counted, quoted=shlex.quote)
 _FORESEEN = (InputError, PluginError, CannotSaveError, TrackingError, OSError)
 _ELSEWHERE = (
     "That changed nothing, since the review had moved on in another tab or program. It stands here now."

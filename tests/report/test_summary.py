@@ -6,7 +6,8 @@ import pytest
 from rich.console import Console
 
 from corrpipe.report.formatting import decimal, percent
-from corrpipe.report.summary import headline, print_summary
+from corrpipe.report.presenters import presenter_of
+from corrpipe.report.summary import print_summary
 
 
 def summary(result, width=100):
@@ -26,7 +27,7 @@ def test_every_result_gets_its_verdict_reasons_and_figures_whole(result):
 
 def test_an_estimate_always_comes_with_its_assumption(result_of):
     result = result_of("estimated")
-    for text in (summary(result), headline(result)):
+    for text in (summary(result), presenter_of(result).headline()):
         assert (
             f"bout {percent(result['noise']['rho_pos']['value'])} of true positives are labelled neg" in text
         )
@@ -38,7 +39,10 @@ def test_an_uncertain_summary_does_not_depend_on_the_point_estimates(result_of):
     for figure in [*other["noise"].values(), *other["metrics"].values(), other["correction"]]:
         if isinstance(figure, dict) and figure.get("source", "uncertain") == "uncertain":
             figure["value"] += 0.07
-    assert (summary(result), headline(result)) == (summary(other), headline(other))
+    assert (summary(result), presenter_of(result).headline()) == (
+        summary(other),
+        presenter_of(other).headline(),
+    )
     assert "the truth can lie far outside them" in summary(result)
 
 
@@ -66,7 +70,7 @@ def test_test_rows_lead(result_of):
     result = result_of("estimated")
     result["test"] = {"rows": 1234, "metrics": {"auc": {"value": 0.777, "low": 0.7, "high": 0.8}, "f1": None}}
     assert summary(result).startswith("On 1,234 test rows")
-    assert "1,234 test rows, the true AUC is about 0.777" in headline(result)
+    assert "1,234 test rows, the true AUC is about 0.777" in presenter_of(result).headline()
 
 
 @pytest.mark.parametrize(
@@ -91,7 +95,7 @@ def test_correcting_is_praised_only_when_its_interval_allows(result_of, low, val
 
 def test_two_scores_get_a_winner_or_a_draw(result_of):
     result = result_of("two_scores")
-    assert "The score 'new' is truly better than 'old'." in headline(result)
+    assert "The score 'new' is truly better than 'old'." in presenter_of(result).headline()
     result["comparison"] |= {"better": None, "names": ["[bold]a", "[/b]"]}
     assert summary(result).startswith("The scores '[bold]a' and '[/b]' cannot be told apart.")
 

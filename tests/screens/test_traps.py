@@ -8,7 +8,7 @@ from benchmarks import traps
 from benchmarks.faults import result_of
 from benchmarks.harness import covers
 from corrpipe import evaluate
-from corrpipe.report.summary import headline
+from corrpipe.report.presenters import presenter_of
 
 
 def run(make, backend="lightgbm", **how):
@@ -43,7 +43,7 @@ def test_a_trap_is_uncertain_and_named(make, code, named, backend):
     assert result.verdict == "uncertain"
     assert named in warned(result)[code]
     assert holds(result.noise, "rho_pos", "rho_neg", "prior")
-    assert headline(result.to_dict()).startswith("The labels alone cannot tell")
+    assert presenter_of(result.to_dict()).headline().startswith("The labels alone cannot tell")
 
 
 @pytest.mark.parametrize("make", traps.CONTROLS.values(), ids=traps.CONTROLS)
