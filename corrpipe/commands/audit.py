@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from corrpipe.data.sources import Source, read_source
 from corrpipe.data.votes import vote_columns
 from corrpipe.errors import InputError
@@ -12,6 +14,7 @@ from corrpipe.learning.recipe import NO_BACKEND
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, project_values
+from corrpipe.tables.labels.class_column import holds_classes
 from corrpipe.tables.names import split_names
 
 
@@ -39,14 +42,18 @@ def audit_plan(table: str, label: str, flags: Mapping[str, Any], overrides: Mapp
 
 
 def _from_the_table(source: Source, data: Data) -> dict[str, Any]:
-    """The noise model that suits the number of label columns, the positive label, and the pair's columns."""
+    """The noise model for the number of label columns, the positive label or classes, and the pair."""
     headers = list(source.frame.columns)
     if not data.labels:
         raise InputError("audit reads --label. For data.votes, write a pipeline file with backend: none.")
     labels = vote_columns(split_names(data.labels, headers), headers, source.name, "--label")
+    positive = None if data.classes else passing_label(source.frame[labels])
+    cells = pd.concat(source.frame[name] for name in labels)
+    has_classes = positive is None and data.positive is None and holds_classes(cells, data.abstain)
     return {
         "data.label": labels if labels[1:] else labels[0],
-        "data.positive": passing_label(source.frame[labels]),
+        "data.positive": positive,
+        "data.classes": "all" if has_classes else None,
         "data.pair": split_names(data.pair, headers) or None,
         "noise": "labellers" if labels[1:] else "ccn",
     }

@@ -27,7 +27,7 @@ from corrpipe.runs.cleaning import gathered, layout_of, why_not_cleaned
 from corrpipe.runs.outputs import CLEAN, RESULT, SUSPECTS
 from corrpipe.runs.stored import reading_of, settings_of, stored_source
 from corrpipe.spec.settings import DEFAULT_FILE, Settings
-from corrpipe.tables.labels.vocabulary import Vocabulary
+from corrpipe.tables.labels.classes import stored_vocabulary
 from corrpipe.tables.writing import write_batches
 from corrpipe.tracking import Store
 from corrpipe.tracking.finding import FoundRun
@@ -89,7 +89,7 @@ def write_clean(reference: str, out: Path, store: Store) -> Cleaned:
             label, vocabulary = prepared.roles.label, prepared.vocabulary
         else:
             labels = CleanLabels.load(run.folder / CLEAN) if _is_unchanged(settings, source) else None
-            label, vocabulary = source["label"], Vocabulary(**source["vocabulary"])
+            label, vocabulary = source["label"], stored_vocabulary(source["vocabulary"])
         table = Verbatim.of(settings, reading, label)
     if labels is None:
         name = table_name(data) or f"{data.positives} or {data.unlabelled}"

@@ -51,9 +51,9 @@ class CleanColumns:
         return [Notice("columns_renamed", message)] if self.renamed else []
 
     def _spelt(self, own: CleanLabels) -> pa.Array:
-        """The best labels in the run's words for the two classes."""
+        """The best labels in the run's words for the classes."""
         words = self.vocabulary.spelling or (0, 1)
-        return _picked(pa.array(words if type(words[0]) is type(words[1]) else map(spell, words)), own)
+        return _picked(pa.array(words if len(set(map(type, words))) == 1 else map(spell, words)), own)
 
     def _spelt_like(self, cells: pa.Array, own: CleanLabels) -> pa.Array:
         """The best labels in the type and the words of the given `cells`.

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from corrpipe.commands.init_votes import STATED, is_labellers, votes_settings
+from corrpipe.commands.init_votes import STATED, noise_name, votes_settings
 from corrpipe.contracts import LabelKind
 from corrpipe.data.exports import by_item
 from corrpipe.data.preparing import prepare
@@ -18,12 +18,15 @@ from corrpipe.data.sources import read_source
 from corrpipe.data.votes import vote_columns
 from corrpipe.errors import InputError, Notice
 from corrpipe.files import write_text
+from corrpipe.learning.class_limits import NOISE_MODELS
 from corrpipe.review.columns import likely_checks
 from corrpipe.screens import confidences
 from corrpipe.spec.document import dump_document, dump_value, parse_value
 from corrpipe.spec.plan import Plan, make_plan
+from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.features.selection import free_text
+from corrpipe.tables.labels.class_column import holds_classes
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.names import listed, split_names
 from corrpipe.tables.places import is_url
@@ -46,6 +49,14 @@ _NOISE_GUIDE = """\
 # Add what you know: {name: ccn, rho_pos: 0.1}, or {name: mc, prior: 0.3}.
 # For each source's own rates: {name: ccn, by: COLUMN}.
 """
+_CLASSES_NOISE_GUIDE = """\
+# How did the labels go wrong? With more than two classes, there are two noise models.
+#   ccn        Each true class gets each wrong label at a rate of its own.
+#   labellers  Several votes a row, with a list of columns as the label, or in data.votes.
+"""
+_CLASSES_MEASURE_GUIDE = (
+    "# What the predictions are chosen for: err, or the mean over the classes of ber or f1.\n"
+)
 _MEASURE_GUIDE = "# What the threshold is chosen for: err, ber, f1, cost, ... (see `corrpipe plugins`).\n"
 _DATA_HINTS = {
     "abstain": 'VALUE  # a label that means "no label", such as -1 or unsure',
@@ -91,10 +102,14 @@ def write_first_pipeline(
     found: dict[str, Any] = {"data.label": names if names[1:] else names[0]}
     found["data.id"] = _id_column(source.frame, names, settings)
     if noise is None:
-        found["noise"] = "labellers" if names[1:] else _likely_noise(column, data.abstain)
+        found["noise"] = "labellers" if names[1:] else _likely_noise(column, data)
+    if _may_have_classes(settings) and holds_classes(column, data.abstain):
+        found["data.classes"] = "all"
     is_chosen = noise is not None or bool({"noise", "noise.name"} & overrides.keys())
     votes, notices = dict[str, Any](), list[Notice]()
-    if not names[1:] and (is_labellers(settings) if is_chosen else found["noise"] not in ("pconf", "soft")):
+    if not names[1:] and (
+        noise_name(settings) == "labellers" if is_chosen else found["noise"] not in ("pconf", "soft")
+    ):
         votes, notices = votes_settings(source.frame, names[0], data, stated)
     found |= {"noise": "labellers"} if votes and noise is None else {}
     plan = _plan(Settings(values, folder).amended(found).overridden(overrides).amended(votes))
@@ -110,6 +125,8 @@ def write_first_pipeline(
     try:
         prepared = prepare(plan)
         rows = prepared.train
+        if "data.classes" in found:  # With a list, a stray value in a later table is refused.
+            plan = _plan(plan.settings.amended({"data.classes": list(prepared.vocabulary.answers)}))
         if plan.recipe.noise.instance.traits.all_positive:
             notices += confidences.every_row_notices(confidences.sums(rows.labels))
         elif checks := likely_checks(rows.columns, rows.labels, prepared.vocabulary):
@@ -119,6 +136,8 @@ def write_first_pipeline(
         if error.key not in ("data.positive", "data.blank", "data.abstain") or error.key in overrides:
             raise
         question, open_line = str(error), _open_line(error.key, column)
+        if error.key == "data.positive":  # There are too many classes to keep.
+            plan = _plan(plan.settings.amended({"data.classes": None}))
     path = table if is_url(table) else relative_path(Path(table), folder)
     written = plan.settings.amended({"data.votes.path" if export else "data.path": path}).values
     write_text(_render(written, plan, open_line), out)
@@ -163,7 +182,13 @@ def _with_checks(plan: Plan, columns: Sequence[str]) -> tuple[Plan, Notice]:
     return checked, Notice("checks_assumed", message)
 
 
-def _likely_noise(column: pd.Series, abstain: list[Any]) -> str:
+def _may_have_classes(settings: Settings) -> bool:
+    """Whether the user's own settings leave it open that the label has more than two classes."""
+    data = settings.config.data
+    return data.classes is None and data.positive is None and noise_name(settings) in NOISE_MODELS
+
+
+def _likely_noise(column: pd.Series, data: Data) -> str:
     """The first noise model that can read the column as it stands."""
     kinds: dict[str, LabelKind] = {
         "ccn": "binary",
@@ -171,9 +196,9 @@ def _likely_noise(column: pd.Series, abstain: list[Any]) -> str:
         "pconf": "confidence",
         "soft": "probability",
     }
-    for noise, kind in kinds.items():
+    for noise, kind in kinds.items() if data.classes is None else ():
         with suppress(InputError):
-            read_labels(column, kind, abstain=abstain)
+            read_labels(column, kind, abstain=data.abstain)
             return noise
     return "ccn"
 
@@ -212,10 +237,12 @@ def _render(values: Mapping[str, Any], plan: Plan, open_line: str) -> str:
     rest = {
         key: value for key, value in values.items() if key not in ("experiment", "data", "noise", "measure")
     }
+    noise_guide = _CLASSES_NOISE_GUIDE if "classes" in data else _NOISE_GUIDE
+    measure_guide = _CLASSES_MEASURE_GUIDE if "classes" in data else _MEASURE_GUIDE
     return (
         lines({"experiment": values["experiment"]})
-        + f"\ndata:\n{lines(data, '  ')}{open_line}{''.join(hints)}\n{_NOISE_GUIDE}"
+        + f"\ndata:\n{lines(data, '  ')}{open_line}{''.join(hints)}\n{noise_guide}"
         + lines({"noise": values["noise"]})
-        + f"\n{_MEASURE_GUIDE}{lines({'measure': values.get('measure', plan.params['measure'])})}"
+        + f"\n{measure_guide}{lines({'measure': values.get('measure', plan.params['measure'])})}"
         + (f"\n{dump_document(rest)}" if rest else "")
     )

@@ -35,9 +35,9 @@ _FEWEST_LABELLERS = 1.05
 _FEWEST_FIRST_VOTES = 0.8
 
 
-def is_labellers(settings: Settings) -> bool:
+def noise_name(settings: Settings) -> str:
     noise = settings.config.noise
-    return bool((noise["name"] if isinstance(noise, dict) else noise) == "labellers")
+    return str(noise["name"] if isinstance(noise, dict) else noise)
 
 
 def votes_settings(

@@ -29,6 +29,7 @@ from corrpipe.runs.stored import reading_of, settings_of, stored_source
 from corrpipe.spec.document import dump_value
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.settings import DEFAULT_FILE, FRAME, Settings, relative_path
+from corrpipe.tables.labels.classes import stored_vocabulary
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.writing import write_table
 from corrpipe.threads import bounded_pools, default_threads
@@ -159,7 +160,7 @@ def shown_rows(
             name: ShownRows.load(settings.folder / each["copy"], each["fingerprint"])
             for name, each in kept.items()
         }
-        return copies, Vocabulary(**source["vocabulary"]) if "vocabulary" in source else None
+        return copies, stored_vocabulary(source["vocabulary"]) if "vocabulary" in source else None
     prepared = _read_again(wanted, settings, source, run_id)
     if any(prepared.sets[name].identity.fingerprint != each["fingerprint"] for name, each in kept.items()):
         raise InputError(

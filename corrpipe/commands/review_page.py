@@ -26,6 +26,7 @@ from corrpipe.runs.stored import settings_of, stored_source
 from corrpipe.spec.document import dump_value
 from corrpipe.spec.plan import flatten, make_plan
 from corrpipe.spec.settings import DEFAULT_FILE, FRAME, Settings, load_settings
+from corrpipe.tables.labels.classes import stored_vocabulary
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import shortened
 from corrpipe.tables.values.cells import spell
@@ -43,6 +44,7 @@ class Review:
     """The checking of the sheet `out`, which is drawn from `run` as the other fields say, unless it exists.
 
     `file` is the project's pipeline file, which may hold passwords that the run did not store.
+    `round_size` is the number of rows that the page offers for another round, once a round has set it.
     """
 
     store: Store
@@ -53,6 +55,7 @@ class Review:
     test: bool = False
     again: Sequence[Path] = ()
     file: Path | None = None
+    round_size: int | None = None
 
     @cached_property
     def source(self) -> dict[str, Any]:
@@ -67,13 +70,13 @@ class Review:
     def vocabulary(self) -> Vocabulary:
         if "vocabulary" not in self.source:
             raise InputError("That run was made by an older corrpipe. Repeat it, and review the new one.")
-        return Vocabulary(**self.source["vocabulary"])
+        return stored_vocabulary(self.source["vocabulary"])
 
     @property
-    def choices(self) -> tuple[Button, Button]:
-        """The answers for a positive and for a negative."""
-        (no, yes), (no_words, yes_words) = self.vocabulary.answers, self.vocabulary.words
-        return Button("y", yes_words, str(yes)), Button("n", no_words, str(no))
+    def choices(self) -> list[Button]:
+        """An answer for each label. Of two, the positive comes first."""
+        words, answers = self.vocabulary.words, self.vocabulary.answers
+        return [Button(key, words[at], str(answers[at])) for key, at in self.vocabulary.shortcuts.items()]
 
     @property
     def is_drawn(self) -> bool:
@@ -98,8 +101,8 @@ class Review:
         main = TEST if sets == {TEST} else LABELLED
         pool = Pool.load(self.run.folder / pool_file(main))
         planned = planned_width(pool, tickets, choices[0].words, main == TEST)
-        rows = len(tickets) if tickets[0].inclusion or not self.again else self.rows or USUAL_ROUND
-        review = replace(self, rows=rows, test=main == TEST)
+        size = len(tickets) if tickets[0].inclusion or not self.again else self.round_size or self.rows
+        review = replace(self, round_size=size, test=main == TEST)
         labels = self.settings.config.data.labels
         is_plain = self.source["reading"]["label_kind"] in ("binary", "positive_unlabelled")
         label = labels[0] if labels and is_plain else None
@@ -131,16 +134,13 @@ class Review:
             report=later.run.folder / REPORT,
             setting=setting,
             registered=outcome.registered,
-            round_size=self.rows or USUAL_ROUND,
+            round_size=self.round_size or USUAL_ROUND,
             another_round=lambda rows: replace(later, out=later._next_file("round"), rows=rows).begin(),
             second_look=lambda: later._second_look(sheets),
         )
 
     def _second_look(self, sheets: Sequence[Path]) -> Checking:
-        review = replace(self, out=self._next_file("again"), again=sheets, rows=None)
-        if not review.is_drawn:
-            write_review(self.run.id, None, review.out, self.pick, self.store, again=sheets)
-        return replace(review, rows=self.rows).begin()
+        return replace(self, out=self._next_file("again"), again=sheets, rows=None).begin()
 
     def _opened(self, path: Path) -> SheetFile:
         return SheetFile(path, self.store.journal.folder / "review.lock")
@@ -190,7 +190,7 @@ class Review:
         identities = {name: each.identity for name, each in shown.items()}
         sheets = open_sheets(self.settings, identities[LABELLED], self.vocabulary)
         words = self.vocabulary.words
-        for name, at, answer in overturned(sheets, identities, self.settings.folder / DRAWN):
+        for name, at, label, answer in overturned(sheets, identities, self.settings.folder / DRAWN):
             identity, features = shown[name].identity, shown[name].features
             cells = [] if features is None else [each for each in features.iloc[at] if isinstance(each, str)]
             text = max(cells, key=len, default="")
@@ -198,7 +198,7 @@ class Review:
             yield WrongLabel(
                 spell(row),
                 shortened(text, 2 * SHORT) if " " in text else "",
-                words[1 - answer],
+                words[label],
                 words[answer],
             )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from corrpipe.cluster.client import UNUSED, require_dask
 from corrpipe.data.sources import blaming
 from corrpipe.errors import Progress
+from corrpipe.learning.class_limits import refusal
 from corrpipe.runs.outputs import check_out
 from corrpipe.runs.recording import claim_alias, failing, record, register
 from corrpipe.runs.steps import Job, Outcome, job_in_memory, params_of
@@ -37,6 +38,9 @@ def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
 def _job(plan: Plan, progress: Progress) -> AbstractContextManager[Job]:
     """The run's work: on the cluster that the plan names if that can read the table, or else in memory."""
     if plan.config.compute.dask is not None:
+        if plan.config.data.classes is not None:
+            with plan.settings.locating():
+                raise refusal("compute.dask")
         if plan.recipe.trains and not plan.reading.judges and _is_parquet(plan.settings):
             from corrpipe.cluster.running import cluster_job
 

@@ -20,6 +20,7 @@ from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.distinct import blanked
 from corrpipe.tables.labels.times import from_then_on
+from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted, listed, match_columns
 from corrpipe.tables.options import ReadOptions
 from corrpipe.tables.places import Files, find_table, share_a_file
@@ -115,7 +116,7 @@ def given_test_labels(
     """The test rows that have a label or a truth, before `inject`. Each stands for `repeats` rows."""
     with blaming("data.test"):
         try:
-            labels = _labels(frame, roles, config, reading)
+            labels = _labels(frame, train.vocabulary, roles, config, reading)
             truth = None
             if roles.truth in frame.columns:
                 truth = train.vocabulary.read(frame[roles.truth], str(roles.truth), "data.truth")
@@ -169,10 +170,14 @@ def shared_columns(name: str, test: Iterable[str], train: Iterable[str], roles: 
     return found
 
 
-def _labels(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading) -> Floats:
+def _labels(
+    frame: pd.DataFrame, vocabulary: Vocabulary, roles: Roles, config: Pipeline, reading: Reading
+) -> Floats:
     """Rows of which none has a label are not unlabelled rows: they have no label."""
     if roles.label not in frame.columns or blanked(frame[roles.label], config.data.abstain).isna().all():
         return np.full(len(frame), np.nan)
+    if config.data.classes is not None:
+        return vocabulary.read(frame[roles.label], roles.label, "data.label")
     return read_given(frame, roles, config, reading, need_both=False).values
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.contracts.noise import LabelKind, is_yes_no
-from corrpipe.data.inject import corrupt
+from corrpipe.data.inject import corrupt, corrupt_classes
 from corrpipe.data.roles import Roles
 from corrpipe.data.votes import MAJORITY
 from corrpipe.errors import InputError, Notice
@@ -20,6 +20,8 @@ from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
 from corrpipe.tables.hashing import mixed, text_hashes
+from corrpipe.tables.labels.class_column import read_classes
+from corrpipe.tables.labels.classes import ClassVocabulary
 from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.conditions import read_conditions
 from corrpipe.tables.labels.distinct import blanked
@@ -34,7 +36,7 @@ from corrpipe.tables.names import counted
 
 @dataclass(frozen=True)
 class Labelled:
-    """Rows with their labels and their truth, as 1 and 0 or as confidences. The frame's index is `row`."""
+    """Rows with their labels and their truth, as 1 and 0, confidences or codes. The index is `row`."""
 
     frame: pd.DataFrame
     labels: Floats
@@ -50,9 +52,17 @@ class Labelled:
 
 
 def given_labels(
-    frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, repeats: Ints | None = None
+    frame: pd.DataFrame,
+    roles: Roles,
+    config: Pipeline,
+    reading: Reading,
+    repeats: Ints | None = None,
+    voted: ClassVocabulary | None = None,
 ) -> Labelled:
-    """The training rows that have a label, before `inject`. With `repeats`, each stands for that many."""
+    """The training rows that have a label, before `inject`. With `repeats`, each stands for that many.
+
+    `voted` are the classes, if they were found in the votes whose majority the label is.
+    """
     data, kind = config.data, _given_kind(config, reading)
     if not is_yes_no(kind) and data.positive is not None and roles.truth is None:
         raise InputError(
@@ -64,10 +74,17 @@ def given_labels(
             "Use the noise model pu_censoring or pu_case_control, without inject; or remove data.blank.",
             "data.blank",
         )
-    read = read_given(frame, roles, config, reading, repeats=repeats)
-    vocabulary = Vocabulary(
-        read.spelling if is_yes_no(kind) else None, data.positive, read.classes, tuple(data.abstain)
-    )
+    vocabulary: Vocabulary
+    if data.classes is None:
+        read = read_given(frame, roles, config, reading, repeats=repeats)
+        spelling = read.spelling if is_yes_no(kind) else None
+        vocabulary = Vocabulary(spelling, data.positive, read.classes, tuple(data.abstain))
+    else:
+        classes = data.classes if voted is None else voted.names
+        trains = reading.has_backend and not reading.judges and voted is None
+        vocabulary, read = read_classes(
+            frame[roles.label], classes, roles.label, data.abstain, trains=trains, from_file=True
+        )
     truth = None if roles.truth is None else vocabulary.read(frame[roles.truth], roles.truth, "data.truth")
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
         truth = None
@@ -90,7 +107,11 @@ def injected(rows: Labelled, config: Pipeline, reading: Reading, *, held_out: bo
     """The rows after `inject`, if there is one. They must all have a label."""
     if config.inject is None:
         return rows
-    labels = corrupt(rows.labels, config.inject, reading, (config.seed, int(held_out)))
+    seeds = config.seed, int(held_out)
+    if config.data.classes is not None:
+        labels = corrupt_classes(rows.labels, config.inject, rows.vocabulary.words, seeds)
+        return replace(rows, labels=labels, truth=rows.labels)
+    labels = corrupt(rows.labels, config.inject, reading, seeds)
     unseen = np.isnan(labels)
     notices = rows.notices
     if not held_out:
@@ -147,7 +168,7 @@ def row_set(
     """
     ids = frame[roles.id].rename(sheet_name(str(roles.id))) if roles.id in frame else None
     others = frame[[name for name in roles.others if name in frame]]
-    identity = Identity.of(others, rows, frame.index.to_numpy(), ids)
+    identity = Identity.of(others, rows, frame.index.to_numpy(), ids, vocabulary.in_messages)
     return RowSet(rows, identity, own_file, column_checks(frame, roles, vocabulary), roles.on_sheets(frame))
 
 

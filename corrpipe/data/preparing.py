@@ -103,7 +103,7 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     roles = roles.folded(sum(texts, TextCounts()), config.data)
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
     roles = roles.grouped_by_id(train_rows)
-    labelled = given_labels(train_rows, roles, config, reading)
+    labelled = given_labels(train_rows, roles, config, reading, voted=source.classes)
     if reading.label_kind == "probability":
         roles = replace(roles, cut=rounding_cut(labelled.labels))
     unlabelled = train_rows.drop(index=labelled.frame.index)
@@ -132,6 +132,8 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         **({} if test is None else {TEST: test}),
     }
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
+    if config.data.classes is not None:
+        given = pd.Series(labelled.vocabulary.answers).iloc[labels.astype(int)]
     notices = [*source.notices, *roles.notices, *labelled.notices, *test_notices]
     notices += [
         *repeated_rows(source.frame, roles.id),
@@ -162,7 +164,9 @@ def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source |
     codes = [name for name, kind in reading.columns.items() if kind == "category"]
     source = read_source(settings, reading.scores, codes, reading.columns)
     test = read_test_file(settings, source)
-    return with_votes(settings, source, test) if reading.label_kind == "votes" else (source, test)
+    if reading.label_kind != "votes":
+        return source, test
+    return with_votes(settings, source, test, reading.has_backend)
 
 
 def open_sheets(settings: Settings, identity: Identity, vocabulary: Vocabulary) -> list[Sheet]:
@@ -185,8 +189,10 @@ def unnamed_checks(rows: Rows, roles: Roles, vocabulary: Vocabulary, audits: boo
 
 def _as_restored(given: pd.Series, labels: Floats, restored: Floats) -> pd.Series:
     """A copy of the label column, in which each restored label is spelt as in a row that has it."""
-    examples = np.where(restored == 1, np.argmax(labels == 1), np.argmax(labels == 0))
-    return given.iloc[np.where(labels == restored, np.arange(len(labels)), examples)]
+    examples = np.arange(len(labels))
+    for label in np.unique(restored[changed := labels != restored]):
+        examples[changed & (restored == label)] = np.argmax(labels == label)
+    return given.iloc[examples]
 
 
 def repeated_rows(frame: pd.DataFrame, id_column: str | None, is_sample: bool = False) -> list[Notice]:

@@ -13,6 +13,7 @@ from corrpipe.data.query import run_query
 from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
+from corrpipe.tables.labels.classes import ClassVocabulary
 from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import beside, match_columns
@@ -43,6 +44,8 @@ class Source:
     #: For items that were gathered from one line a vote: the line of each, and the columns left behind.
     lines: Ints | None = None
     per_vote: tuple[str, ...] = ()
+    #: The classes of the votes, under `data.classes`. Some may be no row's majority.
+    classes: ClassVocabulary | None = None
 
 
 def read_source(
@@ -119,14 +122,16 @@ def blaming(key: str) -> Iterator[None]:
 
 def _text_columns(data: Data) -> list[str]:
     voting = (data.export.labeller, data.export.label) if data.export else ()
-    return list(filter(None, (data.id, data.group, *data.pair, *data.text_columns, *voting)))
+    # A class such as 10mg or 2024-01 is a name, and no quantity.
+    classes = (*data.labels, data.truth, *data.check_columns) if data.classes else ()
+    return list(filter(None, (data.id, data.group, *data.pair, *data.text_columns, *voting, *classes)))
 
 
 def _example(name: str, data: Data) -> Source:
     from sklearn import datasets
 
     frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
-    if data.positive is None:
+    if data.positive is None and data.classes is None:
         frame["target"] = frame["target"].isin(_EXAMPLE_POSITIVES[name]).astype(int)
     if name == "digits":  # Pixels at the edge that no digit touches.
         frame = frame.loc[:, frame.nunique() > 1]

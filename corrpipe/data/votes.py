@@ -12,9 +12,10 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.redaction import redact
 from corrpipe.spec.schema import Data, VotesFile
 from corrpipe.spec.settings import Settings
+from corrpipe.tables.labels.class_column import read_voted_classes
 from corrpipe.tables.labels.distinct import LabelValues, blanked
 from corrpipe.tables.labels.ids import find_ids
-from corrpipe.tables.labels.votes import Cast
+from corrpipe.tables.labels.votes import Cast, Votes
 from corrpipe.tables.names import (
     columns_like,
     counted,
@@ -33,10 +34,12 @@ from corrpipe.tables.values.cells import exact_keys
 MAJORITY = "majority vote"
 
 
-def with_votes(settings: Settings, source: Source, test: Source | None) -> tuple[Source, Source | None]:
+def with_votes(
+    settings: Settings, source: Source, test: Source | None, trains: bool
+) -> tuple[Source, Source | None]:
     """The table and any test file, each with its votes, and a column of their majority as its label.
 
-    The labellers' own columns are dropped.
+    The labellers' own columns are dropped. `trains` says whether a model will be trained on the votes.
     """
     sources = [source] if test is None else [source, test]
     data, table, columns = settings.config.data, source.name, list[str]()
@@ -55,16 +58,24 @@ def with_votes(settings: Settings, source: Source, test: Source | None) -> tuple
         cast = Cast.of_columns(pd.concat(each.reindex(columns=columns) for each in frames))
         name, cast.cells.attrs = ", ".join(data.labels), source.frame.attrs
     bounds = np.cumsum([0, *map(len, frames)])
-    votes, labels = cast.read(int(bounds[-1]), name, data.positive, data.abstain)
+    votes: Votes
+    if data.classes is None:
+        classes, (votes, labels) = None, cast.read(int(bounds[-1]), name, data.positive, data.abstain)
+    else:
+        classes, labels, votes = read_voted_classes(
+            cast, int(bounds[-1]), data.classes, name, data.abstain, trains=trains, from_file=True
+        )
     spellings = np.array([*map(_whole, labels.spelling), None], dtype=object)
-    majority = spellings[np.nan_to_num(labels.values, nan=2).astype(int)]
+    majority = spellings[np.nan_to_num(labels.values, nan=-1).astype(int)]
     for at, (frame, part) in enumerate(zip(frames, map(slice, bounds, bounds[1:]), strict=True)):
         own = votes[part]
         if not own.matrix.nnz:  # No rule was run on a test file without any vote, so silence is no answer.
             own, majority[part] = replace(own, unvoted=np.nan), None
         voted = frame.drop(columns=columns, errors="ignore").assign(**{MAJORITY: majority[part]})
         told = [*sources[at].notices, *([] if at else labels.notices)]
-        sources[at] = replace(sources[at], frame=voted, label=MAJORITY, votes=own, notices=told)
+        sources[at] = replace(
+            sources[at], frame=voted, label=MAJORITY, votes=own, notices=told, classes=classes
+        )
     return sources[0], test and sources[1]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from corrpipe.contracts import NoiseModel, VaryingNoise
 from corrpipe.contracts.arguments import AtRandom, Column, Label, Seed, Spec, Table, Verified
 from corrpipe.errors import InputError, warn
 from corrpipe.learning.findings import Findings
-from corrpipe.learning.inputs import Inputs, read_inputs, seed_of, sheets_of
+from corrpipe.learning.inputs import Inputs, classes_in, read_inputs, seed_of, sheets_of
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.recipe import NO_BACKEND, make_recipe
 from corrpipe.learning.reviewing import Showing, draw_sheet
@@ -89,6 +90,7 @@ def audit(
     sample_weight: Column | None = None,
     truth: Column | None = None,
     positive: Label | None = None,
+    classes: Literal["all"] | Sequence[Label] | None = None,
     plugins: Sequence[str | Path] = (),
     threads: int | None = None,
     random_state: Seed = 0,
@@ -125,6 +127,9 @@ def audit(
         The true labels, for an experiment. They are only scored against, and never learned from.
     positive : label or list of labels, default=None
         The positive label. Familiar spellings such as 1, True, "yes" and "pass" need none.
+    classes : "all" or list of labels, default=None
+        The classes, if there are more than two. They are found without this, unless the labels may be a
+        yes/no pair with a stray value, as −1, 0 and 1 may. A list also sets their order.
     plugins : sequence of str or Path, default=()
         Local plugin files.
     threads : int, default=None
@@ -137,6 +142,7 @@ def audit(
     Result
         ``noise["prior"]`` is the true share of positives, with the labels' own as its `observed`. Every one
         of `metrics` is None. The result has a method ``review(rows=300)``, which draws rows to check.
+        With more than two classes, each one's true share is its `prior` in ``classes``.
 
     Raises
     ------
@@ -176,11 +182,14 @@ def audit(
     sources = list(recipe.method.varying.columns) if recipe.method.varying else []
     if sources and not isinstance(subgroups := as_frame(subgroups), pd.DataFrame):
         raise InputError(f"The noise model reads {listed(sources)}. Give a DataFrame with it as `subgroups`.")
+    given = table if has_votes or recipe.label_kind == "votes" else table.iloc[:, 0]
+    positive = passing_label(table) if positive is None and classes is None else positive
     inputs = read_inputs(
         subgroups if sources else None,
-        table if has_votes or recipe.label_kind == "votes" else table.iloc[:, 0],
+        given,
         recipe,
-        passing_label(table) if positive is None else positive,
+        positive,
+        classes=classes_in(given, recipe, positive) if classes is None else classes,
         groups=groups,
         truth=truth,
         verified=verified,

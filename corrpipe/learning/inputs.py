@@ -14,6 +14,7 @@ from corrpipe.contracts import Floats, Ints, LabelKind
 from corrpipe.contracts.arguments import AtRandom
 from corrpipe.contracts.varying import TIME
 from corrpipe.errors import InputError, Notice, Progress, silent
+from corrpipe.learning.class_limits import NOISE_MODELS, check_plugins
 from corrpipe.learning.rates_from import about_other_labels
 from corrpipe.learning.recipe import Recipe
 from corrpipe.review.columns import checks_as_features, likely_checks
@@ -22,8 +23,10 @@ from corrpipe.review.routing import LABELLED, UNLABELLED, RowSet, answers_by_set
 from corrpipe.review.sheets import Sheet
 from corrpipe.rows import Rows, rounding_cut
 from corrpipe.tables.hashing import Hashes
-from corrpipe.tables.labels.column import Labels, read_labels, read_truth
+from corrpipe.tables.labels.class_column import Classes, holds_classes, read_classes, read_voted_classes
+from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.conditions import NoiseColumns, read_conditions, source_columns
+from corrpipe.tables.labels.distinct import as_column
 from corrpipe.tables.labels.folding import Folding
 from corrpipe.tables.labels.items import read_items
 from corrpipe.tables.labels.subgroups import read_subgroups
@@ -61,9 +64,10 @@ def read_inputs(
     weights: Any = None,
     subgroups: Any = None,
     pair: Any = None,
+    classes: Classes | None = None,
 ) -> Inputs:
-    """Rows are matched by position, whatever their index."""
-    read, votes = labels_of(labels, recipe.label_kind, positive)
+    """Rows are matched by position, whatever their index. With `classes`, there are more than two."""
+    vocabulary, read, votes = _read_labels(labels, recipe, positive, classes)
     given, features = features, _as_table(as_frame(features))
     for name, column in (("features", features), ("groups", groups), ("truth", truth)):
         require_rows(name, column, len(read.values))
@@ -78,7 +82,7 @@ def read_inputs(
     subgroups, folded = (None, ()) if subgroups is None else _subgroups(subgroups, len(known))
     notices = list(dict.fromkeys([*read.notices, *sources.notices, *folded]))
     if truth is not None:
-        truth = read_truth(truth, positive=positive, spelling=read.spelling, classes=read.classes)
+        truth = vocabulary.read_argument(truth, "truth", "data.truth")
     weights = None if weights is None else _weights(weights, len(known))
     others = Rows.of(None, read.values, truth=truth, weights=weights).take(blank)
     others = replace(
@@ -99,8 +103,7 @@ def read_inputs(
     sums = weight_sums(data.weights, data.labels)
     data, others = data.with_effective_weights(sums), others.with_effective_weights(sums)
     data = data.rounded(rounding_cut(data.labels)) if recipe.label_kind == "probability" else data
-    identity = Identity.of(_as_fingerprinted(features, given), data, rows)
-    vocabulary = Vocabulary(read.spelling, positive, read.classes)
+    identity = Identity.of(_as_fingerprinted(features, given), data, rows, names=vocabulary.in_messages)
     notices += about_other_labels(recipe.earlier, vocabulary)
     likely = likely_checks(data.columns, data.labels, vocabulary)
     notices += checks_as_features(likely, "`verified=`, and drop it from the features")
@@ -113,6 +116,30 @@ def read_inputs(
     return Inputs(
         sets[LABELLED].rows, identity, read, [*notices, *about_sheets], sets[UNLABELLED], vocabulary
     )
+
+
+def classes_in(labels: Any, recipe: Recipe, positive: Any) -> Classes | None:
+    """The `classes` for `read_inputs`: "all" if the labels plainly have more than two, and otherwise None.
+
+    Labels never do with a `positive`, or under a noise model that is only for two classes.
+    """
+    if positive is not None or recipe.noise.name not in NOISE_MODELS:
+        return None
+    return "all" if holds_classes(cast_of(labels).cells if recipe.label_kind == "votes" else labels) else None
+
+
+def _read_labels(
+    labels: Any, recipe: Recipe, positive: Any, classes: Classes | None
+) -> tuple[Vocabulary, Labels, Votes | None]:
+    if classes is None:
+        read, votes = labels_of(labels, recipe.label_kind, positive)
+        return Vocabulary(read.spelling, positive, read.classes), read, votes
+    if positive is not None:
+        raise InputError("`positive` makes two classes of the labels, and `classes` keeps all. Give one.")
+    check_plugins(recipe.specs)
+    if recipe.label_kind == "votes":
+        return read_voted_classes(cast_of(labels), len(labels), classes, "votes", trains=recipe.trains)
+    return *read_classes(as_column(labels, "label", None), classes, "label", trains=recipe.trains), None
 
 
 def labels_of(labels: Any, kind: LabelKind, positive: Any) -> tuple[Labels, Votes | None]:
@@ -220,14 +247,7 @@ def sheets_of(verified: Any, vocabulary: Vocabulary, rows: int, random: AtRandom
     """
     if random not in (True, False, None, "within_label"):
         raise InputError(f'verified_at_random is {random!r}. Give True, False or "within_label".')
-    answers = partial(
-        read_truth,
-        positive=vocabulary.positive,
-        spelling=vocabulary.spelling,
-        classes=vocabulary.classes,
-        name="verified",
-        key=None,
-    )
+    answers = partial(vocabulary.read_argument, name="verified")
     sheets = []
     is_list = isinstance(verified, list | tuple) and any(isinstance(each, pd.DataFrame) for each in verified)
     for at, each in enumerate(verified if is_list else [verified], 1):

@@ -1,17 +1,20 @@
-"""Choosing each unchecked row's inclusion probability, and predicting the intervals that a draw will give."""
+"""Choosing each unchecked row's inclusion probability."""
 
 import numpy as np
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.review.pool import Pool
+from corrpipe.review.widths import half_widths
 
 #: The least share of a sample that each label gets. With less, what a noise model assumes of a rare label
 #: cannot be tested, and its few checks widen every interval.
 LABEL_SHARE = 0.15
+#: The most of a sample that all the labels' quotas may take, so that the rest can follow the priorities.
+ALL_LABELS_SHARE = 0.6
 #: Each subgroup's quota of checks, and the largest share of a sample that one column's quotas may take.
 GROUP_ROWS, GROUP_SHARE = 1.25 * FEWEST_SAMPLED, 0.9
-#: Under `both`, the prior's interval may be this many times as wide as an informative sample would give.
+#: Under `both`, the main figure's interval may be this many times as wide as an informative sample's.
 MOST_WIDENING = 1.35
 #: Under `both`, this share of the sample is drawn as an informative one. With less, intervals miss too often.
 INFORMATIVE_SHARE = 0.35
@@ -32,8 +35,8 @@ def informative(pool: Pool, rows: int) -> Floats:
 
 
 def both(pool: Pool, rows: int) -> Floats:
-    """Inclusion probabilities that find the most wrong labels, while the prior's interval stays narrow
-    enough.
+    """Inclusion probabilities that find the most wrong labels, while the main figure's interval stays
+    narrow enough.
 
     To find the most for a given variance, a row's probability must be proportional to its informative one
     over √(price − P(its label is wrong)). The Lagrange multiplier `price` is found by bisection, so that
@@ -52,43 +55,14 @@ def both(pool: Pool, rows: int) -> Floats:
     return inclusion
 
 
-def half_widths(pool: Pool, inclusion: Floats, rows: int) -> Floats:
-    """The expected half-widths of two 95% intervals, once `rows` more rows are drawn and checked.
-
-    They are those of α and β if the table is two samples, and else those of ρ₊ and the prior. Each label
-    is taken to be wrong with probability `pool.wrong`, and the checks of earlier rounds count too.
-    """
-    counts, wrongs, variances = np.zeros((3, 2))
-    weights, total = pool.row_weights, pool.row_weights @ (1 / pool.entered)
-    for side, among in enumerate((pool.labels == 1, pool.labels != 1)):
-        wrong, weight, included = pool.wrong[among], weights[among], inclusion[among]
-        represented = weight / pool.entered[among]
-        counts[side], wrongs[side] = max(represented.sum(), 1e-9), represented @ wrong
-        effective = counts[side] ** 2 / max((represented**2 / included).sum(), 1e-300)
-        unseen = (counts[side] / (effective * (rows + pool.sampled) / rows + 1)) ** 2
-        drawn = (represented**2 / included) @ (wrong * (1 - wrong))
-        variances[side] = drawn * rows / (rows + pool.sampled) + unseen
-    effect = (weights**2 @ (1 / pool.entered)) / total
-    if pool.design == "two_samples":
-        return np.asarray(1.96 * np.sqrt(variances + effect * wrongs * (1 - wrongs / counts)) / counts)
-    positives = max(counts[0] - wrongs[0] + wrongs[1], 1e-9)
-    missed, prior = wrongs[1] / positives, positives / total
-    by_missed = (
-        missed**2 * variances[0]
-        + (1 - missed) ** 2 * variances[1]
-        + effect * positives * missed * (1 - missed)
-    )
-    by_prior = variances.sum() + effect * positives * (1 - prior)
-    return np.asarray(1.96 * np.sqrt([by_missed / positives**2, by_prior / total**2]))
-
-
 def _with_quotas(pool: Pool, sizes: Floats, rows: int, strictness: float = 1.0) -> Floats:
     """Inclusion probabilities in proportion to `sizes`, raised until each label and subgroup gets its
     quota.
 
     `strictness` scales the labels' quota.
     """
-    quotas = [((pool.labels == 1).astype(int), strictness * LABEL_SHARE * rows)]
+    labels = pool.labels.astype(int)
+    quotas = [(labels, strictness * min(LABEL_SHARE, ALL_LABELS_SHARE / (labels.max() + 1)) * rows)]
     for codes in () if pool.subgroups is None else pool.subgroups.T:
         quotas.append((codes, min(GROUP_ROWS, GROUP_SHARE * rows / (codes.max() + 1))))
     inclusion = capped(sizes, rows)

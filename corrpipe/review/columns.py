@@ -16,13 +16,13 @@ from corrpipe.tables.values.cells import exact_keys
 FEWEST_FILLED, MOST_FILLED = 10, 0.6
 #: Its least correlation with the label. A sparse yes/no column that has less is an ordinary feature.
 LEAST_CORRELATION = 0.2
-#: A column with more distinct cells than this holds more than the spellings of two classes.
-MOST_SPELLINGS = 20
+#: A column with more distinct cells than this for each class holds more than the classes' spellings.
+MOST_SPELLINGS = 10
 
 
 def likely_checks(features: Any, labels: Floats, vocabulary: Vocabulary) -> list[str]:
     """The columns that are mostly blank, are spelt like the label elsewhere, and go with it there."""
-    if not isinstance(features, pd.DataFrame) or not np.isin(labels, (0, 1)).all():
+    if not isinstance(features, pd.DataFrame) or not np.isin(labels, range(len(vocabulary.answers))).all():
         return []
     return [str(name) for name, column in features.items() if _looks_checked(column, labels, vocabulary)]
 
@@ -45,15 +45,17 @@ def _looks_checked(column: pd.Series, labels: Floats, vocabulary: Vocabulary) ->
     if filled.sum() > (1 + MOST_FILLED) / 2 * len(spread):
         return False
     codes, texts = pd.factorize(exact_keys(column))
-    if len(texts) > MOST_SPELLINGS:
+    if len(texts) > MOST_SPELLINGS * len(vocabulary.answers):
         return False
     answers = np.array([*(_answer(text, vocabulary) for text in texts), np.nan])[codes]
     known = ~np.isnan(answers)
     if not max(FEWEST_FILLED, (codes >= 0).sum() / 2) <= known.sum() <= MOST_FILLED * len(column):
         return False
+    from sklearn.metrics import matthews_corrcoef  # slow to import, and seldom reached
+
     answers, given = answers[known], labels[known]
     return bool(
-        np.ptp(answers) and (not np.ptp(given) or np.corrcoef(answers, given)[0, 1] >= LEAST_CORRELATION)
+        np.ptp(answers) and (not np.ptp(given) or matthews_corrcoef(answers, given) >= LEAST_CORRELATION)
     )
 
 

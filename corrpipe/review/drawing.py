@@ -11,6 +11,7 @@ from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.review import allocation
 from corrpipe.review.pool import ALL_POSITIVE, Pool
 from corrpipe.review.whole_items import whole_items
+from corrpipe.review.widths import FORECASTS, half_widths
 
 Pick = Literal["informative", "likeliest", "both"]
 
@@ -88,11 +89,10 @@ def _expectation(pool: Pool, inclusion: Floats, rows: int) -> str:
     """A sentence on how wide the intervals will be once the sample is checked."""
     if rows + pool.sampled < FEWEST_SAMPLED:
         return f"{rows} rows are too few to verify any figure. At least {FEWEST_SAMPLED} are needed."
-    shares = ("true positives that are not labelled positive", "rows that are truly positive")
-    if pool.design == "two_samples":
-        shares = ("positive labels that are wrong", "the other rows that are truly positive")
     first, second = (
         f"±{100 * width:.1f} points on the share of {share}"
-        for width, share in zip(allocation.half_widths(pool, inclusion, rows), shares, strict=True)
+        for width, share in zip(
+            half_widths(pool, inclusion, rows), FORECASTS[pool.design].shares, strict=True
+        )
     )
     return f"With these {rows:,} rows checked, expect 95% intervals of roughly {first}, and {second}."

@@ -40,7 +40,7 @@ def find_edits(
     """
     unchecked = np.ones(len(frame.labels), bool)
     unchecked[checked] = False
-    wrong = (answers > 0.5) != (frame.labels[places] > 0.5)
+    wrong = answers != np.nan_to_num(frame.labels[places]).round()
     gone, changed = frame.positions < 0, frame.changed(identity.given)
     deleted, relabelled = (
         _Edit(edited[places], int(edited[unchecked].sum()), weights) for edited in (gone, changed)

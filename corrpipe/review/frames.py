@@ -17,9 +17,9 @@ from corrpipe.tables.hashing import Hashes, text_hashes
 
 #: A file of version 1 has no row numbers, and says only whether each label was positive.
 FORMAT_VERSION = 2
-#: The least sum, over the two labels, of the share of their ids that still have that label. It is 2 if no
-#: label changed, and about 1 if the ids were given to other rows.
-KEPT_LABELS = 1.5
+#: The least mean, over the labels, of the share of their ids that still have that label. It is 1 if no label
+#: changed, and about a half at most if the ids were given to other rows.
+KEPT_LABELS = 0.75
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,10 @@ class Frame:
         """
         stayed, kept = self.positions >= 0, ~self.changed(labels)
         stayed[drawn] = False
-        sides = stayed & (self.labels > 0.5), stayed & (self.labels <= 0.5)
+        codes = self.labels.round()
+        sides = [stayed & (codes == code) for code in range(int(np.nanmax(codes, initial=1)) + 1)]
         shares = [kept[side].mean() if side.any() else 1 for side in sides]
-        return bool(self.covered.any() and sum(shares) >= KEPT_LABELS)
+        return bool(self.covered.any() and np.mean(shares) >= KEPT_LABELS)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.rows import Rows
+from corrpipe.tables.labels.vocabulary import YES_NO_NAMES
 from corrpipe.tables.values.cells import distinct_values, spell
 
 
@@ -33,13 +34,22 @@ class Identity:
     is_plain: bool = True
     #: What the columns other than the label add to the fingerprint.
     sums: tuple[int, ...] = ()
+    #: What a warning calls each label.
+    names: tuple[str, ...] = YES_NO_NAMES
 
     @classmethod
-    def of(cls, features: Any, rows: Rows, numbers: Ints, ids: pd.Series | None = None) -> "Identity":
+    def of(
+        cls,
+        features: Any,
+        rows: Rows,
+        numbers: Ints,
+        ids: pd.Series | None = None,
+        names: tuple[str, ...] = YES_NO_NAMES,
+    ) -> "Identity":
         """The identity of a table in memory. `features` are all its columns but the label."""
         sums, is_plain = tuple(_sums(features)), rows.votes is None and rows.soft_labels is None
         fingerprint = _digest(labels_with_copies(rows), sums)
-        return cls(fingerprint, numbers, ids, labels=rows.labels, is_plain=is_plain, sums=sums)
+        return cls(fingerprint, numbers, ids, labels=rows.labels, is_plain=is_plain, sums=sums, names=names)
 
     @property
     def size(self) -> int:

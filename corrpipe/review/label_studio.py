@@ -113,13 +113,15 @@ def _add_object(parent: Element, tag: str, title: str, key: str) -> None:
 
 
 def _add_question(config: Element, label: str, vocabulary: Vocabulary) -> None:
-    no, yes = map(str, vocabulary.answers)
-    meaning = "" if vocabulary.words[1] == yes else f" Choose {yes} for {vocabulary.words[1]}."
+    answers = {key: str(vocabulary.answers[code]) for key, code in vocabulary.shortcuts.items()}
+    yes, words = str(vocabulary.answers[1]), vocabulary.words[1]
+    meaning = "" if words.strip() == yes.strip() else f" Choose {yes} for {words}."
     SubElement(config, "Header", value=_literal(f"What is the right answer for “{label}”?{meaning}"))
     choices = SubElement(config, "Choices", name="verified", toName="row", required="true", showInline="true")
-    for answer, hotkey in ((yes, "y"), (no, "n"), (CANNOT_TELL, "s")):
+    for key, answer in {**answers, "s": CANNOT_TELL}.items():
         alias = {} if _literal(answer) == answer else {"alias": answer}  # An export has the alias.
-        SubElement(choices, "Choice", alias, value=_literal(answer), hotkey=hotkey)
+        hotkey = {"hotkey": key} if len(key) == 1 else {}  # Label Studio gives the others keys of its own.
+        SubElement(choices, "Choice", {**alias, "value": _literal(answer), **hotkey})
 
 
 def _literal(text: str) -> str:

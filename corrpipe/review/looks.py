@@ -36,8 +36,8 @@ def draw_again(
     """By set, the rows to look at again, of the sheets with these `names`; and what to tell the user.
 
     `sheets` has every answer so far. A row is in doubt if its answers are tied, or its only answer differs
-    from its label; a missing label counts as negative. Half as many other rows are shuffled in. At most
-    `rows` are drawn, those in doubt first. With `fill`, further rows make up that number.
+    from its label; a missing label counts as negative, or as the first class. Half as many other rows are
+    shuffled in. At most `rows` are drawn, those in doubt first. With `fill`, others make up that number.
     """
     if rows is not None and rows < 1:
         raise InputError(f"Cannot review {rows} rows. Ask for at least 1.")
@@ -69,14 +69,14 @@ def draw_again(
 
 def overturned(
     sheets: Sequence[Sheet], identities: Mapping[str, Identity], drawn: Path | None = None
-) -> list[tuple[str, int, int]]:
-    """The set, position and settled answer of each labelled row whose answer differs from its label."""
+) -> list[tuple[str, int, int, int]]:
+    """The set, position, label and settled answer of each labelled row whose answer is another."""
     found = []
     for name, rounds in _rounds(sheets, identities, drawn).items():
         labels = rounds.labels_at_the_draw()
         for at, looks in sorted(rounds.looks.items()):
-            if abs(settled(looks) - labels[at].round()) == 1:
-                found.append((name, at, int(settled(looks))))
+            if abs(settled(looks) - labels[at].round()) >= 1:
+                found.append((name, at, round(labels[at]), int(settled(looks))))
     return found
 
 
@@ -90,4 +90,4 @@ def _rounds(
 def _claim(looks: Sequence[float], label: float) -> int:
     if len(looks) > 1:
         return TIED if np.isnan(settled(looks)) else LOOKED_AT_AGAIN
-    return CONFIRMED if looks[0] == (label > 0.5) else OVERTURNED
+    return CONFIRMED if looks[0] == np.nan_to_num(label).round() else OVERTURNED

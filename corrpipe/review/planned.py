@@ -12,6 +12,7 @@ from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.review import allocation
 from corrpipe.review.pool import Pool
 from corrpipe.review.tickets import BILLION, Ticket
+from corrpipe.review.widths import FORECASTS, half_widths
 from corrpipe.tables.names import counted
 
 
@@ -21,7 +22,7 @@ def planned_width(
     """A function from the number of a sheet's rows that are answered to a sentence on the planned width.
 
     The sentence is empty unless the sheet's `tickets` are those of a random draw from this pool. It calls
-    the positive class `positive`. `of_test` says that the pool holds test rows.
+    any positive class `positive`. `of_test` says that the pool holds test rows.
     """
     rows = max(ticket.size for ticket in tickets)
     drawn = {ticket.inclusion for ticket in tickets if ticket.size == rows and ticket.known == pool.checked}
@@ -31,7 +32,7 @@ def planned_width(
         (each for each in candidates if drawn & set(np.rint(each * pool.entered * BILLION))), None
     )
     among = "the unlabelled rows" if pool.design == "two_samples" else "the test rows" * of_test
-    figure = f"the true share of “{positive}”" + f" among {among}" * bool(among)
+    figure = FORECASTS[pool.design].main.format(positive) + f" among {among}" * bool(among)
 
     def sentence(answers: int) -> str:
         if inclusion is None:
@@ -42,7 +43,7 @@ def planned_width(
         for each in (answers, len(tickets)):
             own = round(each * rows / len(tickets))
             if own and own + pool.sampled >= FEWEST_SAMPLED:
-                width = allocation.half_widths(pool, inclusion * own / rows, own)[1]
+                width = half_widths(pool, inclusion * own / rows, own)[1]
                 when = f"at {each:,}" if widths else f"points at {counted(each, 'answer')}"
                 widths.append(f"±{100 * width:.1f} {when}")
         return f"Planned for {figure}: {', '.join(widths)}."

@@ -14,6 +14,8 @@ from corrpipe.tables.hashing import Hashes
 FORMAT_VERSION = 2
 #: The `design` of a table of known positives, as pools store it.
 ALL_POSITIVE = "confidence"
+#: The `design` of one sample whose labels are the codes of classes.
+CLASSES = "classes"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Pool:
     rows: int
     checked: int
     sampled: int
-    design: str  # "one_sample", "two_samples" or ALL_POSITIVE
+    design: str  # "one_sample", "two_samples", CLASSES or ALL_POSITIVE
     verdict: str
     #: For each candidate, where these apply: its weight, its subgroups' codes, whether no earlier round could
     #: draw it, and the probability that its label is wrong, without the caution that `wrong` has.

@@ -4,6 +4,7 @@ Each random round gives an unbiased estimate of its own: the rows known before i
 own counts 1/p times. The rounds are averaged by size, over the rows that each could draw.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -243,7 +244,7 @@ class Rounds:
             strata, sizes = _strata(self.identity, positions)
         drawn = np.bincount(strata, minlength=len(sizes))
         if (absent := (drawn == 0) & (sizes > 0)).any():
-            notices.append(_one_label(declared[0].name, int(absent.argmax())))
+            notices.append(_one_label(declared[0].name, (*self.identity.names, "blank")[absent.argmax()]))
             return {}
         answers = [settled(self.looks[at]) for at in positions.tolist()]
         if len(positions) >= FEWEST_SAMPLED and np.array_equal(answers, self.identity.given[positions]):
@@ -272,9 +273,9 @@ class Rounds:
 
 
 def settled(looks: Sequence[float]) -> float:
-    """The answer that most of a row's looks gave, or NaN if they are tied."""
-    share = sum(looks) / len(looks)
-    return np.nan if share == 0.5 else float(share > 0.5)
+    """The answer that a row's looks gave more often than any other, or NaN if there is none."""
+    (answer, most), *others = Counter(looks).most_common(2)
+    return np.nan if others and others[0][1] == most else float(answer)
 
 
 def _usable(batches: Sequence[_Round], tied: set[int]) -> list[_Round]:
@@ -283,8 +284,8 @@ def _usable(batches: Sequence[_Round], tied: set[int]) -> list[_Round]:
 
 
 def _strata(identity: Identity, positions: Ints) -> tuple[Ints, Ints]:
-    """The label of each of these rows as 0, 1, or 2 for none; and how many of the table's rows have each."""
-    strata = np.nan_to_num(identity.given, nan=2).astype(int)
+    """The label of each of these rows, and how many of the table's rows have each. Blank comes last."""
+    strata = np.nan_to_num(identity.given, nan=len(identity.names)).astype(int)
     if identity.positives is not None:
         return strata[positions] % 2, np.array([identity.size - identity.positives, identity.positives])
     return strata[positions], np.bincount(strata)
@@ -335,7 +336,7 @@ def _skips(batch: _Round) -> Notice:
     return Notice(
         "rows_skipped",
         f"{batch.last + 1 - batch.answered} rows of {batch.name} were skipped. "
-        f"{effect}. Answer every row, the negatives too, from the top and in the order that they came in.",
+        f"{effect}. Answer every row, whatever its class, from the top and in the order that they came in.",
     )
 
 
@@ -344,17 +345,17 @@ def _ties(rows: Ints) -> list[Notice]:
         return []
     message = (
         f"The answers disagree on {counted(len(rows), 'row')} (the first is row {rows[0]}). Each counts as "
-        "skipped, which widens the intervals, until a third answer settles it. To draw them, run `corrpipe "
+        "skipped, which widens the intervals, until another answer settles it. To draw them, run `corrpipe "
         "review latest --again SHEET --out FILE`, or in Python `review(again=sheets)`."
     )
     return [Notice("answers_disagree", message)]
 
 
-def _one_label(name: str, absent: int) -> Notice:
+def _one_label(name: str, absent: str) -> Notice:
     return Notice(
         "not_a_random_sample",
         f"{name} is declared random within each label, but has no row whose label is "
-        f"{('negative', 'positive', 'blank')[absent]}, so it verifies no figure. Check some of those too.",
+        f"{absent}, so it verifies no figure. Check some of those too.",
     )
 
 

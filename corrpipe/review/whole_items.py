@@ -26,11 +26,11 @@ class ItemDraw:
     def picks(self, pool: Pool, rows: int, generator: np.random.Generator) -> tuple[Ints, Floats]:
         """Up to `rows` candidates, item by item in a random order, with their inclusion probabilities.
 
-        The draw is systematic along the items' sizes and shares of positive labels. Rows beyond `rows` are
-        cut from the end, and the probabilities shrink in step, as those of a partly answered sheet do.
+        The draw is systematic along the items' sizes and expected sums of true labels. Rows beyond `rows`
+        are cut from the end, and the probabilities shrink in step, as those of a partly answered sheet do.
         """
         sizes = np.bincount(self.items)
-        positive = np.bincount(self.items, np.where(pool.labels == 1, 1 - pool.wrong, pool.wrong))
+        positive = np.bincount(self.items, np.abs(pool.labels - pool.wrong))
         order = np.lexsort((generator.random(len(sizes)), positive, sizes))
         drawn = systematic(self.inclusion, order, self.count, generator)
         places = np.full(len(sizes), -1)
@@ -79,8 +79,11 @@ def _variance_ratio(pool: Pool, codes: Ints, items: Ints, by_item: Floats, by_ro
 
 
 def _correlation(labels: Floats, codes: Ints, items: Ints) -> float:
-    """The correlation between two labels of one item, each less its subgroup's mean."""
-    centred = labels - (np.bincount(codes, labels) / np.bincount(codes))[codes]
-    sums, sizes = np.bincount(items, centred), np.bincount(items)
-    covariance = (sums @ sums - centred @ centred) / max(sizes @ (sizes - 1), 1)
-    return float(np.clip(covariance / max(centred.var(), 1e-9), 0, 1))
+    """The correlation between two rows of one item in having a label, less its share of their subgroups."""
+    sizes, covariance, variance = np.bincount(items), 0.0, 0.0
+    for label in np.unique(labels):
+        centred = (labels == label) - (np.bincount(codes, labels == label) / np.bincount(codes))[codes]
+        sums = np.bincount(items, centred)
+        covariance += (sums @ sums - centred @ centred) / max(sizes @ (sizes - 1), 1)
+        variance += centred.var()
+    return float(np.clip(covariance / max(variance, 1e-9), 0, 1))

@@ -12,6 +12,7 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.redaction import redact_values
 from corrpipe.registry import Registry
+from corrpipe.spec.class_rules import check_classes
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.gate import Gate, make_gate
 from corrpipe.spec.reading import Reading, check_audit, check_injection, check_labels
@@ -91,6 +92,7 @@ def make_plan(
     with settings.locating():
         if config.tracking.register_as is not None:
             check_model_name(config.tracking.register_as, config.tracking.alias)
+        check_classes(config, models)
         registry = Registry([settings.path(name) for name in config.plugins])
         recipe = make_recipe(
             registry,

@@ -76,7 +76,7 @@ def check_injection(config: Pipeline, reading: Reading) -> None:
         return
     if not reading.yes_no or reading.label_kind == "votes":
         raise InputError(
-            "inject flips yes/no labels, but this noise model reads confidences, probabilities or votes. "
+            "inject changes plain labels, but this noise model reads confidences, probabilities or votes. "
             "Remove inject; to check the method, name a column of true labels in data.truth.",
             "inject",
         )

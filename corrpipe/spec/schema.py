@@ -23,6 +23,8 @@ from corrpipe.errors import InputError
 from corrpipe.tables.options import ReadOptions
 
 MAX_TRIALS = 1000
+#: How far from 1 the sum of some shares may be, if each was rounded to two decimals.
+_ROUNDING = 0.025
 PLUGIN_KEYS = ("noise", "backend", "estimator", "measure")
 #: What all the trials of a sweep have in common.
 _NOT_SWEPT = ("experiment", "tracking", "require", "sweep", "compute")
@@ -54,6 +56,14 @@ def _scalar_or_list(value: Any) -> Any:
     return [_scalar(item) for item in value] if isinstance(value, list) and value else _scalar(value)
 
 
+def _classes(value: Any) -> Any:
+    if isinstance(value, list) and len(value) > 2:
+        return [_scalar(item) for item in value]
+    if isinstance(value, str) and value.strip().lower() == "all":
+        return "all"
+    raise InputError("should be all, or a list of more than two classes. For two classes, remove it.")
+
+
 def _plugin(value: Any) -> Any:
     name = value.get("name") if isinstance(value, dict) else value
     if isinstance(value, dict) and name is None:
@@ -78,6 +88,11 @@ Positive = Annotated[
     Any,
     AfterValidator(_scalar_or_list),
     WithJsonSchema({"anyOf": [_SCALAR_SCHEMA, {"type": "array", "items": _SCALAR_SCHEMA, "minItems": 1}]}),
+]
+Classes = Annotated[
+    Any,
+    AfterValidator(_classes),
+    WithJsonSchema({"anyOf": [{"const": "all"}, {"type": "array", "items": _SCALAR_SCHEMA, "minItems": 3}]}),
 ]
 Spec = Annotated[Any, AfterValidator(_plugin), WithJsonSchema({"anyOf": [{"type": "string"}, _NAMED_SCHEMA]})]
 Rate = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_boolean)]
@@ -255,6 +270,8 @@ class Data(Section):
     """Instead of `label`: a table with one vote a line. It stands alone, or is joined to `path` on `id`."""
     positive: Positive | None = None
     """The label's positive value or values, where the spelling leaves doubt."""
+    classes: Classes | None = None
+    """The label has more than two classes: `all` of its values, or a list of them in their order."""
     blank: Literal["unlabelled", "skip"] | None = None
     """What a blank means in a positive-unlabelled label that also holds negatives."""
     abstain: Abstentions = []
@@ -355,12 +372,21 @@ class Inject(Section):
     """For experiments: corrupt a clean label, which becomes the truth."""
 
     rho_pos: Rate = 0.0
-    """The share of positives that lose their label."""
+    """The share of positives that lose their label. With data.classes, the share of each class."""
     rho_neg: Rate = 0.0
     """The share of negatives that are labelled positive."""
+    to: Literal["any", "next"] | None = None
+    """With data.classes: whether those rows are spread evenly over the other classes, or go to the next."""
+    matrix: list[list[Annotated[float, Field(ge=0, le=1)]]] | None = None
+    """With data.classes, instead of the other keys: for each true class, the share that gets each label."""
 
     @model_validator(mode="after")
     def _leaves_a_signal(self) -> Self:
+        if self.matrix is not None and (self.rho_pos or self.rho_neg or self.to):
+            raise InputError("has a matrix, which takes the place of its other keys. Remove those.")
+        for shares in self.matrix or ():
+            if len(shares) != len(self.matrix or ()) or not math.isclose(sum(shares), 1, abs_tol=_ROUNDING):
+                raise InputError(f"needs a square matrix whose rows each sum to 1, and has the row {shares}.")
         if self.rho_pos + self.rho_neg >= 1:
             raise InputError("has rates that sum to 1 or more, which leaves nothing to learn. Lower them.")
         return self

@@ -15,27 +15,29 @@ from corrpipe.tables.labels.distinct import LabelValues, Value, as_column, blank
 from corrpipe.tables.names import counted, listed
 from corrpipe.tables.values.parsing import read_numbers
 
-_RARE = 0.02
+#: A value in at most this share of the rows is taken for a stray, beside two classes.
+RARE = 0.02
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 #: Values that are seldom a class, so that nobody should be advised to make them negative.
-_ABSTENTIONS = frozenset(
+ABSTENTIONS = frozenset(
     {"-1", "-9", "-99", "-999", "abstain", "unsure", "not sure", "uncertain", "unclear", "unknown", "skip"}
 )
 #: Words that share this much of their letters are taken for one, misspelt: "spma" and "spam", but not "ham".
-_ALIKE = 0.75
-_OFFER = 'means "no label", name it in data.abstain, or blank those cells (from Python, with NaN).'
+ALIKE = 0.75
+OFFER = 'means "no label", name it in data.abstain, or blank those cells (from Python, with NaN).'
+_KEEP_ALL = "To keep more than two classes, set data.classes to all, under the noise model ccn or labellers."
 
 
 @dataclass(frozen=True)
 class Labels:
     """A label column as numbers. `values` is NaN for a row that is left out.
 
-    `spelling` is (negative, positive) as the caller wrote them. `classes` lists the column's distinct
-    values, for `read_truth`.
+    `spelling` is each label as the caller wrote it, in the order of their numbers: negative, then positive.
+    `classes` lists the column's distinct values, for `read_truth`.
     """
 
     values: Floats
-    spelling: tuple[Any, Any]
+    spelling: tuple[Any, ...]
     notices: list[Notice] = field(default_factory=list)
     classes: tuple[str, ...] = ()
 
@@ -100,7 +102,7 @@ def read_labels(
     if need_both and not (positives and (negatives or (blank_is_zero and found.blanks))):
         raise _one_class(found, name, is_pu)
     if found.blanks and not blank_is_zero:
-        notices.append(_blanks_notice(found.blanks, found.first_blank, name, or_abstain))
+        notices.append(blanks_notice(found.blanks, found.first_blank, name, or_abstain))
     values = found.spread([value in positives for value in found.values], 0.0 if blank_is_zero else np.nan)
     yes = positives[0].written if positives else 1
     spelling = (negatives[0].written if negatives else _opposite(yes), yes)
@@ -111,7 +113,7 @@ def read_truth(
     column: Any,
     *,
     positive: object = None,
-    spelling: tuple[Any, Any] | None = None,
+    spelling: tuple[Any, ...] | None = None,
     classes: Collection[Any] | None = None,
     name: str = "truth",
     rows: pd.Index | Ints | None = None,
@@ -153,10 +155,10 @@ def read_truth(
     return found.spread(truths, np.nan)
 
 
-def _may_be_negative(word: str, spelling: tuple[Any, Any]) -> bool:
+def _may_be_negative(word: str, spelling: tuple[Any, ...]) -> bool:
     """Whether the labels leave the negatives unnamed, and the word is no abstention or misspelt positive."""
     no, yes = map(key_of, spelling)
-    is_slip = word in {*_ABSTENTIONS, "maybe", "?"} or SequenceMatcher(None, word, yes).ratio() >= _ALIKE
+    is_slip = word in {*ABSTENTIONS, "maybe", "?"} or SequenceMatcher(None, word, yes).ratio() >= ALIKE
     is_negated = word.endswith(yes) and word.startswith(("no", "un", "in", "ir"))
     return no in ("unlabelled", "unlabeled", f"not {yes}") and (is_negated or not is_slip)
 
@@ -173,24 +175,26 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
     numeric_negatives = [value for value in found.values if value.key in ("0", "-1")]
     if len(numeric_negatives) == 2:  # Beside 0, −1 is the usual "no label", however many rows have it.
         common, rarer = numeric_negatives
-        strays.append(rarer if rarer.key == "-1" or found.is_rare(rarer, _RARE) else common)
+        strays.append(rarer if rarer.key == "-1" or found.is_rare(rarer, RARE) else common)
     if not strays or (need_both and len(found.values) == 1):
         return [value for value in found.values if meaning(value.key) == 1]
     texts = [value.text for value in found.values]
     meanings = {meaning(value.key) for value in found.values if value not in strays}
     if len(texts) > 2 and len(strays) <= 5 and meanings == {0, 1}:
-        raise _stray(strays, name, "list the positive values in data.positive")
-    if len(texts) == 3 and found.is_rare(found.values[2], _RARE):
-        raise _stray(found.values[2:], name, "list the positive values in data.positive")
+        raise _stray(strays, name, "list the positive values in data.positive", f" {_KEEP_ALL}")
+    if len(texts) == 3 and found.is_rare(found.values[2], RARE):
+        raise _stray(found.values[2:], name, "list the positive values in data.positive", f" {_KEEP_ALL}")
     if len(texts) <= 2:
         advice = "Set data.positive to the one that is positive."
     elif all(value.key.startswith("0.") or value.key in ("0", "1") for value in found.values):
-        advice = "If these are probabilities, use the noise model soft; or pconf, if all rows are positives."
-    else:
         advice = (
-            f"A label has two classes. If a value {_OFFER} List the positive values in data.positive, or "
-            "name another column."
+            "They look continuous. If they are probabilities, use the noise model soft; or pconf, if all "
+            "rows are positives."
         )
+    elif found.is_continuous:
+        advice = f"They look continuous, and a label holds classes. Name another column. {_KEEP_ALL}"
+    else:
+        advice = f"{_KEEP_ALL} For two, list the positive values in data.positive. If a value {OFFER}"
     raise InputError(
         f"Column {name!r} holds {listed(texts)}, and it is unclear which is positive. {advice}",
         "data.positive",
@@ -224,7 +228,7 @@ def _named_positives(
     if len(rest) < 2 or (synonyms and len({meaning(value.key) for value in rest}) == 1):
         return positives
     if not isinstance(positive, _LISTS):
-        strays = [value for value in rest[1:] if found.is_rare(value, _RARE)]
+        strays = [value for value in rest[1:] if found.is_rare(value, RARE)]
         if any(meaning(value.key) == 0 and value.key.isalpha() for value in rest):
             strays = [value for value in rest if meaning(value.key) != 0]
         if strays:
@@ -233,19 +237,19 @@ def _named_positives(
             )
     shown = [f"{value.text!r} ({counted(value.count, 'row')}, first row {value.row})" for value in rest[:10]]
     more = f" and {len(rest) - 10:,} more" if len(rest) > 10 else ""
-    message = f"In {name!r}, these count as negative: {', '.join(shown)}{more}. If one of them {_OFFER}"
+    message = f"In {name!r}, these count as negative: {', '.join(shown)}{more}. If one of them {OFFER}"
     notices.append(Notice("several_negatives", message))
     return positives
 
 
-def _stray(strays: list[Value], name: str, alternative: str) -> InputError:
+def _stray(strays: list[Value], name: str, alternative: str, more: str = "") -> InputError:
     shown = [
         f"{value.text!r} in row {value.row} ({counted(value.count, 'row')} in all)" for value in strays[:5]
     ]
-    may_be_class = not any(value.key in _ABSTENTIONS for value in strays)
+    may_be_class = not any(value.key in ABSTENTIONS for value in strays)
     return InputError(
-        f"Column {name!r} should hold two classes, but also has {', '.join(shown)}. If such a value {_OFFER} "
-        "If it is a slip, correct it." + (f" If it is a class, {alternative}." if may_be_class else ""),
+        f"Column {name!r} should hold two classes, but also has {', '.join(shown)}. If such a value {OFFER} "
+        f"If it is a slip, correct it.{f' If it is a class, {alternative}.' * may_be_class}{more}",
         "data.abstain",
     )
 
@@ -268,7 +272,7 @@ def _soft_labels(
     try:
         values = read_numbers(column, name, "data.label")
     except InputError as error:
-        offer = f" If that value {_OFFER}" if error.key == "data.label" else ""
+        offer = f" If that value {OFFER}" if error.key == "data.label" else ""
         raise InputError(f"{error}{offer}", error.key) from None
     with_zero = kind == "probability"
     outside = np.flatnonzero((values < 0 if with_zero else values <= 0) | (values > 1))
@@ -276,7 +280,7 @@ def _soft_labels(
         in_percent = values[outside].min() > 0 and values[outside].max() <= 100
         fix = "Divide percentages by 100." if in_percent else "Correct those rows, or leave them out."
         if np.ptp(values[outside]) == 0:
-            fix += f" If that value {_OFFER}"
+            fix += f" If that value {OFFER}"
         if not values[outside].any():
             fix += " If every row has a probability, positive or not, use the noise model soft."
         raise InputError(
@@ -293,11 +297,11 @@ def _soft_labels(
             "data.label",
         )
     blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
-    notices = [_blanks_notice(blanks, column.index[blank.argmax()], name, or_abstain)] if blank.any() else []
+    notices = [blanks_notice(blanks, column.index[blank.argmax()], name, or_abstain)] if blank.any() else []
     return Labels(values, (0, 1), notices)
 
 
-def _blanks_notice(count: int, first: Any, name: str, or_abstain: str) -> Notice:
+def blanks_notice(count: int, first: Any, name: str, or_abstain: str) -> Notice:
     rows = counted(count, "row")
     message = f"Left out {rows} with a blank label{or_abstain} in {name!r} (the first is row {first})."
     return Notice("blank_labels", message)

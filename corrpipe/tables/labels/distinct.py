@@ -108,8 +108,8 @@ class LabelValues:
         codes, distinct = cells.distinct_values(column)
         if len(distinct) > 1000:
             raise InputError(
-                f"The label column has {len(distinct):,} different values, where two classes are needed. "
-                "Name another column, or use the noise model pconf if these are confidences.",
+                f"The label column has {len(distinct):,} different values, which is too many for classes, "
+                "and may be continuous. Name another column, or use the noise model pconf for confidences.",
                 "data.label",
             )
         missing = Origin.of(column).spelling.missing
@@ -132,6 +132,12 @@ class LabelValues:
         blank = codes < 0
         blanks = int(blank.sum() if repeats is None else repeats[blank].sum())
         return cls(values, codes, blanks, column.index[blank.argmax()] if blank.any() else None)
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether all the values are numbers, and some are not whole."""
+        numbers = pd.to_numeric(pd.Series([value.key for value in self.values]), errors="coerce")
+        return bool(numbers.notna().all() and (numbers % 1 != 0).any())
 
     def is_rare(self, value: Value, share: float) -> bool:
         return value.count <= max(1, share * sum(each.count for each in self.values))

@@ -10,30 +10,42 @@ from corrpipe.tables.labels.column import read_truth
 from corrpipe.tables.labels.distinct import blanked, key_of, meaning
 from corrpipe.tables.values.cells import NO_VALUE, distinct_values
 
+YES_NO_NAMES = ("negative", "positive")
+
 
 @dataclass(frozen=True)
 class Vocabulary:
     """How the label column spells its classes. A column of confidences has no `spelling`."""
 
-    spelling: tuple[Any, Any] | None
+    spelling: tuple[Any, ...] | None
     positive: object = None
     classes: tuple[str, ...] = ()
     abstain: tuple[Any, ...] = ()
 
     @property
-    def answers(self) -> tuple[Any, Any]:
-        """How a checker writes a negative, and a positive."""
+    def answers(self) -> tuple[Any, ...]:
+        """How a checker writes each label, in the order of their numbers: a negative, then a positive."""
         no, yes = (0, 1) if self._has_many_classes or self.spelling is None else self.spelling
         return no, yes
 
     @property
-    def words(self) -> tuple[str, str]:
-        """What to call a negative, and a positive. Where the label has many classes, they are named."""
+    def words(self) -> tuple[str, ...]:
+        """What to call each label. Where `positive` makes two classes of many, those are named."""
         if self._has_many_classes:
             named = self.positive if isinstance(self.positive, list | tuple) else [self.positive]
             return "anything else", " or ".join(map(str, named))
-        no, yes = self.spelling or ("negative", "positive")
+        no, yes = self.spelling or YES_NO_NAMES
         return str(no), str(yes)
+
+    @property
+    def in_messages(self) -> tuple[str, ...]:
+        """What a warning calls each label."""
+        return YES_NO_NAMES
+
+    @property
+    def shortcuts(self) -> dict[str, int]:
+        """The keys that a checker presses, in the order in which they are offered, with each one's label."""
+        return {"y": 1, "n": 0}
 
     @property
     def advice(self) -> str:
@@ -48,7 +60,7 @@ class Vocabulary:
             return None
         return str(self.spelling[1])
 
-    def read(self, column: pd.Series, name: str, key: str) -> Floats:
+    def read(self, column: pd.Series, name: str, key: str | None) -> Floats:
         """True labels, spelt as the label is.
 
         A column of only 1 and 0 is yes and no, if the label has many classes or abstains with one of these.
@@ -61,6 +73,12 @@ class Vocabulary:
             if written <= {"0", "1", ""}:
                 own, digits = {}, []
         return read_truth(blanked(column, digits), name=name, rows=column.index, key=key, **own)
+
+    def read_argument(self, column: Any, name: str, key: str | None = None) -> Floats:
+        """True labels from a Python caller, in any container. Rows are numbered by their position."""
+        return read_truth(
+            column, positive=self.positive, spelling=self.spelling, classes=self.classes, name=name, key=key
+        )
 
     @property
     def _has_many_classes(self) -> bool:
