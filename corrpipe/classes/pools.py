@@ -7,7 +7,7 @@ from corrpipe.contracts import Floats
 from corrpipe.inference.assessment import CAUTION
 from corrpipe.result import Verdict
 from corrpipe.review.candidates import MOST_CANDIDATES, UNSEEN_ERRORS, pool_of_unlabelled
-from corrpipe.review.pool import Pool
+from corrpipe.review.pool import CLASSES, Pool
 from corrpipe.review.routing import LABELLED, TEST, UNLABELLED
 from corrpipe.review.suspects import worst_first
 from corrpipe.rows import ScoredRows
@@ -54,7 +54,7 @@ def _pool(assessment: ClassAssessment, rows: ScoredRows, posterior: Floats, verd
         rows=len(rows),
         checked=checked,
         sampled=int(rows.sampled.sum()),
-        design="one_sample",
+        design=CLASSES,
         verdict=verdict,
         weights=own.weights,
         subgroups=codes,
