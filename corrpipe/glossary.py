@@ -46,6 +46,9 @@ RATES = {
         "True share of positives", "the true share of positives", "of the population is truly positive", None
     ),
 }
+#: With more than two classes, this takes the place of the rates.
+MISLABELLED = RateTerm("Wrong labels", "the share of the labels that are wrong", "of the labels are wrong")
+NOISE = RATES | {"mislabelled": MISLABELLED}
 #: The claims to make where no positive label is wrong, so that the other rows are merely unlabelled.
 UNLABELLED_CLAIMS = {
     "rho_pos": "of true positives are not labelled positive",

@@ -6,6 +6,9 @@ Corollary 3). Where the noise varies by row, that holds only within a stratum. C
 also teach a model to depart from the labels, which lowers its observed AUC, so that figure ranks only
 models with the same checks. No `true` figure is read here.
 
+With more than two classes, the error rate against the given labels takes the AUC's place. No assumption about
+the noise can flatter it, but it orders models exactly as the true error does only if the noise is even.
+
 A candidate is the results, in their JSON form, of runs that differ only in their seed.
 """
 
@@ -22,7 +25,7 @@ Results = Sequence[Mapping[str, Any]]
 
 
 class Yardstick(NamedTuple):
-    """The figure to rank by: an observed AUC, or a metric that checked rows measured."""
+    """The figure to rank by: one against the given labels, or a metric that checked rows measured."""
 
     name: str
     greater_is_better: bool
@@ -32,11 +35,13 @@ class Yardstick(NamedTuple):
             return float(result[self.name])
         if self == OBSERVED_AUC:  # Without features, all rows tie.
             return float((result["metrics"].get("auc") or {"observed": 0.5})["observed"])
+        if self == OBSERVED_ERR:  # Results without a model all tie, in last place.
+            return float((result["metrics"].get("err") or {"observed": 1.0})["observed"])
         return float(result["metrics"][self.name]["value"])
 
     @property
     def is_observed(self) -> bool:
-        return self in (OBSERVED_AUC, AUC_WITHIN_STRATA)
+        return self in (OBSERVED_AUC, AUC_WITHIN_STRATA, OBSERVED_ERR)
 
     def merit(self, result: Mapping[str, Any]) -> float:
         """The result's figure, negated if less is better."""
@@ -44,20 +49,28 @@ class Yardstick(NamedTuple):
 
 
 OBSERVED_AUC, AUC_WITHIN_STRATA = Yardstick("auc_observed", True), Yardstick("auc_within_strata", True)
+OBSERVED_ERR = Yardstick("err_observed", False)
+
+
+def observed_yardstick(result: Mapping[str, Any]) -> Yardstick:
+    """The figure against the given labels that ranks results of this one's kind: yes/no, or with classes."""
+    return OBSERVED_ERR if result.get("noise", {}).get("mislabelled") else OBSERVED_AUC
 
 
 def choose_yardstick(candidates: Sequence[Results], target: Yardstick | None = None) -> Yardstick:
     """The figure to rank these candidates by.
 
     If every result is verified by checks, it is the first of `target`, err and ber that all have.
-    Otherwise it is the observed AUC, taken within strata if every result has that.
+    Otherwise it is the AUC within strata if every result has that, and else their `observed_yardstick`.
     """
     results = [result for candidate in candidates for result in candidate]
     if all(result["verdict"] == "verified" for result in results):
         for each in (target, *(Yardstick(name, METRICS[name].greater_is_better) for name in ("err", "ber"))):
             if each and all(result["metrics"].get(each.name) for result in results):
                 return each
-    return AUC_WITHIN_STRATA if all(AUC_WITHIN_STRATA.name in each for each in results) else OBSERVED_AUC
+    if all(AUC_WITHIN_STRATA.name in each for each in results):
+        return AUC_WITHIN_STRATA
+    return observed_yardstick(results[0])
 
 
 def rank(

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from corrpipe.errors import InputError
-from corrpipe.glossary import METRICS, RATES
-from corrpipe.ranking import choose_yardstick, rank
+from corrpipe.glossary import METRICS, NOISE
+from corrpipe.ranking import choose_yardstick, observed_yardstick, rank
 from corrpipe.result import FORMAT_VERSION
 from corrpipe.spec.schema import Pipeline
 from corrpipe.spec.settings import current_store, project_values
@@ -49,7 +49,7 @@ def compare_runs(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
     finished = [
         run
         for run in runs
-        if run.status == "FINISHED" and run.tags["corrpipe.kind"] != "sweep" and "auc_observed" in run.metrics
+        if run.status == "FINISHED" and run.tags["corrpipe.kind"] != "sweep" and _observed(run) in run.metrics
     ]
     tables = _by_data(finished)
     groups = [group for table in tables for group in _by_checks(table)]
@@ -78,6 +78,11 @@ def compare_runs(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
     }
 
 
+def _observed(run: PastRun) -> str:
+    """The name of the figure that can rank this run without checks, which tells its kind of label too."""
+    return observed_yardstick(_row(run, ())).name
+
+
 def _settings(run: PastRun) -> dict[str, str]:
     return {key: value for key, value in run.params.items() if not key.startswith(_REPEATS)}
 
@@ -99,7 +104,7 @@ def _by_data(runs: Sequence[PastRun]) -> list[list[Repeats]]:
     groups: dict[Any, list[Repeats]] = {}
     every = [repeats for versions in candidates.values() for repeats in versions]
     for repeats in sorted(every, key=lambda repeats: -repeats[0].started):
-        data = frozenset((_fingerprint(run), run.params.get("data.group")) for run in repeats)
+        data = frozenset((_fingerprint(run), run.params.get("data.group"), _observed(run)) for run in repeats)
         groups.setdefault(data, []).append(repeats)
     return list(groups.values())
 
@@ -152,7 +157,7 @@ def _row(run: PastRun, differing: Sequence[str]) -> dict[str, Any]:
         "require": run.tags.get("require"),
         "fingerprint": _fingerprint(run),
         "params": dict(run.params),
-        "noise": {"name": run.params.get("noise"), **{rate: _figure(run, rate) for rate in RATES}},
+        "noise": {"name": run.params.get("noise"), **{rate: _figure(run, rate) for rate in NOISE}},
         "metrics": {metric: _figure(run, metric) for metric in METRICS},
     }
 
@@ -177,8 +182,8 @@ def _warnings(tables: int, groups: int, unfinished: int) -> list[dict[str, str]]
         warnings.append({"code": "different_data", "message": message})
     if groups > tables:
         message = (
-            "Checks teach a model to depart from the labels, which lowers its observed AUC. So verified runs "
-            "are ranked by their checks, and any other run only against those with the same checks."
+            "Checks teach a model to depart from the labels, which costs it in observed figures. So verified "
+            "runs are ranked by their checks, and any other run only against those with the same checks."
         )
         warnings.append({"code": "different_checks", "message": message})
     if unfinished:

@@ -43,6 +43,12 @@ def earlier_run(name: str, result: Json, options: Mapping[str, Any], noise: Nois
         raise InputError("This noise model has no fixed rates to carry over. Remove rates_from.", KEY)
     if known := [rate for rate in RATES if rate in options and not (rate == "prior" and noise.two_samples)]:
         raise InputError(f"rates_from gives the rates, so {known[0]} cannot be given too. Remove one.", KEY)
+    if isinstance(result, Mapping) and "noise_matrix" in result:
+        raise InputError(
+            f"{name} had more than two classes, and only the rates of a yes/no label can be carried over. "
+            "Remove rates_from, and check some rows with `corrpipe review`.",
+            KEY,
+        )
     try:
         result = result.get("rates_from") or result
         needed = [

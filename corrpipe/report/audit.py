@@ -89,19 +89,22 @@ def ranking_table(result: Json, column: str, narrow: bool = False) -> TextTable:
 
 
 def audits_table(audits: Sequence[Json]) -> TextTable:
-    """The audits that `corrpipe compare` lists, each with its true share of positives."""
+    """The audits that `corrpipe compare` lists, each with its true share of positives, or of wrong labels."""
     rows = []
     for each in audits:
-        prior = each["noise"]["prior"] or {}
+        prior, wrong = each["noise"]["prior"] or {}, each["noise"]["mislabelled"]
         rows.append(
             [
                 f"{each['name']}\n{each['run_id'][:8]}",
-                brief(prior, fine_percent) if prior and not is_unknown(prior) else "?",
+                brief(prior, fine_percent) if prior and not is_unknown(prior) else "?" * (not wrong),
                 fine_percent(prior["observed"]) if "observed" in prior else "",
+                brief(wrong, fine_percent),
                 each["verdict"] + "\nfails require" * (each["require"] == "failed"),
             ]
         )
-    return filled_table("Audits", ["", "True share", "Labels say", "Verdict"], rows, "True share")
+    return filled_table(
+        "Audits", ["", "True share", "Labels say", "Wrong labels", "Verdict"], rows, "True share"
+    )
 
 
 def caution(result: Json) -> str:

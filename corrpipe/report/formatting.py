@@ -57,6 +57,12 @@ def brief(figure: Json | None, spell: Callable[[float], str] = percent) -> str:
     return f"{spell(figure['value'])} ({reach.removesuffix('%')})"
 
 
+def abridged(name: str, most: int) -> str:
+    """A name on one line of `most` characters. A long one loses its middle, since names often start alike."""
+    name = " ".join(name.split())
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
 def printable(text: str) -> str:
     """The text with a space for each control character, so that a table's cells cannot drive the terminal."""
     return "".join(char if char.isprintable() else " " for char in text)

@@ -39,7 +39,8 @@ def bars(board: Json) -> list[list[float]]:
 def findings(board: Json) -> TextTable:
     """A table of each candidate's verdicts, noise rates and metrics, averaged over its seeds."""
     results = [trial for each in board["candidates"] for trial in each["trials"]]
-    rates = list(dict.fromkeys(name for result in results for name in [*wording.main_rates(result), "prior"]))
+    rates = list(dict.fromkeys(name for result in results for name in wording.main_rates(result)))
+    rates += ["prior", "mislabelled"]
     rates = [name for name in rates if any(result["noise"].get(name) for result in results)]
     metrics = [name for name in ("auc", "ber", "err", "f1") if any(r["metrics"].get(name) for r in results)]
     rows = [

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from corrpipe import __version__
 from corrpipe.glossary import title_of
 from corrpipe.report import leaderboard, status, text_tables, wording
-from corrpipe.report.formatting import Json, decimal, percent, span
+from corrpipe.report.formatting import Json, abridged, decimal, percent, span
 from corrpipe.report.presenters import presenter_of
 from corrpipe.report.templating import templates_of
 from corrpipe.tables.names import shortened
@@ -50,10 +50,7 @@ def sweep_report(board: Json, title: str, embedded: bool = False) -> str:
 
 
 def _render(template: str, **values: Any) -> str:
-    templates = templates_of(
-        "corrpipe.report", with_code=_with_code, decimal=decimal, span=span, title_of=title_of
-    )
-    return templates.get_template(template).render(version=__version__, **values)
+    return _TEMPLATES.get_template(template).render(version=__version__, **values)
 
 
 def _with_code(text: str) -> Markup:
@@ -85,3 +82,8 @@ def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
 
 def _setting(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+_TEMPLATES = templates_of(
+    "corrpipe.report", abridged=abridged, decimal=decimal, span=span, title_of=title_of, with_code=_with_code
+)

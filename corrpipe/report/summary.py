@@ -1,13 +1,20 @@
 """What the terminal shows of a run, a sweep and an experiment."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import groupby
 from statistics import fmean
 
 from rich.console import Console
 from rich.text import Text
 
-from corrpipe.ranking import OBSERVED_AUC, Results, Yardstick, mean_figure, one_per_seed
+from corrpipe.ranking import (
+    OBSERVED_AUC,
+    OBSERVED_ERR,
+    Results,
+    mean_figure,
+    observed_yardstick,
+    one_per_seed,
+)
 from corrpipe.report import audit, status, wording
 from corrpipe.report.formatting import Json, printable
 from corrpipe.report.leaderboard import board_of, conclusion
@@ -16,8 +23,11 @@ from corrpipe.report.terminal import HEIGHT, plain_table, print_table
 from corrpipe.tables.names import counted
 
 _LEADERBOARD_WIDTH = 110
+#: By the figure against the given labels: its heading, and the corrected metrics that stand beside it.
+_COLUMNS = {OBSERVED_AUC: ("AUC", ("auc", "err")), OBSERVED_ERR: ("ERR", ("err", "f1"))}
+_OBSERVED = {each.name: f"observed {heading}" for each, (heading, _) in _COLUMNS.items()}
 _CAUTION = (
-    "AUC and ERR are corrected, with 95% intervals (? where the verdict leaves them open). "
+    "Figures over a 95% interval are corrected (? where the verdict leaves them open). "
     "Do not choose by them: the run that assumes most noise looks best."
 )
 
@@ -33,7 +43,7 @@ def print_sweep(sweep: Json, console: Console, project: str = "") -> None:
     _say(console, "", conclusion(board), "", style="bold")
     _print_ranks(console, [(each["rank"], each["name"], each["trials"]) for each in board["candidates"]])
     _say(console, "", board["basis"], *board["notes"])
-    if Yardstick(board["ranked_by"], True).is_observed:
+    if board["ranked_by"] not in sweep["best"]["metrics"]:
         _say(console, _CAUTION)
     for error in dict.fromkeys(trial["error"] for trial in board["failed"]):
         first, *others = (trial["name"] for trial in board["failed"] if trial["error"] == error)
@@ -53,24 +63,25 @@ def print_experiment(board: Json, console: Console) -> None:
     finished = counted(len(runs) + len(audits), "finished run")
     _say(console, f"Experiment {board['experiment']}: {finished}", style="bold")
     for (number, by), alike in groupby(runs, key=lambda run: (run["data"], run["ranked_by"])):
-        basis = "observed AUC" if by == OBSERVED_AUC.name else f"{by.upper()} on the checked rows"
+        basis = _OBSERVED.get(by, f"{by.upper()} on the checked rows")
         data = f"Data set {number}, ranked" if runs[-1]["data"] > 1 else "Ranked"
         _say(console, "", f"{data} by {basis}; seeds are averaged.", "")
         places = groupby(alike, key=lambda run: (run["rank"], run["name"]))
         _print_ranks(console, [(rank, name, list(repeats)) for (rank, name), repeats in places])
-    if any(run["ranked_by"] == OBSERVED_AUC.name for run in runs):
+    if any(run["ranked_by"] in _OBSERVED for run in runs):
         _say(console, "", _CAUTION)
     if audits:
         console.print()
         print_table(console, audit.audits_table(audits))
 
 
-def _print_ranks(console: Console, rows: Iterable[tuple[int | None, str, Results]]) -> None:
+def _print_ranks(console: Console, rows: Sequence[tuple[int | None, str, Results]]) -> None:
     """One line for each rank, name and the results of its seeds."""
-    table = plain_table()
+    observed = observed_yardstick(rows[0][2][0])
+    (heading, metrics), table = _COLUMNS[observed], plain_table()
     table.add_column("", justify="right", no_wrap=True)
     table.add_column("Settings and runs", overflow="fold")
-    for title in ("Observed\nAUC", "AUC", "ERR", "Verdict"):
+    for title in (f"Observed\n{heading}", *map(str.upper, metrics), "Verdict"):
         table.add_column(title, justify="right", no_wrap=True)
     for rank, name, results in rows:
         ids = " ".join(result["run_id"][:8] for result in results[:4]) + " ..." * (len(results) > 4)
@@ -79,9 +90,8 @@ def _print_ranks(console: Console, rows: Iterable[tuple[int | None, str, Results
         table.add_row(
             "–" if rank is None else str(rank),
             Text(printable(name)).append(f"\n{ids}", "dim"),
-            f"{fmean(map(OBSERVED_AUC.of, latest)):.4f}",
-            _cell(latest, "auc"),
-            _cell(latest, "err"),
+            f"{fmean(map(observed.of, latest)):.4f}" * (observed_yardstick(latest[0]) == observed),
+            *(_cell(latest, metric) for metric in metrics),
             "\n".join(verdicts + ["fails require"] * any(map(_fails, latest))),
         )
     console.print(table, width=min(console.width, _LEADERBOARD_WIDTH))

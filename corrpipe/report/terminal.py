@@ -33,12 +33,13 @@ def basis(verdict: str, reasons: Sequence[str]) -> list[Text]:
 
 
 def next_step(result: Json) -> list[Text]:
-    """A command has a line to itself, which is never wrapped, so that it can be copied."""
-    step, run = result["next_step"].replace("`", ""), result["run_id"]
-    before, start, rest = (step.replace(run, run[:8]) if run else step).partition("corrpipe review ")
+    """The step up to its command, which has an unwrapped line to itself, so that it can be copied."""
+    step, run = result["next_step"], result["run_id"]
+    before, start, rest = (step.replace(run, run[:8]) if run else step).partition("`corrpipe review ")
+    command = start[1:] + rest.partition("`")[0]
     if not before:
-        return [Text(f"Next: {start}{rest}")] * bool(start)
-    return wrapped("Next:", before) + [Text(start + rest)] * bool(start)
+        return [Text(f"Next: {command}")] * bool(command)
+    return wrapped("Next:", before.replace("`", "")) + [Text(command)] * bool(command)
 
 
 def cut(table: TextTable, most: int) -> TextTable:

@@ -1,40 +1,19 @@
 """`require`: conditions that a result must meet."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from corrpipe.errors import InputError, did_you_mean
-from corrpipe.glossary import METRICS, RATES
+from corrpipe.glossary import METRICS, NOISE
 from corrpipe.inference.messages import CHECK_TEST_ROWS
 from corrpipe.result import Verdict
+from corrpipe.spec.bounds import PARTS, Bound, limits
+from corrpipe.spec.class_gate import ClassBound, class_bounds
 from corrpipe.spec.difference_gate import RequiredGap, required_gaps
 
 _VERDICTS = ("verdict", "test_verdict")
-_PARTS = {"": "value", "_low": "low", "_high": "high", "_observed": "observed", "_true": "true"}
-
-
-@dataclass(frozen=True)
-class _Bound:
-    """The limits on one figure. `place` is the path of keys to it in a result."""
-
-    name: str
-    place: tuple[str, ...]
-    least: float
-    most: float
-
-    def failure(self, result: Mapping[str, Any]) -> str | None:
-        value: Any = result
-        for step in self.place:
-            value = (value or {}).get(step)
-        if value is None or math.isnan(value):
-            return f"{self.name} is required, but this run cannot know it"
-        if value < self.least:
-            return f"{self.name} is {_apart(value, self.least)}, below the required {self.least:g}"
-        if value > self.most:
-            return f"{self.name} is {_apart(value, self.most)}, above the allowed {self.most:g}"
-        return None
+_ONLY_CLASSES = ("mislabelled", "classes")
 
 
 @dataclass(frozen=True)
@@ -43,7 +22,7 @@ class Gate:
 
     #: The verdicts allowed for `verdict` and for `test_verdict`, where the block names them.
     verdicts: Mapping[str, tuple[str, ...]]
-    bounds: tuple[_Bound | RequiredGap, ...]
+    bounds: tuple[Bound | ClassBound | RequiredGap, ...]
 
     def unmet(self, result: Mapping[str, Any]) -> tuple[str, ...]:
         """One phrase for each condition that this result, in its JSON form, fails."""
@@ -86,25 +65,19 @@ def make_gate(
     has_test: bool,
     has_truth: bool,
     has_scores: bool = True,
+    has_classes: bool = False,
     subgroups: Sequence[str] = (),
 ) -> Gate:
     """Check a `require` block against the figures that the run will have."""
     directions: dict[str, bool | None] = {measure: more_is_better}
-    directions |= {name: term.greater_is_better for name, term in (METRICS | RATES).items()}
-    places: dict[str, tuple[str, ...]] = {}
-    for figure in directions:
-        for suffix, part in _PARTS.items():
-            if figure not in RATES:
-                places[figure + suffix] = ("metrics", figure, part)
-                places[f"test_{figure}{suffix}"] = ("test", "metrics", figure, part)
-            elif part != "observed" or figure == "prior":
-                places[figure + suffix] = ("noise", figure, part)
-
-    verdicts, bounds = {}, list[_Bound | RequiredGap]()
+    directions |= {name: term.greater_is_better for name, term in (METRICS | NOISE).items()}
+    places = _places(directions)
+    verdicts, bounds = {}, list[Bound | ClassBound | RequiredGap]()
     for name, wanted in require.items():
         key = f"require.{name}"
-        if name not in (known := ("beats", "difference", *_VERDICTS, *places)):
+        if name not in (known := ("beats", "classes", "difference", *_VERDICTS, *places)):
             raise InputError(f"{key} is not a figure. {did_you_mean(name, known)}", key)
+        _check_kind(name, places[name][-2] if name in places else name, has_classes)
         if (name in ("beats", "test_verdict") or "metrics" in places.get(name, ())) and not has_scores:
             raise InputError(f"{key} needs a model, and an audit (backend: none) has none. Remove it.", key)
         if (name in ("beats", "test_verdict") or "test" in places.get(name, ())[:1]) and not has_test:
@@ -116,14 +89,43 @@ def make_gate(
         if name == "difference":
             bounds += required_gaps(wanted, subgroups)
             continue
+        if name == "classes":
+            bounds += class_bounds(wanted, has_scores)
+            continue
         if name in _VERDICTS:
             verdicts[name] = _verdicts(wanted, key)
             continue
         place = places[name]
         if place[-1] == "true" and not has_truth:
             raise InputError(f"{key} needs true labels. Add data.truth.", key)
-        bounds.append(_Bound(name, place, *_limits(wanted, directions[place[-2]], key)))
+        bounds.append(Bound(name, place, *limits(wanted, directions[place[-2]], key)))
     return Gate(verdicts, tuple(bounds))
+
+
+def _places(figures: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """By the name of each condition on these figures, the path of keys to its number in a result."""
+    places: dict[str, tuple[str, ...]] = {}
+    for figure in figures:
+        for suffix, part in PARTS.items():
+            if figure not in NOISE:
+                places[figure + suffix] = ("metrics", figure, part)
+                places[f"test_{figure}{suffix}"] = ("test", "metrics", figure, part)
+            elif part != "observed" or figure == "prior":
+                places[figure + suffix] = ("noise", figure, part)
+    return places
+
+
+def _check_kind(name: str, figure: str, has_classes: bool) -> None:
+    """Refuse a condition on a `figure` that this kind of label does not have."""
+    key = f"require.{name}"
+    if has_classes and figure not in (*_VERDICTS, "err", "ber", "f1", *_ONLY_CLASSES):
+        raise InputError(
+            f"{key} is only for a yes/no label. With data.classes, require err, ber, f1, mislabelled or a "
+            "verdict, or one class's figure as in classes: {cat: {recall: 0.9}}.",
+            key,
+        )
+    if not has_classes and figure in _ONLY_CLASSES:
+        raise InputError(f"{key} needs data.classes. A yes/no label has rho_pos, rho_neg and prior.", key)
 
 
 def _verdicts(wanted: Any, key: str) -> tuple[str, ...]:
@@ -133,27 +135,3 @@ def _verdicts(wanted: Any, key: str) -> tuple[str, ...]:
             hint = did_you_mean(verdict, get_args(Verdict))
             raise InputError(f"{key}: {verdict!r} is not a verdict. {hint}", key)
     return verdicts
-
-
-def _limits(wanted: Any, more_is_better: bool | None, key: str) -> tuple[float, float]:
-    """The minimum and maximum of a condition. A bare number is a minimum if more is better, else a
-    maximum.
-    """
-    if not isinstance(wanted, dict):
-        if more_is_better is None:
-            raise InputError(
-                f"{key} is neither better high nor low. Write {{min: ...}} or {{max: ...}}.", key
-            )
-        wanted = {"min" if more_is_better else "max": wanted}
-    numbers = all(type(limit) in (int, float) for limit in wanted.values())
-    if not (wanted and numbers and wanted.keys() <= {"min", "max"}):
-        raise InputError(f"{key} should be a number such as 0.85, or {{min: ..., max: ...}}.", key)
-    least, most = wanted.get("min", -math.inf), wanted.get("max", math.inf)
-    if least > most:
-        raise InputError(f"{key} has its min above its max. Swap them.", key)
-    return least, most
-
-
-def _apart(value: float, limit: float) -> str:
-    """`value` with enough digits to differ from `limit`."""
-    return f"{value:.4g}" if float(f"{value:.4g}") != limit else repr(value)

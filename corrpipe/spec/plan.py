@@ -120,6 +120,7 @@ def make_plan(
             has_test=config.data.test is not None,
             has_truth=config.data.truth is not None or config.inject is not None,
             has_scores=not reading.audits,
+            has_classes=config.data.classes is not None,
             subgroups=[each.column for each in config.data.subgroups],
         )
     return Plan(settings, recipe, reading, gate, tuple(registry.notices), threshold)

@@ -448,7 +448,11 @@ _REQUIRE_SCHEMA = {
         name: {"type": ["string", "array"], "items": {"type": "string"}}
         for name in ("verdict", "test_verdict")
     }
-    | {"beats": {"type": "string"}, "difference": {"type": ["object", "array"]}},
+    | {
+        "beats": {"type": "string"},
+        "difference": {"type": ["object", "array"]},
+        "classes": {"type": "object"},
+    },
     "additionalProperties": {"anyOf": [{"type": "number"}, _BOUNDS_SCHEMA]},
 }
 

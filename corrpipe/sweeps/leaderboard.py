@@ -8,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from corrpipe.ranking import LEVEL, OBSERVED_AUC, Yardstick, choose_yardstick, mean_figure, rank
+from corrpipe.ranking import (
+    LEVEL,
+    OBSERVED_AUC,
+    OBSERVED_ERR,
+    Yardstick,
+    choose_yardstick,
+    mean_figure,
+    observed_yardstick,
+    rank,
+)
 from corrpipe.sweeps.records import FinishedTrial
 
 
@@ -48,7 +57,8 @@ def leaderboard(candidates: Sequence[Candidate], target: Yardstick | None) -> di
     others = [candidate for candidate in candidates if candidate.footing != common]
     results = [each.results for each in comparable]
     yardstick = choose_yardstick(results, target)
-    ranked = [(comparable[index], place) for index, place in rank(results, yardstick, OBSERVED_AUC)]
+    places = rank(results, yardstick, observed_yardstick(results[0][0]))
+    ranked = [(comparable[index], place) for index, place in places]
     leader = ranked[0][0]
 
     rows = []
@@ -70,6 +80,11 @@ def _basis(yardstick: Yardstick, seeds: int) -> str:
             f"Ranked by observed AUC on held-out rows{averaged}. It orders models as the true AUC does, "
             "provided that the noise ignores the features."
         )
+    if yardstick == OBSERVED_ERR:
+        return (
+            f"Ranked by the error rate against the given labels, on held-out rows{averaged}. It may favour a "
+            "model that copies a confusion in the labels; checked rows would tell."
+        )
     if yardstick.is_observed:
         return (
             f"Ranked by observed AUC among rows with the same noise{averaged}. Across such strata, a model "
@@ -80,7 +95,7 @@ def _basis(yardstick: Yardstick, seeds: int) -> str:
 
 def _row(candidate: Candidate, yardstick: Yardstick) -> dict[str, Any]:
     figure: Mapping[str, float | None] | None
-    if yardstick.is_observed:
+    if yardstick.is_observed and all(yardstick.name in each.replicates for each in candidate.trials.values()):
         replicates = [trial.replicates[yardstick.name] for trial in candidate.trials.values()]
         mean = _mean(list(map(yardstick.of, candidate.results)), replicates)
         figure = mean | {"low": max(mean["low"], 0.0), "high": min(mean["high"], 1.0)}
@@ -120,7 +135,7 @@ def _tie_notes(rows: Sequence[Mapping[str, Any]], yardstick: Yardstick) -> list[
     notes = []
     if level and yardstick.is_observed:
         notes.append(
-            f"{best} ties with {_listed(level)}: they order the rows equally well, so the first in the grid "
+            f"{best} ties with {_listed(level)}: they fit the labels equally well, so the first in the grid "
             "is taken. Only checked rows can part them; see `corrpipe review`."
         )
     elif level:

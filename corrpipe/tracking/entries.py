@@ -5,7 +5,7 @@ import json
 import math
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ from corrpipe.redaction import redact
 DESCRIPTION = "mlflow.note.content"
 VALUE_LENGTH = 6000
 CURVE_POINTS = 200
+#: A class's name is cut to this, so that the rest of a metric's key is not.
+CLASS_NAME_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ def texts(values: Mapping[str, Any]) -> dict[str, str]:
 def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     """A result's numbers, under names that depend on no setting. What cannot be known is left out."""
     # MLflow's compare view plots whichever metric was logged first.
-    numbers = {"auc_observed": None, "threshold": result["threshold"], "rows": result["rows"]}
+    numbers = dict.fromkeys(["auc_observed", "err_observed"]) | {
+        key: result[key] for key in ("threshold", "rows")
+    }
     numbers["auc_within_strata"] = result.get("auc_within_strata")
     figures = {**result["metrics"], **result["noise"], "correction": result.get("correction")}
     if not any(result["metrics"].values()):  # An audit has no threshold to log.
@@ -73,6 +77,7 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     if test := result.get("test"):
         numbers["test_rows"] = test["rows"]
         figures |= {f"test_{name}": figure for name, figure in test["metrics"].items()}
+    figures |= _of_classes(result.get("classes", ()))
     if checked := result.get("checked"):
         numbers["checked_rows"] = checked["rows"]
     for name, figure in figures.items():
@@ -83,6 +88,16 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     # So tiny a figure is only rounding error, though a threshold may truly be that small.
     finite |= {key: 0 for key, value in finite.items() if abs(value) < 1e-6 and key != "threshold"}
     return dict(zip(valid_keys(finite), map(float, finite.values()), strict=True))
+
+
+def _of_classes(classes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Each class's figures, under keys such as `class.cat.recall`."""
+    names = valid_keys(each["name"][:CLASS_NAME_LENGTH] for each in classes)
+    return {
+        f"class.{name}.{key}": figure
+        for name, each in zip(names, classes, strict=True)
+        for key, figure in each.items()
+    }
 
 
 def sources(result: Mapping[str, Any]) -> str:

@@ -8,13 +8,17 @@ KEY = "corrpipe"
 TAG = f"mlflow.sharedViewState.{KEY}"
 
 #: The columns and their widths, the most important first. The figures are tags, and so text, in order that an
-#: uncertain one can be shown as a range.
+#: uncertain one can be shown as a range. The table hides a column that no run has, such as those for classes.
 _COLUMNS = {
     "tags.`true AUC`": 110,
+    **{f"tags.`test {name}`": 120 for name in ("ERR", "BER", "F1")},
     "tags.`verdict`": 90,
     "tags.`require`": 85,
     "tags.`best`": 70,
-    **{f"tags.`true {name}`": 120 for name in ("ERR", "rho_pos", "rho_neg", "prior")},
+    **{
+        f"tags.`true {name}`": 120
+        for name in ("ERR", "BER", "F1", "mislabelled", "rho_pos", "rho_neg", "prior")
+    },
     "metrics.`auc_observed`": 140,
     **{f"params.`{name}`": 130 for name in ("noise", "backend", "estimator", "measure")},
     "tags.`require.reasons`": 400,

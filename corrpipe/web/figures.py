@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from corrpipe.glossary import RATES, title_of
+from corrpipe.glossary import NOISE, title_of
 from corrpipe.report import wording
 from corrpipe.report.formatting import Json, decimal, percent, span
 
@@ -13,8 +13,8 @@ Shown = tuple[str, str]
 def before_and_after(before: Json, after: Json) -> list[tuple[str, Shown, Shown]]:
     """A title and two figures: for the noise rates, the prior, the target measure and the AUC."""
     rows = [
-        (RATES[name].title, _rate(before, name), _rate(after, name))
-        for name in (*wording.main_rates(after), "prior")
+        (NOISE[name].title, _rate(before, name), _rate(after, name))
+        for name in (*wording.main_rates(after), "prior", "mislabelled")
         if after["noise"].get(name)
     ]
     on_test = "test" in after

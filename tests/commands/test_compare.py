@@ -84,3 +84,11 @@ def test_a_figure_has_the_source_that_its_run_logged():
         "given",
         False,
     )
+
+
+def test_runs_with_classes_rank_by_their_observed_error_and_apart_from_yes_no_runs():
+    runs = past("a", 0.7), past("b", 0, err=0.01), past("c", 0, err=0.1)
+    for run, observed in zip(runs[1:], (0.3, 0.2), strict=True):
+        del run.metrics["auc"], run.metrics["auc_observed"]
+        run.metrics.update(mislabelled=0.2, err_observed=observed)
+    assert places(*runs) == ([("c", 1, 1), ("b", 1, 2), ("a", 2, 1)], ["different_data"])

@@ -1,0 +1,97 @@
+"""The figures of a result with classes, as tables of text."""
+
+from corrpipe.glossary import title_of
+from corrpipe.report.classes import wording
+from corrpipe.report.formatting import Json, brief, decimal, percent
+from corrpipe.report.text_tables import TextTable, filled_table
+from corrpipe.tables.names import counted
+
+#: The model's figures for one class.
+_OF_THE_MODEL = ("precision", "recall", "f1")
+
+
+def classes_table(result: Json, narrow: bool = False) -> TextTable:
+    """Each class's figures, the most surely mislabelled first. Of the model's, `narrow` keeps the recall."""
+    shown = ("recall",) if narrow else _OF_THE_MODEL
+    rows = [
+        [
+            each["name"],
+            f"{each['rows']:,}",
+            _known(each["prior"]),
+            _known(each["mislabelled"]),
+            *(metric(name, each.get(name)) for name in shown),
+            each["mislabelled"]["source"] * (not narrow),
+        ]
+        for each in sorted(result["classes"], key=lambda each: -each["mislabelled"]["low"])
+    ]
+    header = ["", "Labels", "True share", "Mislabelled", *map(title_of, shown), "Source"]
+    return filled_table("Training rows" if "test" in result else "Class", header, rows, "Mislabelled")
+
+
+def test_classes_table(result: Json) -> TextTable:
+    """The model's figures for each class on the test rows. It has no rows if there are none."""
+    rows = [
+        [each["name"], f"{each['rows']:,}", *(metric(name, each.get(name)) for name in _OF_THE_MODEL)]
+        for each in result.get("test", {}).get("classes") or ()
+    ]
+    return filled_table("Test rows", ["", "Labels", *map(title_of, _OF_THE_MODEL)], rows, "")
+
+
+def metric_tables(result: Json) -> list[TextTable]:
+    """The model's figures over all classes, on the test rows and then on the others."""
+    parts = {"test row": result["test"], "training row": result} if "test" in result else {"row": result}
+    tables = [
+        _metrics(f"On {counted(part['rows'], noun)}", part, result["measure"]) for noun, part in parts.items()
+    ]
+    return [each for each in tables if each.rows]
+
+
+def labellers_table(result: Json) -> TextTable:
+    rows = [
+        [
+            each["name"],
+            f"{each['rows']:,}",
+            brief(each["accuracy"]),
+            brief(each.get("kappa"), "{:z.2f}".format),
+        ]
+        for each in wording.labellers(result)
+    ]
+    return filled_table("The worst first", ["", "Votes", "Accuracy", "Kappa"], rows, "Accuracy")
+
+
+def subgroups_table(result: Json) -> TextTable:
+    """Each subgroup's share of wrong labels and its metrics, with a star on those that differ."""
+    names = [name for name, figure in result["metrics"].items() if figure]
+    rows = [
+        [
+            f"{each['column']}: {each['value']}",
+            f"{each['rows']:,}",
+            (_known(each["noise"].get("mislabelled")) or "too few rows")
+            + "*" * ("mislabelled" in each["differs"]),
+            *(metric(name, each["metrics"].get(name)) + "*" * (name in each["differs"]) for name in names),
+            each["verdict"],
+        ]
+        for each in result.get("subgroups", ())
+    ]
+    return filled_table("Subgroup", ["", "Rows", "Wrong labels", *map(title_of, names), "Verdict"], rows, "")
+
+
+def metric(name: str, figure: Json | None) -> str:
+    """A metric as the text of a cell. All but F1 are shares of rows."""
+    return brief(figure, decimal if name == "f1" else percent)
+
+
+def _known(figure: Json | None) -> str:
+    return "unknown" if figure and figure["high"] - figure["low"] > wording.ANYTHING else brief(figure)
+
+
+def _metrics(title: str, part: Json, measure: str) -> TextTable:
+    rows = []
+    for name in sorted(part["metrics"], key=lambda name: name != measure):
+        if figure := part["metrics"][name]:
+            spell = decimal if name == "f1" else percent
+            plain = [spell(figure[key]) if key in figure else "" for key in ("observed", "true")]
+            rows.append([title_of(name), metric(name, figure), *plain, figure["source"]])
+    return filled_table(
+        title, ["", "Corrected", "By the labels", "By the truth", "Source"], rows, "Corrected"
+    )

@@ -1,0 +1,61 @@
+"""`require.classes`: conditions on the figures of one class, or of every class."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from corrpipe.errors import InputError, did_you_mean
+from corrpipe.glossary import METRICS, NOISE
+from corrpipe.spec.bounds import Bound, limits
+from corrpipe.tables.names import listed, match_column
+
+KEY = "require.classes"
+EVERY = "*"
+_PLACES = {
+    figure + suffix: (figure, part)
+    for figure in ("prior", "mislabelled", "precision", "recall", "f1")
+    for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
+}
+
+
+@dataclass(frozen=True)
+class ClassBound:
+    """A bound on the class of this `name`, or on `EVERY` class."""
+
+    name: str
+    bound: Bound
+
+    def failure(self, result: Mapping[str, Any]) -> str | None:
+        """Why this result, in its JSON form, fails the condition, if it does."""
+        classes = {each["name"]: each for each in result["classes"]}
+        if (match := match_column(self.name, classes)) is None and self.name != EVERY:
+            return f"{KEY} names {self.name!r}, which is no class, among {listed(classes)}"
+        failures = {
+            name: replace(self.bound, name=f"{self.bound.name} of {name!r}").failure(classes[name])
+            for name in (classes if match is None else [match])
+        }
+        failed = [name for name, failure in failures.items() if failure]
+        if not failed:
+            return None
+        return f"{failures[failed[0]]}" + f", and it fails for {listed(failed[1:])} too" * (len(failed) > 1)
+
+
+def class_bounds(wanted: Any, has_scores: bool) -> list[ClassBound]:
+    """Check the conditions of each class."""
+    if not (isinstance(wanted, dict) and all(isinstance(each, dict) for each in wanted.values())):
+        raise InputError(f"{KEY} should give each class its conditions, as in {{cat: {{recall: 0.9}}}}.", KEY)
+    found = []
+    for name, conditions in wanted.items():
+        for condition, limit in conditions.items():
+            key = f"{KEY}.{name}.{condition}"
+            if (place := _PLACES.get(condition)) is None:
+                raise InputError(
+                    f"{key} is no figure of a class. {did_you_mean(str(condition), _PLACES)}", key
+                )
+            if place[0] in METRICS and not has_scores:
+                raise InputError(
+                    f"{key} needs a model, and an audit (backend: none) has none. Remove it.", key
+                )
+            more_is_better = (METRICS | NOISE)[place[0]].greater_is_better
+            found.append(ClassBound(str(name), Bound(condition, place, *limits(limit, more_is_better, key))))
+    return found

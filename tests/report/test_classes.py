@@ -1,0 +1,101 @@
+"""The summary, the page and the MLflow entries of a result with classes."""
+
+import io
+import re
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from corrpipe.report.presenters import presenter_of
+from corrpipe.report.summary import print_summary
+from corrpipe.result import NoiseBy, Subgroup
+from corrpipe.tracking import entries
+from corrpipe.web.figures import before_and_after
+from tests.class_results import class_result, figure, names_of
+
+
+def crowded(count, **options):
+    """A result with all that can lengthen a summary."""
+    names = names_of(count)
+    result = class_result(names, **options)
+    voters = [
+        NoiseBy(name, 9, None, None, figure(0.9 - at / 100), figure(0.5)) for at, name in enumerate(names)
+    ]
+    groups = [Subgroup(name, name, 99, "estimated", result.noise, result.metrics, ("err",)) for name in names]
+    return replace(result, noise_by=tuple(voters), subgroups=tuple(groups))
+
+
+def shown(result):
+    presenter = presenter_of(result.to_dict())
+    return str(result), result._repr_html_(), presenter.headline(), presenter.tags()
+
+
+@pytest.mark.parametrize("count", [3, 10, 50])
+@pytest.mark.parametrize("options", [{}, {"uncertain": 2, "test": True}, {"uncertain": 3, "model": False}])
+def test_the_summary_fits_a_small_screen(count, options):
+    console = Console(file=io.StringIO(), width=200)
+    print_summary(crowded(count, **options).to_dict(), console, lines_after=4)
+    lines = console.file.getvalue().splitlines()
+    assert len(lines) <= 16
+    assert max(map(cell_len, lines)) <= 80
+    assert all(line.isprintable() for line in lines)
+    assert lines[-1] == "corrpipe review ffffffff --rows 300 --out review.csv"
+
+
+def test_the_answers_lead_and_the_test_rows_are_named():
+    for text in shown(class_result(test=True))[:3]:
+        text = " ".join(text.replace("&#39;", "'").split())
+        assert "About 12% (11–13) of the 3,000 training labels are wrong." in text
+        assert "30% (29–31) of true 'cat' is labelled 'dog'." in text
+        assert "On the 1,234 test rows, the model's true error rate is 7.0% (6.0–8.0)." in text
+
+
+def test_a_confusion_is_named_only_if_its_interval_supports_it():
+    result = class_result()
+    vague = tuple(tuple(replace(cell, low=0.01) for cell in row) for row in result.noise_matrix)
+    assert "No two classes can be shown to be confused." in str(replace(result, noise_matrix=vague))
+    text = str(class_result(uncertain=1))
+    assert "true 'cat' is labelled" in text
+    assert "true 'fox' is labelled" not in text
+    assert "'fox' is uncertain" in text
+
+
+@pytest.mark.parametrize("count", [3, 20])
+def test_the_value_of_an_uncertain_figure_shows_nowhere(count):
+    def moved(part):
+        if isinstance(part, dict):
+            shift = {"value": part["value"] + 0.07} if part.get("source") == "uncertain" else {}
+            return {key: moved(each) for key, each in part.items()} | shift
+        return [moved(each) for each in part] if isinstance(part, list) else part
+
+    result, other = (crowded(count, uncertain=2, test=True) for _ in range(2))
+    object.__setattr__(other, "to_dict", lambda: moved(result.to_dict()))
+    assert other.to_dict() != result.to_dict()
+    assert shown(other) == shown(result)
+
+
+def test_the_page_draws_every_cell_and_keeps_names_as_text():
+    page = crowded(10, uncertain=2)._repr_html_()
+    assert (page.count('style="--shade'), page.count('<tr class="open">')) == (100, 2)
+    assert "<b>bold" not in page
+    assert "&lt;b&gt;bold" in page
+    assert re.search(r"The worst first.*?<td>(.*?)</td>", page, re.DOTALL)[1] == names_of(10)[-1]
+
+
+def test_each_class_has_its_own_valid_keys_in_mlflow():
+    from mlflow.utils.validation import _validate_metric_name
+
+    logged = entries.metrics(class_result([*names_of(8), "x" * 300, "x" * 301]).to_dict())
+    for key in logged:
+        _validate_metric_name(key)
+    assert len({key.casefold() for key in logged if key.endswith(".recall_low")}) == 10
+    assert (logged["class._x_.mislabelled"], logged["err_observed"]) == (0, 0.25)
+
+
+def test_the_review_page_sets_the_wrong_labels_and_the_measure_side_by_side():
+    assert before_and_after(class_result(uncertain=1).to_dict(), class_result().to_dict()) == [
+        ("Wrong labels", ("", "0% to 32%"), ("12%", "11% to 13%")),
+        ("Model: ERR (error rate)", ("", "0.000 to 0.250"), ("0.050", "0.040 to 0.060")),
+    ]
