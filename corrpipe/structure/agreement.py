@@ -87,22 +87,29 @@ def at_chance(fit: Latent) -> Mask:
 
 
 def kinship(problem: Problem) -> tuple[Floats, Ints]:
-    """Each labeller's weight, such that near-copies share one vote, and the number of its set of near-copies.
-
-    The distance of a pair is 1 − Cohen's κ. It is set against each one's mean distance from the others,
-    weighted by that distance, so that no number of near-copies can lower the mean.
-    """
+    """The `near_copies` among labellers who vote yes or no."""
     ballots, ones = problem.ballots, np.ones(len(problem.z))
     shared, leads = (_pair_sums([(ones, each)], problem) for each in (ballots.cast, ballots.yes - ballots.no))
+    totals = ballots.counts(problem.weights)
+    rate = totals.yes[0] / np.maximum(totals.total[0], 1)
+    return near_copies(shared, (shared + leads) / 2, np.column_stack([rate, 1 - rate]))
+
+
+def near_copies(shared: Any, agreed: Any, shares: Floats) -> tuple[Floats, Ints]:
+    """Each labeller's weight, such that near-copies share one vote, and the number of its set of near-copies.
+
+    The two sparse matrices count the rows on which each pair both voted, and agreed. `shares` is labellers by
+    answers. The distance of a pair is 1 − Cohen's κ. It is set against each one's mean distance from the
+    others, weighted by that distance, so that no number of near-copies can lower the mean.
+    """
     one, two = (shared >= FEWEST_SHARED).nonzero()
-    one, two, count = one[one != two], two[one != two], len(problem.strata)
+    one, two, count = one[one != two], two[one != two], len(shares)
     if not len(one):
         return np.ones(count), np.arange(count)
-    rows, sizes, totals = _entries(shared, one, two), shared.diagonal(), ballots.counts(problem.weights)
-    rate = totals.yes[0] / np.maximum(totals.total[0], 1)
-    by_chance = rows * (rate[one] + rate[two] - 2 * rate[one] * rate[two])
+    rows, sizes = _entries(shared, one, two), shared.diagonal()
+    by_chance = rows * np.maximum(1 - (shares[one] * shares[two]).sum(axis=1), 0)
     margin = np.sqrt(by_chance) + 1
-    distance = np.minimum(((rows - _entries(leads, one, two)) / 2 + margin) / (by_chance + margin), 1)
+    distance = np.minimum((rows - _entries(agreed, one, two) + margin) / (by_chance + margin), 1)
     usual = np.bincount(one, rows * distance**2, count) / (np.bincount(one, rows * distance, count) + EDGE)
     likeness = np.clip((FAR - distance / np.minimum(usual[one], usual[two])) / (FAR - NEAR), 0, 1)
     overlap = likeness * rows / sizes[one]

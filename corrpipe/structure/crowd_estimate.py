@@ -25,6 +25,7 @@ from corrpipe.structure.crowd_fit import CrowdFit
 from corrpipe.structure.latent import EDGE
 from corrpipe.structure.panel import tally
 from corrpipe.structure.rates import by_name, stratum_rates
+from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.names import listed
 
 #: Patterns times replicates. A larger table repeats its first draws, whose luck is then far below SLACK.
@@ -185,7 +186,9 @@ def estimate_from_votes(
     scope = ONE_WAY if crowd.votes.is_one_way else VOTED.format(rows=len(rows))
     levels = [_scenario(method, pseudo_rate, each.pseudo, each.prior) for each in accounts]
     common = known_ends(levels, verdict, [*(objections or [basis]), scope], doubts)
-    common = replace(common, notices=[*_copies(crowd), *_at_chance(crowd)])
+    strata = crowd.problem.strata
+    guessers = strata["labeller"][at_chance(crowd.fit) & ~strata["rule"]]
+    common = replace(common, notices=about_labellers(crowd.votes, crowd.kin, list(guessers)))
     rates = stratum_rates([each.labellers for each in accounts], crowd.fit)[:, :, crowd.votes.voices]
     named = by_name(pd.DataFrame({"labeller": crowd.votes.names}), sizes, rates, verdict)
     given = [_scenario(method, base_rate, each.given, each.prior) for each in accounts]
@@ -248,20 +251,15 @@ def _scenario(method: Method, base_rate: Floats, ends: Ends, prior: float | None
     return replace(Scenario.solve(ClassConditional(prior=prior), base_rate, *ends), noise=method.noise)
 
 
-def _copies(crowd: CrowdFit) -> list[Notice]:
-    """A warning that names each set of labellers who are copies or near-copies of each other."""
-    sets: Sequence[pd.Series] = [
-        names
-        for _, names in pd.Series(crowd.votes.names).groupby(crowd.kin[crowd.votes.voices])
-        if names.size > 1
-    ]
-    message = "These labellers vote alike, or nearly, so each set counts as one: {}."
-    return [Notice("copied_labellers", message.format("; ".join(map(listed, sets[:10]))))] if sets else []
+def about_labellers(votes: Votes, kin: Ints, guessers: Sequence[str]) -> list[Notice]:
+    """Warnings that name each set of copies or near-copies, and the labellers who are no better than chance.
 
-
-def _at_chance(crowd: CrowdFit) -> list[Notice]:
-    """A warning that names the labellers whose votes surely tell next to nothing of the true label."""
-    strata = crowd.problem.strata
-    names = strata["labeller"][at_chance(crowd.fit) & ~strata["rule"]]
-    message = f"These labellers do no better than chance: {listed(names, 20)}."
-    return [Notice("labellers_at_chance", message)] if len(names) else []
+    `kin` has the number of the set of each labeller that is counted.
+    """
+    sets = [listed(names) for _, names in pd.Series(votes.names).groupby(kin[votes.voices]) if names.size > 1]
+    alike = f"These labellers vote alike, or nearly, so each set counts as one: {'; '.join(sets[:10])}."
+    notices = [Notice("copied_labellers", alike)] if sets else []
+    if guessers:
+        message = f"These labellers do no better than chance: {listed(guessers, 20)}."
+        notices.append(Notice("labellers_at_chance", message))
+    return notices

@@ -1,0 +1,1 @@
+"""The model of several labellers' votes among classes."""

@@ -1,0 +1,31 @@
+"""How far the posteriors from votes may be off, in the manner of Rosenbaum's sensitivity analysis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrpipe.contracts import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """This `share` of a posterior may belong to any class, and the odds of any class may then be higher or
+    lower by this `factor`.
+    """
+
+    share: float
+    factor: float
+
+    def bounds(self, probabilities: Floats, count: int) -> tuple[Floats, Floats]:
+        """The least and the most that these probabilities, each of one among `count` classes, may be."""
+        softened = self._softened(probabilities, count)
+        low, high = (softened * by / (1 + softened * (by - 1)) for by in (1 / self.factor, self.factor))
+        return low, high
+
+    def tilted(self, posterior: Floats, toward: Mask) -> Floats:
+        """The posterior that most favours the classes that `toward` marks, in each row or in all."""
+        odds = self._softened(posterior, posterior.shape[1]) * np.where(toward, np.float32(self.factor), 1)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def _softened(self, probabilities: Floats, count: int) -> Floats:
+        return probabilities + self.share * (1 / count - probabilities)

@@ -1,0 +1,138 @@
+"""Fitting each labeller's confusion matrix, by EM over the unknown true classes (Dawid and Skene 1979).
+
+A row's posterior is q = softmax(slope · margins + bias + Σ log P(vote | class)), over its votes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from corrpipe.classes.link import clipped
+from corrpipe.classes.votes.confusions import confusions
+from corrpipe.classes.votes.panel import Panel
+from corrpipe.contracts import Floats
+from corrpipe.structure.panel import CORRELATION, PULL
+from corrpipe.tables.labels.class_votes import ClassVotes
+
+#: EM stops when a step moves less than this share of the posteriors' mass, or after this many steps.
+SETTLED, MOST_STEPS = 2e-4, 50
+#: The largest step of the slope, in standard deviations of the margins. A longer one could overshoot.
+LONGEST_STEP = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Latent:
+    """A fit by EM. `confusions` is labellers by answers by true classes."""
+
+    confusions: Floats
+    slope: float
+    bias: Floats
+
+    @cached_property
+    def logs(self) -> Floats:
+        """The log likelihood of each true class, for each column of the ballots."""
+        return np.log(self.confusions + np.finfo(np.float32).tiny).reshape(-1, len(self.bias))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Some rows' votes, without those of copies, and their margins, with no column if there is no model.
+
+    With a `panel`, the votes are read with caution, just as between two classes: each counts by its
+    labeller's weight, and for less the more votes its row has.
+    """
+
+    votes: ClassVotes
+    scores: Floats
+    panel: Panel | None = None
+
+    @cached_property
+    def margins(self) -> Floats:
+        shape = len(self.scores), self.votes.count
+        return np.asfortranarray(
+            clipped(self.scores) if self.scores.shape[1] else np.zeros(shape), np.float32
+        )
+
+    @cached_property
+    def ballots(self) -> Any:
+        return self.votes.ballots()
+
+    @cached_property
+    def tally(self) -> Floats:
+        return np.asfortranarray(self.votes.tally(self.panel.weights if self.panel else 1.0), np.float32)
+
+    @cached_property
+    def discounted(self) -> Any:
+        """The ballots, with what each vote counts for in place of 1."""
+        if self.panel is None:
+            return self.ballots
+        temper = 1 / (1 + CORRELATION * np.maximum(self.tally.sum(axis=1, keepdims=True) - 1, 0))
+        by_column = np.repeat(self.panel.weights, self.votes.count)
+        return self.ballots.multiply(by_column).multiply(temper).tocsr().astype(np.float32)
+
+    def shares(self, priors: Floats, votes: float = 1.0) -> Floats:
+        """Each row's shares of the votes, in which its `priors` count as this many more votes."""
+        return np.asarray((self.tally + votes * priors) / (self.tally.sum(axis=1, keepdims=True) + votes))
+
+    def priors(self, fit: Latent) -> Floats:
+        """Each row's probability of each true class, by its margins alone."""
+        return np.asarray(softmax(fit.slope * self.margins + fit.bias, axis=1))
+
+    def posterior(self, fit: Latent) -> Floats:
+        # Sums over the few classes of a row are several times faster with the classes as contiguous columns.
+        evidence = np.asfortranarray(self.discounted @ fit.logs)
+        return np.asarray(softmax(fit.slope * self.margins + fit.bias + evidence, axis=1))
+
+    def pulled(self, posterior: Floats, priors: Floats) -> Floats:
+        """The posterior, moved under caution part of the way to the shares of the votes. That keeps EM from
+        drifting to classes other than those that the labellers were asked for.
+        """
+        return posterior if self.panel is None else posterior + PULL * (self.shares(priors) - posterior)
+
+    def solve(self) -> Latent:
+        """Run EM, from each row's shares of the votes."""
+        even = np.full(self.votes.count, 1 / self.votes.count, np.float32)
+        blank = Latent(np.empty(0), 0.0, np.log(even))
+        return self._run(blank, self.shares(even, SETTLED), np.ones((len(self.scores), 1), np.float32))
+
+    def resampled(self, fit: Latent, weights: Floats) -> Latent:
+        """Run EM again from `fit`, with these bootstrap weights of the rows."""
+        return self._run(fit, self.posterior(fit), weights.astype(np.float32)[:, None])
+
+    def _run(self, fit: Latent, posterior: Floats, weights: Floats) -> Latent:
+        count, labellers = self.votes.count, len(self.votes.names)
+        rules = self.panel.rules if self.panel else np.zeros(labellers, bool)
+        for step in range(MOST_STEPS):
+            priors = self.priors(fit)
+            masses = weights * (self.pulled(posterior, priors) if step else posterior)
+            counts = (self.ballots.T @ masses).reshape(labellers, count, count)
+            line = self._line(fit, priors, weights * priors, masses)
+            fit = Latent(confusions(counts, rules, masses.sum(axis=0)), *line)
+            before, posterior = posterior, self.posterior(fit)
+            if step > 1 and np.abs(posterior - before).sum() < 2 * SETTLED * len(posterior):
+                break
+        return fit
+
+    def _line(self, fit: Latent, priors: Floats, fitted: Floats, masses: Floats) -> tuple[float, Floats]:
+        """One step for the slope and the bias, toward those whose `fitted` masses best match `masses`.
+
+        The slope takes Newton's step, with each class's margins centred so that it leaves the bias alone. The
+        bias is scaled to give each class its mass, plus one row so that none dies out.
+        """
+        sizes = fitted.sum(axis=0) + 1
+        bias = fit.bias + np.log((masses.sum(axis=0) + 1) / sizes)
+        if not self.scores.shape[1]:
+            return 0.0, bias
+        apart = self.margins - (priors * self.margins).sum(axis=1, keepdims=True)
+        centres = (fitted * apart).sum(axis=0) / sizes
+        apart -= centres
+        step = ((masses - fitted) * apart).sum() / ((fitted * apart**2).sum() + 1)
+        step = float(step / max(1, abs(step) * self._spread / LONGEST_STEP))
+        return fit.slope + step, bias - step * centres
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(self.margins.std(axis=0).mean())
