@@ -12,7 +12,7 @@ from corrpipe.web.sheet import SheetFile
 
 @dataclass(frozen=True)
 class Button:
-    """An answer: the key that gives it, its words on the page, and its spelling in the sheet."""
+    """An answer: the key or two digits that give it, its words on the page, and its spelling in the sheet."""
 
     key: str
     words: str

@@ -6,6 +6,7 @@ const NO_SERVER = "The page cannot reach corrpipe. If you stopped it, start it a
 let shown = ""; // the HTML on the screen
 let acting = false; // whether an action awaits its reply
 let latest = 0; // the number of the last request, whose reply alone is shown
+let typed = ""; // the first digit of an answer that takes two
 
 // Fetch a screen, after `action` if there is one. If that fails, the old screen stays, with the reason.
 async function load(action, focused) {
@@ -38,6 +39,7 @@ async function show(html, focused, number) {
   shown = html;
   view.replaceChildren(...next.childNodes);
   scrollTo(0, 0);
+  awaitSecond(typed);
   const control = focused && view.querySelector(`#${focused}:enabled`);
   (control || view.querySelector("main")).focus({ preventScroll: true });
   spoken.textContent = view.querySelector("[data-spoken]")?.textContent ?? "";
@@ -47,7 +49,16 @@ function poll() {
   if (view.querySelector("[data-waiting]")) setTimeout(load, 300);
 }
 
+// Dim the answers that do not start with this digit. If none does, it is forgotten.
+function awaitSecond(digit) {
+  const starts = (button) => button.getAttribute("aria-keyshortcuts").startsWith(digit);
+  const answers = [...view.querySelectorAll(".answers button")];
+  typed = answers.some(starts) ? digit : "";
+  for (const button of answers) button.classList.toggle("ruled-out", typed !== "" && !starts(button));
+}
+
 function press(button, keepFocus) {
+  awaitSecond("");
   const field = view.querySelector(`[data-for="${button.id}"]`);
   const values = field ? `?${new URLSearchParams({ [field.name]: field.value })}` : "";
   load(button.dataset.action + values, keepFocus && button.id);
@@ -66,7 +77,10 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Enter") press(document.getElementById(field.dataset.for));
     return;
   }
-  const control = view.querySelector(`[aria-keyshortcuts~="${CSS.escape(event.key.toLowerCase())}"]`);
+  const isDigit = /^\d$/.test(event.key);
+  const keys = isDigit ? typed + event.key : event.key.toLowerCase();
+  const control = view.querySelector(`[aria-keyshortcuts~="${CSS.escape(keys)}"]`);
+  if (!event.repeat && event.key !== "Shift") awaitSecond(isDigit && !typed && !control ? keys : "");
   if (control || (event.repeat && event.target.matches("button") && event.key === "Enter")) event.preventDefault();
   if (!control || control.disabled || event.repeat) return; // A key that is held down answers once.
   if (control.dataset.action) press(control);
