@@ -60,7 +60,7 @@ def serve():
 def made_up(serve, tmp_path):
     """Serves the sheet `name`, which no run drew. With `columns`, it is written first."""
 
-    def start(name="review.csv", **columns):
+    def start(name="review.csv", choices=None, **columns):
         if columns:
             rows = range(len(frame := pd.DataFrame(columns)))
             tickets = [str(Ticket("a" * 10, "b" * 6, row, len(rows), 0, row, 123456789)) for row in rows]
@@ -68,7 +68,7 @@ def made_up(serve, tmp_path):
                 pd.DataFrame({"row": rows, **frame, "verified": None, "ticket": tickets}), tmp_path / name
             )
         sheet = SheetFile(tmp_path / name, tmp_path / "lock")
-        choices = [Button("y", "R&D", "R&D"), Button("n", "-1", "-1")]
+        choices = choices or [Button("y", "R&D", "R&D"), Button("n", "-1", "-1")]
         return serve(Checking(sheet, "team", choices, Pictures(["photo"], [tmp_path]), lambda _: "", None))
 
     return start

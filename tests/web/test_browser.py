@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from corrpipe.web.stages import Button
 from tests.servers import BROWSER
 
 browsing = pytest.importorskip("playwright.sync_api")
@@ -136,3 +137,13 @@ def test_a_key_that_is_held_down_answers_one_row(tab, made_up, tmp_path):
     tab.keyboard.down("y")
     press(tab, "n", "3 of 4")
     assert pd.read_csv(tmp_path / "review.csv")["verified"].dropna().tolist() == ["R&D", "-1"]
+
+
+def test_an_answer_among_many_classes_takes_two_digits(tab, made_up, tmp_path):
+    choices = [Button(f"{at:02}", str(at), str(at)) for at in range(12)]
+    tab.goto(made_up(choices=choices, text=["a", "b", "c"]).address)
+    tab.get_by_text("1 of 3").first.wait_for()
+    for keys, then in (("11", "2 of 3"), ("1x01", "3 of 3"), ("1710", "That was the last row")):
+        tab.keyboard.type(keys)
+        tab.get_by_text(then).first.wait_for()
+    assert pd.read_csv(tmp_path / "review.csv")["verified"].tolist() == [11, 1, 10]

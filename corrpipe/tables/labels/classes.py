@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,6 @@ from corrpipe.errors import InputError, did_you_mean
 from corrpipe.tables.labels.distinct import LabelValues, as_column, blanked, key_of
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import counted, listed
-
-#: The most classes that can be numbered with one digit each, from 1.
-_ONE_DIGIT = 9
 
 
 @dataclass(frozen=True)
@@ -48,10 +44,9 @@ class ClassVocabulary(Vocabulary):
         A class that is itself named by such a number keeps it, so that the key 1 never answers 0 or −1.
         """
         words = self.words
-        width = 1 if len(words) <= _ONE_DIGIT or set(words) <= set("0123456789") else 2
-        own = {word: word.zfill(width) for word in words if word.isascii() and word.isdecimal()}
-        own = {word: key for word, key in own.items() if len(key) == width}
-        free = (key for number in count(1) if (key := str(number).zfill(width)) not in own.values())
+        keys = list("1234567890") if len(words) <= 10 else [f"{at % 100:02}" for at in range(1, 101)]
+        own = {word: key for word in words if (key := word.zfill(len(keys[0]))) in keys}
+        free = (key for key in keys if key not in own.values())
         return {own.get(word) or next(free): code for code, word in enumerate(words)}
 
     @property

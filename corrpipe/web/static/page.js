@@ -55,6 +55,7 @@ function awaitSecond(digit) {
   const answers = [...view.querySelectorAll(".answers button")];
   typed = answers.some(starts) ? digit : "";
   for (const button of answers) button.classList.toggle("ruled-out", typed !== "" && !starts(button));
+  if (typed) answers.findLast(starts).scrollIntoView({ block: "nearest" });
 }
 
 function press(button, keepFocus) {

@@ -119,7 +119,8 @@ def test_what_may_be_an_accident_draws_a_warning(cells, codes):
         ("abc", "123"),
         (range(10), "0123456789"),
         ((-1, 0, 1), "201"),
-        (range(1, 11), [f"{at:02}" for at in range(1, 11)]),
+        (range(1, 11), "1234567890"),
+        (range(11), [f"{at:02}" for at in range(11)]),
     ],
 )
 def test_each_class_has_a_key_and_a_number_keeps_its_own(names, keys):
