@@ -90,8 +90,8 @@ class ClassFigures:
         How many rows are labelled so.
     prior : Figure
         The share of rows that truly belong to it.
-    mislabelled : Figure
-        The share of its true rows that are labelled as another class.
+    mislabelled : Figure or None
+        The share of its true rows that are labelled as another class. None for test rows with no labels.
     precision, recall, f1 : Figure or None
         The model's, for this class against the true label. None if there is no model.
     """
@@ -99,7 +99,7 @@ class ClassFigures:
     name: str
     rows: int
     prior: Figure
-    mislabelled: Figure
+    mislabelled: Figure | None
     precision: Figure | None = None
     recall: Figure | None = None
     f1: Figure | None = None
@@ -147,6 +147,8 @@ class HeldOut:
         Why the test figures are uncertain, if the run's own are not.
     checked : int
         How many of the test rows were checked.
+    classes : tuple of ClassFigures, or None
+        As `Result.classes`, for the test rows.
     """
 
     rows: int
@@ -154,6 +156,7 @@ class HeldOut:
     verdict: Verdict | None = None
     reasons: tuple[str, ...] = ()
     checked: int = 0
+    classes: tuple[ClassFigures, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -309,6 +312,8 @@ class Subgroup:
         The names of the figures that differ from the other rows' by more than chance.
     share : float or None
         These rows' share of the table's weight, or of its rows if it has no weights.
+    classes : tuple of ClassFigures, or None
+        As `Result.classes`, for these rows. "prior" is in `differs` if any class's share does.
     """
 
     column: str
@@ -319,6 +324,7 @@ class Subgroup:
     metrics: Figures
     differs: tuple[str, ...] = ()
     share: float | None = None
+    classes: tuple[ClassFigures, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -352,8 +358,8 @@ class MoreChecks:
     Attributes
     ----------
     to_halve : int or None
-        To halve the interval of the prior. None if the prior is uncertain, or if checking every row would
-        not, since the table is itself only a sample.
+        To halve the interval of the prior, or the widest among the classes. None if the prior is uncertain,
+        or if checking every row would not, since the table is itself only a sample.
     to_settle : int or None
         To show, four times in five, that the gap between `of` and `over` is real, if it is as large as it
         now seems. None if there is no open gap that checks could settle.
@@ -557,7 +563,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Figure):
         return value.to_dict()
     if is_dataclass(value):
-        return _plain(vars(value))
+        return _plain({key: each for key, each in vars(value).items() if key != "classes" or each})
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -55,8 +55,8 @@ def about_the_checks(
     assessment: Assessment, scored: Scored, test: Scored | None, unlabelled: Rows | None
 ) -> Checked | None:
     """The result's account of the checked training rows, and of all second looks, if there are any."""
-    looks = [each.total(_second_looks) for each in (scored, test) if each is not None]
-    looks += [] if unlabelled is None else [_second_looks(unlabelled)]
+    looks = [each.total(second_looks) for each in (scored, test) if each is not None]
+    looks += [] if unlabelled is None else [second_looks(unlabelled)]
     looked_again, agreed, unsettled = np.sum(looks, axis=0).tolist()
     if not len(rows := scored.checked) and not looked_again:
         return None
@@ -82,7 +82,7 @@ def awaits_declaration(scored: Scored) -> bool:
     return not scored.is_sampled and bool(scored.checked.checks.undeclared.sum() >= FEWEST_SAMPLED)
 
 
-def _second_looks(rows: Rows) -> Ints:
+def second_looks(rows: Rows) -> Ints:
     """How many rows have several answers, on how many they all agree, and on how many they are tied."""
     again = rows.checks.looks > 1
     return np.array([each.sum() for each in (again, again & ~rows.checks.disputed, again & ~rows.checked)])

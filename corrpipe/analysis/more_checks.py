@@ -37,13 +37,13 @@ def more_checks(assessment: Assessment, scored: Scored, gaps: Sequence[Gap]) -> 
         """The further checks that give the figure this standard `error`, if the table has enough rows."""
         if error**2 <= floor:
             return None
-        spread = (_error(figure) ** 2 - floor) * sampled if figure.source == "verified" else guess
-        needed = _rounded_up(max(max(spread / (error**2 - floor), fewest) - sampled, 1))
+        spread = (standard_error(figure) ** 2 - floor) * sampled if figure.source == "verified" else guess
+        needed = rounded_up(max(max(spread / (error**2 - floor), fewest) - sampled, 1))
         return needed if needed <= len(scored) - len(scored.checked) else None
 
     floor, guess = _expected(method, assessment.summary).var(), _residual_variance(assessment.estimate)
     is_range = prior.source == "uncertain"  # Checks replace a range, and do not just narrow it.
-    to_halve = None if is_range else more(prior, _error(prior) / 2, floor, guess, FEWEST_SAMPLED)
+    to_halve = None if is_range else more(prior, standard_error(prior) / 2, floor, guess, FEWEST_SAMPLED)
     sides = {side for gap in gaps for side in (gap.of, gap.over)}
     expected = {side: _expected(method, side.summary) for side in sides}
     residual = {side: _residual_variance(side.estimate) for side in sides}
@@ -61,7 +61,7 @@ def more_checks(assessment: Assessment, scored: Scored, gaps: Sequence[Gap]) -> 
     return min(found, key=lambda each: each.to_settle or 0, default=MoreChecks(to_halve))
 
 
-def _error(figure: Figure) -> float:
+def standard_error(figure: Figure) -> float:
     return float((figure.high - figure.low) / 2 / ndtri(0.975))
 
 
@@ -80,7 +80,7 @@ def _residual_variance(estimate: NoiseEstimate) -> float:
     return float(np.max(rate * alpha * (1 - alpha) + (1 - rate) * beta * (1 - beta)))
 
 
-def _rounded_up(rows: float) -> int:
+def rounded_up(rows: float) -> int:
     """To two digits, and at least to a whole ten, since the number is rough."""
     step = 10 ** max(int(np.log10(rows)) - 1, 1)
     return int(np.ceil(round(rows / step, 6)) * step)

@@ -33,12 +33,7 @@ Draws = dict[str, list[Floats]]
 def subgroups(assessment: Assessment, scored: Scored) -> tuple[tuple[Subgroup, ...], list[Side]]:
     """The figures of each value of each subgroup column, and those subgroups that have a prior to compare."""
     found, sides = [], []
-    for column, sizes in _sizes(scored).items():
-        if len(sizes) > MOST_VALUES:
-            advice = "Give edges for a column of numbers, or group its values."
-            raise InputError(
-                f"{column!r} has {len(sizes):,} values, and at most {MOST_VALUES} can be shown. {advice}", KEY
-            )
+    for column, sizes in sizes_of(scored).items():
         needed = -ndtri(FALSE_ALARMS / 2 / len(COMPARED) / len(sizes))
         for value in in_order(sizes):
             group, side = _subgroup(assessment, scored, Membership(column, value), sizes[value], needed)
@@ -80,7 +75,7 @@ def _subgroup(
         return group, side
     draws = _draws(estimate, [figures.corrected_values(method, view, assessment.cuts) for view in views])
     whole, given = _draws(assessment.estimate, assessment.values), {**noise, **metrics}
-    differs = (name for name in COMPARED if given[name] and _is_apart(draws[name], whole[name], needed))
+    differs = (name for name in COMPARED if given[name] and is_apart(draws[name], whole[name], needed))
     return replace(group, differs=tuple(differs)), side
 
 
@@ -98,7 +93,7 @@ def _is_labelled_otherwise(assessment: Assessment, summary: Summary) -> bool:
     return reason is not None
 
 
-def _is_apart(own: Sequence[Floats], whole: Sequence[Floats], needed: float) -> bool:
+def is_apart(own: Sequence[Floats], whole: Sequence[Floats], needed: float) -> bool:
     """Whether a subgroup's figure is over `needed` standard errors from the table's, in every scenario.
 
     The two are paired in each replicate, so this tests the subgroup against the other rows.
@@ -108,9 +103,16 @@ def _is_apart(own: Sequence[Floats], whole: Sequence[Floats], needed: float) -> 
     return bool(scores and max(min(scores), -max(scores)) > needed)
 
 
-def _sizes(scored: Scored) -> dict[str, dict[str, int]]:
-    """By column and value, how many rows each subgroup has."""
-    return {column: sizes.astype(int).to_dict() for column, sizes in scored.total(_counts, _added).items()}
+def sizes_of(scored: Scored) -> dict[str, dict[str, int]]:
+    """By column and value, how many rows each subgroup has. A column with too many values is refused."""
+    found = {column: sizes.astype(int).to_dict() for column, sizes in scored.total(_counts, _added).items()}
+    for column, sizes in found.items():
+        if len(sizes) > MOST_VALUES:
+            advice = "Give edges for a column of numbers, or group its values."
+            raise InputError(
+                f"{column!r} has {len(sizes):,} values, and at most {MOST_VALUES} can be shown. {advice}", KEY
+            )
+    return found
 
 
 def _counts(rows: Rows) -> dict[str, pd.Series]:

@@ -219,7 +219,7 @@ def _learn(
     """
     design, axes, evidence = terms, [], fit_with_prior(terms, rows.answers, mean, spread)[1]
     for columns in sets:
-        axes.append(None if columns is None else _axes(columns))
+        axes.append(None if columns is None else principal_axes(columns))
         if (own := axes[-1]) is None:
             continue
         wider, centred = np.hstack([design, columns @ own]), np.append(mean, np.zeros(own.shape[1]))
@@ -239,7 +239,7 @@ def _learn(
     )
 
 
-def _axes(columns: Any) -> Floats | None:
+def principal_axes(columns: Any) -> Floats | None:
     """The principal axes of these columns, scaled so that a row's mean squared length along them is 1."""
     columns = columns[:MOST_AXIS_ROWS]
     is_narrow = columns.shape[1] < columns.shape[0]  # The smaller product has the same eigenvalues.

@@ -1,18 +1,24 @@
 """From rows with more than two classes, and an estimate of their noise, to a result."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from corrpipe.analysis.naming import among
 from corrpipe.classes.adjustment import Adjustment
-from corrpipe.classes.crossing import one_hot
+from corrpipe.classes.checked_labellers import with_labellers
+from corrpipe.classes.checks import about_the_checks, more_checks, with_unlabelled
 from corrpipe.classes.decision import decide, gains_for
+from corrpipe.classes.doubts import with_answers
 from corrpipe.classes.estimate import ClassEstimate
 from corrpipe.classes.figures import Measured
+from corrpipe.classes.from_checks import CheckedEstimate
+from corrpipe.classes.held_out import with_test
+from corrpipe.classes.subgroups import subgroups
+from corrpipe.classes.weighing import flaw_of, with_checks
 from corrpipe.contracts import Floats
 from corrpipe.inference import caveats, messages
+from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.result import Result
 from corrpipe.rows import Rows, ScoredRows
 
@@ -27,6 +33,8 @@ class ClassAssessment:
 
     result: Result
     estimate: ClassEstimate
+    #: The estimate that no check has a part in.
+    unchecked: ClassEstimate
     gains: Floats
     adjustment: Adjustment | None
     replicates: Mapping[str, Floats]
@@ -55,21 +63,57 @@ def assess(
     `rows` and `test` should still have their features, which have these `feature_names`. Unless it `adjusts`,
     the checks only judge the scores, as they must a caller's own.
     """
-    estimate, has_model = unchecked, bool(rows.scores.shape[1])
-    probabilities = estimate.probabilities(rows)
+    flaw = flaw_of(rows, feature_names, seed)
+    estimate, rows = with_checks(rows, names, unchecked, seed, flaw, adjusts)
+    model = estimate.working_model if isinstance(estimate, CheckedEstimate) else None
+    probabilities = (
+        estimate.probabilities(rows) if model is None else model.probabilities(rows, cross_fitted=True)
+    )
     gains = gains_for(measure, probabilities, rows.weight)
-    measured = Measured(estimate, rows, decide(probabilities, gains) if has_model else None, names, seed)
-    result = Result(
+    measured = Measured(
+        estimate, rows, decide(probabilities, gains) if rows.scores.size else None, names, seed
+    )
+    result = with_labellers(estimate.added_to(_figures(measured, measure, noise_name), rows), measured)
+    result = replace(
+        result,
+        checked=about_the_checks(measured, test, unlabelled),
+        more_checks=more_checks(measured, result),
+        subgroups=subgroups(measured) or None,
+    )
+    if test is not None:
+        result = with_test(result, measured, test, gains)
+    result = _named(replace(result, next_step=_next_step(result, rows, test)), measured, unlabelled)
+    return ClassAssessment(
+        result=result,
+        estimate=estimate,
+        unchecked=unchecked,
+        gains=gains,
+        adjustment=model.adjustments[0] if model and model.adjustments else None,
+        replicates=measured.replicates(),
+        posterior=with_answers(
+            estimate.posterior(rows) if rows.taught is None else rows.taught.posterior, rows
+        ),
+        rows=rows,
+        test=test,
+        unlabelled=unlabelled,
+        seed=seed,
+    )
+
+
+def _figures(measured: Measured, measure: str, noise_name: str) -> Result:
+    """The part of the result that speaks of all the labelled rows."""
+    estimate, rows = measured.estimate, measured.rows
+    return Result(
         rows=len(rows),
         threshold=None,
         verdict=estimate.verdict,
-        reasons=estimate.reasons,
-        next_step=messages.next_step(estimate.verdict, True, False),
+        reasons=(*estimate.reasons, *estimate.conflicts),
+        next_step="",
         noise_name=noise_name,
         noise=measured.noise(),
         measure=measure,
         metrics=measured.metrics(),
-        correction=measured.lead(measure, rows.scores.argmax(axis=1) if has_model else None),
+        correction=measured.lead(measure, rows.scores.argmax(axis=1) if rows.scores.size else None),
         best_threshold=None,
         uncorrected_threshold=None,
         score_range=None,
@@ -80,8 +124,31 @@ def assess(
         classes=measured.classes(),
         noise_matrix=measured.matrix(),
     )
-    result = among(estimate.added_to(result, rows), "all rows")
-    posterior = np.where(rows.checked[:, None], one_hot(rows.answers, len(names)), estimate.posterior(rows))
-    return ClassAssessment(
-        result, estimate, gains, None, measured.replicates(), posterior, rows, test, unlabelled, seed
+
+
+def _next_step(result: Result, rows: ScoredRows, test: ScoredRows | None) -> str:
+    """As for a yes/no label, but that the rates of classes can be neither given nor carried to a new batch."""
+    is_verified, columns = (
+        result.verdict == "verified",
+        Counter(each.column for each in result.subgroups or ()),
     )
+    if not rows.scores.size and (not is_verified or (result.more_checks and result.more_checks.to_halve)):
+        step = messages.audit_step(result.verdict, result.more_checks, max(columns.values(), default=0))
+    elif is_verified:
+        step = messages.next_step("verified", True, False) * (not rows.checked.all())
+    else:
+        step = messages.next_step(result.verdict, True, False).removesuffix(messages.OR_GIVE_RATES)
+    unverified = [rows] * (not is_verified)
+    unverified += [test] if test is not None and result.test and result.test.verdict != "verified" else []
+    if any(each.checks.undeclared.sum() >= FEWEST_SAMPLED for each in unverified):
+        return f"{messages.IF_RANDOM} {step}"
+    return step
+
+
+def _named(result: Result, measured: Measured, unlabelled: Rows | None) -> Result:
+    """The result with the rows that each figure speaks of."""
+    every = "all rows" if result.test is None else "training rows"
+    if unlabelled is not None and not len(unlabelled):
+        return among(result, every)
+    result = among(result, "labelled rows" if measured.rows.votes is None else "rows with a vote")
+    return result if unlabelled is None else with_unlabelled(result, measured, unlabelled, every)

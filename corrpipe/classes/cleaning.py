@@ -8,9 +8,13 @@ of error. Either way, a label whose checked suspects were mostly right is left a
 import numpy as np
 
 from corrpipe.classes.assessing import ClassAssessment
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.classes.shares import Shares
+from corrpipe.contracts import Floats, Mask
+from corrpipe.maths.bootstrap import interval
+from corrpipe.maths.mixture import TINY
 from corrpipe.review.cleaning import is_majority
 from corrpipe.review.routing import LABELLED, TEST
+from corrpipe.tables.labels.class_votes import ClassVotes
 
 
 def best_labels(assessment: ClassAssessment) -> dict[str, tuple[Floats, Floats]]:
@@ -38,29 +42,34 @@ def _changed(assessment: ClassAssessment, posterior: Floats) -> Mask:
     rows, likeliest = assessment.rows, posterior.argmax(axis=1)
     cross_fitted = likeliest if rows.taught is None else rows.taught.expected.argmax(axis=1)
     suspect, kept = posterior.max(axis=1) > _at(posterior, rows.labels), rows.answers == rows.labels
+
+    def are_right(picked: Mask) -> bool:
+        return is_majority(kept[picked & rows.checked], np.ones(np.count_nonzero(picked & rows.checked)))
+
     tested = cross_fitted != rows.labels
     sample = tested & rows.sampled & (kept | (rows.answers == cross_fitted))
-    change = _shown_by_labels(assessment, likeliest)
-    if not is_majority(kept[suspect & rows.checked], np.ones(np.count_nonzero(suspect & rows.checked))):
-        change |= is_majority(~kept[sample], rows.checks.design_weights[sample]) & tested
-    else:
-        change[:] = False
+    overturned = tested & is_majority(~kept[sample], rows.checks.design_weights[sample])
+    change = (_shown_by_labels(assessment)[likeliest] & (not are_right(suspect))) | overturned
     for label in np.unique(rows.labels):
         own = rows.labels == label
-        checks = own & suspect & rows.checked
         # Where every row of a label is a suspect, nothing tells them apart, and a whole class would be lost.
-        if suspect[own].all() or is_majority(kept[checks], np.ones(np.count_nonzero(checks))):
+        if suspect[own].all() or are_right(own & suspect):
             change[own] = False
-    return np.asarray(suspect & change)
+    return np.asarray(suspect & (change | (isinstance(rows.votes, ClassVotes) and rows.votes.tied())))
 
 
-def _shown_by_labels(assessment: ClassAssessment, likeliest: Ints) -> Mask:
-    """For which rows the estimate is sound, for their likeliest class, and rules out that it has no error."""
-    classes = assessment.result.classes or ()
-    sound = np.array(
-        [each.mislabelled.source == "estimated" and each.mislabelled.low > 0 for each in classes]
+def _shown_by_labels(assessment: ClassAssessment) -> Mask:
+    """For each class: whether the estimate that no check has a part in is sound, and rules out that all its
+    rows are labelled right. Votes need only the former, since each row has its own evidence.
+    """
+    rows, unchecked = assessment.rows, assessment.unchecked
+    sound = (np.array(unchecked.sources) != "uncertain") & (not assessment.estimate.conflicts)
+    if rows.votes is not None or not sound.any():
+        return np.asarray(sound)
+    right = np.array(
+        [Shares(each.labelled, None, 0).splits()[0].recall for each in unchecked.tables(rows, None)]
     )
-    return np.asarray(sound[likeliest])
+    return np.asarray(sound & [interval(*right[..., at])[1] < 1 - TINY for at in range(len(sound))])
 
 
 def _at(posterior: Floats, labels: Floats) -> Floats:

@@ -48,6 +48,8 @@ class ClassEstimate(ABC):
     link: Link
     reasons: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
+    #: A sentence for each way in which checks contradict the noise model.
+    conflicts: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -70,6 +72,10 @@ class ClassEstimate(ABC):
 
         The first scenario gives the figures' values.
         """
+
+    def within(self, rows: ScoredRows, among: Mask) -> "ClassEstimate | None":
+        """The estimate for the rows that `among` picks, if they have evidence of their own. Else None."""
+        return None
 
     def added_to(self, result: Result, rows: ScoredRows) -> Result:
         """The result with whatever else this kind of estimate can tell, such as each labeller's accuracy."""

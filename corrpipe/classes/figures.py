@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from corrpipe.classes.crossing import one_hot, tables_if
+from corrpipe.classes.doubts import Agreement
 from corrpipe.classes.estimate import ClassEstimate, Tables
 from corrpipe.classes.shares import Shares
 from corrpipe.contracts import Floats, Ints, Mask
@@ -20,6 +22,8 @@ from corrpipe.result import METRICS, RATES, ClassFigures, Figure, Figures, Gain,
 from corrpipe.rows import ScoredRows
 
 MEASURES = ("ber", "err", "f1")
+#: A quantity as scenarios by replicates; and its replicates if the labels were right, and by the truth column.
+Found = tuple[Floats, Floats | None, Floats | None]
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,7 @@ class Readings:
     observed: Shares | None
     true: Shares | None
 
-    def of(self, read: Callable[[Shares], Sequence[Floats]]) -> tuple[Floats, Floats | None, Floats | None]:
-        """What `read` finds in them: as scenarios by replicates, and then the observed and the true."""
+    def of(self, read: Callable[[Shares], Sequence[Floats]]) -> Found:
         observed, true = (each and read(each)[0] for each in (self.observed, self.true))
         return np.array([each for shares in self.scenarios for each in read(shares)]), observed, true
 
@@ -46,6 +49,8 @@ class Measured:
     names: Sequence[str]
     seed: int
     among: Mask | None = None
+    #: Whether the rows' labels are real ones, as those of test rows with only a truth are not.
+    has_labels: bool = True
 
     @cached_property
     def inside(self) -> Mask:
@@ -57,13 +62,19 @@ class Measured:
         return self.rows.weight * (self.rows.measured & self.inside)
 
     @cached_property
-    def units(self) -> float:
-        """Kish's effective number of bootstrap blocks, or of checked groups if the figures rest on fewer."""
+    def blocks(self) -> float:
+        """Kish's effective number of bootstrap blocks, which is that of the groups or rows if those are few."""
         sizes = np.bincount(self.rows.blocks, self.weight)
-        units = float(sizes.sum() ** 2 / max(sizes @ sizes, 1e-300))
-        if self.estimate.verdict != "verified":
-            return units
-        return min(units, checked_units(self.rows.without_columns().take(self.inside & self.rows.checked)))
+        return float(sizes.sum() ** 2 / max(sizes @ sizes, 1e-300))
+
+    @cached_property
+    def units(self) -> float:
+        """The independent units that the figures rest on: the blocks, or the checked groups if those are fewer."""
+        if self.rows.taught is None:
+            return self.blocks
+        return min(
+            self.blocks, checked_units(self.rows.without_columns().take(self.inside & self.rows.checked))
+        )
 
     @cached_property
     def _tables(self) -> tuple[Sequence[Tables], Tables | None, Tables | None]:
@@ -75,7 +86,7 @@ class Measured:
             )
 
         scenarios = self.estimate.tables(self.rows, self.predictions, self.among)
-        return scenarios, plain(self.rows.labels), plain(self.rows.truth)
+        return scenarios, plain(self.rows.labels if self.has_labels else None), plain(self.rows.truth)
 
     def _readings(self, pick: Callable[[Tables], Shares]) -> Readings:
         scenarios, observed, true = self._tables
@@ -92,72 +103,78 @@ class Measured:
         )
 
     @cached_property
-    def priors(self) -> tuple[Floats, Floats | None, Floats | None]:
+    def priors(self) -> Found:
         return self.labelled.of(lambda shares: [each.prior for each in shares.splits()])
 
     @cached_property
-    def values(self) -> dict[str, tuple[Floats, Floats | None, Floats | None]]:
+    def values(self) -> dict[str, Found]:
         """The replicates of each of the `MEASURES`, as `Readings.of` gives them. Empty with no model."""
         if self.predictions is None:
             return {}
         found = self.predicted.of(lambda shares: list(np.stack(list(shares.metrics().values()), axis=-1)))
         return {name: _entry(found, at) for at, name in enumerate(MEASURES)}
 
-    def noise(self) -> Figures:
-        """The share of wrong labels, among the rates of a yes/no label, which are all None."""
+    @cached_property
+    def mislabelled(self) -> Figure:
         scenarios, _, true = self.labelled.of(Shares.wrong)
-        return {
-            **dict.fromkeys(RATES),
-            "mislabelled": self.figure(scenarios, None, true, self.estimate.verdict),
-        }
+        return self.figure(scenarios, None, true, self.estimate.verdict)
+
+    @cached_property
+    def central_matrix(self) -> Floats:
+        """The noise matrix's values. An estimated cell can fall below 0, so each row is scaled to sum to 1."""
+        central, apart = self.labelled.scenarios[0], 1 - np.eye(len(self.names))
+        right, others = central.splits()[0].recall[POINT], np.maximum(central.table[POINT], 0) * apart
+        others = np.where(others.sum(axis=1, keepdims=True) > TINY, others, apart)
+        return np.diag(right) + (1 - right)[:, None] * ratio(others, others.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement.of(self.rows, self.estimate.probabilities(self.rows), self.central_matrix)
+
+    def noise(self) -> Figures:
+        """The share of wrong labels, beside the rates of a yes/no label, which are all None."""
+        return {**dict.fromkeys(RATES), "mislabelled": self.mislabelled}
 
     def metrics(self) -> Figures:
         found = {name: self.figure(*each, self._source(name)) for name, each in self.values.items()}
         return {**dict.fromkeys(METRICS), **found}
 
     def classes(self) -> tuple[ClassFigures, ...]:
-        priors = self.priors[0]
-        scenarios, _, true = self.labelled.of(lambda shares: [1 - each.recall for each in shares.splits()])
-        found = {
-            "prior": (_led_by(priors[0, POINT] / priors[0, POINT].sum(), priors), *self.priors[1:]),
-            "mislabelled": (scenarios, None, self._where_present(true)),
-        }
+        priors, labels = self.priors[0], self.rows.labels[self.inside & self.has_labels]
+        found: list[list[Any]] = [
+            self.by_class((_led_by(priors[0, POINT] / priors[0, POINT].sum(), priors), *self.priors[1:]))
+        ]
+        found.append(self._shares(self.labelled, "missed") if self.has_labels else [None] * len(self.names))
         if self.predictions is not None:
-            for name in ("precision", "recall", "f1"):
-                scenarios, observed, true = self.predicted.of(
-                    lambda shares, name=name: [getattr(each, name) for each in shares.splits()]  # type: ignore[misc]
-                )
-                found[name] = scenarios, observed, self._where_present(true)
-        labels = self.rows.labels[self.inside]
+            found += [self._shares(self.predicted, name) for name in ("precision", "recall", "f1")]
         return tuple(
-            ClassFigures(
-                name,
-                int(np.count_nonzero(labels == at)),
-                **{key: self.figure(*_entry(each, at), source) for key, each in found.items()},
-            )
-            for at, (name, source) in enumerate(zip(self.names, self.estimate.sources, strict=True))
+            ClassFigures(name, int(np.count_nonzero(labels == at)), *(each[at] for each in found))
+            for at, name in enumerate(self.names)
         )
 
     def matrix(self) -> tuple[tuple[Figure, ...], ...]:
-        """The noise matrix. An estimated cell can fall below 0, so each row is scaled back to sum to 1."""
-        count, central = len(self.names), self.labelled.scenarios[0]
-        right, others = (
-            central.splits()[0].recall[POINT],
-            np.maximum(central.table[POINT], 0) * (1 - np.eye(count)),
-        )
-        others = np.where(others.sum(axis=1, keepdims=True) > TINY, others, 1 - np.eye(count))
-        values = np.diag(right) + (1 - right)[:, None] * ratio(others, others.sum(axis=1, keepdims=True))
+        """The noise matrix, as [true class][label]."""
 
         def column(label: int) -> list[Figure]:
             scenarios, _, true = self.labelled.of(
                 lambda shares: [each.recall for each in shares.splits(label)]
             )
-            found = _led_by(values[:, label], scenarios), None, self._where_present(true)
-            return [
-                self.figure(*_entry(found, at), source) for at, source in enumerate(self.estimate.sources)
-            ]
+            return self.by_class(
+                (_led_by(self.central_matrix[:, label], scenarios), None, self._where_present(true))
+            )
 
-        return tuple(zip(*map(column, range(count)), strict=True))
+        return tuple(zip(*map(column, range(len(self.names))), strict=True))
+
+    def by_class(self, found: Found) -> list[Figure]:
+        """A figure for each class, from replicates whose last axis is the classes."""
+        return [self.figure(*_entry(found, at), source) for at, source in enumerate(self.estimate.sources)]
+
+    def _shares(self, readings: Readings, name: str) -> list[Any]:
+        """Each class's figure for this property of a `Split`. Only a metric has an observed value."""
+        scenarios, observed, true = readings.of(
+            lambda shares: [getattr(each, name) for each in shares.splits()]
+        )
+        return self.by_class((scenarios, None if name == "missed" else observed, self._where_present(true)))
 
     def lead(self, measure: str, others: Ints | None) -> Gain:
         """By how much the predictions beat the `others` in the measure, paired within each scenario."""
@@ -205,9 +222,7 @@ class Measured:
         return None if true is None or priors is None else np.where(priors[POINT] > TINY, true, np.nan)
 
 
-def _entry(
-    found: tuple[Floats, Floats | None, Floats | None], at: int
-) -> tuple[Floats, Floats | None, Floats | None]:
+def _entry(found: Found, at: int) -> Found:
     observed, true = (None if each is None else each[..., at] for each in found[1:])
     return found[0][..., at], observed, true
 

@@ -36,6 +36,10 @@ class Split(NamedTuple):
         return ratio(self.cell, self.cell + self.rest)
 
     @property
+    def missed(self) -> Floats:
+        return 1 - self.recall
+
+    @property
     def precision(self) -> Floats:
         return ratio(self.cell, self.column)
 

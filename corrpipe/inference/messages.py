@@ -44,6 +44,7 @@ _SELECTED = (
 #: verify a subgroup.
 FIRST_ROUND, FIRST_ROUND_EACH = 300, 50
 _AUDIT_REVIEW = "Have the rows of `review(rows={rows})` checked, and give that sheet as `verified=`."
+OR_GIVE_RATES = " Or give the rates, or ranges for them, if you know them."
 _NEXT_BATCH = "Give this result as the `rates_from` of the next batch."
 _REVIEW = (
     "draw rows with the classifier's `review(300)`, fill in their `verified` column, and give that sheet "
@@ -149,7 +150,7 @@ def next_step(verdict: Verdict, can_be_checked: bool, contradicted: bool) -> str
         caution = " The noise model does not hold, so do not reuse these rates on other data." * contradicted
         return f"To narrow the intervals, check another round of rows, and list both sheets.{caution}"
     if verdict == "uncertain":
-        return f"Have some rows checked: {_REVIEW}. Or give the rates, or ranges for them, if you know them."
+        return f"Have some rows checked: {_REVIEW}.{OR_GIVE_RATES}"
     return f"To confirm these figures, {_REVIEW}."
 
 

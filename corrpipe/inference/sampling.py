@@ -18,6 +18,12 @@ MOST_DEVIATION = 4.0
 FEWEST_IN_A_ROUND = 15
 #: The log-likelihood ratio from which a sample's labels count as free of a noise that the table's have.
 MOST_CLEANER = 2.0
+WRITTEN_BACK = Notice(
+    "answers_written_back",
+    "No checked row has a wrong label, and their labels follow the scores better than the other rows' "
+    "do. Were the answers copied over the labels, or the wrong rows deleted? They then verify no figure: "
+    "give the table as it was before.",
+)
 
 
 def flaw(rows: ScoredRows, summary: Summary) -> Notice | None:
@@ -53,12 +59,7 @@ def _overwritten(rows: ScoredRows, summary: Summary) -> Notice | None:
     )
     if clean - noisy <= MOST_CLEANER:
         return None
-    return Notice(
-        "answers_written_back",
-        "No checked row has a wrong label, and their labels follow the scores better than the other rows' "
-        "do. Were the answers copied over the labels, or the wrong rows deleted? They then verify no figure: "
-        "give the table as it was before.",
-    )
+    return WRITTEN_BACK
 
 
 def _unrepresentative(rows: ScoredRows, summary: Summary) -> Notice | None:

@@ -1,0 +1,135 @@
+"""The figures on the test rows, where the label has more than two classes.
+
+They rest on the best evidence that there is for those rows: a random sample of checks among them; or else their
+labels, with the training rows' noise undone; or else their truth column.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from corrpipe.classes.crossing import one_hot, tables_if
+from corrpipe.classes.decision import decide
+from corrpipe.classes.doubts import Agreement, Doubted
+from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
+from corrpipe.classes.figures import Measured
+from corrpipe.classes.from_checks import CheckedEstimate, checked_tables, estimate_from_checks
+from corrpipe.classes.weighing import flaw_of
+from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.errors import Notice
+from corrpipe.inference import messages
+from corrpipe.maths.bootstrap import POINT
+from corrpipe.result import METRICS, HeldOut, Result, Verdict
+from corrpipe.rows import ScoredRows
+
+NO_CLASSES = Notice("test_one_class", "The test rows have no label and no truth, so they give no figures.")
+PART_TRUTH = Notice(
+    "test_one_class",
+    "The test rows have no labels, and only some have a truth. The figures are those of these, which may differ "
+    "from the others. If they are a random sample, declare them so in data.verified.",
+)
+LABELLED_OTHERWISE = Notice(
+    "test_labelled_otherwise",
+    "The test rows' labels agree with the model far more, or far less, often than the training rows' do, so they "
+    f"may have another noise. To verify the test figures, check some of them: `{messages.CHECK_TEST_ROWS}`.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByTruth(ClassEstimate):
+    """The rows' truth column, taken as it is."""
+
+    seed: int
+
+    def posterior(self, rows: ScoredRows) -> Floats:
+        return one_hot(np.asarray(rows.truth), len(self.sources))
+
+    def tables(
+        self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
+    ) -> Sequence[Tables]:
+        truth, count = self.posterior(rows), len(self.sources)
+        unseen = Unseen(np.full(count, 1 / (truth.sum() + 1)), np.zeros(count))
+        return [tables_if(truth, rows, predictions, rows.weight, self.seed, unseen)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Carried(ClassEstimate):
+    """What the checks of the `training` rows say of other rows, which had no chance of a check.
+
+    That is what the working model expects of them, plus its mean residual among the training rows' checks. The
+    draws also allow for the luck of the other rows' own true classes, by imputing those once.
+    """
+
+    training: Measured
+    checked: CheckedEstimate
+
+    @property
+    def verdict(self) -> Verdict:
+        return "estimated"
+
+    def probabilities(self, rows: ScoredRows) -> Floats:
+        return self.checked.probabilities(rows)
+
+    def posterior(self, rows: ScoredRows) -> Floats:
+        return self.checked.posterior(rows)
+
+    def tables(
+        self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
+    ) -> Sequence[Tables]:
+        train, seed, posterior = self.training, self.checked.seed, self.posterior(rows)
+        expected = self.checked.working_model.posterior(train.rows, cross_fitted=True)
+        verified = checked_tables(train.rows, expected, train.predictions, None, seed)
+        modelled = tables_if(expected, train.rows, train.predictions, train.weight, seed)
+        imputed = np.random.default_rng([seed, 7]).multinomial(1, posterior)
+        own, lucky = (tables_if(each, rows, predictions, rows.weight, seed) for each in (posterior, imputed))
+
+        def table(name: str) -> Floats:
+            first, second, here, drawn = (getattr(each, name) for each in (verified, modelled, own, lucky))
+            return np.asarray(first - second + drawn + (here - drawn)[POINT])
+
+        return [replace(verified, labelled=table("labelled"), predicted=table("predicted"))]
+
+
+def with_test(result: Result, training: Measured, test: ScoredRows, gains: Floats) -> Result:
+    """The result with the figures of the test rows, which are classed as the saved model would class them."""
+    estimate, seed, labelled = training.estimate, training.seed, ~np.isnan(test.labels)
+    rows = test.take(labelled) if labelled.any() else test
+    probabilities, notices = estimate.probabilities(rows), []
+    predictions, doubts = decide(probabilities, gains), list[Notice]()
+    # Rows with no label are checked against their predictions, which then stand in for the labels.
+    sample = rows if labelled.any() else replace(rows, labels=1.0 * predictions)
+    if (flaw := flaw_of(sample, (), seed)) is None:
+        estimate, rows = estimate_from_checks(sample, estimate, seed, adjusts=False)
+    elif labelled.any():
+        estimate, doubts = _carried(training, rows, probabilities)
+    elif rows.truth is None or np.isnan(rows.truth).all():
+        nothing = HeldOut(len(test), dict.fromkeys(METRICS), "uncertain", (NO_CLASSES.message,))
+        return replace(result, test=nothing, warnings=(*result.warnings, NO_CLASSES))
+    else:
+        doubts = [PART_TRUTH] * bool(np.isnan(rows.truth).any())
+        source: Verdict = "uncertain" if doubts else "verified"
+        estimate = ByTruth(sources=(source,) * len(training.names), link=estimate.link, seed=seed)
+    if flaw is not None and rows.checked.any():
+        notices.append(replace(flaw, message=f"In the test rows: {flaw.message}"))
+    measured = Measured(estimate, rows, predictions, training.names, seed, has_labels=bool(labelled.any()))
+    reasons, checked = tuple(each.message for each in doubts), int(rows.checked.sum())
+    held_out = HeldOut(len(test), measured.metrics(), estimate.verdict, reasons, checked, measured.classes())
+    return replace(result, test=held_out, warnings=(*result.warnings, *notices, *doubts))
+
+
+def _carried(
+    training: Measured, rows: ScoredRows, probabilities: Floats
+) -> tuple[ClassEstimate, list[Notice]]:
+    """The training rows' noise as the test rows', and the warnings if that is in doubt."""
+    estimate, doubts = training.estimate, []
+    if isinstance(estimate, CheckedEstimate):
+        if estimate.conflicts or estimate.working_model.follows_features:
+            doubts.append(Notice("test_not_checked", messages.TEST_NOT_CHECKED))
+        sources: tuple[Verdict, ...] = tuple(
+            "estimated" if each == "verified" else each for each in estimate.sources
+        )
+        estimate = Carried(sources=sources, link=estimate.link, training=training, checked=estimate)
+    if Agreement.of(rows, probabilities, training.central_matrix).differs(training.agreement):
+        doubts.append(LABELLED_OTHERWISE)
+    return Doubted.of(estimate, training.seed) if doubts else estimate, doubts
