@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from corrpipe.analysis.naming import among
 from corrpipe.classes.adjustment import Adjustment
-from corrpipe.classes.checked_labellers import with_labellers
+from corrpipe.classes.checked_labellers import checked_labellers
 from corrpipe.classes.checks import about_the_checks, more_checks, with_unlabelled
 from corrpipe.classes.decision import decide, gains_for
 from corrpipe.classes.doubts import with_answers
@@ -73,13 +73,15 @@ def assess(
     measured = Measured(
         estimate, rows, decide(probabilities, gains) if rows.scores.size else None, names, seed
     )
-    result = with_labellers(estimate.added_to(_figures(measured, measure, noise_name), rows), measured)
+    result = _figures(measured, measure, noise_name)
     result = replace(
         result,
         checked=about_the_checks(measured, test, unlabelled),
         more_checks=more_checks(measured, result),
         subgroups=subgroups(measured) or None,
+        noise_by=checked_labellers(measured) or None,
     )
+    result = estimate.added_to(result, rows)
     if test is not None:
         result = with_test(result, measured, test, gains)
     result = _named(replace(result, next_step=_next_step(result, rows, test)), measured, unlabelled)
@@ -127,7 +129,7 @@ def _figures(measured: Measured, measure: str, noise_name: str) -> Result:
 
 
 def _next_step(result: Result, rows: ScoredRows, test: ScoredRows | None) -> str:
-    """As for a yes/no label, but that the rates of classes can be neither given nor carried to a new batch."""
+    """As for a yes/no label, except that rates can be neither given nor carried to a new batch."""
     is_verified, columns = (
         result.verdict == "verified",
         Counter(each.column for each in result.subgroups or ()),

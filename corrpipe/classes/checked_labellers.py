@@ -11,31 +11,27 @@ from corrpipe.inference.caveats import widened
 from corrpipe.inference.figures import figure_of
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.maths.mixture import ratio
-from corrpipe.result import NoiseBy, Result
+from corrpipe.result import NoiseBy
 
 
-def with_labellers(result: Result, measured: Measured) -> Result:
-    """The result with the figures of each labeller that has enough sampled checks taken from those.
+def checked_labellers(measured: Measured) -> tuple[NoiseBy, ...]:
+    """The labellers that voted on enough of a random sample of checks.
 
-    The others become `uncertain` if the checks contradict the noise model, or any labeller's modelled accuracy.
-    Where there is no model to judge, a single column of labels counts as a labeller too.
+    Where there is no model to judge, a single column of labels counts as a labeller, checked or not.
     """
-    rows = measured.rows.without_columns()
+    rows, found = measured.rows.without_columns(), []
     if rows.votes is None:
-        return result if rows.scores.size else replace(result, noise_by=(_labeller("label", measured),))
-    modelled, votes, checked = result.noise_by or (), rows.votes.matrix.tocsc(), {}
-    if rows.taught is not None:
-        for at in np.flatnonzero(votes[rows.sampled].getnnz(axis=0) >= FEWEST_SAMPLED):
-            labels, name = votes[:, at].toarray().ravel() - 1.0, rows.votes.names[at]
-            own = replace(rows, labels=np.maximum(labels, 0), votes=None)
-            checked[name] = _labeller(name, replace(measured, rows=own, predictions=None, among=labels >= 0))
-    refuted = bool(measured.estimate.conflicts) or any(
-        one.low > two.high or one.high < two.low
-        for each in modelled
-        if each.name in checked and (one := each.accuracy) and (two := checked[each.name].accuracy)
-    )
-    found = (checked.get(each.name) or (_doubted(each) if refuted else each) for each in modelled)
-    return replace(result, noise_by=tuple(found) or None)
+        return () if rows.scores.size else (_labeller("label", measured),)
+    if rows.taught is None:
+        return ()
+    votes = rows.votes.matrix.tocsc()
+    for at in np.flatnonzero(votes[rows.sampled].getnnz(axis=0) >= FEWEST_SAMPLED):
+        labels = votes[:, at].toarray().ravel() - 1.0
+        own = replace(rows, labels=np.maximum(labels, 0), votes=None)
+        found.append(
+            _labeller(rows.votes.names[at], replace(measured, rows=own, predictions=None, among=labels >= 0))
+        )
+    return tuple(found)
 
 
 def _labeller(name: str, measured: Measured) -> NoiseBy:
@@ -58,10 +54,3 @@ def _accuracy(shares: Shares) -> list[Floats]:
 def _kappa(shares: Shares) -> list[Floats]:
     by_chance = (shares.priors * shares.columns).sum(axis=1)
     return [np.clip(ratio(each - by_chance, 1 - by_chance), -1, 1) for each in _accuracy(shares)]
-
-
-def _doubted(labeller: NoiseBy) -> NoiseBy:
-    accuracy, kappa = (
-        each and replace(each, source="uncertain") for each in (labeller.accuracy, labeller.kappa)
-    )
-    return replace(labeller, accuracy=accuracy, kappa=kappa)

@@ -1,4 +1,4 @@
-"""An estimate that is in doubt for some rows, and the test of whether rows were labelled as the others were."""
+"""An estimate that is in doubt, and the test of whether two sets of rows were labelled alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -69,7 +69,7 @@ def with_answers(probabilities: Floats, rows: ScoredRows) -> Floats:
 
 @dataclass(frozen=True)
 class Agreement:
-    """For some rows: whether each is labelled as its likeliest class, less the probability that it would be."""
+    """Whether each row is labelled as its likeliest class, less the probability that it would be."""
 
     surplus: Floats
     weight: Floats

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from corrpipe.result import METRICS, RATES, ClassFigures, Figure, Figures, Gain,
 from corrpipe.rows import ScoredRows
 
 MEASURES = ("ber", "err", "f1")
-#: A quantity as scenarios by replicates; and its replicates if the labels were right, and by the truth column.
+#: A quantity as scenarios by replicates; then its replicates by the labels as given, and by the truth.
 Found = tuple[Floats, Floats | None, Floats | None]
 
 
@@ -63,13 +63,13 @@ class Measured:
 
     @cached_property
     def blocks(self) -> float:
-        """Kish's effective number of bootstrap blocks, which is that of the groups or rows if those are few."""
+        """Kish's effective number of bootstrap blocks, or of the groups or rows if those are few."""
         sizes = np.bincount(self.rows.blocks, self.weight)
         return float(sizes.sum() ** 2 / max(sizes @ sizes, 1e-300))
 
     @cached_property
     def units(self) -> float:
-        """The independent units that the figures rest on: the blocks, or the checked groups if those are fewer."""
+        """The independent units that the figures rest on: the blocks, or any fewer checked groups."""
         if self.rows.taught is None:
             return self.blocks
         return min(
@@ -111,8 +111,7 @@ class Measured:
         """The replicates of each of the `MEASURES`, as `Readings.of` gives them. Empty with no model."""
         if self.predictions is None:
             return {}
-        found = self.predicted.of(lambda shares: list(np.stack(list(shares.metrics().values()), axis=-1)))
-        return {name: _entry(found, at) for at, name in enumerate(MEASURES)}
+        return {name: self.predicted.of(partial(Shares.metric, name=name)) for name in MEASURES}
 
     @cached_property
     def mislabelled(self) -> Figure:
@@ -121,7 +120,7 @@ class Measured:
 
     @cached_property
     def central_matrix(self) -> Floats:
-        """The noise matrix's values. An estimated cell can fall below 0, so each row is scaled to sum to 1."""
+        """The noise matrix's values. A cell that falls below 0 is raised, and its row scaled back to 1."""
         central, apart = self.labelled.scenarios[0], 1 - np.eye(len(self.names))
         right, others = central.splits()[0].recall[POINT], np.maximum(central.table[POINT], 0) * apart
         others = np.where(others.sum(axis=1, keepdims=True) > TINY, others, apart)
@@ -182,9 +181,9 @@ class Measured:
             return Gain(measure, 0.0, 0.0, 0.0, self._source(measure))
         theirs, sign = replace(self, predictions=others).predicted, 1 if measure == "f1" else -1
         leads = [
-            sign * (each - two.plain().metrics()[measure][0])
+            sign * (each - two.plain().metric(measure)[0])
             for one, two in zip(self.predicted.scenarios, theirs.scenarios, strict=True)
-            for each in one.metrics()[measure]
+            for each in one.metric(measure)
         ]
         return self._gain(measure, leads)
 

@@ -1,7 +1,7 @@
 """The noise among more than two classes as a random sample of checked rows shows it, however it arose.
 
 Each cell of a table is a total, and is estimated as in `inference.from_checks`:
-Σ expectedᵢ + Σ_checked weightᵢ·(answerᵢ − expectedᵢ), where an answer is 1 for its class and 0 for the others.
+Σ expectedᵢ + Σ_checked weightᵢ·(answerᵢ − expectedᵢ), with an answer of 1 for its class, and else 0.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ FEWEST_OF_A_CLASS = 10
 
 @dataclass(frozen=True, kw_only=True)
 class CheckedEstimate(ClassEstimate):
-    """The noise as the checks show it. Its `tables` are of the rows that were sampled, with their `taught`."""
+    """The noise as the checks show it. Its `tables` need the sampled table's rows, with `taught`."""
 
     working_model: WorkingModel
     seed: int

@@ -84,19 +84,15 @@ class VotedEstimate(ClassEstimate):
     def added_to(self, result: Result, rows: ScoredRows) -> Result:
         """The result with each labeller's accuracy and kappa, and their agreement.
 
-        If the result is verified, so are the figures of each labeller that voted on enough of the sample. The
-        others become `uncertain` if the checks contradict the model.
+        Any labellers that the result already has were verified by checks, and stay. The others become
+        `uncertain` if the checks contradict the model.
         """
         votes, found = votes_of(rows), self._labellers(rows, "uncertain" in self.sources)
-        if result.verdict == "verified":
-            checked = qualities.verified(found, votes, rows, self.posterior(rows), self.seed)
-            is_refuted = any(map(_differ, found, checked)) or (
-                result.checked is not None and result.checked.contradicts_noise_model
-            )
-            others = self._labellers(rows, True) if is_refuted else found
-            found = [
-                c if c is not own else other for own, c, other in zip(found, checked, others, strict=True)
-            ]
+        checked = {each.name: each for each in result.noise_by or ()}
+        is_refuted = any(_differ(each, checked[each.name]) for each in found if each.name in checked)
+        if is_refuted or (result.checked is not None and result.checked.contradicts_noise_model):
+            found = self._labellers(rows, True)
+        found = [checked.get(each.name, each) for each in found]
         largest_first = sorted((each for each in found if each.rows), key=lambda each: -each.rows)
         return replace(result, noise_by=tuple(largest_first), agreement=qualities.agreement(votes))
 

@@ -1,7 +1,7 @@
 """The figures on the test rows, where the label has more than two classes.
 
-They rest on the best evidence that there is for those rows: a random sample of checks among them; or else their
-labels, with the training rows' noise undone; or else their truth column.
+They rest on the best evidence that there is for those rows: a random sample of checks among them; or else
+their labels, with the training rows' noise undone; or else their truth column.
 """
 
 from collections.abc import Sequence
@@ -26,13 +26,13 @@ from corrpipe.rows import ScoredRows
 NO_CLASSES = Notice("test_one_class", "The test rows have no label and no truth, so they give no figures.")
 PART_TRUTH = Notice(
     "test_one_class",
-    "The test rows have no labels, and only some have a truth. The figures are those of these, which may differ "
-    "from the others. If they are a random sample, declare them so in data.verified.",
+    "The test rows have no labels, and only some have a truth. The figures are those of these, which may "
+    "differ from the others. If they are a random sample, declare them so in data.verified.",
 )
 LABELLED_OTHERWISE = Notice(
     "test_labelled_otherwise",
-    "The test rows' labels agree with the model far more, or far less, often than the training rows' do, so they "
-    f"may have another noise. To verify the test figures, check some of them: `{messages.CHECK_TEST_ROWS}`.",
+    "The test rows' labels agree with the model far more, or far less, often than the training rows' do, "
+    f"so their noise may differ. To verify the test figures, check some: `{messages.CHECK_TEST_ROWS}`.",
 )
 
 
@@ -57,8 +57,8 @@ class ByTruth(ClassEstimate):
 class Carried(ClassEstimate):
     """What the checks of the `training` rows say of other rows, which had no chance of a check.
 
-    That is what the working model expects of them, plus its mean residual among the training rows' checks. The
-    draws also allow for the luck of the other rows' own true classes, by imputing those once.
+    That is what the working model expects of them, plus its mean residual among the training rows' checks.
+    The draws also allow for the luck of the other rows' own true classes, by imputing those once.
     """
 
     training: Measured

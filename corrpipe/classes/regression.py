@@ -37,7 +37,7 @@ class Regression:
 
 
 class Regressions:
-    """Fits regressions to the `answers` of these checked `rows`, as rows by classes, on any of the `columns`."""
+    """Fits regressions on any of the `columns` to the checked rows' `answers`, as rows by classes."""
 
     def __init__(self, rows: ScoredRows, answers: Floats, columns: Mapping[str, Any]) -> None:
         self.answers, self.used = answers, fits_of(rows) != np.arange(PARTS + 1)[:, None]
@@ -47,7 +47,7 @@ class Regressions:
         self.reduced = {name: columns[name] @ axes for name, axes in self.axes.items()}
 
     def fit(self, terms: Floats, mean: Floats, spread: Floats, strengths: Mapping[str, float]) -> Regression:
-        """The regression on the `terms`, whose slopes have this normal prior, and on the sets in `strengths`."""
+        """The regression on the `terms`, with this normal prior, and on the sets in `strengths`."""
         sets = [strength * self.reduced[name] for name, strength in strengths.items()]
         slopes, weights = fit_softmax(terms, np.hstack(sets), self.answers, self.used, mean, spread)
         each = np.split(weights, np.cumsum([own.shape[1] for own in sets])[:-1], axis=1)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corrpipe.classes.estimate import Unseen
-from corrpipe.contracts import Floats, Mask
+from corrpipe.contracts import Floats
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.mixture import TINY, ratio
 
@@ -93,27 +93,21 @@ class Shares:
             for each in _varied(right, 0 * right + 1, one_check, self.gammas[:2, :, 0], lost, unknown)
         ]
 
-    def metrics(self) -> dict[str, list[Floats]]:
-        """The error, and the balanced error and F1 as means over the classes that the rows have.
+    def metric(self, name: str) -> list[Floats]:
+        """The error, "err"; or "ber" or "f1", which are means over the classes that the rows have.
 
         In a mean, the pseudo-counts of all the classes would add up, so only their spread is kept.
         """
-        splits, plain = self.splits(reach=1 / self.count), self.plain().splits()[0]
-
-        def mean(name: str, present: Mask) -> list[Floats]:
-            central, *others = (
-                getattr(each, name) @ present / max(present.sum(), 1) for each in (*splits, plain)
-            )
-            shift = np.zeros(len(central))
-            shift[DRAWS] = (central - others.pop())[DRAWS].mean()
-            return [np.clip(each - shift, 0, 1) for each in (central, *others)]
-
-        present = self.priors[POINT] > TINY
-        return {
-            "ber": [1 - each for each in mean("recall", present)],
-            "err": self.wrong(),
-            "f1": mean("f1", present | (self.columns[POINT] > TINY)),
-        }
+        if name == "err":
+            return self.wrong()
+        present = self.priors[POINT] + self.columns[POINT] * (name == "f1") > TINY
+        plain, central, *others = (
+            (each.f1 if name == "f1" else each.missed) @ present / max(present.sum(), 1)
+            for each in (self.plain().splits()[0], *self.splits(reach=1 / self.count))
+        )
+        shift = np.zeros(len(central))
+        shift[DRAWS] = (central - plain)[DRAWS].mean()
+        return [np.clip(each - shift, 0, 1) for each in (central, *others)]
 
     def plain(self) -> "Shares":
         """The same table, with no allowance for what a sample missed."""

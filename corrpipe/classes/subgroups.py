@@ -1,4 +1,4 @@
-"""The figures of each subgroup where the label has more than two classes, and which subgroups truly differ."""
+"""The figures of each subgroup where the label has more than two classes, and which truly differ."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ def subgroups(whole: Measured) -> tuple[Subgroup, ...]:
 
 
 def _subgroup(whole: Measured, members: Membership, values: int) -> Subgroup:
-    """One of so many `values` of its column. With no checks, it has the table's noise unless its labels differ."""
+    """One of a column's `values`. With no checks it has the table's noise, unless its labels differ."""
     among, has_model = members(whole.rows), whole.predictions is not None
     own, rows = replace(whole, among=among), int(among.sum())
     share = round(float(own.weight.sum() / whole.weight.sum()), DIGITS)

@@ -25,8 +25,8 @@ from corrpipe.tables.names import listed
 #: Intervals are stretched by this before they are said to part, since every class is tested: to 3 standard
 #: errors, from 2.
 STRETCH = 1.5
-#: Where the mere counts of checks refute an estimate, this share of the rows is left open. More would say that
-#: most labels may be wrong, which leaves the classes no meaning.
+#: Where the mere counts of checks refute an estimate, this share of the rows is left open. More would say
+#: that most labels may be wrong, which leaves the classes no meaning.
 OPEN_SHARE = 0.5
 #: Standard errors by which a sample with no wrong label may agree with the model more often than the table
 #: does. One honest sheet of a clean table in a hundred passes it.
@@ -60,7 +60,7 @@ def with_checks(
 
 
 def flaw_of(rows: ScoredRows, feature_names: Sequence[str], seed: int) -> Notice | None:
-    """Why the checks of these rows verify no figure: too few are random, or they cannot be what they claim."""
+    """Why these rows' checks verify no figure: too few are random, or they are not what they claim."""
     if (sampled := int(rows.sampled.sum())) < FEWEST_SAMPLED:
         return messages.too_few_sampled(sampled, FEWEST_SAMPLED)
     labels, answers = rows.labels[rows.sampled], rows.answers[rows.sampled]
@@ -91,14 +91,14 @@ def _is_cleaner(rows: ScoredRows) -> bool:
 def _with_thin_classes(
     estimate: ClassEstimate, unchecked: ClassEstimate, names: Sequence[str], contradicted: bool
 ) -> ClassEstimate:
-    """A class with too few checks keeps the source that the labels gave it, unless those were contradicted."""
+    """A class with too few checks keeps the source that the labels gave it, unless `contradicted`."""
     if not (thin := [name for name, each in zip(names, estimate.sources, strict=True) if each != "verified"]):
         return estimate
     sources = tuple(
         own if own == "verified" or contradicted else before
         for own, before in zip(estimate.sources, unchecked.sources, strict=True)
     )
-    reason = f"Too few of the checks, under {FEWEST_OF_A_CLASS} each, concern {listed(thin)} to verify their figures."
+    reason = f"Not verified, for want of {FEWEST_OF_A_CLASS} checks in the class: {listed(thin)}."
     return replace(estimate, sources=sources, reasons=(*estimate.reasons, reason))
 
 

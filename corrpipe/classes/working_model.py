@@ -1,8 +1,8 @@
 """The working model of more than two classes: what a random sample of checks teaches about every other row.
 
-It is a multinomial regression on the label, on what the estimate without checks says of each class, and on the
-features and the votes if they help. Each fifth of the rows is predicted by a fit to the other fifths' checks.
-The estimates use whichever of its forms, or the bare label, predicts the answers best.
+It is a multinomial regression on the label, on what the estimate without checks says of each class, and on
+the features and the votes if they help. Each fifth of the rows is predicted by a fit to the other fifths'
+checks. The estimates use whichever of its forms, or the bare label, predicts the answers best.
 """
 
 from dataclasses import dataclass
@@ -77,7 +77,7 @@ class WorkingModel:
 
     @classmethod
     def fit(cls, table: ScoredRows, unchecked: ClassEstimate, seed: int, adjusts: bool) -> "WorkingModel":
-        """Fit to the sampled checks of the `table`. Only if it `adjusts` is a saved model's part looked for."""
+        """Fit to the sampled checks of the `table`. Unless it `adjusts`, it looks for no adjustment."""
         kept = uniform(table.positions, seed, Purpose.FIT) < MOST_CHECKS / table.sampled.sum()
         rows, features = table.take(table.sampled & kept), table.features
         design = None if features is None else Design.fit(learning_rows(features, seed), squash=True)

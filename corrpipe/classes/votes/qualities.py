@@ -1,19 +1,14 @@
 """How good each labeller of classes is against the true labels, and how far the labellers agree."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from corrpipe.classes.votes.doubt import Doubt
 from corrpipe.contracts import Floats, Ints
-from corrpipe.inference.from_checks import FEWEST_SAMPLED
-from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT, block_weights
 from corrpipe.maths.mixture import ratio
 from corrpipe.maths.ranks import wilson_lower
 from corrpipe.result import Figure, NoiseBy, Verdict
-from corrpipe.rows import ScoredRows
 from corrpipe.structure.rates import OWN_Z
 from corrpipe.tables.labels.class_votes import ClassVotes
 
@@ -61,43 +56,6 @@ def modelled(
         NoiseBy(name, int(sizes[at]), None, None, *(_figure(each, source) for each in figures[..., at]))
         for at, name in enumerate(votes.names)
     ]
-
-
-def verified(
-    found: list[NoiseBy], votes: ClassVotes, rows: ScoredRows, posterior: Floats, seed: int
-) -> list[NoiseBy]:
-    """The labellers, with the figures of each that voted on enough of a random sample taken from its checks.
-
-    Such a figure is the posterior's, plus the design-weighted mean of what the answers differ from it. So it
-    is unbiased however wrong the posterior is, provided that the posterior has not seen the answers.
-    """
-    picked = np.flatnonzero(rows.sampled & rows.checked)
-    sample, expected = rows.take(picked), posterior[picked]
-    enough = np.flatnonzero(votes[picked].matrix.getnnz(axis=0) >= FEWEST_SAMPLED)
-    cast, weights = votes[picked].matrix[:, enough].tocoo(), block_weights(seed)
-    surprise = np.eye(votes.count)[sample.answers.astype(int)] - expected
-    masses = sample.represented[:, None] * weights.T[sample.blocks]
-
-    def total(values: Floats) -> Floats:
-        return np.asarray(sparse.csr_matrix((values, (cast.col, cast.row)), cast.shape[::-1]) @ masses)
-
-    # A pseudo-count of one half, for a vote that is right against all expectation and for one that is wrong,
-    # keeps an interval from having no width where the sample met no surprise.
-    sizes = total(np.ones(cast.nnz))
-    unit = (total(sample.represented[cast.row])[:, POINT] / sizes[:, POINT])[:, None]
-    right, wrong = weights.T[BLOCKS : BLOCKS + 2, None] * unit
-    hits = total(surprise[cast.row, cast.data.astype(int) - 1]) + right - wrong
-    luck = total((surprise[cast.row] * _answers(votes, rows.weight)[enough][cast.col]).sum(axis=1))
-    accuracy = qualities(votes, posterior, rows.weight)[0][enough, None] + hits / (sizes + right + wrong)
-    chance = _by_chance(votes, posterior, rows.weight)[enough, None] + luck / sizes
-    found = list(found)
-    for at, own, by_chance in zip(enough, accuracy.clip(0, 1), chance, strict=True):
-        one, two = (
-            _figure([each[POINT], *np.quantile(each[DRAWS], [0.025, 0.975], method="weibull")], "verified")
-            for each in (own, _kappa(own, by_chance))
-        )
-        found[at] = replace(found[at], accuracy=one, kappa=two)
-    return found
 
 
 def _of_votes(votes: ClassVotes, posterior: Floats) -> Floats:
