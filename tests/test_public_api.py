@@ -10,10 +10,12 @@ import pytest
 import corrpipe
 from corrpipe import contracts, result, sweeps, testing
 from corrpipe.errors import Notice
+from corrpipe.learning.classes.model import ClassModel
 from corrpipe.learning.model import Model
 
 EXPORTED = [getattr(module, name) for module in (corrpipe, contracts, testing) for name in module.__all__]
 RETURNED = [
+    ClassModel,
     Model,
     Notice,
     sweeps.SweepResult,

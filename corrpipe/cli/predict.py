@@ -31,6 +31,8 @@ def predict(
 ) -> None:
     """Score the rows of a table with a saved model.
 
+    With more than two classes, --top ranks by the predicted class's probability, and --explain explains it.
+
     --set takes data.read and compute keys.
     """
     with terminal.working():
@@ -41,4 +43,5 @@ def predict(
         scored = predict_table(model, table, out, request, plugins or (), changes, project)
     terminal.warn_of(scored.notices)
     written = "" if top is None else f" and wrote the top {min(top, scored.rows):,}"
-    terminal.say(f"Scored {scored.rows:,} rows, {scored.positives:,} of them positive,{written} into {out}")
+    commonest = "".join(f" {rows:,} of them {name}," for name, rows in scored.predicted.most_common(3))
+    terminal.say(f"Scored {scored.rows:,} rows,{commonest}{written} into {out}")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from corrpipe.errors import ForeignModelError, InputError
 from corrpipe.learning import storage
-from corrpipe.learning.model import Model
+from corrpipe.learning.model import Predictor
 from corrpipe.redaction import redact
 
 
-def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
+def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Predictor:
     """Open a saved model, without running any code that it holds.
 
     Parameters
@@ -23,8 +23,8 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
 
     Returns
     -------
-    Model
-        Its `predict` gives each row's score, probability and prediction.
+    Model or ClassModel
+        Its `predict` gives each row's prediction and probability, with its score or each class's probability.
 
     Raises
     ------
@@ -48,7 +48,7 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
     return load_named(str(folder), place, plugins)
 
 
-def load_named(name: str, folder: Path, plugins: Sequence[str | Path]) -> Model:
+def load_named(name: str, folder: Path, plugins: Sequence[str | Path]) -> Predictor:
     """Open the model in `folder`. If corrpipe did not train it, say what to do, calling it `name`."""
     try:
         return storage.load(folder, plugins)

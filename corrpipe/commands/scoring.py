@@ -1,5 +1,6 @@
 """The rows that `corrpipe predict` writes for each batch, and the best rows of them all."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -8,30 +9,27 @@ import pandas as pd
 
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import Notice
-from corrpipe.learning.model import Model
+from corrpipe.learning.model import Predictor
 from corrpipe.learning.reasons import reasons
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.names import beside
 from corrpipe.tables.reading.reader import Table
 
-OUTPUT_COLUMNS = ("row", "score", "probability", "prediction")
-
 
 @dataclass
 class Counted:
-    """Totals over the rows scored so far: rows, predicted positives, warnings, and the counts that detect
-    drift.
-    """
+    """Totals over the rows scored so far: rows, predictions, warnings, and the counts that detect drift."""
 
     rows: int = 0
-    positives: int = 0
+    #: The rows with each prediction, by its name in a sentence. Negatives are not counted.
+    predicted: Counter[str] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     census: Census = field(default_factory=Census)
 
     def add(self, other: "Counted") -> None:
         self.rows += other.rows
-        self.positives += other.positives
+        self.predicted.update(other.predicted)
         self.census += other.census
         self.notices = merge_notices([*self.notices, *other.notices])
 
@@ -57,14 +55,15 @@ class Scoring:
     scores.
     """
 
-    model: Model
+    model: Predictor
     ids: list[str]
     kept: list[str]
     top: int | None
     explain: int
 
     def __call__(self, batch: Table) -> Batch:
-        taken, names = [*OUTPUT_COLUMNS, *(f"reason_{rank + 1}" for rank in range(self.explain))], {}
+        outputs, names = self.model.outputs, {}
+        taken = ["row", *outputs, *(f"reason_{rank + 1}" for rank in range(self.explain))]
         for column in (*self.ids, *self.kept):
             taken.append(beside(column, taken))
             names[column] = taken[-1]
@@ -73,11 +72,13 @@ class Scoring:
         columns = {
             "row": frame.index.to_numpy(),
             **{names[column]: frame[column] for column in self.ids},
-            **{name: predicted[name] for name in OUTPUT_COLUMNS[1:]},
+            **{name: predicted[name] for name in outputs},
             **{names[column]: frame[column] for column in self.kept},
         }
         rows = pd.DataFrame(columns, index=frame.index, copy=False)
-        counts = Counted(len(frame), int(predicted["prediction"].sum()), [*batch.notices, *notices], census)
+        sizes = predicted["prediction"].value_counts().to_dict()
+        named = {name: sizes.get(value, 0) for value, name in self.model.counted_predictions.items()}
+        counts = Counted(len(frame), Counter(named), [*batch.notices, *notices], census)
         if self.top is None:
             return Batch(self._explained(rows, frame), counts)
         whole = Batch(rows, counts, predicted["margin"].to_numpy(), frame if self.explain else frame[[]])

@@ -48,7 +48,13 @@ class OtherModel:
     def open(cls, name: str, folder: Path, features: Sequence[str], vocabulary: Vocabulary) -> "OtherModel":
         name = redact(name)
         with suppress(ForeignModelError):
-            return cls(name, storage.load(folder, plugin_files(folder)), features, vocabulary)
+            if isinstance(model := storage.load(folder, plugin_files(folder)), Model):
+                return cls(name, model, features, vocabulary)
+            raise InputError(
+                f"{name} predicts more than two classes, so it gives no single score to judge or to beat. To "
+                "evaluate it, write its probabilities with `corrpipe predict --keep LABEL`, and give that "
+                "file to `corrpipe evaluate --score 'probability_*'`."
+            )
         try:
             return cls(name, Foreign.load(folder), features, vocabulary)
         except Exception as error:

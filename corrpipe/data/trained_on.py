@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Floats
-from corrpipe.learning.model import Model
+from corrpipe.learning.model import Predictor
 from corrpipe.tables.features.copies import row_hashes
 from corrpipe.tables.hashing import Hashes, mixed, text_hashes
 from corrpipe.tables.names import match_column
@@ -19,7 +19,7 @@ REMEMBERED_ROWS = 2_000
 MOST_REPEATS = 0.02
 
 
-def memory_of(model: Model, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:
+def memory_of(model: Predictor, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:
     """What a model stores to recognise its `rows` training rows: hashes of a random sample of them.
 
     The ids are hashed if they are unique, and else the features. None if too many rows are alike to be
@@ -41,7 +41,7 @@ def seen_by(model: object, frame: pd.DataFrame) -> Floats | float:
     A row in the stored sample counts for the inverse of the sampling rate, and any other for 0. NaN if the
     model stored no sample, or the frame lacks its id column.
     """
-    if not isinstance(model, Model) or not (memory := model.extras.get("trained_on")):
+    if not isinstance(model, Predictor) or not (memory := model.extras.get("trained_on")):
         return np.nan
     if memory["id"] is None:
         keys = _feature_keys(model, frame)
@@ -57,5 +57,5 @@ def _id_keys(ids: pd.Series) -> Hashes:
     return text_hashes(pd.Series(loose_keys(ids)))
 
 
-def _feature_keys(model: Model, frame: pd.DataFrame) -> Hashes:
+def _feature_keys(model: Predictor, frame: pd.DataFrame) -> Hashes:
     return mixed(row_hashes(replace(model.encoder, text=None).transform(frame).values))

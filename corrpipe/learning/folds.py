@@ -22,11 +22,7 @@ def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Fold
     generator = np.random.default_rng([seed, 1])
     share = _holdout_share(pos, neg)
     if share is not None:
-        units = len(pos) if groups is None else int(groups.max()) + 1
-        chance = generator.random(units, dtype=np.float32)
-        chance = chance if groups is None else chance[groups]
-        part = np.where(chance < share, (chance * (PARTS / share)).astype(np.int8) % PARTS, np.int8(-1))
-        folds = Folds(part, PARTS, chance > 1 - min(1 / 7, max(MOST_SPARE_ROWS / len(pos), share / 4)))
+        folds = held_out(len(pos), share, groups, generator)
         if _every_part_has_both(folds, pos, neg):
             return folds
 
@@ -35,7 +31,19 @@ def make_folds(pos: Floats, neg: Floats, groups: Ints | None, seed: int) -> Fold
     _require_enough(group_pos, group_neg, "rows" if len(group_pos) == len(pos) else "groups or distinct rows")
     # Dealing in turn, with the groups that hold the rarer label first, spreads both labels and the sizes.
     rare, common = sorted((group_pos, group_neg), key=np.count_nonzero)
-    order = np.lexsort((generator.random(len(rare)), -rare - common, common > 0, rare == 0))
+    return dealt(np.lexsort((generator.random(len(rare)), -rare - common, common > 0, rare == 0)), groups)
+
+
+def held_out(rows: int, share: float, groups: Ints | None, generator: np.random.Generator) -> Folds:
+    """Parts that cover a random `share` of the rows, whole groups at a time."""
+    chance = generator.random(rows if groups is None else int(groups.max()) + 1, dtype=np.float32)
+    chance = chance if groups is None else chance[groups]
+    part = np.where(chance < share, (chance * (PARTS / share)).astype(np.int8) % PARTS, np.int8(-1))
+    return Folds(part, PARTS, chance > 1 - min(1 / 7, max(MOST_SPARE_ROWS / rows, share / 4)))
+
+
+def dealt(order: Ints, groups: Ints) -> Folds:
+    """Parts that cover the table, to which the groups are dealt in this order."""
     turn = np.empty(len(order), dtype=int)
     turn[order] = np.arange(len(order))
     return Folds((turn % PARTS).astype(np.int8)[groups], PARTS, (turn % 7 == 0)[groups])

@@ -1,7 +1,7 @@
 """The trained model: from raw columns to a score, a probability and a prediction."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,10 +43,11 @@ class Predictor(ABC):
 
         Returns
         -------
-        DataFrame of shape (n_rows, 3)
+        DataFrame
             With the table's index. `score` is the probability of a positive label. `probability` is that
             of being truly positive, or NaN if the prior is unknown. `prediction` is 1 where the score is
-            at or above the threshold, and otherwise 0.
+            at or above the threshold, and otherwise 0. With more than two classes, the columns are the
+            class as `prediction`, its `probability`, and `probability_<class>` for each class.
         """
         predictions, notices = self.predict_noting(table)
         warn(notices)
@@ -75,6 +76,20 @@ class Predictor(ABC):
         self, table: Table, with_margins: bool = False
     ) -> tuple[pd.DataFrame, list[Notice], Census]:
         """Predict one batch of a larger table, leaving drift to be judged over all the batches."""
+
+    @abstractmethod
+    def margins_to_explain(self, features: Features) -> Callable[[Features], Floats]:
+        """Choose the margins that explain these rows' predictions."""
+
+    @property
+    @abstractmethod
+    def outputs(self) -> dict[str, str]:
+        """The columns that `predict` gives, each with its type as MLflow names it."""
+
+    @property
+    @abstractmethod
+    def counted_predictions(self) -> dict[str | float, str]:
+        """The values of `prediction` that are worth counting, each with its name in a sentence."""
 
 
 @dataclass
@@ -167,6 +182,31 @@ class Model(Predictor):
         with bounded(self.threads):
             margins = self._mean.margin(features, self.threads)
             return margins if self.ranker is None else self.ranker.margins(margins, features)
+
+    def margins_to_explain(self, features: Features) -> Callable[[Features], Floats]:
+        """Choose the margins that explain these rows' predictions.
+
+        Parameters
+        ----------
+        features : Features
+            What `encoder` made of the rows.
+
+        Returns
+        -------
+        callable
+            `margins`, whatever the rows.
+        """
+        return self.margins
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The columns that `predict` gives, each with its type as MLflow names it."""
+        return {"score": "double", "probability": "double", "prediction": "long"}
+
+    @property
+    def counted_predictions(self) -> dict[str | float, str]:
+        """The values of `prediction` that are worth counting, each with its name in a sentence."""
+        return {1: "positive"}
 
     @cached_property
     def _mean(self) -> SharedSum:

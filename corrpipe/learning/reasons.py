@@ -3,7 +3,8 @@
 A *walk* starts from a made-up baseline row, and turns it into the real row one column at a time, in a
 random order. A column's value is the mean change in the margin at its step. The baseline rows come from
 the model's profile of its training table, and every row takes the same walks, so a row's reasons do not
-depend on the other rows that are scored with it.
+depend on the other rows that are scored with it. With more than two classes, the margin is that of the
+predicted class against the rest.
 """
 
 from dataclasses import replace
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.contracts import Features, Floats
-from corrpipe.learning.model import Model
+from corrpipe.learning.model import Predictor
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import BINNED
 from corrpipe.tables.names import shortened
@@ -26,7 +27,7 @@ LEAST_SHARE = 0.005
 LONGEST_VALUE = 80
 
 
-def reasons(model: Model, table: pd.DataFrame, count: int) -> pd.DataFrame:
+def reasons(model: Predictor, table: pd.DataFrame, count: int) -> pd.DataFrame:
     """For each row, the `count` columns that most raised its score, each written as `column = value`.
 
     The result's columns are `reason_1` to `reason_<count>`. The last are blank if fewer columns raised it.
@@ -46,7 +47,7 @@ def reasons(model: Model, table: pd.DataFrame, count: int) -> pd.DataFrame:
     return pd.DataFrame(found, table.index, names, dtype="str")
 
 
-def contributions(model: Model, table: pd.DataFrame) -> Floats:
+def contributions(model: Predictor, table: pd.DataFrame) -> Floats:
     """The Shapley values, rows by columns. They sum to a row's margin less the mean baseline margin."""
     encoder, luck = model.encoder, np.random.default_rng(0)
     cells, bounds = encoder.pick(table), [*encoder.starts, len(encoder.levels)]
@@ -60,15 +61,14 @@ def contributions(model: Model, table: pd.DataFrame) -> Floats:
         )
 
     real, shares = without(frozenset()), np.zeros((len(table), len(cells)))
+    explained = model.margins_to_explain(real)
     orders = [luck.permutation(len(cells)) for _ in range(WALKS // 2)]
     for walk, start in enumerate(_baseline_rows(encoder, luck)):
         blank, values = frozenset(texts), np.tile(start, (len(table), 1))
 
         def margins(blank: frozenset[int], values: Floats = values) -> Floats:
             features = without(blank)
-            return model.margins(
-                replace(features, values=np.hstack([values, features.values[:, bounds[-1] :]]))
-            )
+            return explained(replace(features, values=np.hstack([values, features.values[:, bounds[-1] :]])))
 
         before = margins(blank)
         for at in orders[walk // 2][:: -1 if walk % 2 else 1]:

@@ -6,14 +6,18 @@ from typing import Any
 
 import pandas as pd
 
+from corrpipe.contracts.arguments import Column, Table, Verified
 from corrpipe.errors import InputError
-from corrpipe.learning.inputs import require_rows
+from corrpipe.learning.findings import Findings
+from corrpipe.learning.inputs import Inputs, require_rows, sheets_of
 from corrpipe.review.drawing import Pick
 from corrpipe.review.identity import Identity
 from corrpipe.review.looks import draw_again
 from corrpipe.review.pool import Pool
+from corrpipe.review.routing import LABELLED, UNLABELLED
 from corrpipe.review.sampling import draws_of, expectation_of, interleaved
-from corrpipe.review.sheets import Sheet, make_sheet
+from corrpipe.review.sheets import make_sheet
+from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import listed, match_columns
 
@@ -53,22 +57,78 @@ def _named(table: Any) -> pd.DataFrame:
     return pd.DataFrame(as_frame(table)).rename(columns=str).reset_index(drop=True)
 
 
-def draw_sheet(
-    pools: Mapping[str, Pool],
-    identities: Mapping[str, Identity],
-    rows: int,
-    pick: Pick,
-    again: list[Sheet] | None,
-    seed: int,
-    shown: pd.DataFrame | None,
-) -> pd.DataFrame:
-    """New rows from the pools, or a second look at the sheets `again`. Its `attrs` say what it will bring."""
-    if again is None:
-        draws = draws_of(pools, rows, pick, seed)
-        expectation = expectation_of(draws)
-    else:
-        names = [each.name for each in again]
-        draws, expectation = draw_again(again, names, identities, rows, seed, fill=False)
-    sheet = interleaved([make_sheet(drawn, identities[name], shown) for name, drawn in draws.items()])
-    sheet.attrs["expectation"] = expectation
-    return sheet
+@dataclass(frozen=True)
+class Reviewable:
+    """What is kept of a caller's table of `size` rows, so that sheets can be drawn from it."""
+
+    pools: Mapping[str, Pool]
+    identities: Mapping[str, Identity]
+    #: None in the pickles of a release that had no second looks.
+    vocabulary: Vocabulary | None
+    size: int
+    seed: int
+    showing: Showing
+
+    @classmethod
+    def of(cls, inputs: Inputs, found: Findings, seed: int, showing: Showing) -> "Reviewable":
+        identities = {LABELLED: inputs.identity, UNLABELLED: inputs.unlabelled.identity}
+        return cls(found.pools, identities, inputs.vocabulary, len(inputs.labels.values), seed, showing)
+
+
+class Reviews:
+    """Gives the classifier, and the result of an audit, their `review`."""
+
+    _reviewable: Reviewable
+
+    def review(
+        self,
+        rows: int = 300,
+        pick: Pick = "informative",
+        *,
+        again: Verified | None = None,
+        show: Column | Table | None = None,
+    ) -> pd.DataFrame:
+        """Draw rows whose true label someone should look up.
+
+        Fill in the sheet's `verified` column from the top, and pass the sheet as `verified` to the call that
+        was given the labels: `fit` or `audit`.
+
+        Parameters
+        ----------
+        rows : int, default=300
+            How many rows to draw. With `again`, it is the most, and only as many are drawn as are needed.
+        pick : {"informative", "likeliest", "both"}, default="informative"
+            "informative" is a random sample, weighted toward the rows that narrow the intervals most.
+            "likeliest" lists the labels most likely to be wrong, which verifies no figure. "both" is a random
+            sample that leans toward those.
+        again : DataFrame or list of DataFrame, default=None
+            Filled-in sheets, to draw a blind second look at: the rows whose answer overturned the label or
+            whose answers disagree, mixed with some others. Then pass all the sheets.
+        show : table of shape (n_rows, n_columns), default=None
+            Columns to put on the sheet for the checker, such as `X` or a link, with a line for each label.
+            A classifier's columns of text are on it anyway: it keeps them, and so does its pickle.
+
+        Returns
+        -------
+        DataFrame
+            The sheet. `row` is a position among the labels, `verified` is empty, and `ticket` records how
+            the row was drawn. ``attrs["expectation"]`` says what the answers will bring.
+        """
+        table = self._reviewable
+        shown = table.showing.columns(show, table.size)
+        if again is None:
+            draws = draws_of(table.pools, rows, pick, table.seed)
+            expectation = expectation_of(draws)
+        elif table.vocabulary is None:
+            raise InputError(
+                "This classifier was fitted by an older corrpipe. Fit it again for second looks."
+            )
+        else:
+            sheets = sheets_of(again, table.vocabulary, table.size)
+            names = [each.name for each in sheets]
+            draws, expectation = draw_again(sheets, names, table.identities, rows, table.seed, fill=False)
+        sheet = interleaved(
+            [make_sheet(drawn, table.identities[name], shown) for name, drawn in draws.items()]
+        )
+        sheet.attrs["expectation"] = expectation
+        return sheet

@@ -78,7 +78,14 @@ def finish(
         assessments, notices = assess(judged, source, recipe.method, threshold, recipe.threads)
         scored = judged[0]
         result = result_of(assessments[0], scored, trained.test, unlabelled)
-        result = replace(result, warnings=(*notices, *_held_out(scored), *result.warnings))
+        result = replace(
+            result,
+            warnings=(
+                *notices,
+                *about_holdout(*scored.counts[:2], scored.workers.is_local),
+                *result.warnings,
+            ),
+        )
         if trained.learned is not None:
             ranker = None if trained.working_model is None else trained.working_model.ranker
             model = model_of(assessments[0], trained.learned, ranker, recipe)
@@ -135,11 +142,10 @@ def _in_turn(first: Change, second: Change, rows: ScoredRows) -> ScoredRows:
     return second(first(rows))
 
 
-def _held_out(scored: Scored) -> list[Notice]:
+def about_holdout(rows: int, measured: int, is_local: bool = True) -> list[Notice]:
     """A note if the figures rest on a hold-out, and not on every row."""
-    rows, measured, _ = scored.counts
     message = (
-        f"{'The table is large, so' if scored.workers.is_local else 'On a cluster,'} the figures come from "
+        f"{'The table is large, so' if is_local else 'On a cluster,'} the figures come from "
         f"{measured:,} held-out rows of {rows:,}. The other rows' suspicion uses the scores of a model that "
         "was trained on them."
     )

@@ -82,6 +82,15 @@ def encode(rows: Rows, recipe: Recipe, progress: Progress = silent) -> Encoded:
     return Encoded.of(rows, Encoder.fit(rows.columns, recipe.text, effort), effort)
 
 
+def encode_test(test: Rows, train: Rows, encoder: Encoder, recipe: Recipe, progress: Progress) -> Encoded:
+    """Encode the test rows, and warn of any text that they share with the training rows."""
+    own = Encoded.of(test, encoder, Effort(recipe.threads, remember=True, progress=progress))
+    if encoder.text is None:
+        return own
+    shared = overlap_notices(encoder.texts(train.columns), encoder.texts(test.columns))
+    return replace(own, notices=[*own.notices, *shared])
+
+
 def folds_of(rows: Rows, encoded: Encoded, recipe: Recipe) -> Folds:
     return make_folds(*rows.corrected().masses(recipe.noise.instance), encoded.units, recipe.seed)
 
@@ -97,16 +106,13 @@ def cross_fitted(
     """The out-of-fold margins of the recipe's backend, trained in this process."""
     encoder, features, units = encoded.encoder, encoded.features, encoded.units
     backend = recipe.backend.instance if encoder.text is None else WithText(recipe.backend.instance)
-    measured, folds = folds.part >= 0, _holding_out_checks(folds, rows, units)
+    measured, folds = folds.part >= 0, holding_out_checks(folds, rows, units)
 
     def score_test(test: Rows, fit: CrossFit, change: Change) -> Scored:
-        own = Encoded.of(test, encoder, Effort(recipe.threads, remember=True, progress=progress))
-        notices = own.notices
-        if encoder.text is not None:
-            notices += overlap_notices(encoder.texts(rows.columns), encoder.texts(test.columns))
+        own = encode_test(test, rows, encoder, recipe, progress)
         margins = mean_of(fit.scorers).margin(own.features, recipe.threads)
         scored = in_blocks(test, margins, recipe.seed + 1, own.units, features=own.features)
-        return Scored.whole(scored, recipe.seed + 1, (), change, notices=notices)
+        return Scored.whole(scored, recipe.seed + 1, (), change, notices=own.notices)
 
     def score(structure: Structure | None) -> Scores:
         progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
@@ -147,7 +153,7 @@ def _fixed(rows: Rows, scored: Callable[[Change], Scored]) -> ScoreSource:
     return ScoreSource(lambda _: Scores(scored), rows, None, bool(rows.checked.any()))
 
 
-def _holding_out_checks(folds: Folds, rows: Rows, units: Ints | None) -> Folds:
+def holding_out_checks(folds: Folds, rows: Rows, units: Ints | None) -> Folds:
     """The folds with the random sample of checks moved out of training, since it must judge the model."""
     if not folds.is_holdout or not rows.sampled.any():
         return folds

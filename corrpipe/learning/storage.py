@@ -4,31 +4,28 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from corrpipe import __version__
-from corrpipe.analysis.teaching import Ranker
 from corrpipe.contracts import Backend
 from corrpipe.errors import CannotSaveError, ForeignModelError, InputError, PluginError
 from corrpipe.files import atomic_folder
-from corrpipe.inference.posterior import Posterior
-from corrpipe.learning.model import Model
+from corrpipe.learning.layouts import READERS, write_parts
+from corrpipe.learning.model import Predictor
 from corrpipe.learning.text import WithText
-from corrpipe.maths.calibration import Calibration
 from corrpipe.registry import Registry
 from corrpipe.registry.host import INSTANCE
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.columns import TextColumns
 
-#: Version 2 has text or a ranker. A model with neither is written as version 1, which older releases open.
-FORMAT_VERSION = 2
-MANIFEST, TEXT, RANKER = "corrpipe.json", "text", "checks.npz"
+FORMAT_VERSION = max(READERS)
+MANIFEST, TEXT = "corrpipe.json", "text"
 _OURS = re.compile(rb"loader_module: corrpipe\.")
 
 
-def save(model: Model, folder: str | Path) -> None:
+def save(model: Predictor, folder: str | Path) -> None:
     """Write the model atomically. Only an empty folder or an earlier model is replaced."""
     folder = Path(folder)
     for plugin in model.plugins:
@@ -40,23 +37,15 @@ def save(model: Model, folder: str | Path) -> None:
     if folder.exists() and not (folder / MANIFEST).exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} holds something other than a corrpipe model. Save to a new folder.")
     with atomic_folder(folder) as draft:
-        for position, scorer in enumerate(model.scorers):
-            (inner := draft / "scorers" / str(position)).mkdir(parents=True)
-            scorer.save(inner)
+        own = write_parts(model, draft)
         if model.encoder.text is not None:
             model.encoder.text.save(draft / TEXT)
-        if model.ranker is not None:
-            model.ranker.save(draft / RANKER)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         manifest = {
-            "format_version": 1 if model.ranker is None and model.encoder.text is None else FORMAT_VERSION,
+            **own,
             "corrpipe": __version__,
-            "threshold": model.threshold,
             "backend": model.backend,
             "plugins": model.plugins,
-            "scorers": len(model.scorers),
-            "calibration": asdict(model.calibration),
-            "posterior": asdict(model.posterior),
             "encoder": model.encoder.to_dict(),
             "extras": model.extras,
             "files": {path.relative_to(draft).as_posix(): _digest(path.read_bytes()) for path in files},
@@ -65,27 +54,17 @@ def save(model: Model, folder: str | Path) -> None:
         (draft / MANIFEST).write_text(json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=1))
 
 
-def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Model:
+def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Predictor:
     """Open a model folder. `plugins` are the local plugin files that its backend needs, if any."""
     home = _find(Path(folder))
     try:
         manifest = _read_manifest(home)
         backend = _backend(manifest, home, plugins)
-        posterior = {**manifest["posterior"], "curve": _calibration(manifest["posterior"]["curve"])}
         encoder = Encoder.from_dict(manifest["encoder"])
         if encoder.text_names:
             encoder, backend = replace(encoder, text=TextColumns.load(home / TEXT)), WithText(backend)
-        return Model(
-            encoder,
-            [backend.load(home / "scorers" / str(position)) for position in range(manifest["scorers"])],
-            _calibration(manifest["calibration"]),
-            Posterior(**posterior),
-            manifest["threshold"],
-            manifest["backend"],
-            manifest["plugins"],
-            manifest["extras"],
-            ranker=Ranker.load(home / RANKER) if RANKER in manifest["files"] else None,
-        )
+        common = {name: manifest[name] for name in ("backend", "plugins", "extras")}
+        return READERS[manifest["format_version"]](manifest, home, backend, encoder=encoder, **common)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, PluginError) as error:
@@ -138,10 +117,6 @@ def _backend(manifest: Mapping[str, Any], home: Path, files: Sequence[str | Path
             needs = f"The model in {home} needs the backend {plugin['name']!r}, from {plugin['provider']}."
             raise InputError(" ".join([needs, fix, *registry.broken]))
     return registry.backend(manifest["backend"]).instance
-
-
-def _calibration(saved: Mapping[str, Any]) -> Calibration:
-    return Calibration(saved["floor"], saved["ceiling"], tuple(saved["knots"]), tuple(saved["log_odds"]))
 
 
 def _damaged(home: Path, how: str) -> InputError:

@@ -1,4 +1,4 @@
-"""Which text columns, and which words in them, matter most to a fitted text model."""
+"""Which columns, and which words in the columns of text, matter most to a fitted model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,12 +6,28 @@ from typing import Any
 import numpy as np
 
 from corrpipe.contracts import Floats, Scorer
+from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.columns import TextColumns
 
 MOST_WORDS = 15
 
 
-def column_shares(text: TextColumns, scorers: Sequence[Scorer]) -> dict[str, float]:
+def importance(encoder: Encoder, scorers: Sequence[Scorer]) -> dict[str, float]:
+    """Each feature's share, largest first."""
+    known = [each for scorer in scorers if (each := scorer.importance()) is not None and each.any()]
+    if not known:
+        return {}
+    shares, names = np.mean([each / each.sum() for each in known], axis=0), encoder.names
+    if encoder.text is not None:
+        shares, topics = shares[: len(names)], shares[len(names) :].sum()
+        for name, share in _column_shares(encoder.text, scorers).items():
+            shares[names.index(name)] += share * topics
+    return {
+        names[column]: round(float(shares[column]), 6) for column in np.argsort(-shares, kind="stable")[:100]
+    }
+
+
+def _column_shares(text: TextColumns, scorers: Sequence[Scorer]) -> dict[str, float]:
     """Each text column's share of the sum of the terms' squared coefficients."""
     weights = _mean_weights(scorers)
     sizes = np.add.reduceat(np.append(weights**2, 0), text.starts(len(weights))) + 1e-12

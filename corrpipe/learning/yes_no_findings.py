@@ -15,7 +15,7 @@ from corrpipe.learning.findings import Findings
 from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sources import Learned
-from corrpipe.learning.words import column_shares, telling_words
+from corrpipe.learning.words import importance, telling_words
 from corrpipe.result import Result
 from corrpipe.review.candidates import make_pool, pool_of_test, pool_of_unlabelled
 from corrpipe.review.cleaning import best_labels
@@ -101,7 +101,7 @@ class YesNoFindings(Findings):
 
 def described(result: Result, model: Model, fit: CrossFit) -> Result:
     """The result with what a trained backend can tell: its columns' importance, its words and its losses."""
-    result = replace(result, importance=_importance(model))
+    result = replace(result, importance=importance(model.encoder, model.scorers))
     if model.encoder.text is not None:
         result = replace(result, words=telling_words(model.encoder.text, model.scorers))
     if fit.losses:
@@ -123,18 +123,3 @@ def model_of(assessment: Assessment, learned: Learned, ranker: Ranker | None, re
         threads=recipe.threads,
         ranker=ranker,
     )
-
-
-def _importance(model: Model) -> dict[str, float]:
-    """Each feature's share, largest first."""
-    known = [each for scorer in model.scorers if (each := scorer.importance()) is not None and each.any()]
-    if not known:
-        return {}
-    shares, names = np.mean([each / each.sum() for each in known], axis=0), model.encoder.names
-    if model.encoder.text is not None:
-        shares, topics = shares[: len(names)], shares[len(names) :].sum()
-        for name, share in column_shares(model.encoder.text, model.scorers).items():
-            shares[names.index(name)] += share * topics
-    return {
-        names[column]: round(float(shares[column]), 6) for column in np.argsort(-shares, kind="stable")[:100]
-    }

@@ -15,17 +15,16 @@ from corrpipe.tracking.requirements import requirements
 if TYPE_CHECKING:
     import pandas as pd
 
-    from corrpipe.learning.model import Model
+    from corrpipe.learning.model import Predictor
     from corrpipe.registry import Plugin
 
 CODE = "corrpipe.zip"
-_OUTPUTS = {"score": "double", "probability": "double", "prediction": "long"}
 #: Else MLflow would copy the current folder's uv project into the model, or resolve the pins afresh.
 _ONLY_OUR_PINS = {"MLFLOW_UV_AUTO_DETECT": "false", "MLFLOW_LOCK_MODEL_DEPENDENCIES": "false"}
 
 
 def save_model(
-    model: "Model",
+    model: "Predictor",
     folder: Path,
     *,
     example: "pd.DataFrame | None",
@@ -56,7 +55,7 @@ def save_model(
                 data_path=str(data),
                 signature=ModelSignature(
                     Schema([ColSpec(AnyType(), str(name)) for name in columns]),
-                    Schema([ColSpec(kind, name) for name, kind in _OUTPUTS.items()]),
+                    Schema([ColSpec(kind, name) for name, kind in model.outputs.items()]),
                 ),
                 input_example=_json_rows(example, columns) if rows and example is not None else None,
                 pip_requirements=requirements(model.plugins, plugin_files, model.encoder.packages),

@@ -9,18 +9,16 @@ from typing import Any
 import pandas as pd
 
 from corrpipe.learning import storage
-from corrpipe.learning.model import Model
+from corrpipe.learning.model import Predictor
 
 
 class ServedModel:
-    """The model as MLflow serves it: it takes raw columns, and gives `score`, `probability` and
-    `prediction`.
-    """
+    """The model as MLflow serves it: it takes raw columns, and gives those of the model's `predict`."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Predictor) -> None:
         self.model = model
 
-    def get_raw_model(self) -> Model:
+    def get_raw_model(self) -> Predictor:
         return self.model
 
     def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:

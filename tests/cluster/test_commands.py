@@ -81,7 +81,7 @@ def test_predict_over_partitions_gives_the_rows_in_order(finished, shared_projec
     assert list(written["row"]) == list(range(len(table)))
     pd.testing.assert_frame_equal(written[list(expected)], expected)
     pd.testing.assert_frame_equal(written[["customer_id", "split"]], table[["customer_id", "split"]])
-    assert (scored.rows, scored.positives) == (len(table), expected["prediction"].sum())
+    assert (scored.rows, scored.predicted["positive"]) == (len(table), expected["prediction"].sum())
     assert scored.notices == notices
     assert [notice.code for notice in notices] == ["unseen_categories", "blank_columns"]
 
