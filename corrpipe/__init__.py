@@ -1,4 +1,4 @@
-"""Learn the true label from yes/no labels that are partly wrong, or from positives alone."""
+"""Learn the true label from labels that are partly wrong, or from positives alone."""
 
 import sys
 from importlib import import_module
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from corrpipe.learning.auditing import audit as audit
     from corrpipe.learning.classifier import CorruptedLabelClassifier as CorruptedLabelClassifier
     from corrpipe.learning.evaluation import evaluate as evaluate
+    from corrpipe.learning.suspects import suspects as suspects
     from corrpipe.result import Result as Result
 
 __version__ = "0.2.0"
@@ -32,6 +33,7 @@ _HOMES = {
     "hookimpl": "corrpipe.contracts",
     "load": "corrpipe.commands.loading",
     "run": "corrpipe.commands.api",
+    "suspects": "corrpipe.learning.suspects",
 }
 if not TYPE_CHECKING:  # Type checkers read the imports above.
     __all__ = list(_HOMES)

@@ -1,29 +1,28 @@
 """The findings for a caller's scores of a yes/no label, and the comparison of two such scores."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 
 import numpy as np
-import pandas as pd
 
 from corrpipe.analysis.checks import with_one_working_model
 from corrpipe.analysis.naming import among
 from corrpipe.analysis.scored import Scored
-from corrpipe.contracts import Features, Floats, Ints
+from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.inference import caveats, figures
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
+from corrpipe.inference.messages import CIRCULAR
+from corrpipe.learning.in_sample import Doubt, doubt_about
+from corrpipe.learning.probabilities import is_one, require_finite, require_probabilities
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sequence import finish, learn, train
-from corrpipe.learning.sources import Encoded, given_scores
+from corrpipe.learning.sources import given_scores, units_and_features
 from corrpipe.learning.yes_no_findings import YesNoFindings
 from corrpipe.result import Comparison, Gain
 from corrpipe.rows import Rows
-from corrpipe.tables.features.copies import copied_scores, joined
-from corrpipe.tables.features.encoder import Encoder
 
 
 def judge(
@@ -33,12 +32,20 @@ def judge(
     threshold: float | None = None,
     progress: Progress = silent,
     unlabelled: Rows | None = None,
+    out_of_fold: bool = False,
 ) -> YesNoFindings:
-    """The findings for the first of a caller's scores, with its comparison to the second if there is one."""
+    """The findings for the first of a caller's scores, with its comparison to the second if there is one.
+
+    Scores that are `out_of_fold` probabilities of the label show the noise, and need no reference model.
+    """
     _check(scores, threshold)
-    reference, notices = _reference(rows, recipe, progress)
-    encoding = _units_and_features(rows, scores, recipe)
-    trained = [learn(given_scores(rows, each, recipe.seed, *encoding), recipe) for each in scores.values()]
+    scores = _of_the_positive(scores, rows.labels) if out_of_fold else scores
+    doubts = _doubts(scores, rows.labels, recipe) if out_of_fold else []
+    reference, notices = (None, []) if out_of_fold else _reference(rows, recipe, progress)
+    notices += [notice for doubt in doubts for notice in doubt.notices]
+    encoding, show_noise = units_and_features(rows, scores, recipe), out_of_fold and not doubts
+    sources = (given_scores(rows, each, recipe.seed, *encoding, show_noise) for each in scores.values())
+    trained = [learn(source, recipe) for source in sources]
     first, *others = with_one_working_model([each.scored for each in trained])
     given = None if threshold is None else float(threshold)
     found = finish(replace(trained[0], scored=first), recipe, others, reference, given, unlabelled)
@@ -47,7 +54,9 @@ def judge(
     comparison = (
         among(_compare(list(scores), *found.assessments), found.result.correction.among) if others else None
     )
-    return replace(found, result=replace(found.result, comparison=comparison, warnings=tuple(notices)))
+    reasons = (doubts[0].reason if doubts and each == CIRCULAR else each for each in found.result.reasons)
+    result = replace(found.result, comparison=comparison, reasons=tuple(reasons), warnings=tuple(notices))
+    return replace(found, result=result)
 
 
 def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored | None, list[Notice]]:
@@ -68,18 +77,6 @@ def _reference(rows: Rows, recipe: Recipe, progress: Progress) -> tuple[Scored |
         if (error.key or "").startswith("data.text") and recipe.text.columns:
             raise
         return None, [Notice("no_reference_model", f"No reference model could be trained. {error}")]
-
-
-def _units_and_features(
-    rows: Rows, scores: Mapping[str, Floats], recipe: Recipe
-) -> tuple[Ints | None, Features | None, list[str]]:
-    """The rows' units, features and the features' names. Without features, copies show in the scores."""
-    if rows.columns is not None:
-        with suppress(InputError):
-            own = Encoded.of(rows, Encoder.fit(rows.columns, replace(recipe.text, model=None)))
-            return own.units, own.features, own.encoder.names
-    copies = copied_scores(pd.DataFrame(scores), rows.labels) if recipe.method.yes_no else None
-    return joined(copies, rows.groups), None, []
 
 
 def _compare(names: Sequence[str], first: Assessment, second: Assessment) -> Comparison:
@@ -112,11 +109,25 @@ def _backwards(name: str) -> Notice:
 
 def _check(scores: Mapping[str, Floats], threshold: float | None) -> None:
     if len(scores) not in (1, 2):
-        raise InputError(f"Give one column of scores, or two to compare, not {len(scores)}.")
+        raise InputError(
+            f"Give one column of scores, or two to compare, not {len(scores)}: the labels are read as yes/no."
+        )
     if threshold is not None and not (isinstance(threshold, Real) and np.isfinite(float(threshold))):
         raise InputError(f"The threshold is {threshold!r}. Give a number on the scale of the scores.")
-    for name, values in scores.items():
-        if bad := np.count_nonzero(~np.isfinite(values)):
-            raise InputError(
-                f"{name!r} has {bad:,} missing or infinite scores. Leave those rows out, or fill them in."
-            )
+    require_finite(scores)
+
+
+def _of_the_positive(scores: Mapping[str, Floats], labels: Floats) -> Mapping[str, Floats]:
+    """The scores, but of two columns that sum to 1, only the one that is higher for the positive labels."""
+    if len(scores) != 2 or not is_one(np.sum(list(scores.values()), axis=0), 2).all():
+        return scores
+    name = max(scores, key=lambda name: np.cov(scores[name], labels)[0, 1])
+    return {name: scores[name]}
+
+
+def _doubts(scores: Mapping[str, Floats], labels: Floats, recipe: Recipe) -> list[Doubt]:
+    """The reasons to doubt that these probabilities of a positive label are out of fold."""
+    for each in scores.values():
+        require_probabilities(each)
+    both = (np.column_stack([1 - each, each]) for each in scores.values() if recipe.method.yes_no)
+    return [doubt for each in both if (doubt := doubt_about(each, labels.astype(int)))]

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from corrpipe.analysis.teaching import Ranker
+from corrpipe.classes.adjustment import Adjustment
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Backend, Scorer
 from corrpipe.inference.posterior import Posterior
@@ -20,7 +21,7 @@ from corrpipe.learning.classes.model import ClassModel
 from corrpipe.learning.model import Model, Predictor
 from corrpipe.maths.calibration import Calibration
 
-SCORERS, RANKER, LINK = "scorers", "checks.npz", "link.npz"
+SCORERS, CHECKS, LINK = "scorers", "checks.npz", "link.npz"
 
 
 @singledispatch
@@ -32,7 +33,7 @@ def write_parts(model: Predictor, folder: Path) -> dict[str, Any]:
 @write_parts.register
 def _write_yes_no(model: Model, folder: Path) -> dict[str, Any]:
     if model.ranker is not None:
-        model.ranker.save(folder / RANKER)
+        model.ranker.save(folder / CHECKS)
     return {
         "format_version": 1 if model.ranker is None and model.encoder.text is None else 2,
         "threshold": model.threshold,
@@ -49,7 +50,7 @@ def _read_yes_no(manifest: Mapping[str, Any], home: Path, loader: Backend, **com
         calibration=_calibration(manifest["calibration"]),
         posterior=Posterior(**posterior),
         threshold=manifest["threshold"],
-        ranker=Ranker.load(home / RANKER) if RANKER in manifest["files"] else None,
+        ranker=Ranker.load(home / CHECKS) if CHECKS in manifest["files"] else None,
         **common,
     )
 
@@ -58,9 +59,11 @@ def _read_yes_no(manifest: Mapping[str, Any], home: Path, loader: Backend, **com
 def _write_classes(model: ClassModel, folder: Path) -> dict[str, Any]:
     """A class's subfolder is named by its code, since its name may be any text."""
     model.link.save(folder / LINK)
+    if model.adjustment is not None:
+        model.adjustment.save(folder / CHECKS)
     return {
         "format_version": 3,
-        "classes": [name if isinstance(name, str | int | float) else str(name) for name in model.classes],
+        "classes": model.classes,
         "gains": model.gains.tolist(),
         "scorers": [
             _write_scorers(each, folder / SCORERS / str(at)) for at, each in enumerate(model.scorers)
@@ -74,6 +77,7 @@ def _read_classes(manifest: Mapping[str, Any], home: Path, loader: Backend, **co
         classes=tuple(manifest["classes"]),
         scorers=[_read_scorers(count, home / SCORERS / str(at), loader) for at, count in counts],
         link=Link.load(home / LINK),
+        adjustment=Adjustment.load(home / CHECKS) if CHECKS in manifest["files"] else None,
         gains=np.array(manifest["gains"]),
         **common,
     )

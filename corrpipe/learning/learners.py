@@ -31,8 +31,9 @@ class Learner(Protocol):
         threshold: float | None = None,
         progress: Progress = silent,
         unlabelled: Rows | None = None,
+        out_of_fold: bool = False,
     ) -> Findings:
-        """The findings for a caller's own scores."""
+        """The findings for a caller's own scores, which show the noise if they are `out_of_fold`."""
 
 
 class YesNoLearner:

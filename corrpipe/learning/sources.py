@@ -3,16 +3,18 @@
 `cluster.scoring` has the source for a table in pieces.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from corrpipe.analysis.scored import Change, Scored
 from corrpipe.contracts import CrossFit, Features, Floats, Folds, Ints, Sample
-from corrpipe.errors import Notice, Progress, silent
+from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_of
 from corrpipe.learning.recipe import Recipe
@@ -20,7 +22,7 @@ from corrpipe.learning.text import WithText
 from corrpipe.maths.bootstrap import random_blocks
 from corrpipe.rows import Rows, ScoredRows
 from corrpipe.structure.base import Structure, training_masses
-from corrpipe.tables.features.copies import copy_groups, joined
+from corrpipe.tables.features.copies import copied_scores, copy_groups, joined
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.text.copies import overlap_notices, text_units
 from corrpipe.tables.text.embedding import ALONE, Effort
@@ -128,11 +130,29 @@ def cross_fitted(
 
 
 def given_scores(
-    rows: Rows, scores: Floats, seed: int, units: Ints | None, features: Features | None, names: Sequence[str]
+    rows: Rows,
+    scores: Floats,
+    seed: int,
+    units: Ints | None,
+    features: Features | None,
+    names: Sequence[str],
+    out_of_fold: bool = False,
 ) -> ScoreSource:
     """A caller's own scores, on any scale. The `features`, called `names`, are only screened."""
     scored = in_blocks(rows, scores, seed, units, features=features)
-    return _fixed(rows, partial(Scored.whole, scored, seed, names, scale="other", out_of_fold=False))
+    return _fixed(rows, partial(Scored.whole, scored, seed, names, scale="other", out_of_fold=out_of_fold))
+
+
+def units_and_features(
+    rows: Rows, scores: Mapping[str, Floats], recipe: Recipe
+) -> tuple[Ints | None, Features | None, list[str]]:
+    """The rows' units, features and the features' names. Without features, copies show in the scores."""
+    if rows.columns is not None:
+        with suppress(InputError):
+            own = Encoded.of(rows, Encoder.fit(rows.columns, replace(recipe.text, model=None)))
+            return own.units, own.features, own.encoder.names
+    copies = copied_scores(pd.DataFrame(scores), rows.labels) if recipe.method.yes_no else None
+    return joined(copies, rows.groups), None, []
 
 
 def no_scores(rows: Rows, seed: int, notices: Sequence[Notice] = ()) -> ScoreSource:

@@ -10,6 +10,8 @@ import pandas as pd
 from scipy.special import logit
 
 from corrpipe.builtin.backends.shared_work import SharedSum
+from corrpipe.classes.adjustment import Adjustment
+from corrpipe.classes.decision import decide
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Features, Floats, Ints, Scorer
 from corrpipe.contracts.arguments import Table
@@ -35,8 +37,10 @@ class ClassModel(Predictor):
         For each class, each fold's model of it against the rest. A class's margin is the mean of theirs.
     link : Link
         Turns a row's margins into the probability of each true class.
-    gains : ndarray of shape (n_classes,)
-        A row is predicted to be of the class whose probability times its gain is the largest.
+    adjustment : Adjustment or None
+        The change to those probabilities that was learned from checked rows, if it improved them.
+    gains : ndarray of shape (n_classes, n_classes)
+        What each prediction (a column) gains for each true class. The largest expected gain is predicted.
     backend : dict
         The name and options of the backend that can load the scorers.
     plugins : sequence of dict
@@ -51,6 +55,7 @@ class ClassModel(Predictor):
     classes: tuple[str | float, ...]
     scorers: Sequence[Sequence[Scorer]] = field(repr=False)
     link: Link = field(repr=False)
+    adjustment: Adjustment | None = field(repr=False)
     gains: Floats = field(repr=False)
     backend: Mapping[str, Any]
     plugins: Sequence[Mapping[str, Any]] = field(repr=False)
@@ -93,7 +98,7 @@ class ClassModel(Predictor):
         table = self.encoder.table_of(table)
         features, notices = self.encoder.transform_noting(table, Effort(self.threads))
         probabilities = self.probabilities(features)
-        codes = self._codes(probabilities)
+        codes = decide(probabilities, self.gains)
         own = probabilities[np.arange(len(codes)), codes]
         columns = dict(zip(self.outputs, [self._names.array.take(codes), own, *probabilities.T], strict=True))
         columns |= {"margin": logit(own)} if with_margins else {}
@@ -114,7 +119,8 @@ class ClassModel(Predictor):
             In the order of `classes`.
         """
         with bounded(self.threads):
-            return self.link(class_margins(self._means, features, self.threads))
+            probabilities = self.link(margins := class_margins(self._means, features, self.threads))
+            return self.adjustment(probabilities, margins, features) if self.adjustment else probabilities
 
     def margins_to_explain(self, features: Features) -> Callable[[Features], Floats]:
         """Choose the margins that explain these rows' predictions.
@@ -129,7 +135,7 @@ class ClassModel(Predictor):
         callable
             From altered copies of the rows to each one's margin for the class that is now predicted.
         """
-        return partial(self._margins_of, self._codes(self.probabilities(features)))
+        return partial(self._margins_of, decide(self.probabilities(features), self.gains))
 
     def _margins_of(self, codes: Ints, features: Features) -> Floats:
         """Each row's margin for the class that `codes` gives it."""
@@ -139,9 +145,6 @@ class ClassModel(Predictor):
                 rows = np.flatnonzero(codes == code)
                 margins[rows] = self._means[code].margin(features.take(rows), self.threads)
         return margins
-
-    def _codes(self, probabilities: Floats) -> Ints:
-        return np.asarray((probabilities * self.gains).argmax(axis=1))
 
     @cached_property
     def _names(self) -> pd.Index:
