@@ -47,7 +47,8 @@ def _rates(table: str, judges: str, draw: int) -> Row:
 
     frame, start = _judged(table), _unchecked(table, judges)
     sheet = make_sheet(
-        drawing.draw(start._findings.pools[LABELLED], CHECKS, "informative", draw), start._inputs.identity
+        drawing.draw(start._table.pools[LABELLED], CHECKS, "informative", draw),
+        start._table.identities[LABELLED],
     )
     result = _audit(frame, judges, draw, verified=_answered(frame, sheet))
     priors, errors = [each.noise["prior"] for each in result.subgroups], []

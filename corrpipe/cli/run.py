@@ -41,7 +41,11 @@ def evaluate(
     label: Label,
     scores: Annotated[
         list[str] | None,
-        typer.Option("--score", metavar="COL", help="The column of scores. Give two to compare two models."),
+        typer.Option(
+            "--score",
+            metavar="COL",
+            help="The column of scores, or two to compare. For more classes: one for each, or 'p_*'.",
+        ),
     ] = None,
     models: Annotated[
         list[str] | None,
@@ -51,6 +55,9 @@ def evaluate(
             help="Any MLflow model, in place of a --score. MLflow runs its code: name one that you trust.",
         ),
     ] = None,
+    out_of_fold: Annotated[
+        bool, typer.Option("--out-of-fold", help="The scores are cross-validated probabilities of the label.")
+    ] = False,
     noise: Annotated[str, typer.Option(metavar="NAME", help="The noise model.")] = "ccn",
     threshold: Annotated[
         float | None, typer.Option(metavar="T", help="Judge the scores at this threshold, not at the best.")
@@ -62,7 +69,8 @@ def evaluate(
     """Find how good any model's scores really are.
 
     The noise comes from rates that you give (--set noise.rho_pos=0.1), from checked rows
-    (--set data.verified=review.csv), or from a reference model on the table's other columns.
+    (--set data.verified=review.csv), from scores that are --out-of-fold, or from a reference model on
+    the table's other columns.
     """
     progress = terminal.progress()
     with terminal.working():
@@ -73,7 +81,14 @@ def evaluate(
 
         changes = parse_overrides(overrides or ())
         plan = evaluation_plan(
-            table, label, scores or (), models or (), parse_value(noise, "--noise"), threshold, changes
+            table,
+            label,
+            scores or (),
+            models or (),
+            parse_value(noise, "--noise"),
+            threshold,
+            changes,
+            out_of_fold,
         )
         outcome = run_plan(plan, out, progress)
     show(outcome, plan.settings, as_json)

@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from corrpipe.data.sources import blaming
 from corrpipe.errors import InputError
+from corrpipe.learning.class_limits import NOISE_MODELS
+from corrpipe.learning.classes.sequence import NO_THRESHOLD
 from corrpipe.redaction import redact
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings, project_values
+from corrpipe.tables.names import columns_like, listed, match_columns
+from corrpipe.tables.places import find_table
+from corrpipe.tables.reading.reader import read_batches
 
 
 def evaluation_plan(
@@ -19,11 +26,14 @@ def evaluation_plan(
     noise: Any,
     threshold: float | None,
     overrides: Mapping[str, Any],
+    out_of_fold: bool = False,
 ) -> Plan:
     """A plan that judges score columns or saved models, tracked where the current folder's pipeline is."""
-    if len(judged := [*scores, *models]) not in (1, 2):
+    if not (judged := [*scores, *models]) or (models and len(judged) > 2):
         more = " Run it again for the others." * bool(judged)
         raise InputError(f"evaluate takes one --score or --model, or two to compare.{more}")
+    if models and out_of_fold:
+        raise InputError("--out-of-fold is for --score columns: one saved model has no folds. Remove it.")
     if models and len(set(judged)) < len(judged):
         raise InputError(f"{redact(judged[0])} is named twice. Name two different models, or one.")
     if threshold is not None and not math.isfinite(threshold):
@@ -40,4 +50,28 @@ def evaluation_plan(
     for key, value in unusable.items():
         if value is not None:
             raise InputError(f"evaluate trains no model, so {key} does not apply. Remove it.")
-    return make_plan(settings, tuple(scores), threshold, tuple(models))
+    columns = _expanded(scores, settings)
+    if len(columns) > 2 and config.data.classes is None:
+        if config.data.positive is not None or config.noise not in NOISE_MODELS:
+            raise InputError("For two classes, evaluate takes one --score, or two to compare.")
+        settings = settings.overridden({"data.classes": "all"})
+    if threshold is not None and settings.config.data.classes is not None:
+        raise InputError(f"--threshold: {NO_THRESHOLD}")
+    return replace(make_plan(settings, columns, threshold, tuple(models)), out_of_fold=out_of_fold)
+
+
+def _expanded(scores: Sequence[str], settings: Settings) -> tuple[str, ...]:
+    """The columns of scores, with each pattern replaced by the table's columns that match it."""
+    if not any("*" in name for name in scores):
+        return tuple(scores)
+    data = settings.config.data
+    with settings.locating(), blaming("data.path"):
+        headers = list(next(read_batches(find_table(data.paths, settings.folder), data.read)).frame)
+    roles = match_columns([*data.labels, *data.check_columns, *filter(None, [data.truth, data.id])], headers)
+    columns = []
+    for name in scores:
+        matches = [each for each in columns_like(name, headers) if each not in roles.values()]
+        if "*" in name and not matches:
+            raise InputError(f"--score {name!r} matches no column. The table has {listed(headers, 20)}.")
+        columns += matches if "*" in name and name not in headers else [name]
+    return tuple(columns)

@@ -19,7 +19,9 @@ REMEMBERED_ROWS = 2_000
 MOST_REPEATS = 0.02
 
 
-def memory_of(model: Predictor, columns: pd.DataFrame, ids: pd.Series | None, rows: int) -> dict[str, Any] | None:
+def memory_of(
+    model: Predictor, columns: pd.DataFrame, ids: pd.Series | None, rows: int
+) -> dict[str, Any] | None:
     """What a model stores to recognise its `rows` training rows: hashes of a random sample of them.
 
     The ids are hashed if they are unique, and else the features. None if too many rows are alike to be

@@ -13,15 +13,12 @@ import pandas as pd
 from corrpipe.contracts import NoiseModel, VaryingNoise
 from corrpipe.contracts.arguments import AtRandom, Column, Label, Seed, Spec, Table, Verified
 from corrpipe.errors import InputError, warn
-from corrpipe.learning.findings import Findings
-from corrpipe.learning.inputs import Inputs, classes_in, read_inputs, seed_of, sheets_of
+from corrpipe.learning.inputs import classes_in, read_inputs, seed_of
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.recipe import NO_BACKEND, make_recipe
-from corrpipe.learning.reviewing import Showing, draw_sheet
+from corrpipe.learning.reviewing import Reviewable, Reviews, Showing
 from corrpipe.registry import Registry
 from corrpipe.result import Result
-from corrpipe.review.drawing import Pick
-from corrpipe.review.routing import LABELLED, UNLABELLED
 from corrpipe.tables.labels.distinct import key_of
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import listed
@@ -32,50 +29,10 @@ VERDICT_WORDS = (("pass", "fail"), ("passed", "failed"), ("correct", "incorrect"
 
 
 @dataclass(frozen=True)
-class Audit(Result):
+class Audit(Result, Reviews):
     """The `Result` of `audit`, which can also draw rows to check."""
 
-    _findings: Findings = field(kw_only=True, repr=False, compare=False)
-    _inputs: Inputs = field(kw_only=True, repr=False, compare=False)
-    _showing: Showing = field(kw_only=True, repr=False, compare=False)
-
-    def review(
-        self,
-        rows: int = 300,
-        pick: Pick = "informative",
-        *,
-        again: Verified | None = None,
-        show: Column | Table | None = None,
-    ) -> pd.DataFrame:
-        """Draw rows whose true label someone should look up.
-
-        Fill in the sheet's `verified` column from the top, and pass the sheet to `audit` as `verified`.
-
-        Parameters
-        ----------
-        rows : int, default=300
-            How many rows to draw. With `again`, it is the most, and only as many are drawn as are needed.
-        pick : {"informative", "likeliest", "both"}, default="informative"
-            "informative" is a random sample, weighted toward the rows that narrow the intervals most.
-            "likeliest" lists the labels most likely to be wrong, which verifies no figure. "both" is a random
-            sample that leans toward those.
-        again : DataFrame or list of DataFrame, default=None
-            Filled-in sheets, to draw a blind second look at: the rows whose answer overturned the label or
-            whose answers disagree, mixed with some others. Pass all the sheets to `audit`.
-        show : table of shape (n_rows, n_columns), default=None
-            Columns to put on the sheet for the checker, such as the text that was judged.
-
-        Returns
-        -------
-        DataFrame
-            The sheet. `row` is a position among the labels, `verified` is empty, and `ticket` records how
-            the row was drawn. ``attrs["expectation"]`` says what the answers will bring.
-        """
-        inputs, found = self._inputs, self._findings
-        identities = {LABELLED: inputs.identity, UNLABELLED: inputs.unlabelled.identity}
-        sheets = None if again is None else sheets_of(again, inputs.vocabulary, len(inputs.labels.values))
-        shown = self._showing.columns(show, len(inputs.labels.values))
-        return draw_sheet(found.pools, identities, rows, pick, sheets, self.params["seed"], shown)
+    _table: Reviewable = field(kw_only=True, repr=False, compare=False)
 
 
 def audit(
@@ -209,7 +166,7 @@ def audit(
     )
     warn(notices)
     showing = Showing.of(None, (), labels, truth)
-    return Audit(**vars(result), _findings=found, _inputs=inputs, _showing=showing)
+    return Audit(**vars(result), _table=Reviewable.of(inputs, found, recipe.seed, showing))
 
 
 def passing_label(labels: pd.DataFrame) -> str | None:

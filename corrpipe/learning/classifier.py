@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from corrpipe.contracts import Backend, Estimator, Floats, LabelKind, Measure, NoiseModel, VaryingNoise
+from corrpipe.contracts import Backend, Estimator, Floats, Measure, NoiseModel, VaryingNoise
 from corrpipe.contracts.arguments import (
     AtRandom,
     Classifier,
@@ -28,42 +25,33 @@ from corrpipe.contracts.arguments import (
     Text,
     Verified,
 )
-from corrpipe.contracts.noise import is_yes_no
 from corrpipe.errors import InputError, Notice, warn
 from corrpipe.learning import storage
+from corrpipe.learning.class_limits import NOISE_MODELS
+from corrpipe.learning.estimator_inputs import as_vector, reordered, settle_positive, with_text_names
+from corrpipe.learning.estimator_outputs import outputs_of
 from corrpipe.learning.inputs import (
     cast_of,
-    labels_of,
+    classes_in,
     progress_of,
     read_inputs,
-    require_rows,
     seed_of,
-    sheets_of,
 )
-from corrpipe.learning.model import Model
+from corrpipe.learning.learners import learner_for
+from corrpipe.learning.model import Predictor
+from corrpipe.learning.old_pickles import with_records
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
-from corrpipe.learning.reviewing import Showing, draw_sheet
-from corrpipe.learning.sequence import finish, train
-from corrpipe.maths.tally import exact_auc
+from corrpipe.learning.reviewing import Reviewable, Reviews, Showing
 from corrpipe.registry import Registry
-from corrpipe.registry.options import without_numpy
-from corrpipe.review.drawing import Pick
-from corrpipe.review.identity import Identity
-from corrpipe.review.pool import Pool
-from corrpipe.review.routing import LABELLED, UNLABELLED
-from corrpipe.rows import Rows
-from corrpipe.tables.labels.column import read_labels
-from corrpipe.tables.labels.distinct import as_column
-from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.matrices import as_frame
-from corrpipe.tables.names import listed
 
 
-class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier for the true label, trained on labels that are partly wrong or positive only.
 
     It learns to predict the labels as given, estimates from those predictions how noisy the labels are, and
-    then corrects the threshold, the probabilities and the metrics for that noise.
+    then corrects the threshold, the probabilities and the metrics for that noise. Under "ccn" and
+    "labellers", labels with three to fifty values are that many classes, unless `positive` is given.
 
     Parameters
     ----------
@@ -91,6 +79,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         labels, as scikit-learn's scorers and ensembles assume. It matters if the positive label sorts first.
     text : str, list of str or dict, default=None
         The columns of free text, or a dict of those `columns` and a pretrained encoder as `model`.
+    classes : "all", default=None
+        Makes a class of each value of labels that could be a yes/no pair with a stray, as −1, 0 and 1 could.
 
     Attributes
     ----------
@@ -98,11 +88,11 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         The noise rates and the corrected metrics, with intervals, and a verdict on how far to trust them.
     suspicion_ : ndarray of shape (n_rows,)
         For each training row, in order, the probability that its label is wrong. NaN where it had none.
-    truth_proba_ : ndarray of shape (n_rows,)
+    truth_proba_ : ndarray of shape (n_rows,) or (n_rows, n_classes)
         For each training row, the probability that it is truly positive, given its features, its labels and
-        any checks.
-    classes_ : ndarray of shape (2,)
-        The negative label and the positive label, in that order unless `sorted_classes` is set.
+        any checks. With more than two classes, the probability of each.
+    classes_ : ndarray of shape (n_classes,)
+        The negative label and then the positive, unless `sorted_classes` is set. More classes are sorted.
     n_features_in_ : int
         The number of columns that `fit` was given.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -138,10 +128,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     # Defaults for pickles that lack these.
     sorted_classes = False
     text: Text | None = None
-    _positive_first = False
-    _unlabelled: tuple[Pool, Identity] | None = None
-    _vocabulary: Vocabulary | None = None
-    _showing = Showing()
+    classes: Literal["all"] | None = None
 
     def __init__(
         self,
@@ -156,6 +143,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         random_state: Seed = 0,
         sorted_classes: bool = False,
         text: Text | None = None,
+        classes: Literal["all"] | None = None,
     ) -> None:
         self.noise = noise
         self.backend = backend
@@ -167,6 +155,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         self.random_state = random_state
         self.sorted_classes = sorted_classes
         self.text = text
+        self.classes = classes
 
     def fit(
         self,
@@ -231,8 +220,14 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         }
         recipe = make_recipe(Registry(self.plugins), **choices, seed=seed_of(self.random_state))
         has_votes = recipe.label_kind == "votes"
-        y = y if has_votes else _as_vector(y)
-        positive, notices = self._settle_positive(cast_of(y).cells if has_votes else y, recipe.label_kind)
+        y = y if has_votes else as_vector(y)
+        if self.classes not in (None, "all"):
+            raise InputError(f'classes is {self.classes!r}. Give "all" or None: `classes_` is always sorted.')
+        classes, positive = self.classes or classes_in(y, recipe, self.positive), self.positive
+        notices: list[Notice] = []
+        if classes is None:
+            cells = cast_of(y).cells if has_votes else y
+            positive, notices = settle_positive(cells, recipe.label_kind, positive, self.sorted_classes)
         inputs = read_inputs(
             X,
             y,
@@ -245,13 +240,14 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             weights=sample_weight,
             subgroups=subgroups,
             pair=pair,
+            classes=classes,
         )
-        fit = finish(
-            train(inputs.rows, recipe, progress_of(recipe)), recipe, unlabelled=inputs.unlabelled.rows
-        )
+        learner = learner_for(inputs.vocabulary)
+        trained = learner.train(inputs.rows, recipe, progress_of(recipe))
+        fit = learner.finish(trained, recipe, unlabelled=inputs.unlabelled.rows)
         table = inputs.rows.columns
         if fit.model is not None:
-            named = _with_text_names(table) if isinstance(table, pd.DataFrame) else table
+            named = with_text_names(table) if isinstance(table, pd.DataFrame) else table
             validate_data(self, named, skip_check_array=True)
 
         notices += [*inputs.notices, *fit.result.warnings]
@@ -260,24 +256,14 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
         self.suspicion_[inputs.identity.rows] = fit.suspicion
-        self.truth_proba_, blank = np.empty(len(self.suspicion_)), np.isnan(inputs.labels.values)
-        self.truth_proba_[~blank] = fit.posterior
-        self.truth_proba_[blank] = fit.posterior_of_unlabelled
-        classes = _classes(inputs.labels.spelling, recipe.label_kind)
-        unsorted = classes.dtype != object and bool(classes[1] < classes[0])
-        self._positive_first = unsorted and bool(self.sorted_classes)
-        self.classes_ = classes[::-1] if self._positive_first else classes
-        self._model, self._pool, self._identity = fit.model, fit.pools[LABELLED], inputs.identity
-        self._unlabelled = (
-            (fit.pools[UNLABELLED], inputs.unlabelled.identity) if UNLABELLED in fit.pools else None
-        )
-        self._noise, self._positive, self._seed = recipe.noise.instance, positive, recipe.seed
-        self._vocabulary = inputs.vocabulary
+        blank = np.isnan(inputs.labels.values)
+        self.truth_proba_ = np.empty((len(blank), *fit.posterior.shape[1:]))
+        self.truth_proba_[~blank], self.truth_proba_[blank] = fit.posterior, fit.posterior_of_unlabelled
+        self._outputs, self.classes_, about_order = outputs_of(inputs.vocabulary, recipe, self.sorted_classes)
         text = recipe.text.columns if fit.model is None else fit.model.encoder.text_names
-        self._showing = Showing.of(X, text, y, truth)
-        warn(notice for notice in notices if notice.code != "holdout")
-        if unsorted and not self.sorted_classes:
-            warn([_unsorted(classes)])
+        self._table = Reviewable.of(inputs, fit, recipe.seed, Showing.of(X, text, y, truth))
+        self._model, self._has_votes = fit.model, has_votes
+        warn(notice for notice in (*notices, *about_order) if notice.code != "holdout")
         return self
 
     def predict(self, X: Table) -> NDArray[np.generic]:
@@ -294,8 +280,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
             One of `classes_` for each row. The threshold is the best for `measure`, so it need not fall at a
             probability of 0.5.
         """
-        predictions = self._predict(X)["prediction"].to_numpy()
-        return np.asarray(self.classes_[1 - predictions if self._positive_first else predictions])
+        model, predicted = self._predict(X)
+        return np.asarray(self.classes_[self._outputs.codes(model, predicted)])
 
     def predict_proba(self, X: Table) -> Floats:
         """Estimate the probability of each true label, corrected for the noise.
@@ -307,7 +293,7 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
         Returns
         -------
-        ndarray of shape (n_rows, 2)
+        ndarray of shape (n_rows, n_classes)
             The probability that each of `classes_`, in that order, is the row's true label.
 
         Raises
@@ -315,15 +301,8 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         InputError
             If the true share of positives is unknown, as under the noise model "mc" without a `prior`.
         """
-        probability = self._predict(X)["probability"].to_numpy()
-        if self._trained.posterior.prior is None:
-            name = self.result_.noise_name
-            raise InputError(
-                f"Probabilities need the prior, which {name} cannot find. Give it, as in "
-                f"noise={{'name': {name!r}, 'prior': 0.3}}, or rank rows by decision_function."
-            )
-        columns = [1 - probability, probability]
-        return np.column_stack(columns[::-1] if self._positive_first else columns)
+        model, predicted = self._predict(X)
+        return self._outputs.probabilities(model, predicted)
 
     def decision_function(self, X: Table) -> Floats:
         """Give each row's distance from the threshold, by which rows can be ranked.
@@ -335,17 +314,18 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
         Returns
         -------
-        ndarray of shape (n_rows,)
+        ndarray of shape (n_rows,) or (n_rows, n_classes)
             The score minus the threshold, signed so that higher means `classes_[1]`. The score is the
-            probability that the row would be labelled positive.
+            probability that the row would be labelled positive. With more than two classes, each one's
+            expected gain in `measure`, of which the highest is predicted. For "err", its probability.
         """
-        margins = np.asarray(self._predict(X)["score"].to_numpy() - self._trained.threshold)
-        return -margins if self._positive_first else margins
+        model, predicted = self._predict(X)
+        return self._outputs.decisions(model, predicted)
 
     def score(self, X: Table, y: Column | Table, sample_weight: Column | None = None) -> float:
-        """Compute the AUC against labels that are partly wrong.
+        """Compute the AUC, or with more than two classes the accuracy, against labels that are partly wrong.
 
-        If the noise does not depend on the features, this ranks models as the true AUC does, so a search
+        If the noise does not depend on the features, the AUC ranks models as the true AUC does, so a search
         such as `GridSearchCV` needs no clean labels.
 
         Parameters
@@ -360,62 +340,11 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         Returns
         -------
         float
-            The observed AUC, which is not corrected for the noise.
+            The observed AUC or accuracy, which is not corrected for the noise.
         """
-        scores = self.decision_function(X) * (-1 if self._positive_first else 1)
-        kind = self._noise.label_kind
-        labels = labels_of(y if kind == "votes" else _as_vector(y), kind, self._positive)[0].values
-        require_rows("X", scores, len(labels))
-        weight = 1 if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        pos, neg = Rows.of(None, labels).masses(self._noise)
-        return exact_auc(scores, pos * weight, neg * weight)
-
-    def review(
-        self,
-        rows: int = 300,
-        pick: Pick = "informative",
-        *,
-        again: Verified | None = None,
-        show: Column | Table | None = None,
-    ) -> pd.DataFrame:
-        """Draw training rows whose true label someone should look up.
-
-        Fill in the sheet's `verified` column from the top, and pass the sheet to `fit` as `verified`.
-
-        Parameters
-        ----------
-        rows : int, default=300
-            How many rows to draw. With `again`, it is the most, and only as many are drawn as are needed.
-        pick : {"informative", "likeliest", "both"}, default="informative"
-            "informative" is a random sample, weighted toward the rows that narrow the intervals most.
-            "likeliest" lists the labels most likely to be wrong, which verifies no figure. "both" is a random
-            sample that leans toward those.
-        again : DataFrame or list of DataFrame, default=None
-            Filled-in sheets, to draw a blind second look at: the rows whose answer overturned the label or
-            whose answers disagree, mixed with some others. Pass all the sheets to `fit`.
-        show : table of shape (n_rows, n_columns), default=None
-            Columns to put on the sheet for the checker, such as `X` or a link, with a line for each training
-            row. Columns of text are on it anyway: the classifier keeps them, and so does its pickle.
-
-        Returns
-        -------
-        DataFrame
-            The sheet. `row` is a position in the training table, `verified` is empty, and `ticket` records
-            how the row was drawn. ``attrs["expectation"]`` says what the answers will bring.
-        """
-        check_is_fitted(self)
-        pools, identities = {LABELLED: self._pool}, {LABELLED: self._identity}
-        if self._unlabelled is not None:
-            pools[UNLABELLED], identities[UNLABELLED] = self._unlabelled
-        sheets = None
-        if again is not None:
-            if self._vocabulary is None:
-                raise InputError(
-                    "This classifier was fitted by an older corrpipe. Fit it again for second looks."
-                )
-            sheets = sheets_of(again, self._vocabulary, len(self.suspicion_))
-        shown = self._showing.columns(show, len(self.suspicion_))
-        return draw_sheet(pools, identities, rows, pick, sheets, self._seed, shown)
+        model, predicted = self._predict(X)
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        return self._outputs.score(model, predicted, y if self._has_votes else as_vector(y), weights)
 
     def save(self, folder: str | Path) -> None:
         """Write a model folder, with no pickle in it, for `corrpipe.load` and `corrpipe predict`.
@@ -428,13 +357,18 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         storage.save(self._trained, folder)
 
     @property
-    def _trained(self) -> Model:
+    def _trained(self) -> Predictor:
         check_is_fitted(self)
         if self._model is None:
             raise InputError("It was fitted without features, so there is no model. See truth_proba_.")
         return self._model
 
-    def _predict(self, X: Any) -> pd.DataFrame:
+    @property
+    def _reviewable(self) -> Reviewable:
+        check_is_fitted(self)
+        return self._table
+
+    def _predict(self, X: Any) -> tuple[Predictor, pd.DataFrame]:
         X = self._trained.encoder.table_of(X)
         shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
         if not isinstance(X, pd.DataFrame) and len(shape) == 2 and shape[1] != self.n_features_in_:
@@ -443,90 +377,14 @@ class CorruptedLabelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
                 f"{self.n_features_in_} features as input."
             )
         if not self._trained.encoder.by_name and hasattr(self, "feature_names_in_"):
-            warn(_reordered(self.feature_names_in_, as_frame(X)))
-        return self._trained.predict(X)
+            warn(reordered(self.feature_names_in_, as_frame(X)))
+        return self._trained, self._trained.predict(X)
 
-    def _settle_positive(self, y: Any, kind: LabelKind) -> tuple[Any, list[Notice]]:
-        """Two unfamiliar labels follow scikit-learn's rule: the greater is positive."""
-        if not is_yes_no(kind):
-            return self.positive, []
-        if self.positive is not None:
-            positive = without_numpy(self.positive)
-            if self.sorted_classes:
-                _refuse_recoded(y, positive)
-            return positive, []
-        column = as_column(y, "label", None)
-        try:
-            read_labels(column, kind, need_both=False)
-        except InputError as error:
-            values = np.unique(pd.Series(y).dropna().to_numpy().tolist())
-            if len(values) > 2:
-                found = type_of_target(values)
-                raise InputError(
-                    f"Only binary classification is supported, and the labels are {found}. {error}"
-                ) from None
-            message = f"{values[-1].item()!r} is taken as the positive label. Set `positive` to choose."
-            return values[-1].item(), [Notice("positive_assumed", message)]
-        return None, []
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(with_records(state) if "_pool" in state else state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self.positive is None and self.noise in NOISE_MODELS
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
-
-
-def _as_vector(y: Any) -> Any:
-    if y is None:
-        raise InputError("CorruptedLabelClassifier requires y to be passed, but the target y is None.")
-    if isinstance(y, pd.Series):
-        return y
-    plain = not isinstance(y, list | tuple) or all(map(np.isscalar, y))
-    vector = np.asarray(y, dtype=None if plain else object)
-    if vector.ndim == 2 and vector.shape[1] == 1:
-        message = "A column-vector y was passed when a 1d array was expected. Its one column is used."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
-        return vector[:, 0]
-    if vector.ndim != 1:
-        raise InputError(f"The labels must be one column, and have the shape {vector.shape}.")
-    return vector
-
-
-def _refuse_recoded(y: Any, positive: Any) -> None:
-    """Some of scikit-learn's tools turn the labels into 0 and 1, and do not tell which was which."""
-    named = positive if isinstance(positive, list | tuple | set) else [positive]
-    if y.dtype.kind == "i" and set(pd.unique(y)) == {0, 1} and not set(named) <= {0, 1, "0", "1"}:
-        raise InputError(
-            f"`positive` is {positive!r}, but the labels are 0 and 1. VotingClassifier, StackingClassifier "
-            "and cross_val_predict recode labels so before they fit. Give them y as True for positive and "
-            "False otherwise, and leave `positive` out."
-        )
-
-
-def _unsorted(classes: Any) -> Notice:
-    return Notice(
-        "unsorted_classes",
-        f"classes_ is {classes.tolist()}, with the positive label last. scikit-learn's scorers and ensembles "
-        "assume sorted order, so roc_auc, for one, would come out backwards. Set sorted_classes=True.",
-    )
-
-
-def _reordered(names: Any, table: Any) -> list[Notice]:
-    """For a stored classifier that knows its columns' names, but matches them by position."""
-    if not isinstance(table, pd.DataFrame) or list(table.columns) == list(names):
-        return []
-    message = f"This model takes its columns by position, as {listed(names)}. Fit it again to match by name."
-    return [Notice("columns_by_position", message)]
-
-
-def _with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """scikit-learn refuses a mix of text and other column names, and repeated ones."""
-    names = frame.columns
-    plain = names.is_unique and all(isinstance(name, str) for name in names)
-    return frame.iloc[:0] if plain else pd.DataFrame(columns=range(len(names)))
-
-
-def _classes(spelling: tuple[Any, Any], kind: LabelKind) -> Any:
-    if not is_yes_no(kind):
-        return np.array([0, 1])
-    return np.array(spelling, dtype=object if sum(isinstance(each, str) for each in spelling) == 1 else None)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
+from typing import Literal
 
 from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, VaryingNoise
 from corrpipe.contracts.arguments import (
@@ -21,14 +19,13 @@ from corrpipe.contracts.arguments import (
     Text,
     Verified,
 )
-from corrpipe.errors import InputError, warn
-from corrpipe.learning.inputs import progress_of, read_inputs, require_rows, seed_of
+from corrpipe.errors import warn
+from corrpipe.learning.inputs import classes_in, progress_of, read_inputs, seed_of
 from corrpipe.learning.learners import learner_for
+from corrpipe.learning.probabilities import score_columns
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.result import Result
-from corrpipe.tables.matrices import as_frame
-from corrpipe.tables.values.parsing import read_numbers
 
 
 def evaluate(
@@ -53,20 +50,24 @@ def evaluate(
     sample_weight: Column | None = None,
     subgroups: Table | None = None,
     pair: Column | Table | None = None,
+    out_of_fold: bool = False,
+    classes: Literal["all"] | Sequence[Label] | None = None,
 ) -> Result:
     """Estimate how good any model really is, from its scores and labels that are partly wrong.
 
-    The noise comes from the first of these that settles it: `verified` rows, the rates in `noise`, or a
-    reference model trained on `features`. With none of them, the verdict is "uncertain".
+    The noise comes from the first of these that settles it: `verified` rows, the rates in `noise`, scores
+    that are `out_of_fold`, or, for two classes, a reference model trained on `features`. With none of them,
+    the verdict is "uncertain".
 
     Parameters
     ----------
     labels : array-like of shape (n_rows,) or (n_rows, n_labellers)
         The labels of rows that the model was not trained on. Under the noise model "labellers" there is a
         column for each labeller, with NaN for no vote.
-    scores : array-like of shape (n_rows,), or a dict or table of two such columns
+    scores : array-like of shape (n_rows,), or a dict or table of such columns
         The model's scores, on any scale where higher means positive. Of two columns, the figures are for the
-        first, and `comparison` sets it against the second.
+        first, and `comparison` sets it against the second. More than two classes take a column each,
+        named after its class or in the classes' sorted order.
     noise : str, dict, NoiseModel or VaryingNoise, default="ccn"
         How the labels went wrong, with any rates that are known: ``{"name": "ccn", "rho_pos": 0.1}``.
     threshold : float, default=None
@@ -105,6 +106,12 @@ def evaluate(
     pair : array-like of shape (n_rows,) or (n_rows, n_columns), default=None
         Rows that agree in it are one item, such as a question, under different subgroups. The
         differences between subgroups are then paired, and each item is a group.
+    out_of_fold : bool, default=False
+        Whether the scores are cross-validated probabilities of these very labels, so that the noise may be
+        read from them. Two classes then take the positive label's column, or both.
+    classes : "all" or list of labels, default=None
+        The classes, if there are more than two. They are found without this, unless the labels may be a
+        yes/no pair with a stray value, as −1, 0 and 1 may. A list also sets their order.
 
     Returns
     -------
@@ -159,18 +166,14 @@ def evaluate(
         weights=sample_weight,
         subgroups=subgroups,
         pair=pair,
+        classes=classes_in(labels, recipe, positive) if classes is None else classes,
     )
-    columns, scores = {}, as_frame(scores)
-    for name, column in scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("score", scores)]:
-        if np.ndim(column) != 1:
-            raise InputError("Give one score a row. From predict_proba, take the positive class: [:, 1].")
-        require_rows(str(name), column, len(inputs.labels.values))
-        columns[str(name)] = read_numbers(pd.Series(column, copy=False), str(name))[inputs.identity.rows]
-    result = (
-        learner_for(inputs.vocabulary)
-        .judge(inputs.rows, columns, recipe, threshold, progress_of(recipe), inputs.unlabelled.rows)
-        .result
+    size, labelled = len(inputs.labels.values), inputs.identity.rows
+    columns = {name: each[labelled] for name, each in score_columns(scores, size).items()}
+    found = learner_for(inputs.vocabulary).judge(
+        inputs.rows, columns, recipe, threshold, progress_of(recipe), inputs.unlabelled.rows, out_of_fold
     )
+    result = found.result
     result = replace(
         result, params={**recipe.specs, "seed": recipe.seed}, warnings=(*inputs.notices, *result.warnings)
     )

@@ -1,4 +1,4 @@
-"""Reading a caller's probabilities: which column is which class, and whether they are probabilities at all."""
+"""Reading a caller's probabilities: which column is which class, and whether they are probabilities."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -78,7 +78,11 @@ class Reviewable:
 class Reviews:
     """Gives the classifier, and the result of an audit, their `review`."""
 
-    _reviewable: Reviewable
+    _table: Reviewable
+
+    @property
+    def _reviewable(self) -> Reviewable:
+        return self._table
 
     def review(
         self,

@@ -86,6 +86,7 @@ def job_in_memory(plan: Plan, progress: Progress = silent) -> Job:
                     plan.threshold,
                     progress,
                     prepared.unlabelled,
+                    plan.out_of_fold,
                 )
                 return prepared, outcome_of(plan, prepared, findings)
         trained = train(plan, prepared, progress)

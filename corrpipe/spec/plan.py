@@ -32,6 +32,8 @@ class Plan:
     gate: Gate
     notices: tuple[Notice, ...] = ()
     threshold: float | None = None
+    #: Whether the scores to evaluate are cross-validated probabilities of the label.
+    out_of_fold: bool = False
 
     @property
     def config(self) -> Pipeline:
@@ -52,7 +54,7 @@ class Plan:
         if self.reading.judges:
             judged = {"score": self.reading.scores, "model": redact_values(self.reading.models)}
             values |= {key: ",".join(names) or None for key, names in judged.items()}
-            values["threshold"] = self.threshold
+            values |= {"threshold": self.threshold, "out_of_fold": self.out_of_fold or None}
         names = {f"{key}.name": key for key in PLUGIN_KEYS}
         return {names.get(key, key): value for key, value in flatten(values) if value is not None}
 

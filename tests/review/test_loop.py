@@ -9,6 +9,7 @@ from corrpipe.registry import Registry
 from corrpipe.review import drawing, sheets
 from corrpipe.review.identity import Identity
 from corrpipe.review.pool import Pool
+from corrpipe.review.routing import LABELLED
 from corrpipe.review.tickets import Ticket
 from corrpipe.rows import Rows
 
@@ -74,7 +75,7 @@ def test_half_finished_sheets_and_several_rounds_are_unbiased_and_cover(data, ro
 
 
 def test_the_stated_chances_are_the_real_ones(first):
-    draws = [drawing.draw(first._pool, 300, "informative", seed) for seed in range(200)]
+    draws = [drawing.draw(first._table.pools[LABELLED], 300, "informative", seed) for seed in range(200)]
     assert np.mean([(1 / drawn.inclusion).sum() for drawn in draws]) == pytest.approx(3000, rel=0.01)
     assert {len(set(drawn.positions)) for drawn in draws} == {300}
     assert min(drawn.inclusion.min() for drawn in draws) > 0.01
@@ -153,8 +154,10 @@ def test_a_ticket_of_the_first_format_still_reads():
 
 
 def test_a_pool_survives_its_file_and_a_damaged_one_is_refused(first, tmp_path):
-    first._pool.save(path := tmp_path / "pool.npz")
-    drawn = (drawing.draw(pool, 50, "informative", 0) for pool in (first._pool, Pool.load(path)))
+    first._table.pools[LABELLED].save(path := tmp_path / "pool.npz")
+    drawn = (
+        drawing.draw(pool, 50, "informative", 0) for pool in (first._table.pools[LABELLED], Pool.load(path))
+    )
     np.testing.assert_array_equal(*(each.positions for each in drawn))
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):

@@ -68,7 +68,7 @@ class ClassLearner:
         unlabelled: Rows | None = None,
         out_of_fold: bool = False,
     ) -> ClassFindings:
-        """`scores` has a column for each class. The noise is read from them only if they are `out_of_fold`."""
+        """`scores` has a column for each class. They show the noise only if they are `out_of_fold`."""
         if threshold is not None:
             raise InputError(NO_THRESHOLD)
         labels = rows.labels.astype(int)
@@ -92,8 +92,9 @@ class ClassLearner:
 
     def _estimate(self, rows: ScoredRows, recipe: Recipe) -> ClassEstimate:
         """The estimate of the noise that no check has a part in."""
-        estimate = estimate_from_labels if rows.votes is None else estimate_from_votes
-        return estimate(rows, self._words, recipe.seed)
+        if rows.votes is None:
+            return estimate_from_labels(rows, self._words, recipe.seed)
+        return estimate_from_votes(rows, len(self.names), recipe.seed)
 
     def _found(
         self, trained: TrainedClasses, unchecked: ClassEstimate, recipe: Recipe, unlabelled: Rows | None

@@ -85,10 +85,10 @@ def read_classes(
     column = blanked(column, abstain)
     found = LabelValues.of(column, keep=wanted)
     written = {value.key: value.written for value in found.values}
-    names = [_plain(written.get(key_of(each), each)) for each in wanted or written.values()]
+    names = [plain_name(written.get(key_of(each), each)) for each in wanted or written.values()]
     if from_file and all(re.fullmatch(r"(0|-?[1-9]\d{0,14})(\.0)?", str(each)) for each in names):
         names = [int(float(each)) for each in names]
-    vocabulary = ClassVocabulary.of(names if wanted else _sorted(names), abstain)
+    vocabulary = ClassVocabulary.of(names if wanted else sorted_names(names), abstain)
     codes = vocabulary.codes_of(found, name, "data.classes")
     _check_count(found, len(names), name, unit)
     if trains or not wanted:
@@ -124,14 +124,14 @@ def _check_list(classes: Classes, abstain: Sequence[Any]) -> None:
         )
 
 
-def _plain(name: Any) -> Any:
+def plain_name(name: Any) -> Any:
     """A class's name as JSON can hold it. Whole numbers are read as floats in a column with blanks."""
     if isinstance(name, float) and name.is_integer():
         return int(name)
     return name if isinstance(name, str | int | float) else spell(name)
 
 
-def _sorted(names: list[Any]) -> list[Any]:
+def sorted_names(names: list[Any]) -> list[Any]:
     with suppress(TypeError):
         return sorted(names)
     return sorted(names, key=str)
