@@ -45,6 +45,8 @@ class Guard(Generic[T]):
 
     def _share(self, method: str, value: Any) -> float:
         """`value` as a float in [0, 1]."""
+        if type(value) is float and 0 <= value <= 1:  # The usual case, many thousand times in each fit.
+            return value
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
         if not isinstance(value, float | Real) or math.isnan(value):

@@ -2,13 +2,14 @@
 
 import hashlib
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -70,9 +71,16 @@ def discover(files: Sequence[str | Path]) -> tuple[list[Offer], list[str]]:
 
 
 def _installed() -> Iterator[Provider]:
-    for point in sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value)):
+    folders = filter(os.path.exists, sys.path)
+    for point in _entry_points(tuple((folder, Path(folder).stat().st_mtime_ns) for folder in folders)):
         provider, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
         yield Provider(provider, version, load=point.load)
+
+
+@lru_cache(1)
+def _entry_points(last_changes: tuple[tuple[str, int], ...]) -> list[EntryPoint]:
+    """The installed plugins. Finding them is slow, so it is redone only when a folder on the path changes."""
+    return sorted(entry_points(group=GROUP), key=lambda point: (point.name, point.value))
 
 
 def _local(files: Sequence[str | Path]) -> Iterator[Provider]:

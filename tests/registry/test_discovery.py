@@ -1,6 +1,7 @@
 """Plugins are found by entry point and by file, and one provider's fault stays its own."""
 
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -53,6 +54,16 @@ def install(tmp_path, monkeypatch):
         monkeypatch.syspath_prepend(info.parent)
 
     return install
+
+
+def test_a_plugin_that_is_installed_while_python_runs_is_found(install, tmp_path, monkeypatch):
+    (tmp_path / "site").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    path = sys.path.copy()
+    assert "misses" not in [each["name"] for each in Registry().describe()]
+    install("acme", MEASURE)
+    sys.path[:] = path
+    assert Registry().measure("misses").provider == "acme"
 
 
 def test_an_installed_plugin_is_described(install):
