@@ -1,5 +1,6 @@
 """Settings that every test shares. The environment is set first, before any library reads it."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -10,9 +11,26 @@ for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 for inherited in ("TRACKING_URI", "REGISTRY_URI", "RUN_ID", "EXPERIMENT_ID", "EXPERIMENT_NAME"):
     os.environ.pop(f"MLFLOW_{inherited}", None)
+# The tests' cluster lasts to the end. Watching itself, it would use a seventh of a core when idle.
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"
+os.environ["DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL"] = "1s"
+os.environ["DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL"] = "5s"
+# As the command does: the libraries hold millions of objects, and scanning them often finds no garbage.
+gc.set_threshold(50_000, 20, 100)
 
 pytest_plugins = ["tests.servers"]
 REPO = Path(__file__).resolve().parents[1]
+#: These have the longest files. They go first, so that no worker is left alone with one at the end.
+SLOW = ("releases", "test_packaging.py", "sweeps", "web", "tracking", "cluster", "cli")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(SLOW))
+
+
+def pytest_collection_finish():
+    """Spare the imported libraries every later collection of garbage."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

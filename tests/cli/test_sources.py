@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy
 
 import corrpipe
+from corrpipe.cluster.client import open_cluster
 from tests.servers import PASSWORD
 
 
@@ -66,7 +67,18 @@ def test_several_files_are_one_table(cli, table, path):
     assert cli("run", "--json", *settings(path=path), *answers).json["verdict"] == "verified"
 
 
-@pytest.mark.parametrize("compute", [(), ("--set", "compute={dask: local, threads: 1}")], ids=["one", "dask"])
+@pytest.fixture(scope="module")
+def scheduler():
+    with open_cluster("local", 1) as client:
+        yield client.scheduler.address
+
+
+@pytest.fixture(params=["one", "dask"])
+def compute(request):
+    """The options for one machine, and for a cluster that is started only once."""
+    return () if request.param == "one" else ("--set", f"compute.dask={request.getfixturevalue('scheduler')}")
+
+
 def test_a_table_among_parquet_parts_is_not_left_out_in_silence(cli, table, compute):
     Path("exports").mkdir()
     table[:500].to_parquet("exports/january.parquet")
@@ -88,7 +100,6 @@ def test_predict_takes_a_pattern_and_leaves_its_files_alone(cli, table):
     )
 
 
-@pytest.mark.parametrize("compute", [(), ("--set", "compute={dask: local, threads: 1}")], ids=["one", "dask"])
 def test_one_partition_is_tested_on_and_scored_with_its_folders_column(cli, table, compute):
     for name, rows in (("lake", table[:450]), ("later", table[450:])):
         rows.to_parquet(name, partition_cols=["plan"])

@@ -5,6 +5,7 @@ run it. `expected.json` holds plain values only, so that reading it needs nothin
 """
 
 import contextlib
+import gc
 import inspect
 import io
 import json
@@ -264,6 +265,7 @@ def describe_interface(release):
 
 def main(release, *additions):
     """Each of `additions` stores what a later release added, and returns more entries for `expected.json`."""
+    gc.set_threshold(50_000, 20, 100)  # As the command does. It changes nothing that is stored.
     warnings.simplefilter("ignore", corrpipe.errors.CorrpipeWarning)
     table, new = customers(400, seed=0), customers(60, seed=1)
     new.loc[0, "plan"] = "unseen"
