@@ -2,8 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+COMPILE ?= --compile-bytecode
 # uv installs the dependencies in a fraction of pip's time. Like pip here, it trusts the system's certificates.
-INSTALL ?= $(BIN)/uv pip install --system-certs --compile-bytecode --python $(BIN)/python
+INSTALL ?= $(BIN)/uv pip install --system-certs $(COMPILE) --python $(BIN)/python
 
 .PHONY: run test test-serving test-label-studio lint
 
@@ -11,7 +12,7 @@ run: $(VENV)/.run
 	$(BIN)/corrpipe run
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Serves a plugin's model in the environment that MLflow builds by default. It needs pyenv and a package index.
 test-serving: $(VENV)/.dev
