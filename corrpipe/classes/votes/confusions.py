@@ -5,7 +5,7 @@ Counts and matrices are labellers by answers by true classes.
 
 import numpy as np
 
-from corrpipe.contracts import Floats, Mask
+from corrpipe.contracts import Floats
 from corrpipe.structure.latent import EDGE
 
 #: The pseudo-count that draws the answers to each true class toward those that are expected. It lies midway,
@@ -15,40 +15,41 @@ PSEUDO_COUNT = 10.0
 OVERALL_PSEUDO_COUNT = 5.0
 
 
-def confusions(counts: Floats, rules: Mask, rows: Floats) -> Floats:
+def pooled(counts: Floats, squares: Floats | None = None) -> Floats:
     """The probability of each labeller's each answer, given the true class.
 
-    A rule has one answer, and what tells is that it fired. So it gets the probability of firing on a row of
-    each class, of which there are `rows`, drawn toward its share of all rows. Its silence is not counted.
-    """
-    if not rules.any():
-        return _pooled(counts)
-    found = np.empty_like(counts)
-    found[~rules] = _pooled(counts[~rules])
-    fired = counts[rules].sum(axis=1, keepdims=True)
-    coverage = fired.sum(axis=2, keepdims=True) / rows.sum()
-    found[rules] = (fired + PSEUDO_COUNT * coverage) / (rows + PSEUDO_COUNT)
-    return found
-
-
-def _pooled(counts: Floats) -> Floats:
-    """Each labeller's own shares, drawn toward the crowd's matrix as that labeller would be expected to have
-    it: with its own overall accuracy, and its own liking for each answer.
+    A labeller's own shares are drawn toward the crowd's matrix, adjusted to its overall accuracy and to its
+    liking for each answer. In a nearly empty cell, a vote would confirm whatever was believed of its row. So
+    with the `squares` of the masses that were counted, one typical vote is left out of each cell.
     """
     classes, few = counts.shape[1], OVERALL_PSEUDO_COUNT
     is_right, total = np.eye(classes, dtype=np.float32), counts.sum(axis=0)
+    own, anyones = (0, 0) if squares is None else (squares / (counts + EDGE), squares.sum(0) / (total + EDGE))
     accuracy = (np.trace(total) + 1) / (total.sum() + 2)
-    crowd = _shares(total + few * (is_right * accuracy + (1 - is_right) * (1 - accuracy) / (classes - 1)))
+    even = is_right * accuracy + (1 - is_right) * (1 - accuracy) / (classes - 1)
+    crowd = (np.maximum(total - anyones, 0) + classes * even) / (total.sum(axis=0) - anyones + classes)
 
     sizes = counts.sum(axis=1, keepdims=True)
     votes = sizes.sum(axis=(1, 2))
     usual = (sizes[:, 0] @ np.diag(crowd) + accuracy) / (votes + 1)
-    own = (np.trace(counts, axis1=1, axis2=2) + few * usual) / (votes + few)
-    odds_ratio = np.maximum(own * (1 - usual), EDGE) / np.maximum(usual * (1 - own), EDGE)
+    right = (np.trace(counts, axis1=1, axis2=2) + few * usual) / (votes + few)
+    odds_ratio = np.maximum(right * (1 - usual), EDGE) / np.maximum(usual * (1 - right), EDGE)
     expected = _shares(crowd * (1 + is_right * (odds_ratio[:, None, None] - 1)))
     liking = (counts.sum(axis=2, keepdims=True) + few) / (expected @ sizes.transpose(0, 2, 1) + few)
-    return np.asarray((counts + PSEUDO_COUNT * _shares(expected * liking)) / (sizes + PSEUDO_COUNT))
+    drawn = np.maximum(counts - own, 0) + PSEUDO_COUNT * _shares(expected * liking)
+    return np.asarray(drawn / (sizes - own + PSEUDO_COUNT))
+
+
+def firing(counts: Floats, rows: Floats) -> Floats:
+    """The probability that each rule fires on a row of each true class, of which there are `rows`.
+
+    A rule has one answer, so all that tells is that it fired. Each probability is drawn toward the share of
+    all rows that the rule covers.
+    """
+    fired = counts.sum(axis=1, keepdims=True)
+    coverage = fired.sum(axis=2, keepdims=True) / rows.sum()
+    return np.asarray((fired + PSEUDO_COUNT * coverage) / (rows + PSEUDO_COUNT))
 
 
 def _shares(counts: Floats) -> Floats:
-    return np.asarray(counts / counts.sum(axis=-2, keepdims=True))
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))

@@ -43,7 +43,7 @@ class Crowd:
 
     def problem(self, rows: Rows, margins: Floats) -> Problem:
         """Any rows with votes by the same labellers, or with none, to be read as the fitted rows were."""
-        labellers, count = self.fit.confusions.shape[:2]
+        labellers, count = len(self.panel.weights), len(self.fit.bias)
         none = ClassVotes(sparse.csr_matrix((len(rows), labellers)), ("",) * labellers, count=count)
         votes = none if rows.votes is None else votes_of(rows).counted
         return Problem(votes, margins, self.panel if self.is_cautious else None)

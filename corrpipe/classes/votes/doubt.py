@@ -1,5 +1,6 @@
 """How far the posteriors from votes may be off, in the manner of Rosenbaum's sensitivity analysis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,10 +23,12 @@ class Doubt:
         low, high = (softened * by / (1 + softened * (by - 1)) for by in (1 / self.factor, self.factor))
         return low, high
 
-    def tilted(self, posterior: Floats, toward: Mask) -> Floats:
-        """The posterior that most favours the classes that `toward` marks, in each row or in all."""
-        odds = self._softened(posterior, posterior.shape[1]) * np.where(toward, np.float32(self.factor), 1)
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    def tilted(self, posterior: Floats, toward: Mask) -> Iterator[Floats]:
+        """The posteriors that least and most favour the classes that `toward` marks, by row or for all."""
+        softened = self._softened(posterior, posterior.shape[1])
+        for by in (1 / self.factor, self.factor):
+            odds = np.where(toward, by * softened, softened)
+            yield odds / odds.sum(axis=1, keepdims=True)
 
     def _softened(self, probabilities: Floats, count: int) -> Floats:
         return probabilities + self.share * (1 / count - probabilities)

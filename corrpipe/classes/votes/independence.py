@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 from scipy.special import ndtri
 
+from corrpipe.classes.votes.confusions import pooled
 from corrpipe.classes.votes.latent import Latent, Problem
 from corrpipe.classes.votes.qualities import qualities
 from corrpipe.contracts import Floats, Ints
@@ -22,6 +23,8 @@ from corrpipe.tables.labels.class_votes import ClassVotes
 
 #: The least variance that a vote's being right is scaled by, so that no one slip can decide a test.
 LEAST_VARIANCE = 0.01
+#: Three labellers who often share a mistake look just like three better ones. It takes a fourth to show it.
+FEWEST_WITNESSES = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,6 @@ class Independence:
 
     finding: str | None
     is_identified: bool
-    is_tested: bool
     hidden: float
 
     @classmethod
@@ -49,24 +51,33 @@ class Independence:
             fit = problem.solve()
         posterior, sizes = problem.posterior(fit), votes.matrix.getnnz(axis=1)
         is_telling = qualities(votes, posterior, np.ones(len(sizes)))[1] > limits.NEAR_CHANCE
-        is_identified = bool(votes.matrix.getnnz(axis=0) @ is_telling >= ENOUGH_VOTES * len(sizes))
+        witnesses = (votes.matrix > 0) @ (1.0 * is_telling)
+        is_identified = bool(witnesses.mean() >= ENOUGH_VOTES)
 
         some = slice(None, None, 1 + int((sizes**2.0).sum() * votes.count / 2) // limits.MOST_PRODUCTS)
-        pairs = _Pairs.of(votes[some], posterior[some], fit)
+        pairs = _Pairs.of(votes[some], posterior[some], pooled(problem.counts(posterior)))
         with_model, needed = pairs.two == labellers, -ndtri(limits.FALSE_ALARMS)
-        found = [pairs.correlation(each) for each in (pairs.together, pairs.alike * ~with_model)]
-        found.append(pairs.correlation((pairs.together + pairs.alike) * with_model))
+        # A guess is independent of any other vote, and so shows nothing.
+        can_show = is_telling[pairs.one] & is_telling[pairs.two]
+        telling = pairs.together * can_show * (witnesses[some][pairs.rows] >= FEWEST_WITNESSES)
+        of_model = (pairs.together + pairs.alike) * with_model
+        found = [pairs.correlation(each) for each in (telling, pairs.together, pairs.alike, of_model)]
         fails = [value > max(needed * error, limits.LEAST_CORRELATION) for value, error in found]
         finding = None
         if (pair := pairs.most_alike()) and labellers not in pair:
             finding = ", above all {!r} and {!r}".format(*(votes.names[at] for at in pair))
-        elif fails[0] or fails[1]:
+        elif is_identified and any(fails[:-1]):
             finding = ", as when some rows mislead most of them"
-        elif pair or fails[2]:
+        elif is_identified and (pair or fails[-1]):
             finding = ", in a way that follows the features"
-        value, error = pairs.correlation(pairs.together * (is_telling[pairs.one] & is_telling[pairs.two]))
-        is_tested = is_identified and error <= limits.WIDEST_ERROR
-        return cls(finding, is_identified, is_tested, max(value, 0) + limits.HIDDEN_ERRORS * error)
+        value, error = found[0]
+        hidden = max(value, 0) + limits.HIDDEN_ERRORS * error
+        return cls(finding, is_identified, hidden)
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether the votes rule out all but a small correlation."""
+        return self.is_identified and self.hidden <= limits.WIDEST_ERROR
 
 
 @dataclass(frozen=True)
@@ -85,10 +96,10 @@ class _Pairs:
     absorbing: sparse.csr_matrix
 
     @classmethod
-    def of(cls, votes: ClassVotes, posterior: Floats, fit: Latent) -> "_Pairs":
+    def of(cls, votes: ClassVotes, posterior: Floats, confusions: Floats) -> "_Pairs":
         cast = votes.matrix.sorted_indices().tocoo()
         rows, who, said = cast.row, cast.col, cast.data.astype(int) - 1
-        accuracy = np.diagonal(fit.confusions, axis1=1, axis2=2)[who]
+        accuracy = np.diagonal(confusions, axis1=1, axis2=2)[who]
         is_wrong = said[:, None] != np.arange(votes.count)
         scale = np.maximum(accuracy * (1 - accuracy), LEAST_VARIANCE) ** -0.5
         residuals, if_wrong = (~is_wrong - accuracy) * scale, is_wrong * scale
@@ -97,7 +108,7 @@ class _Pairs:
         weights = posterior[rows[first]]
         together = (weights * residuals[first] * residuals[second]).sum(axis=1)
         by_chance = sum(
-            fit.confusions[who[one], said[two]] / np.maximum(1 - accuracy[one], EDGE) / 2
+            confusions[who[one], said[two]] / np.maximum(1 - accuracy[one], EDGE) / 2
             for one, two in ((first, second), (second, first))
         )
         is_same = (said[first] == said[second])[:, None]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from corrpipe.classes.link import clipped
-from corrpipe.classes.votes.confusions import confusions
+from corrpipe.classes.link import Link, clipped
+from corrpipe.classes.votes.confusions import firing, pooled
 from corrpipe.classes.votes.panel import Panel
 from corrpipe.contracts import Floats
 from corrpipe.structure.panel import CORRELATION, PULL
@@ -21,20 +21,17 @@ from corrpipe.tables.labels.class_votes import ClassVotes
 SETTLED, MOST_STEPS = 2e-4, 50
 #: The largest step of the slope, in standard deviations of the margins. A longer one could overshoot.
 LONGEST_STEP = 1.0
+#: The link starts from the slope and the bias that EM found, and so needs few steps of its own.
+LINK_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Latent:
-    """A fit by EM. `confusions` is labellers by answers by true classes."""
+    """A fit by EM. `logs` has the log likelihood of each true class, for each column of the ballots."""
 
-    confusions: Floats
+    logs: Floats
     slope: float
     bias: Floats
-
-    @cached_property
-    def logs(self) -> Floats:
-        """The log likelihood of each true class, for each column of the ballots."""
-        return np.log(self.confusions + np.finfo(np.float32).tiny).reshape(-1, len(self.bias))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +70,11 @@ class Problem:
         by_column = np.repeat(self.panel.weights, self.votes.count)
         return self.ballots.multiply(by_column).multiply(temper).tocsr().astype(np.float32)
 
+    @property
+    def even(self) -> Floats:
+        """The same probability for every class."""
+        return np.full(self.votes.count, 1 / self.votes.count, np.float32)
+
     def shares(self, priors: Floats, votes: float = 1.0) -> Floats:
         """Each row's shares of the votes, in which its `priors` count as this many more votes."""
         return np.asarray((self.tally + votes * priors) / (self.tally.sum(axis=1, keepdims=True) + votes))
@@ -94,27 +96,42 @@ class Problem:
 
     def solve(self) -> Latent:
         """Run EM, from each row's shares of the votes."""
-        even = np.full(self.votes.count, 1 / self.votes.count, np.float32)
-        blank = Latent(np.empty(0), 0.0, np.log(even))
-        return self._run(blank, self.shares(even, SETTLED), np.ones((len(self.scores), 1), np.float32))
+        blank = Latent(np.empty(0), 0.0, np.log(self.even))
+        return self._run(blank, self.shares(self.even, SETTLED), np.ones((len(self.scores), 1), np.float32))
 
     def resampled(self, fit: Latent, weights: Floats) -> Latent:
         """Run EM again from `fit`, with these bootstrap weights of the rows."""
         return self._run(fit, self.posterior(fit), weights.astype(np.float32)[:, None])
 
+    def link(self, fit: Latent, weights: Floats) -> Link:
+        """The link from the margins to the posterior itself, which caution does not pull."""
+        column = weights.astype(np.float32)[:, None]
+        masses = column * self.posterior(fit)
+        for _ in range(LINK_STEPS):
+            priors = self.priors(fit)
+            fit = Latent(fit.logs, *self._line(fit, priors, column * priors, masses))
+        return Link(fit.slope * np.eye(self.scores.shape[1], self.votes.count), fit.bias.astype(float))
+
     def _run(self, fit: Latent, posterior: Floats, weights: Floats) -> Latent:
-        count, labellers = self.votes.count, len(self.votes.names)
-        rules = self.panel.rules if self.panel else np.zeros(labellers, bool)
         for step in range(MOST_STEPS):
             priors = self.priors(fit)
             masses = weights * (self.pulled(posterior, priors) if step else posterior)
-            counts = (self.ballots.T @ masses).reshape(labellers, count, count)
-            line = self._line(fit, priors, weights * priors, masses)
-            fit = Latent(confusions(counts, rules, masses.sum(axis=0)), *line)
+            fit = Latent(self._logs(masses), *self._line(fit, priors, weights * priors, masses))
             before, posterior = posterior, self.posterior(fit)
             if step > 1 and np.abs(posterior - before).sum() < 2 * SETTLED * len(posterior):
                 break
         return fit
+
+    def counts(self, masses: Floats) -> Floats:
+        """Labellers by answers by true classes: the sums of these masses, which are rows by classes."""
+        return np.asarray(self.ballots.T @ masses).reshape(-1, self.votes.count, self.votes.count)
+
+    def _logs(self, masses: Floats) -> Floats:
+        found, squares = self.counts(masses), self.counts(masses**2)
+        rules = self.panel.rules if self.panel else np.zeros(len(found), bool)
+        found[rules] = firing(found[rules], masses.sum(axis=0))
+        found[~rules] = pooled(found[~rules], squares[~rules])
+        return np.log(found + np.finfo(np.float32).tiny).reshape(-1, self.votes.count)
 
     def _line(self, fit: Latent, priors: Floats, fitted: Floats, masses: Floats) -> tuple[float, Floats]:
         """One step for the slope and the bias, toward those whose `fitted` masses best match `masses`.

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from corrpipe.classes.votes.doubt import Doubt
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.maths.mixture import ratio
 from corrpipe.maths.ranks import wilson_lower
 from corrpipe.result import Figure, NoiseBy, Verdict
+from corrpipe.structure.agreement import FEWEST_SHARED, NEAR_CHANCE
 from corrpipe.structure.rates import OWN_Z
 from corrpipe.tables.labels.class_votes import ClassVotes
 
@@ -28,7 +29,15 @@ def qualities(votes: ClassVotes, posterior: Floats, weights: Floats) -> tuple[Fl
     return accuracy, _kappa(accuracy, _by_chance(votes, posterior, weights))
 
 
-def modelled(
+def guessers(votes: ClassVotes, posterior: Floats) -> Mask:
+    """Which labellers have a kappa that may be 0, and is surely small."""
+    sizes, evenly = votes.matrix.getnnz(axis=0), np.ones(len(posterior))
+    accuracy, by_chance = qualities(votes, posterior, evenly)[0], _by_chance(votes, posterior, evenly)
+    low, high = (_kappa(each, by_chance) for each in _wilson(accuracy, sizes))
+    return np.asarray((low <= 0) & (high < NEAR_CHANCE) & (sizes >= FEWEST_SHARED))
+
+
+def by_labeller(
     votes: ClassVotes,
     weights: Floats,
     posterior: Floats,
@@ -48,14 +57,21 @@ def modelled(
         _means(votes, each, weights) - accuracy
         for each in doubted[1].bounds(_of_votes(votes, doubted[0]), votes.count)
     )
-    low = np.minimum.reduce([*drawn, wilson_lower(accuracy, sizes, OWN_Z)]) + np.minimum(least, 0)
-    high = np.maximum.reduce([*drawn, 1 - wilson_lower(1 - accuracy, sizes, OWN_Z)]) + np.maximum(most, 0)
-    ends = np.clip([low, high], 0, 1)
-    figures = np.array([[accuracy, *ends], [kappa, *_kappa(ends, _by_chance(votes, posterior, weights))]])
+    ends = np.array([*drawn, *_wilson(accuracy, sizes)])
+    ends = np.clip([ends.min(axis=0) + np.minimum(least, 0), ends.max(axis=0) + np.maximum(most, 0)], 0, 1)
+    # As more votes are right, so would more be by chance: none for even answers, and all for a single one.
+    follows = (votes.count * (_answers(votes, weights) ** 2).sum(axis=1) - 1) / (votes.count - 1)
+    by_chance = _by_chance(votes, posterior, weights) + follows * (ends - accuracy)
+    figures = np.array([[accuracy, *ends], [kappa, *_kappa(ends, by_chance)]])
     return [
         NoiseBy(name, int(sizes[at]), None, None, *(_figure(each, source) for each in figures[..., at]))
         for at, name in enumerate(votes.names)
     ]
+
+
+def _wilson(accuracy: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    accuracy = accuracy.clip(0, 1)
+    return wilson_lower(accuracy, sizes, OWN_Z), 1 - wilson_lower(1 - accuracy, sizes, OWN_Z)
 
 
 def _of_votes(votes: ClassVotes, posterior: Floats) -> Floats:
