@@ -27,8 +27,8 @@ FEWEST_CLEAR = 10
 
 VOTED = "The figures are those of the {rows:,} rows that have a vote, and the given label is their plurality."
 UNTESTED = (
-    "Too few rows have enough votes to rule out that the labellers err together, or to show which of them "
-    "errs: it takes four that are better than chance, unless a model can tell the classes apart."
+    "The votes cannot rule out that the labellers err together, or show which of them errs. That takes many "
+    "rows with four votes that beat chance and now and then differ, unless a model tells the classes apart."
 )
 WEAK = "In each uncertain class, too few rows have clear votes, or the plurality is too often wrong."
 
@@ -93,8 +93,11 @@ def _objection(crowd: Crowd, rows: Rows) -> str | None:
 
 
 def _weak(rows: Rows, posterior: Floats) -> Mask:
-    """The classes that have few clear rows, or whose own label hardly leads the one most confused with it."""
+    """The classes that have few clear rows, whose label is more often wrong than right, or whose own label
+    hardly leads the one that is most confused with it.
+    """
     counts = posterior.T @ one_hot(rows.labels, posterior.shape[1])
     right = np.diag(counts)
     lead = right - (counts - np.diag(right)).max(axis=1)
-    return np.asarray((right < FEWEST_CLEAR) | (lead < shared.LEAST_GAP * counts.sum(axis=1)))
+    fewest = np.maximum(counts.sum(axis=0) / 2, FEWEST_CLEAR)
+    return np.asarray((right < fewest) | (lead < shared.LEAST_GAP * counts.sum(axis=1)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrpipe.contracts import Floats, Mask
+from corrpipe.structure.latent import EDGE
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Doubt:
         for by in (1 / self.factor, self.factor):
             odds = np.where(toward, by * softened, softened)
             yield odds / odds.sum(axis=1, keepdims=True)
+
+    def utmost(self, posterior: Floats, toward: Mask) -> Floats:
+        """The posterior if the whole share went to the class that `toward` marks in each row, from the rows
+        that are now of another.
+        """
+        moved, elsewhere = self.share * len(posterior), float((posterior * ~toward).sum())
+        return posterior + min(moved / (elsewhere + EDGE), 1) * (toward - posterior)
 
     def _softened(self, probabilities: Floats, count: int) -> Floats:
         return probabilities + self.share * (1 / count - probabilities)

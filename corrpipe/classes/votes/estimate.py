@@ -111,7 +111,8 @@ class VotedEstimate(ClassEstimate):
         is_uncertain = np.array(self.sources) == "uncertain"
         start, doubt = self._doubted(problem, posterior, bool(is_uncertain.all()))
         for toward in marks:
-            yield from doubt.tilted(start, toward)
+            least, most = doubt.tilted(start, toward)
+            yield from (least, doubt.utmost(most, toward))
         groups = is_uncertain.cumsum() % MOST_TILTS
         for group in np.unique(groups[is_uncertain]):
             yield from replace(doubt, factor=IN_DOUBT.factor).tilted(start, is_uncertain & (groups == group))

@@ -14,6 +14,7 @@ from corrpipe.classes.link import Link, clipped
 from corrpipe.classes.votes.confusions import firing, pooled
 from corrpipe.classes.votes.panel import Panel
 from corrpipe.contracts import Floats
+from corrpipe.structure.latent import EDGE
 from corrpipe.structure.panel import CORRELATION, PULL
 from corrpipe.tables.labels.class_votes import ClassVotes
 
@@ -21,8 +22,10 @@ from corrpipe.tables.labels.class_votes import ClassVotes
 SETTLED, MOST_STEPS = 2e-4, 50
 #: The largest step of the slope, in standard deviations of the margins. A longer one could overshoot.
 LONGEST_STEP = 1.0
-#: The link starts from the slope and the bias that EM found, and so needs few steps of its own.
-LINK_STEPS = 8
+#: The steps of a fit with few parameters: that which starts EM, and the link.
+SHORT_RUN = 8
+#: The least log-odds that a vote adds to its class at the start, so that the largest class cannot take all.
+LEAST_LEAD = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +78,6 @@ class Problem:
         """The same probability for every class."""
         return np.full(self.votes.count, 1 / self.votes.count, np.float32)
 
-    def shares(self, priors: Floats, votes: float = 1.0) -> Floats:
-        """Each row's shares of the votes, in which its `priors` count as this many more votes."""
-        return np.asarray((self.tally + votes * priors) / (self.tally.sum(axis=1, keepdims=True) + votes))
-
     def priors(self, fit: Latent) -> Floats:
         """Each row's probability of each true class, by its margins alone."""
         return np.asarray(softmax(fit.slope * self.margins + fit.bias, axis=1))
@@ -90,14 +89,27 @@ class Problem:
 
     def pulled(self, posterior: Floats, priors: Floats) -> Floats:
         """The posterior, moved under caution part of the way to the shares of the votes. That keeps EM from
-        drifting to classes other than those that the labellers were asked for.
+        drifting to classes other than those that the labellers were asked for. In those shares, the row's
+        `priors` are one more vote.
         """
-        return posterior if self.panel is None else posterior + PULL * (self.shares(priors) - posterior)
+        if self.panel is None:
+            return posterior
+        shares = (self.tally + priors) / (self.tally.sum(axis=1, keepdims=True) + 1)
+        return np.asarray(posterior + PULL * (shares - posterior))
 
     def solve(self) -> Latent:
-        """Run EM, from each row's shares of the votes."""
+        """Run EM, from the posterior under a single accuracy for all labellers and classes.
+
+        From the shares of the votes, a rare class would start with all that a common one leaks into it, and
+        could end up as a second copy of that class.
+        """
+        votes, posterior = self.tally.sum(), softmax(self.tally, axis=1)
+        for _ in range(SHORT_RUN):
+            accuracy = ((posterior * self.tally).sum() + 1) / (votes + 2)
+            lead = max(np.log(accuracy * (self.votes.count - 1) / max(1 - accuracy, EDGE)), LEAST_LEAD)
+            posterior = softmax(np.float32(lead) * self.tally + np.log(posterior.sum(axis=0) + 1), axis=1)
         blank = Latent(np.empty(0), 0.0, np.log(self.even))
-        return self._run(blank, self.shares(self.even, SETTLED), np.ones((len(self.scores), 1), np.float32))
+        return self._run(blank, posterior, np.ones((len(posterior), 1), np.float32))
 
     def resampled(self, fit: Latent, weights: Floats) -> Latent:
         """Run EM again from `fit`, with these bootstrap weights of the rows."""
@@ -107,7 +119,7 @@ class Problem:
         """The link from the margins to the posterior itself, which caution does not pull."""
         column = weights.astype(np.float32)[:, None]
         masses = column * self.posterior(fit)
-        for _ in range(LINK_STEPS):
+        for _ in range(SHORT_RUN):
             priors = self.priors(fit)
             fit = Latent(fit.logs, *self._line(fit, priors, column * priors, masses))
         return Link(fit.slope * np.eye(self.scores.shape[1], self.votes.count), fit.bias.astype(float))
