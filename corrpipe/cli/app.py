@@ -46,7 +46,7 @@ def _program(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Learn the true label from yes/no labels that are partly wrong, or from positives alone.
+    """Learn the true label from labels that are partly wrong, or from positives alone.
 
     Start with: corrpipe init TABLE --label COL, and then: corrpipe run
     """

@@ -48,6 +48,13 @@ def test_each_noise_models_example_comes_near_the_truth(cli, examples, noise):
     assert result["metrics"]["auc"]["value"] == pytest.approx(true_auc, abs=0.05)
 
 
+def test_the_example_with_classes_finds_that_each_digit_leaks_into_the_next(cli, examples):
+    result = cli("run", "examples/classes.yaml", "--json", "--set", "backend=logistic").json
+    leaks = [row[(digit + 1) % 10]["value"] for digit, row in enumerate(result["noise_matrix"])]
+    assert leaks == pytest.approx([0.2] * 10, abs=0.08)
+    assert result["metrics"]["err"]["value"] == pytest.approx(result["metrics"]["err"]["true"], abs=0.04)
+
+
 def test_the_example_sweep_finishes_every_trial(cli, examples):
     sweep = cli("run", "examples/sweep.yaml", "--json").json
     assert [trial["params"]["measure"] for trial in sweep["trials"] if "error" not in trial] == [

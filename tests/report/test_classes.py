@@ -59,7 +59,7 @@ def test_a_confusion_is_named_only_if_its_interval_supports_it():
     text = str(class_result(uncertain=1))
     assert "true 'cat' is labelled" in text
     assert "true 'fox' is labelled" not in text
-    assert "'fox' is uncertain" in text
+    assert "Of the 3 classes, 'fox' has only a range." in text
 
 
 @pytest.mark.parametrize("count", [3, 20])

@@ -26,7 +26,6 @@ class ClassPresenter(Presenter):
             wording.quality(result),
             f"The verdict is {result['verdict']}.",
             *wording.basis(result)[:1],
-            wording.uncertain_classes(result),
         ]
         return " ".join(filter(None, sentences))
 
@@ -36,7 +35,6 @@ class ClassPresenter(Presenter):
         first = wrapped(wording.wrong_labels(result), style="bold")
         rest = wrapped(wording.quality(result), style="bold")
         rest += terminal.basis(result["verdict"], wording.basis(result))
-        rest += wrapped(wording.uncertain_classes(result))
         last = terminal.next_step(result)
         room -= len(first) + len(rest) + len(last)
         for most in range(wording.MOST_NAMED, 0, -1):

@@ -2,7 +2,7 @@
 
 from corrpipe.glossary import title_of
 from corrpipe.report.classes import wording
-from corrpipe.report.formatting import Json, brief, decimal, percent
+from corrpipe.report.formatting import Json, abridged, brief, decimal, percent
 from corrpipe.report.text_tables import TextTable, filled_table
 from corrpipe.tables.names import counted
 
@@ -76,13 +76,30 @@ def subgroups_table(result: Json) -> TextTable:
     return filled_table("Subgroup", ["", "Rows", "Wrong labels", *map(title_of, names), "Verdict"], rows, "")
 
 
+def shares_table(result: Json) -> TextTable:
+    """Each class's true share in each subgroup, with a star on a subgroup whose shares differ."""
+    rows = [
+        [
+            f"{group['column']}: {group['value']}" + "*" * ("prior" in group["differs"]),
+            *(_known(each["prior"]) for each in group["classes"]),
+        ]
+        for group in result.get("subgroups", ())
+        if group.get("classes")
+    ]
+    return TextTable(
+        "True shares",
+        ["", *(abridged(each["name"], wording.NAME_LENGTH) for each in result["classes"])],
+        rows,
+    )
+
+
 def metric(name: str, figure: Json | None) -> str:
     """A metric as the text of a cell. All but F1 are shares of rows."""
     return brief(figure, decimal if name == "f1" else percent)
 
 
 def _known(figure: Json | None) -> str:
-    return "unknown" if figure and figure["high"] - figure["low"] > wording.ANYTHING else brief(figure)
+    return "unknown" if figure and wording.is_unknown(figure) else brief(figure)
 
 
 def _metrics(title: str, part: Json, measure: str) -> TextTable:

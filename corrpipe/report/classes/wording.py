@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from corrpipe.glossary import phrase_of
+from corrpipe.inference.messages import CHECKED
+from corrpipe.report import status
 from corrpipe.report.formatting import Json, abridged, brief, decimal, percent, span
-from corrpipe.tables.names import counted, shortened
+from corrpipe.tables.names import counted, listed, shortened
 
 #: A class is called confused with another if at least this share of it gets the other's label, by the low
 #: end of the interval. Among up to 2,450 pairs, many an interval would clear 0 by chance.
@@ -22,13 +24,18 @@ def is_open(figure: Json) -> bool:
     return bool(figure.get("source") == "uncertain")
 
 
+def is_unknown(figure: Json) -> bool:
+    """Whether a share could be almost anything."""
+    return bool(figure["high"] - figure["low"] > ANYTHING)
+
+
 def wrong_labels(result: Json) -> str:
     """A sentence on how many of the labels are wrong."""
     figure = result["noise"]["mislabelled"]
     whose = "majority votes" if has_votes(result) else "training labels" if "test" in result else "labels"
     if not is_open(figure):
         return f"About {brief(figure)} of the {result['rows']:,} {whose} are wrong."
-    if figure["high"] - figure["low"] > ANYTHING:
+    if is_unknown(figure):
         return f"How many of the {result['rows']:,} {whose} are wrong cannot be told."
     return f"Anywhere from {span(figure, percent)} of the {result['rows']:,} {whose} could be wrong."
 
@@ -58,14 +65,6 @@ def confusions(result: Json, most: int, length: int = NAME_LENGTH) -> list[str]:
     return lines
 
 
-def uncertain_classes(result: Json, most: int = MOST_NAMED, length: int = NAME_LENGTH) -> str:
-    """A sentence that names the uncertain classes, unless all or none are."""
-    names, count = [_quoted(name, length) for name in _open_classes(result)], len(result["classes"])
-    if len(names) in (0, count):
-        return ""
-    return f"Of the {count} classes, {_some(names, most)} {'are' if names[1:] else 'is'} uncertain."
-
-
 def quality(result: Json) -> str:
     """Sentences on the model's target measure: on the test rows, if they give it."""
     name = result["measure"]
@@ -80,22 +79,32 @@ def quality(result: Json) -> str:
     if on_test and figure["source"] != result["verdict"] and not is_open(figure):
         found += f", {figure['source']}"
     seen = f" Against the labels it is {spell(figure['observed'])}." if "observed" in figure else ""
+    if status.is_no_better(result) and not on_test:
+        seen += " Always predicting the commonest class may do as well."
     return f"On {rows}, the model's true {'mean ' * (name == 'f1')}{phrase_of(name)} {found}.{seen}"
 
 
-def basis(result: Json) -> list[str]:
-    """What the figures rest on, the weightiest sentence first. What a warning says is left to that."""
-    warned = " ".join(each["message"] for each in result["warnings"])
-    found = [each for each in result["reasons"] if each not in warned]
+def basis(result: Json, most: int = MOST_NAMED, length: int = NAME_LENGTH) -> list[str]:
+    """What the figures rest on, and then the reasons for the verdict. What a warning says is left to that.
+
+    The first names at `most` so many of the uncertain classes, unless all or none are uncertain.
+    """
+    names, count, verdict = _open_classes(result), len(result["classes"]), result["verdict"]
     assumed = "the labellers err independently" if has_votes(result) else "the noise ignores the features"
-    if result["verdict"] == "estimated":
-        found.insert(0, f"This assumes that {assumed}.")
-    elif result["verdict"] == "uncertain" and result["noise"]["mislabelled"]["high"] <= ANYTHING:
-        found.insert(0, f"Even the ranges assume that {assumed}.")
+    first = [f"This assumes that {assumed}."] * (verdict == "estimated")
     if (checked := result.get("checked")) and checked["rows"]:
-        sentence = f"Of {counted(checked['rows'], 'checked row')}, {checked['wrong']:,} had a wrong label."
-        found.insert(0 if result["verdict"] == "verified" else 1, sentence)
-    return found
+        first.append(f"Of {counted(checked['rows'], 'checked row')}, {checked['wrong']:,} had a wrong label.")
+    if 0 < len(names) < count:
+        some = _some([_quoted(name, length) for name in names], most)
+        first.append(f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.")
+    if verdict == "uncertain" and not is_unknown(result["noise"]["mislabelled"]):
+        first.append(f"Even the ranges assume that {assumed}.")
+    warned = " ".join(each["message"] for each in result["warnings"])
+    reasons = [each for each in result["reasons"] if each not in warned and each != CHECKED]
+    if names:
+        those = "each class" if len(names) == count else "those classes" if names[1:] else "that class"
+        reasons = [each.replace(listed(names), those) for each in reasons]
+    return [" ".join(first), *reasons] if first else reasons
 
 
 def worst_labeller(result: Json) -> str:
