@@ -66,11 +66,16 @@ def choose_yardstick(candidates: Sequence[Results], target: Yardstick | None = N
     results = [result for candidate in candidates for result in candidate]
     if all(result["verdict"] == "verified" for result in results):
         for each in (target, *(Yardstick(name, METRICS[name].greater_is_better) for name in ("err", "ber"))):
-            if each and all(result["metrics"].get(each.name) for result in results):
+            if each and all(_is_known(result["metrics"].get(each.name)) for result in results):
                 return each
     if all(AUC_WITHIN_STRATA.name in each for each in results):
         return AUC_WITHIN_STRATA
     return observed_yardstick(results[0])
+
+
+def _is_known(figure: Mapping[str, Any] | None) -> bool:
+    """A mean over classes can be uncertain in a verified run, if one class has too few checks."""
+    return figure is not None and figure.get("source") != "uncertain"
 
 
 def rank(

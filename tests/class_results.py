@@ -1,5 +1,7 @@
 """Results with any number of classes, made by hand, so that what reads them is tested without a fit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from corrpipe.inference import messages
@@ -42,6 +44,7 @@ def class_result(names=("cat", "dog", "fox"), uncertain=0, model=True, test=Fals
         ClassFigures(name, 1000, *(figure(each, source) for each in [1 / count, leak, *[0.9] * 3 * model]))
         for name, leak, source in zip(names, leaks, sources, strict=True)
     ]
+    tested = [replace(each, recall=figure(0.8, verdict)) for each in classes]
     usual = {
         "rows": 1000 * count,
         "verdict": verdict,
@@ -55,7 +58,7 @@ def class_result(names=("cat", "dog", "fox"), uncertain=0, model=True, test=Fals
         "correction": Gain("err", 0, 0, 0),
         "curves": {},
         "sensitivity": {},
-        "test": HeldOut(1234, metrics(0.07), verdict) if test else None,
+        "test": HeldOut(1234, metrics(0.07), verdict, classes=tuple(tested)) if test else None,
         "classes": tuple(classes),
         "noise_matrix": tuple(
             tuple(figure(each, source) for each in row) for row, source in zip(matrix, sources, strict=True)

@@ -70,6 +70,7 @@ def _over_seeds(trials: list[Json], block: str, name: str) -> str:
     if not (mean := mean_figure(trials, block, name)):
         return ""
     spell = percent if block == "noise" else decimal
-    if any(wording.is_open(one, name) if block == "noise" else wording.is_uncertain(one) for one in trials):
+    is_open = wording.is_open if block == "noise" else wording.is_open_metric
+    if any(is_open(one, name) for one in trials):
         return f"?\n{span(mean, spell)}"
     return spell(mean["value"]) + (f"\n{span(mean, spell)}" if mean["high"] > mean["low"] else "")

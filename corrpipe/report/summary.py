@@ -27,7 +27,7 @@ _LEADERBOARD_WIDTH = 110
 _COLUMNS = {OBSERVED_AUC: ("AUC", ("auc", "err")), OBSERVED_ERR: ("ERR", ("err", "f1"))}
 _OBSERVED = {each.name: f"observed {heading}" for each, (heading, _) in _COLUMNS.items()}
 _CAUTION = (
-    "Figures over a 95% interval are corrected (? where the verdict leaves them open). "
+    "The last two figures are corrected, with 95% intervals (? where the verdict leaves them open). "
     "Do not choose by them: the run that assumes most noise looks best."
 )
 
@@ -107,7 +107,7 @@ def _fails(result: Json) -> bool:
 def _cell(results: Results, metric: str) -> str:
     if not (mean := mean_figure(results, "metrics", metric)):
         return ""
-    value = "?" if any(map(wording.is_uncertain, results)) else f"{mean['value']:.3f}"
+    value = "?" if any(wording.is_open_metric(each, metric) for each in results) else f"{mean['value']:.3f}"
     return f"{value}\n{mean['low']:.3f}–{mean['high']:.3f}"
 
 

@@ -69,6 +69,11 @@ def is_open(result: Json, name: str) -> bool:
     return bool(rate.get("source") == "uncertain")
 
 
+def is_open_metric(rows: Json, name: str) -> bool:
+    """Whether to show a metric of a result, or of its test rows, only as a range."""
+    return "uncertain" in (rows.get("verdict"), (rows["metrics"].get(name) or {}).get("source"))
+
+
 def is_ruled_out(rate: Json | None) -> bool:
     """Whether a rate is known to be zero."""
     return rate is not None and rate["high"] < 1e-12

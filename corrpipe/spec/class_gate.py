@@ -10,12 +10,13 @@ from corrpipe.spec.bounds import Bound, limits
 from corrpipe.tables.names import listed, match_column
 
 KEY = "require.classes"
-EVERY = "*"
+EVERY, TEST = "*", "test_"
 _PLACES = {
     figure + suffix: (figure, part)
     for figure in ("prior", "mislabelled", "precision", "recall", "f1")
     for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
 }
+_PLACES |= {TEST + name: place for name, place in _PLACES.items() if place[0] in METRICS}
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,10 @@ class ClassBound:
 
     def failure(self, result: Mapping[str, Any]) -> str | None:
         """Why this result, in its JSON form, fails the condition, if it does."""
-        classes = {each["name"]: each for each in result["classes"]}
+        rows = result["test"] if self.bound.name.startswith(TEST) else result
+        classes = {each["name"]: each for each in rows.get("classes") or ()}
+        if not classes:
+            return f"{self.bound.name} of a class is required, but this run cannot know it"
         if (match := match_column(self.name, classes)) is None and self.name != EVERY:
             return f"{KEY} names {self.name!r}, which is no class, among {listed(classes)}"
         failures = {
@@ -40,7 +44,7 @@ class ClassBound:
         return f"{failures[failed[0]]}" + f", and it fails for {listed(failed[1:])} too" * (len(failed) > 1)
 
 
-def class_bounds(wanted: Any, has_scores: bool) -> list[ClassBound]:
+def class_bounds(wanted: Any, has_scores: bool, has_test: bool) -> list[ClassBound]:
     """Check the conditions of each class."""
     if not (isinstance(wanted, dict) and all(isinstance(each, dict) for each in wanted.values())):
         raise InputError(f"{KEY} should give each class its conditions, as in {{cat: {{recall: 0.9}}}}.", KEY)
@@ -56,6 +60,8 @@ def class_bounds(wanted: Any, has_scores: bool) -> list[ClassBound]:
                 raise InputError(
                     f"{key} needs a model, and an audit (backend: none) has none. Remove it.", key
                 )
+            if condition.startswith(TEST) and not has_test:
+                raise InputError(f"{key} needs held-out rows. Add data.test.", key)
             more_is_better = (METRICS | NOISE)[place[0]].greater_is_better
             found.append(ClassBound(str(name), Bound(condition, place, *limits(limit, more_is_better, key))))
     return found

@@ -90,7 +90,7 @@ def make_gate(
             bounds += required_gaps(wanted, subgroups)
             continue
         if name == "classes":
-            bounds += class_bounds(wanted, has_scores)
+            bounds += class_bounds(wanted, has_scores, has_test)
             continue
         if name in _VERDICTS:
             verdicts[name] = _verdicts(wanted, key)

@@ -67,9 +67,8 @@ def texts(values: Mapping[str, Any]) -> dict[str, str]:
 def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     """A result's numbers, under names that depend on no setting. What cannot be known is left out."""
     # MLflow's compare view plots whichever metric was logged first.
-    numbers = dict.fromkeys(["auc_observed", "err_observed"]) | {
-        key: result[key] for key in ("threshold", "rows")
-    }
+    numbers: dict[str, Any] = dict.fromkeys(["auc_observed", "err_observed"])
+    numbers |= {"threshold": result["threshold"], "rows": result["rows"]}
     numbers["auc_within_strata"] = result.get("auc_within_strata")
     figures = {**result["metrics"], **result["noise"], "correction": result.get("correction")}
     if not any(result["metrics"].values()):  # An audit has no threshold to log.

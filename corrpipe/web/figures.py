@@ -32,7 +32,7 @@ def _rate(result: Json, name: str) -> Shown:
 
 
 def _metric(rows: Json, name: str) -> Shown:
-    return _shown(rows["metrics"].get(name), decimal, rows.get("verdict") == "uncertain")
+    return _shown(rows["metrics"].get(name), decimal, wording.is_open_metric(rows, name))
 
 
 def _shown(figure: Json | None, spell: Callable[[float], str], is_open: bool) -> Shown:

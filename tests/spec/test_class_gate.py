@@ -18,6 +18,7 @@ def gate(require, **facts):
         ({"mislabelled_high": 0.1}, "mislabelled_high is 0.1267, above the allowed 0.1"),
         ({"test_err": 0.06}, "test_err is 0.07, above the allowed 0.06"),
         ({"classes": {"Dog": {"mislabelled": 0.1, "prior": {"min": 0.3}}, "*": {"recall_low": 0.8}}}, None),
+        ({"classes": {"cat": {"test_recall": 0.85}}}, "test_recall of 'cat' is 0.8, below the required 0.85"),
         ({"classes": {"cat": {"recall_low": 0.9}}}, "recall_low of 'cat' is 0.89, below the required 0.9"),
         (
             {"classes": {"*": {"mislabelled": 0.01}}},
@@ -44,6 +45,7 @@ def test_what_only_a_yes_no_label_has_is_refused(name):
     [
         ({"mislabelled": 0.1}, {"has_classes": False}, "needs data.classes"),
         ({"classes": {"cat": {"f1": 0.9}}}, {"has_scores": False}, "needs a model"),
+        ({"classes": {"cat": {"test_f1": 0.9}}}, {"has_test": False}, "needs held-out rows"),
         ({"classes": {"cat": 0.9}}, {}, "should give each class its conditions"),
         ({"classes": {"cat": {"recal": 0.9}}}, {}, "no figure of a class"),
     ],
