@@ -44,6 +44,13 @@ def fine_percent(value: float) -> str:
     return text if "." in (text := percent(value)) else f"{100 * value:z.1f}%"
 
 
+def coarse_percent(value: float) -> str:
+    """As `percent`, but with fewer digits near 100%, for a share whose interval is seldom narrow."""
+    if value < 0.9:
+        return percent(value)
+    return f"{min(value, 0.999):.1%}" if 0.985 <= value < 1 else f"{value:.0%}"
+
+
 def brief(figure: Json | None, spell: Callable[[float], str] = percent) -> str:
     """A figure for a narrow cell, such as `12% (8.1–17)`. An uncertain one has only its range."""
     if not figure:

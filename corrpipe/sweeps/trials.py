@@ -75,7 +75,11 @@ def _labels_digest(plan: Plan, prepared: Prepared) -> str:
     """
     noise, data = plan.recipe.noise.instance, plan.config.data
     digest = hashlib.sha256(repr((data.group, data.verified, *plan.reading.columns, *data.pair)).encode())
-    for values in (prepared.identity.rows, *prepared.train.masses(noise)):
+    rows = prepared.train
+    for values in (
+        prepared.identity.rows,
+        *((rows.labels, rows.weight) if data.classes else rows.masses(noise)),
+    ):
         digest.update(np.ascontiguousarray(values, dtype=np.float64).data)
     return digest.hexdigest()[:32]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from corrpipe.report.classes.wording import confused_pairs, is_open
-from corrpipe.report.formatting import Json, brief, percent, span
+from corrpipe.report.formatting import Json, brief, span
 
 #: With more classes than this, a cell has no room for an interval.
 MOST_WITH_INTERVALS = 12
@@ -39,7 +39,7 @@ def matrix_rows(result: Json) -> list[Row]:
     def cell(true: int, given: int, figure: Json) -> Cell:
         share = figure["low" if is_open(figure) else "value"]
         # In a crowded grid, a cell holds a whole percentage, and stays empty if that is 0.
-        value = percent(share) if is_roomy else f"{100 * share:.0f}".lstrip("0")
+        value = f"{share:.0%}" if is_roomy else f"{100 * share:.0f}".lstrip("0")
         return Cell(
             value="" if is_open(figure) else value,
             interval=span(figure, "{:.0%}".format, "–").replace("%–", "–") * is_roomy,

@@ -2,7 +2,7 @@
 
 from corrpipe.glossary import title_of
 from corrpipe.report.classes import wording
-from corrpipe.report.formatting import Json, abridged, brief, decimal, percent
+from corrpipe.report.formatting import Json, abridged, brief, coarse_percent, decimal, percent
 from corrpipe.report.text_tables import TextTable, filled_table
 from corrpipe.tables.names import counted
 
@@ -51,7 +51,7 @@ def labellers_table(result: Json) -> TextTable:
         [
             each["name"],
             f"{each['rows']:,}",
-            brief(each["accuracy"]),
+            brief(each["accuracy"], coarse_percent),
             brief(each.get("kappa"), "{:z.2f}".format),
         ]
         for each in wording.labellers(result)
@@ -95,7 +95,7 @@ def shares_table(result: Json) -> TextTable:
 
 def metric(name: str, figure: Json | None) -> str:
     """A metric as the text of a cell. All but F1 are shares of rows."""
-    return brief(figure, decimal if name == "f1" else percent)
+    return brief(figure, decimal if name == "f1" else coarse_percent)
 
 
 def _known(figure: Json | None) -> str:
