@@ -65,10 +65,7 @@ def test_the_printed_commands_lead_to_verified_figures_and_clean_labels(cli, pet
     leak = result["noise_matrix"][0][1]
     assert leak["low"] < 0.3 < leak["high"]
     assert logged.metrics["class.dog.prior"] == result["classes"][1]["prior"]["value"]
-    assert (logged.tags["require"], logged.tags["test ERR"]) == (
-        "passed",
-        f"{logged.metrics['test_err']:.3f}",
-    )
+    assert (logged.tags["require"], logged.tags["true ERR"]) == ("passed", f"{logged.metrics['err']:.3f}")
     assert "likeliest" in Path("out/report.html").read_text()
 
     printed(cli, second, "clean")

@@ -52,6 +52,12 @@ def test_the_answers_lead_and_the_test_rows_are_named():
         assert "On the 1,234 test rows, the model's true error rate is 7.0% (6.0–8.0)." in text
 
 
+def test_test_rows_with_another_verdict_say_so_and_have_their_own_tag():
+    result = replace(class_result(), test=class_result(uncertain=1, test=True).test)
+    assert "The figures on the test rows are uncertain." in " ".join(str(result).split())
+    assert shown(result)[3] == {"true mislabelled": "12%", "test ERR": "0.000–0.270", "true ERR": "0.050"}
+
+
 def test_a_confusion_is_named_only_if_its_interval_supports_it():
     result = class_result()
     vague = tuple(tuple(replace(cell, low=0.01) for cell in row) for row in result.noise_matrix)

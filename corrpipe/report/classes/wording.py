@@ -76,8 +76,6 @@ def quality(result: Json) -> str:
     found = (
         f"could be anywhere from {span(figure, spell)}" if is_open(figure) else f"is {brief(figure, spell)}"
     )
-    if on_test and figure["source"] != result["verdict"] and not is_open(figure):
-        found += f", {figure['source']}"
     seen = f" Against the labels it is {spell(figure['observed'])}." if "observed" in figure else ""
     if status.is_no_better(result) and not on_test:
         seen += " Always predicting the commonest class may do as well."
@@ -94,6 +92,8 @@ def basis(result: Json, most: int = MOST_NAMED, length: int = NAME_LENGTH) -> li
     first = [f"This assumes that {assumed}."] * (verdict == "estimated")
     if (checked := result.get("checked")) and checked["rows"]:
         first.append(f"Of {counted(checked['rows'], 'checked row')}, {checked['wrong']:,} had a wrong label.")
+    if (tested := result.get("test", result)["verdict"]) != verdict:
+        first.append(f"The figures on the test rows are {tested}.")
     if 0 < len(names) < count:
         some = _some([_quoted(name, length) for name in names], most)
         first.append(f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.")
