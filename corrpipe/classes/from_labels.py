@@ -1,20 +1,21 @@
 """The noise among classes, as the labels and the out-of-fold margins alone show it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from corrpipe.classes import scenarios
+from corrpipe.classes.clarity import Clarity
 from corrpipe.classes.estimate import ClassEstimate, Tables
 from corrpipe.classes.joint import Joint, fit_joint
 from corrpipe.classes.link import Link
-from corrpipe.classes.plateaus import Plateau
+from corrpipe.classes.plateaus import Fitted
+from corrpipe.classes.screening import Screened, screen
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference import messages
 from corrpipe.maths.bootstrap import POINT, block_weights
 from corrpipe.rows import ScoredRows
-from corrpipe.tables.names import listed
 
 #: Keeps a matrix that is all but singular from blowing up a table. It moves any other by under 0.1%.
 RIDGE = 1e-4
@@ -69,29 +70,33 @@ def _undone(matrices: Floats, seen: Floats, fitted: Floats) -> list[Floats]:
     return [labelled, predicted]
 
 
-def estimate_from_labels(rows: ScoredRows, names: Sequence[str], seed: int) -> LabelEstimate:
-    """Fit the noise matrix to the measured rows, and decide for each class whether to believe its figures."""
-    count, kept = len(names), rows.measured & ~np.isnan(rows.labels)
-    margins, labels, weights = rows.scores[kept], rows.labels[kept].astype(int), rows.weight[kept]
-    if not margins.shape[1]:
+def estimate_from_labels(
+    rows: ScoredRows, names: Sequence[str], seed: int, feature_names: Sequence[str] = (), threads: int = 1
+) -> LabelEstimate:
+    """Fit the noise matrix to the measured rows, and decide for each class whether to believe its figures.
+
+    If the scores were learned from the rows' features, their `feature_names` have those screened for faults.
+    """
+    rows = replace(rows, columns=None).take(rows.measured & ~np.isnan(rows.labels))
+    count, labels, weights = len(names), rows.labels.astype(int), rows.weight
+    if not rows.scores.shape[1]:
         return _without_scores(np.bincount(labels, weights, count), seed)
-    joint, blocks = fit_joint(margins, labels, weights, seed), rows.blocks[kept]
-    eta = joint.link(margins)
-    plateaus = [Plateau.of(code, eta, joint.matrix, labels, weights, blocks) for code in range(count)]
-    unclear = np.array([not each.is_clear for each in plateaus])
-    summit = scenarios.label_rates([each.summit for each in plateaus], labels, weights, blocks, seed)
-    clearest = scenarios.label_rates([each.clearest for each in plateaus], labels, weights, blocks, seed)
-    central = scenarios.as_rates(joint.matrix + clearest - clearest[POINT])
-    matrices = [central, summit, scenarios.less_noisy(central)]
-    reasons = ["Enough rows of each class look near-certain, so their noise rates can be read."]
-    if unclear.any():
-        matrices += scenarios.ranges(central, unclear, plateaus, seed)
-        shown = listed(name for name, each in zip(names, unclear, strict=True) if each)
-        reasons = [f"Too few rows of {shown} look near-certain to tell wrong labels from overlap."]
+    joint = fit_joint(rows.scores, labels, weights, seed)
+    fitted = Fitted(joint, joint.link(rows.scores), labels, weights, rows.blocks)
+    found = screen(rows, joint.link, feature_names, seed, threads) if feature_names else Screened()
+    clarity, faults = Clarity.of(fitted), [*found.about_scores, *found.about_noise]
+    clear = clarity.clear & (not faults)
+    matrices = scenarios.from_plateaus(fitted, clear, seed)
+    central = matrices[0]
+    if not clear.all():
+        matrices += scenarios.ranges(central, ~clear, () if found.about_scores else fitted.plateaus, seed)
+    if clarity.placeless.any():
+        matrices.append(scenarios.without_noise_into(central, clarity.placeless))
     return LabelEstimate(
-        sources=tuple("uncertain" if each else "estimated" for each in unclear),
+        sources=tuple("estimated" if each else "uncertain" for each in clear),
         link=joint.link,
-        reasons=tuple(reasons),
+        reasons=tuple([each.message for each in faults] or clarity.reasons(names)),
+        notices=(*faults, *found.cautions),
         matrix=joint.matrix,
         matrices=matrices,
         seed=seed,
@@ -107,6 +112,6 @@ def _without_scores(sizes: Floats, seed: int) -> LabelEstimate:
         link=Link(np.zeros((0, count)), np.log(sizes + 1e-9)),
         reasons=(messages.NO_SCORES,),
         matrix=np.eye(count),
-        matrices=[same, *scenarios.ranges(same, np.full(count, True), None, seed)],
+        matrices=[same, *scenarios.ranges(same, np.full(count, True), (), seed)],
         seed=seed,
     )

@@ -16,8 +16,9 @@ from corrpipe.classes.link import Link, clipped
 from corrpipe.contracts import Floats, Ints
 
 #: Prior standard deviations, on standardised margins. The shared slope and the biases are all but free. A
-#: class's slope on its own margin, and on another's, are held in, since a small table fixes them poorly.
-FREE, OWN, CROSS = 10.0, 0.5, 0.3
+#: class's slope on its own margin is held in, and its slopes on the others share a third, since a small table
+#: fixes them poorly. Less than that cannot undo a leak between two classes; more overfits many classes.
+FREE, OWN, CROSS = 10.0, 1.5, 1.1
 #: The most odds of a wrong label against the right one. Past 1, a class could pass for one it leaks into.
 MOST_LEAK = 0.9
 #: The most steps of L-BFGS, and the relative gain at which it stops. More steps move no figure by much.
@@ -71,14 +72,14 @@ class Likelihood:
             return point[:size], softmax(point[size:].reshape(same.shape), axis=1)
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
-            value, gradient = self._loss(*split(scaled), prior)
+            value, gradient = self.loss(*split(scaled), prior)
             return value, gradient * unit
 
         start, bounds = np.append(coefficients, odds) / unit, Bounds(low / unit, high / unit)
         options = {"maxiter": STEPS, "ftol": TOLERANCE}
         return split(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
 
-    def _loss(self, coefficients: Floats, matrix: Floats, prior: Floats) -> tuple[float, Floats]:
+    def loss(self, coefficients: Floats, matrix: Floats, prior: Floats) -> tuple[float, Floats]:
         """Minus the log posterior, and its gradient by the coefficients and then by the matrix's log odds."""
         slopes, bias = self._unpacked(coefficients)
         eta = softmax(slopes @ self.terms + bias[:, None], axis=0)
@@ -107,7 +108,8 @@ class Likelihood:
 
     @cached_property
     def _precision(self) -> Floats:
-        return np.append(np.full(1 + self._count, FREE), np.where(np.eye(self._count), OWN, CROSS)) ** -2.0
+        slopes = np.where(np.eye(self._count), OWN, CROSS / np.sqrt(self._count))
+        return np.append(np.full(1 + self._count, FREE), slopes) ** -2.0
 
     @cached_property
     def _one_hot(self) -> sparse.csr_array:

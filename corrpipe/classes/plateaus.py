@@ -1,31 +1,52 @@
-"""What each class's clearest rows say about its row of the noise matrix, and whether they form a plateau.
+"""What each class's clearest rows say about its row of the noise matrix.
 
-The test is that of `inference.plateaus`, made for each class by itself.
+The measures are those of `inference.plateaus`, taken for each class by itself.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from corrpipe.classes.joint import Joint
 from corrpipe.contracts import Floats, Ints
 from corrpipe.inference.plateaus import (
     LEAST_DESIGN_EFFECT,
     LEAST_PLATEAU_ROWS,
-    LEAST_PLATEAU_SHARE,
     MOST_BLUR,
     NEAR_CERTAIN,
     PEAK_Z,
     SUMMIT,
 )
-from corrpipe.maths.bootstrap import BLOCKS
+from corrpipe.maths.mixture import TINY
 from corrpipe.maths.ranks import wilson_lower
 
 
 @dataclass(frozen=True)
-class Plateau:
-    """The evidence on one class. Its rows are ranked by their probability of being of the class."""
+class Fitted:
+    """Labelled rows with their `joint` fit. `eta` is rows by classes: the probability of each true class."""
 
-    #: The share of the class that is near-certain, and how many independent rows that is worth.
+    joint: Joint
+    eta: Floats
+    labels: Ints
+    weights: Floats
+    blocks: Ints
+
+    @cached_property
+    def plateaus(self) -> list["Plateau"]:
+        return [Plateau.of(code, self) for code in range(self.eta.shape[1])]
+
+    def label_weights(self, at: Ints) -> Floats:
+        """The weight of each label among the rows at these positions."""
+        return np.asarray(np.bincount(self.labels[at], self.weights[at], self.eta.shape[1]), dtype=float)
+
+
+@dataclass(frozen=True)
+class Plateau:
+    """The evidence on one class. A top set is the rows with the highest probability of being of the class."""
+
+    #: The weight of the class, the share of it that is near-certain, and the independent rows that this makes.
+    members: float
     share: float
     rows: float
     #: How many such rows it takes to read the rate of right labels.
@@ -34,46 +55,46 @@ class Plateau:
     bound: float
     #: Whether some top set is clearly richer in the class's label than the table is.
     has_signal: bool
-    #: The weight of each label in the top set that gives the bound.
-    top_labels: Floats
-    #: The positions of the top rows: as many as `SUMMIT` of the class, and all that are near-certain.
+    #: How many independent rows have each label, in the top set that is as large as the class.
+    label_counts: Floats
+    #: The positions of two top sets: the summit, and the one that also has all the near-certain rows.
     summit: Ints
     clearest: Ints
 
     @classmethod
-    def of(
-        cls, code: int, eta: Floats, matrix: Floats, labels: Ints, weights: Floats, blocks: Ints
-    ) -> "Plateau":
-        """`eta` is rows by classes, the probability of each true class, and `matrix` the noise matrix."""
-        own, hits, expected = eta[:, code], labels == code, eta @ matrix[:, code]
+    def of(cls, code: int, fitted: Fitted) -> "Plateau":
+        own, hits, weights = fitted.eta[:, code], fitted.labels == code, fitted.weights
+        column = fitted.joint.matrix[:, code]
+        effect = _design_effect(hits, fitted.eta @ column, fitted)
         # Rows that tie must not be ranked by their place, since a table may be sorted by its label.
-        order = np.lexsort((blocks, -own))
-        residuals = np.bincount(blocks, weights * (hits - expected), BLOCKS)
-        effect = residuals @ residuals / (weights @ (expected * (1 - expected)) + 1)
-        effect = effect if effect > LEAST_DESIGN_EFFECT else 1.0
+        order = np.lexsort((fitted.blocks, -own))
         mass = np.cumsum(weights[order])
-        rates = np.cumsum((weights * hits)[order]) / np.maximum(mass, 1e-9)
+        rates = np.cumsum((weights * hits)[order]) / np.maximum(mass, TINY)
         bounds = wilson_lower(rates, mass / effect, PEAK_Z)
-        top, certain, members = order[: bounds.argmax() + 1], own > NEAR_CERTAIN, weights @ own
-        summit = np.searchsorted(mass, max(SUMMIT * members, min(LEAST_PLATEAU_ROWS, members))) + 1
-        ceiling = matrix[code, code]
-        span = max(
-            ceiling
-            - (weights * (1 - own)) @ (expected - own * ceiling) / max(weights @ (1 - own) ** 2, 1e-9),
-            1e-3,
-        )
+
+        def top(weight: float) -> Ints:
+            return order[: np.searchsorted(mass, weight) + 1].copy()
+
+        certain, members = own > NEAR_CERTAIN, float(weights @ own)
+        share = float((weights * own)[certain].sum() / max(members, TINY))
+        summit = max(max(SUMMIT, share**2) * members, min(LEAST_PLATEAU_ROWS, members))
+        others = np.delete(weights @ fitted.eta, code) + TINY
+        span = max(column[code] - np.average(np.delete(column, code), weights=others), TINY)
         return cls(
-            share=float((weights * own)[certain].sum() / max(members, 1e-9)),
+            members=members,
+            share=share,
             rows=float(weights[certain].sum() / effect),
-            needed_rows=max(LEAST_PLATEAU_ROWS, float(ceiling * (1 - ceiling) / (MOST_BLUR * span) ** 2)),
+            needed_rows=max(LEAST_PLATEAU_ROWS, column[code] * (1 - column[code]) / (MOST_BLUR * span) ** 2),
             bound=float(bounds.max()),
             has_signal=bool(bounds.max() > rates[-1]),
-            top_labels=np.bincount(labels[top], weights[top], len(matrix)) / effect,
-            summit=order[:summit].copy(),
-            clearest=order[: max(summit, int(certain.sum()))].copy(),
+            label_counts=fitted.label_weights(top(max(members, mass[bounds.argmax()]))) / effect,
+            summit=top(summit),
+            clearest=top(max(summit, weights[certain].sum())),
         )
 
-    @property
-    def is_clear(self) -> bool:
-        """Whether enough rows, and enough of the class, are near-certain for its rates to be believed."""
-        return self.has_signal and self.rows >= self.needed_rows and self.share >= LEAST_PLATEAU_SHARE
+
+def _design_effect(hits: Floats, expected: Floats, fitted: Fitted) -> float:
+    """The variance of the blocks' counts of a label, over what it would be for independent rows."""
+    residuals = np.bincount(fitted.blocks, fitted.weights * (hits - expected))
+    effect = float(residuals @ residuals / (fitted.weights @ (expected * (1 - expected)) + 1))
+    return effect if effect > LEAST_DESIGN_EFFECT else 1.0

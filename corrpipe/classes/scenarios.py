@@ -4,10 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corrpipe.classes.plateaus import Plateau
+from corrpipe.classes.plateaus import Fitted, Plateau
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.bounds import ODD_ROWS
-from corrpipe.maths.bootstrap import BLOCKS, DRAWS, block_weights
+from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT, block_weights
+from corrpipe.maths.ranks import wilson_lower
+
+#: The standard errors of a 95% interval.
+Z = 1.96
+#: The less of a class is on its plateau, the more odd rows that may hold: this many more, if none of it were.
+#: With less, the intervals of small classes with clean labels do not reach 0.
+ODD_IF_UNCLEAR = 0.1
 
 
 def resampled(groups: Ints, labels: Ints, weights: Floats, blocks: Ints, count: int, seed: int) -> Floats:
@@ -17,17 +24,30 @@ def resampled(groups: Ints, labels: Ints, weights: Floats, blocks: Ints, count: 
     return np.asarray(block_weights(seed)[:, :BLOCKS] @ tally).reshape(-1, count, count)
 
 
-def label_rates(sets: Sequence[Ints], labels: Ints, weights: Floats, blocks: Ints, seed: int) -> Floats:
-    """The share of each label in one set of rows for each class.
+def label_counts(sets: Sequence[Ints], fitted: Fitted, seed: int) -> Floats:
+    """[replicate, class, label]: the weight of each label in one set of rows for each class."""
+    at, groups = np.concatenate(sets), np.repeat(np.arange(len(sets)), [len(each) for each in sets])
+    return resampled(groups, fitted.labels[at], fitted.weights[at], fitted.blocks[at], len(sets), seed)
 
-    Each draw adds about one wrong label to each set, so that seeing none never gives an interval of no width.
+
+def from_plateaus(fitted: Fitted, clear: Mask, seed: int) -> list[Floats]:
+    """The fitted matrix, varying as the labels on the plateaus do; a second reading of the `clear` classes
+    from their summits; and the first with less noise, since a plateau holds odd rows that are rightly labelled.
+
+    The first two add about one wrong label to each class in each draw, so that seeing none never gives an
+    interval of no width.
     """
-    count, at = len(sets), np.concatenate(sets)
-    groups = np.repeat(np.arange(count), [len(each) for each in sets])
-    counts = resampled(groups, labels[at], weights[at], blocks[at], count, seed)
-    missed = np.random.default_rng([seed, 5]).standard_gamma(1 / count, counts[DRAWS].shape)
-    counts[DRAWS] += missed
-    return as_rates(counts)
+    matrix, plateaus = fitted.joint.matrix, fitted.plateaus
+    clearest = label_counts([each.clearest for each in plateaus], fitted, seed)
+    summit = label_counts([each.summit for each in plateaus], fitted, seed)
+    missed, offset = np.zeros(summit.shape), matrix - as_rates(clearest[POINT])
+    missed[DRAWS] = np.random.default_rng([seed, 5]).standard_gamma(1 / len(matrix), missed[DRAWS].shape)
+    central = as_rates(as_rates(clearest + missed) + offset)
+    odd = np.array(
+        [[ODD_ROWS + ODD_IF_UNCLEAR * (1 - each.share) + 1 / len(each.clearest)] for each in plateaus]
+    )
+    purer = _less_noisy(as_rates(as_rates(clearest) + offset), odd)
+    return [central, np.where(clear[:, None], as_rates(summit + missed), central), purer]
 
 
 def as_rates(counts: Floats) -> Floats:
@@ -36,18 +56,17 @@ def as_rates(counts: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
-def less_noisy(matrices: Floats) -> Floats:
-    """The matrices with each class's rate of wrong labels lowered by `ODD_ROWS`, if it has that much."""
-    same = np.eye(matrices.shape[-1])
-    wrong = 1 - np.einsum("rkk->rk", matrices)[..., None]
-    return np.asarray(same + (matrices - same) * (1 - ODD_ROWS / np.maximum(wrong, ODD_ROWS)))
+def _less_noisy(matrices: Floats, by: Floats) -> Floats:
+    """The matrices with each class's rate of wrong labels lowered `by` this much, or to 0."""
+    same, wrong = np.eye(len(by)), 1 - np.einsum("rkk->rk", matrices)[..., None]
+    return np.asarray(same + (matrices - same) * (1 - by / np.maximum(wrong, by)))
 
 
-def noisiest(bounds: Floats, seen: Floats, replicates: int, seed: int) -> Floats:
+def _noisiest(bounds: Floats, seen: Floats, replicates: int, seed: int) -> Floats:
     """Matrices whose diagonal is as low as the `bounds` allow, while it stays the largest of its row.
 
     Each replicate draws where a class's wrong labels go from a Dirichlet posterior, given the labels `seen`
-    among its clearest rows. With none seen, they may all go to any one class.
+    among its rows. With none seen, they may all go to any one class.
     """
     count = len(bounds)
     same = np.eye(count)
@@ -59,16 +78,26 @@ def noisiest(bounds: Floats, seen: Floats, replicates: int, seed: int) -> Floats
     return np.asarray(right * same + (1 - right) * where)
 
 
-def ranges(central: Floats, unclear: Mask, plateaus: Sequence[Plateau] | None, seed: int) -> list[Floats]:
-    """The `central` matrices with the `unclear` classes' rows replaced: all by no noise, all by the most that
-    their `plateaus` allow, and each by either at random, which gives a class its least and greatest share.
+def without_noise_into(matrices: Floats, labels: Mask) -> Floats:
+    """The matrices if every row with one of these `labels` were truly of that class."""
+    same = np.eye(len(labels))
+    return as_rates(np.where(labels | labels[:, None], same, matrices))
+
+
+def ranges(central: Floats, unclear: Mask, plateaus: Sequence[Plateau], seed: int) -> list[Floats]:
+    """The `central` matrices with the `unclear` classes' rows replaced: all by no noise, all by the most, and
+    each by either at random, which gives a class its least and its greatest share.
+
+    The most is what a class's plateau allows, or what there would be if the model were always right, since
+    noise may follow the features. With no `plateaus`, it is any under which a label is likeliest right.
     """
     replicates, count = central.shape[:2]
     bounds, seen = np.zeros(count), np.zeros((count, count))
-    for code, plateau in enumerate(plateaus or ()):
+    for code, plateau in enumerate(plateaus):
         if plateau.has_signal:
-            bounds[code], seen[code] = plateau.bound, plateau.top_labels
-    most, generator = noisiest(bounds, seen, replicates, seed), np.random.default_rng([seed, 7])
+            seen[code] = plateau.label_counts
+            bounds[code] = min(plateau.bound, wilson_lower(as_rates(seen)[code, code], seen[code].sum(), Z))
+    most, generator = _noisiest(bounds, seen, replicates, seed), np.random.default_rng([seed, 7])
     coins = generator.random((replicates, count, 1)) < generator.random((replicates, 1, 1))
     options = np.eye(count), most, np.where(coins, most, np.eye(count))
     return [np.where(unclear[:, None], each, central) for each in options]

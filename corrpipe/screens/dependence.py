@@ -1,6 +1,6 @@
 """Two screens for noise that depends on a column: one reads the model's plateaus, and one the checks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 from scipy.special import ndtri
@@ -29,12 +29,16 @@ def steps_in_plateaus(columns: Columns, rows: ScreenedRows) -> list[int]:
     Only one row of each unit is used. The column with the strongest evidence comes first.
     """
     at = np.arange(len(rows.labels)) if rows.units is None else np.unique(rows.units, return_index=True)[1]
-    sides = halves(rows.scores[at], rows.labels[at]).values()
+    return steps_among(columns.features.take(at), halves(rows.scores[at], rows.labels[at]).values())
+
+
+def steps_among(features: Features, sides: Collection[tuple[Ints, Floats]]) -> list[int]:
+    """Return the columns with such a step on any of these `sides`, which are as `halves` gives them."""
 
     def z_score(inside: Mask) -> float:
         return max(_step_between(agree[inside[side]], agree[~inside[side]]) for side, agree in sides)
 
-    return _significant(columns.features.take(at), z_score, FALSE_ALARMS / 2)
+    return _significant(features, z_score, FALSE_ALARMS / 2)
 
 
 def among_checks(rows: ScreenedRows) -> list[str]:
@@ -101,7 +105,7 @@ def _thirds(agree: Floats) -> list[Floats]:
 def _rate(agree: Floats) -> tuple[float, float]:
     """Return the label rate, with one pseudo-count of each label, and its variance."""
     rate = float(agree.sum() + 1) / (len(agree) + 2)
-    return rate, rate * (1 - rate) / len(agree)
+    return rate, abs(rate * (1 - rate)) / len(agree)
 
 
 def _splits(features: Features) -> Iterator[tuple[int, Mask]]:

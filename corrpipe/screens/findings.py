@@ -31,10 +31,10 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
     """
     columns = Columns.of(rows.features, rows.names, rows.labels)
     if rows.soft_labels is not None:
-        return Doubts(), _possible_leak(columns, leaks.copies_of_soft_labels(columns, rows.soft_labels))
+        return Doubts(), possible_leak(columns, leaks.copies_of_soft_labels(columns, rows.soft_labels))
 
     aucs = leaks.column_aucs(columns, rows.labels)
-    copies = [NEAR_COPIES] if near_copies.has_near_copies(columns, rows) else []
+    copies = [NEAR_COPIES] if near_copies.has_near_copies(columns, rows.labels, rows.units) else []
     cut = [] if rows.voted else selection.cut_columns(columns, rows.labels)
     selected = [messages.cut_off(columns.listed(cut))] if cut else []
     leak = noise = Finding()
@@ -43,7 +43,7 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
         if not copies and not selected:
             tries = leaks.candidates(columns, aucs, rows.labels)
             leak = reduced_models.without(tries, columns, rows, method, threads)
-        leaking = _leak(columns, leak.columns, leaks.separating(aucs))
+        leaking = leak_warning(columns, leak.columns, leaks.separating(aucs))
         if not copies and not selected and not leaking:
             even = replace(rows, labels=rows.even_labels)
             tries = reduced_models.uneven_columns(columns, aucs, even, method)
@@ -51,7 +51,7 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
             noise = replace(noise, columns=[*noise.columns, *dependence.steps_in_plateaus(columns, even)])
 
     varying = [columns.names[j] for j in noise.columns] + dependence.among_checks(rows)
-    dependent = _dependent_noise(varying, method)
+    dependent = dependent_noise(varying, method)
     discrediting = leaking + copies if rows.trained_on_features else []
     doubts = Doubts(
         about_estimates=[notice.message for notice in dependent],
@@ -59,11 +59,11 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
         other_ends={**noise.ends, **leak.ends},
         lone_columns=[columns.names[j] for j in selection.lone_columns(columns, rows.labels)],
     )
-    leaking = leaking or _possible_leak(columns, leaks.giveaways(columns, aucs, rows.labels))
+    leaking = leaking or possible_leak(columns, leaks.giveaways(columns, aucs, rows.labels))
     return doubts, selected + leaking + copies + dependent
 
 
-def _leak(columns: Columns, confirmed: Sequence[int], perfect: Sequence[int]) -> list[Notice]:
+def leak_warning(columns: Columns, confirmed: Sequence[int], perfect: Sequence[int]) -> list[Notice]:
     """Warn of the leaks that a reduced model confirmed, or else of columns that separate the labels."""
     if confirmed:
         message = (
@@ -78,7 +78,7 @@ def _leak(columns: Columns, confirmed: Sequence[int], perfect: Sequence[int]) ->
     return [Notice("label_leak", message)] if confirmed or perfect else []
 
 
-def _possible_leak(columns: Columns, found: Sequence[int]) -> list[Notice]:
+def possible_leak(columns: Columns, found: Sequence[int]) -> list[Notice]:
     """Warn of columns that predict the label suspiciously well, though they may be honest features."""
     message = (
         f"The label is all but given away by {columns.listed(found)}. {_IGNORE}: it would hide the noise and "
@@ -87,13 +87,13 @@ def _possible_leak(columns: Columns, found: Sequence[int]) -> list[Notice]:
     return [Notice("label_leak", message)] if found else []
 
 
-def _dependent_noise(names: Sequence[str], method: Method) -> list[Notice]:
+def dependent_noise(names: Sequence[str], method: Method | None = None) -> list[Notice]:
     """Warn that the noise depends on these columns, and name the noise models that allow for that."""
     if not names:
         return []
     shown = listed(dict.fromkeys(names), 5)
     message = f"The noise seems to depend on the features: the share of wrong labels varies with {shown}."
-    if method.noise_name in ("ccn", "pu_censoring") and method.varying is None:
+    if method and method.noise_name in ("ccn", "pu_censoring") and method.varying is None:
         message += (
             f" If that names a source, give each its own rates, with noise: {{name: {method.noise_name}, by: "
             f"{names[0]}}}. If reports come late, use pu_delayed."

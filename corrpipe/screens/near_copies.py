@@ -9,7 +9,6 @@ from scipy.special import chdtrc
 
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.screens.columns import Columns
-from corrpipe.screens.sample import ScreenedRows
 from corrpipe.tables.features.copies import row_hashes
 
 #: The rows of each label whose neighbours are looked at, and the most neighbours. More only cost time.
@@ -30,26 +29,29 @@ TIED_DIFFER = 0.25
 FEWEST_DIFFERING = 20
 
 
-def has_near_copies(columns: Columns, rows: ScreenedRows) -> bool:
+def has_near_copies(columns: Columns, labels: Floats, units: Ints | None, classes: int = 2) -> bool:
     """Return whether many rows share their label with near-copies of themselves.
 
     Copies are looked for by ties in one column, by distance in all columns, and by distance in the columns
     whose like values share labels. Exact copies, and rows of one unit, do not count: they never cross folds.
+    Copies are at most a quarter as many as the rows of one of the `classes`, which may itself stand apart.
     """
     distinct = np.unique(row_hashes(columns.features.values), return_index=True)[1]
     distinct = np.random.default_rng(0).permutation(distinct)
-    labels, units = rows.labels[distinct], distinct if rows.units is None else rows.units[distinct]
+    labels, units = labels[distinct], distinct if units is None else units[distinct]
     if len(distinct) < 2 * MANY or not 0 < labels.mean() < 1:
         return False
     codes, varied = columns.codes[distinct], columns.values > MANY
     if any(_ties_agree(codes[:, j], labels, units) for j in np.flatnonzero(varied)):
         return True
-    ranks = columns.ranks[distinct] - 0.5
-    if _gap_in_labels(ranks, labels, units, 1.0):
+    ranks, reach = columns.ranks[distinct] - 0.5, int(np.clip(len(labels) / (4 * classes), 2, NEIGHBOURS))
+    if _gap_in_labels(ranks, labels, units, 1.0, reach):
         return True
     steady = np.array([_shares_labels(codes[:, j], labels, varied[j]) for j in range(len(columns))])
     # Beyond a gap in some columns only, rows may differ in the rest, and honest labels with them.
-    return 1 < steady.sum() < len(columns) and _gap_in_labels(ranks[:, steady], labels, units, TIED_DIFFER)
+    return 1 < steady.sum() < len(columns) and _gap_in_labels(
+        ranks[:, steady], labels, units, TIED_DIFFER, reach
+    )
 
 
 def _shares_labels(codes: Ints, labels: Floats, varied: bool) -> bool:
@@ -68,11 +70,12 @@ def _shares_labels(codes: Ints, labels: Floats, varied: bool) -> bool:
     return bool(near - far > 2 * np.sqrt(10 * len(leads)))
 
 
-def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float) -> bool:
+def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float, reach: int) -> bool:
     """Return whether labels stop agreeing just where the distance from a row to its neighbours jumps.
 
     For a sample of rows, the last neighbour before the widest gap is compared with the first one after it.
-    The former may differ from the row in label at `most` this share as often as the latter.
+    The former may differ from the row in label at `most` this share as often as the latter. Only the
+    nearest `reach` rows are looked at.
     """
     at = np.concatenate([np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)])
     same = units[at, None] == units
@@ -81,7 +84,7 @@ def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float) -> b
         apart = np.quantile(np.abs(ranks[at] - ranks[distances.argmin(axis=1)]), 0.4, axis=0)
         distances = _distances(ranks / np.maximum(apart, CLOSEST).astype(np.float32), at, same)
 
-    nearest = _nearest(distances, min(NEIGHBOURS, len(labels) // 8))
+    nearest = _nearest(distances, reach)
     squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
     within, beyond = (labels[nearest[each, rank]] != labels[at] for rank in (last, last + 1))
