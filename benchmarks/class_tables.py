@@ -29,7 +29,7 @@ def natural(name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
 
 
 def noise_matrix(noise: str, count: int, generator: np.random.Generator) -> np.ndarray:
-    """[true class, label]: no noise, 20% spread evenly, 30% sent to the next class, or 5% to 40% at random."""
+    """[true class, label]: no noise, 20% spread evenly, 30% to the next class, or 5% to 40% at random."""
     same = np.eye(count)
     if noise == "random":
         spread, kept = (

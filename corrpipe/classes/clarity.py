@@ -57,8 +57,8 @@ class Clarity:
         sentences = [
             (
                 self.overlapping,
-                f"Too little of {named(self.overlapping)} looks near-certain to tell wrong labels from overlap "
-                "between the classes.",
+                f"Too little of {named(self.overlapping)} looks near-certain to tell wrong labels from "
+                "overlap between the classes.",
             ),
             (
                 self.few,

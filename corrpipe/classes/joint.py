@@ -72,7 +72,7 @@ def excess_leaks(matrix: Floats) -> Floats:
 
 
 def _usual_noise(matrix: Floats, clear: Floats) -> Floats:
-    """The matrix that spreads evenly the mean noise of each class's `clear` weight. With none, it has none."""
+    """A matrix with the classes' mean noise, by their `clear` weight, spread evenly. It is 0 with none."""
     wrong = clear @ (1 - np.diag(matrix)) / (clear.sum() + LEAST_PLATEAU_ROWS)
     return np.where(np.eye(len(matrix)), 1 - wrong, wrong / (len(matrix) - 1))
 

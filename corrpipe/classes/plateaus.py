@@ -45,7 +45,7 @@ class Fitted:
 class Plateau:
     """The evidence on one class. A top set is the rows with the highest probability of being of the class."""
 
-    #: The weight of the class, the share of it that is near-certain, and the independent rows that this makes.
+    #: The weight of the class, the share of it that is near-certain, and how many independent rows that is.
     members: float
     share: float
     rows: float

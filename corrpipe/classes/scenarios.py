@@ -32,7 +32,7 @@ def label_counts(sets: Sequence[Ints], fitted: Fitted, seed: int) -> Floats:
 
 def from_plateaus(fitted: Fitted, clear: Mask, seed: int) -> list[Floats]:
     """The fitted matrix, varying as the labels on the plateaus do; a second reading of the `clear` classes
-    from their summits; and the first with less noise, since a plateau holds odd rows that are rightly labelled.
+    from their summits; and the first with less noise, for a plateau's odd rows that are rightly labelled.
 
     The first two add about one wrong label to each class in each draw, so that seeing none never gives an
     interval of no width.

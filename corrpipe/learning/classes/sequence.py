@@ -1,6 +1,6 @@
 """The sequence from rows to findings, for a label with more than two classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -56,7 +56,9 @@ class ClassLearner:
         self, trained: TrainedClasses, recipe: Recipe, *, unlabelled: Rows | None = None
     ) -> ClassFindings:
         with bounded(recipe.threads):
-            return self._found(trained, self._estimate(trained.rows, recipe), recipe, unlabelled)
+            screened = () if trained.encoder is None else trained.encoder.names
+            estimate = self._estimate(trained.rows, recipe, screened)
+            return self._found(trained, estimate, recipe, unlabelled)
 
     def judge(
         self,
@@ -90,10 +92,10 @@ class ClassLearner:
     def _words(self) -> list[str]:
         return [str(name) for name in self.names]
 
-    def _estimate(self, rows: ScoredRows, recipe: Recipe) -> ClassEstimate:
-        """The estimate of the noise that no check has a part in."""
+    def _estimate(self, rows: ScoredRows, recipe: Recipe, screened: Sequence[str] = ()) -> ClassEstimate:
+        """The estimate of the noise that no check has a part in. The `screened` features gave the scores."""
         if rows.votes is None:
-            return estimate_from_labels(rows, self._words, recipe.seed)
+            return estimate_from_labels(rows, self._words, recipe.seed, screened, recipe.threads)
         return estimate_from_votes(rows, len(self.names), recipe.seed)
 
     def _found(
