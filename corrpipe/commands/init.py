@@ -27,7 +27,7 @@ from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.features.selection import free_text
 from corrpipe.tables.labels.class_column import holds_classes
-from corrpipe.tables.labels.column import read_labels
+from corrpipe.tables.labels.column import KEEP_ALL, read_labels
 from corrpipe.tables.names import listed, split_names
 from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
@@ -138,6 +138,8 @@ def write_first_pipeline(
         question, open_line = str(error), _open_line(error.key, column)
         if error.key == "data.positive":  # There are too many classes to keep.
             plan = _plan(plan.settings.amended({"data.classes": None}))
+        if KEEP_ALL in question:
+            open_line += "  # classes: all  # or this instead, if each value is a class of its own\n"
     path = table if is_url(table) else relative_path(Path(table), folder)
     written = plan.settings.amended({"data.votes.path" if export else "data.path": path}).values
     write_text(_render(written, plan, open_line), out)

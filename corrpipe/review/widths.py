@@ -93,7 +93,7 @@ def half_widths(pool: Pool, inclusion: Floats, rows: int) -> Floats:
     """
     labels = range(int(pool.labels.max(initial=1)), -1, -1)
     counts, wrongs, variances = np.zeros((3, len(labels)))
-    weights, total = pool.row_weights, pool.row_weights @ (1 / pool.entered)
+    weights, total = pool.row_weights, float(pool.row_weights @ (1 / pool.entered))
     for side, among in enumerate(pool.labels == label for label in labels):
         wrong, weight, included = pool.wrong[among], weights[among], inclusion[among]
         represented = weight / pool.entered[among]
@@ -102,5 +102,5 @@ def half_widths(pool: Pool, inclusion: Floats, rows: int) -> Floats:
         unseen = (counts[side] / (effective * (rows + pool.sampled) / rows + 1)) ** 2
         drawn = (represented**2 / included) @ (wrong * (1 - wrong))
         variances[side] = drawn * rows / (rows + pool.sampled) + unseen
-    expected = _Expected(counts, wrongs, variances, total, (weights**2 @ (1 / pool.entered)) / total)
+    expected = _Expected(counts, wrongs, variances, total, float(weights**2 @ (1 / pool.entered)) / total)
     return np.asarray(1.96 * np.sqrt(FORECASTS[pool.design].variances(expected)))

@@ -11,11 +11,16 @@ Shown = tuple[str, str]
 
 
 def before_and_after(before: Json, after: Json) -> list[tuple[str, Shown, Shown]]:
-    """A title and two figures: for the noise rates, the prior, the target measure and the AUC."""
+    """A title and two figures: for the noise rates, each prior, the target measure and the AUC."""
     rows = [
         (NOISE[name].title, _rate(before, name), _rate(after, name))
         for name in (*wording.main_rates(after), "prior", "mislabelled")
         if after["noise"].get(name)
+    ]
+    earlier = {each["name"]: each["prior"] for each in before.get("classes", ())}
+    rows += [
+        (f"True share of “{each['name']}”", _prior(earlier.get(each["name"])), _prior(each["prior"]))
+        for each in after.get("classes", ())
     ]
     on_test = "test" in after
     old, new = (each.get("test", {"metrics": {}}) if on_test else each for each in (before, after))
@@ -29,6 +34,10 @@ def before_and_after(before: Json, after: Json) -> list[tuple[str, Shown, Shown]
 def _rate(result: Json, name: str) -> Shown:
     rate = result["noise"].get(name)
     return _shown(rate, percent, bool(rate) and wording.is_open(result, name))
+
+
+def _prior(figure: Json | None) -> Shown:
+    return _shown(figure, percent, figure is not None and figure["source"] == "uncertain")
 
 
 def _metric(rows: Json, name: str) -> Shown:

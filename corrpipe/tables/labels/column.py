@@ -25,7 +25,10 @@ ABSTENTIONS = frozenset(
 #: Words that share this much of their letters are taken for one, misspelt: "spma" and "spam", but not "ham".
 ALIKE = 0.75
 OFFER = 'means "no label", name it in data.abstain, or blank those cells (from Python, with NaN).'
-_KEEP_ALL = "To keep more than two classes, set data.classes to all, under the noise model ccn or labellers."
+KEEP_ALL = (
+    'To keep more than two classes, set data.classes to all (from Python, classes="all"), under the noise '
+    "model ccn or labellers."
+)
 
 
 @dataclass(frozen=True)
@@ -181,9 +184,9 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
     texts = [value.text for value in found.values]
     meanings = {meaning(value.key) for value in found.values if value not in strays}
     if len(texts) > 2 and len(strays) <= 5 and meanings == {0, 1}:
-        raise _stray(strays, name, "list the positive values in data.positive", f" {_KEEP_ALL}")
+        raise _stray(strays, name, "list the positive values in data.positive", f" {KEEP_ALL}")
     if len(texts) == 3 and found.is_rare(found.values[2], RARE):
-        raise _stray(found.values[2:], name, "list the positive values in data.positive", f" {_KEEP_ALL}")
+        raise _stray(found.values[2:], name, "list the positive values in data.positive", f" {KEEP_ALL}")
     if len(texts) <= 2:
         advice = "Set data.positive to the one that is positive."
     elif all(value.key.startswith("0.") or value.key in ("0", "1") for value in found.values):
@@ -192,9 +195,9 @@ def _familiar_positives(found: LabelValues, name: str, need_both: bool) -> list[
             "rows are positives."
         )
     elif found.is_continuous:
-        advice = f"They look continuous, and a label holds classes. Name another column. {_KEEP_ALL}"
+        advice = f"They look continuous, and a label holds classes. Name another column. {KEEP_ALL}"
     else:
-        advice = f"{_KEEP_ALL} For two, list the positive values in data.positive. If a value {OFFER}"
+        advice = f"{KEEP_ALL} For two, list the positive values in data.positive. If a value {OFFER}"
     raise InputError(
         f"Column {name!r} holds {listed(texts)}, and it is unclear which is positive. {advice}",
         "data.positive",
