@@ -37,6 +37,8 @@ def _pool(assessment: ClassAssessment, rows: ScoredRows, posterior: Floats, verd
     entered = _entry_probabilities(rows)
     keys = rows.positions if rows.items is None else rows.items
     at = np.flatnonzero(~rows.checked & (uniform(keys, assessment.seed + checked, Purpose.POOL) < entered))
+    # Ties are shuffled, or a table that repeats in a cycle could fall into step with the systematic draw.
+    at = np.random.default_rng(assessment.seed).permutation(at)
     at = at[np.lexsort((suspicion[at], posterior[at].argmax(axis=1), labels[at]))]
     own, cautious = rows.take(at), posterior[at]
     if verdict != "verified":

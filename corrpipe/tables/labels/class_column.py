@@ -7,6 +7,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from corrpipe.errors import InputError, Notice
@@ -126,6 +127,7 @@ def _check_list(classes: Classes, abstain: Sequence[Any]) -> None:
 
 def plain_name(name: Any) -> Any:
     """A class's name as JSON can hold it. Whole numbers are read as floats in a column with blanks."""
+    name = name.item() if isinstance(name, np.generic) else name
     if isinstance(name, float) and name.is_integer():
         return int(name)
     return name if isinstance(name, str | int | float) else spell(name)

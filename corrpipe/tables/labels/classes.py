@@ -73,8 +73,8 @@ class ClassVocabulary(Vocabulary):
                 f"Column {name!r} has {value.text!r} in row {value.row} ({counted(value.count, 'row')} in "
                 f"all), which is none of the classes.{more * bool(unknown[1:])} "
                 f'{did_you_mean(value.text, self.words)} If it means "no label", name it in data.abstain, '
-                "or blank those cells. If it is a class, the training rows need that label too, and "
-                "data.classes must allow it.",
+                "or blank those cells. If it is a class, list it in data.classes; a model also needs "
+                "training rows with that label.",
                 key,
             )
         return found.spread([codes[value.key] for value in found.values], np.nan)
