@@ -26,7 +26,7 @@ def check_plugins(specs: Mapping[str, Any]) -> None:
         options = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
         if (name := options.pop("name")) not in allowed:
             raise InputError(
-                f"With more than two classes, {key} must be {' or '.join(allowed)}, and not {name}. "
+                f"With more than two classes, {key} cannot be {name}. Choose from: {', '.join(allowed)}. "
                 + TWO_INSTEAD,
                 key,
             )

@@ -32,16 +32,11 @@ def settle_positive(y: Any, kind: LabelKind, positive: Any, sorted_classes: bool
     except InputError as error:
         values = np.unique(pd.Series(y).dropna().to_numpy().tolist())
         if len(values) > 2:
-            raise InputError(f"{_why_not_classes(values)} {error}") from None
+            lead = "Unknown label type: continuous. " * (type_of_target(values) == "continuous")
+            raise InputError(f"{lead}{error}") from None
         message = f"{values[-1].item()!r} is taken as the positive label. Set `positive` to choose."
         return values[-1].item(), [Notice("positive_assumed", message)]
     return None, []
-
-
-def _why_not_classes(values: Any) -> str:
-    if type_of_target(values) == "continuous":
-        return "Unknown label type: the labels are continuous, and not classes."
-    return 'If each value is a class, set classes="all", under the noise model ccn or labellers.'
 
 
 def as_vector(y: Any) -> Any:

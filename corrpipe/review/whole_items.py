@@ -26,8 +26,8 @@ class ItemDraw:
     def picks(self, pool: Pool, rows: int, generator: np.random.Generator) -> tuple[Ints, Floats]:
         """Up to `rows` candidates, item by item in a random order, with their inclusion probabilities.
 
-        The draw is systematic along the items' sizes and expected sums of true labels. Rows beyond `rows`
-        are cut from the end, and the probabilities shrink in step, as those of a partly answered sheet do.
+        The draw is systematic along the items' sizes and their likely true labels. Rows beyond `rows` are
+        cut from the end, and the probabilities shrink in step, as those of a partly answered sheet do.
         """
         sizes = np.bincount(self.items)
         positive = np.bincount(self.items, np.abs(pool.labels - pool.wrong))

@@ -91,10 +91,11 @@ def half_widths(pool: Pool, inclusion: Floats, rows: int) -> Floats:
 
     Each label is taken to be wrong with probability `pool.wrong`, and the checks of earlier rounds count too.
     """
-    labels = range(int(pool.labels.max(initial=1)), -1, -1)
+    codes = pool.labels.astype(int)
+    labels = range(codes.max(initial=1), -1, -1)
     counts, wrongs, variances = np.zeros((3, len(labels)))
     weights, total = pool.row_weights, float(pool.row_weights @ (1 / pool.entered))
-    for side, among in enumerate(pool.labels == label for label in labels):
+    for side, among in enumerate(codes == label for label in labels):
         wrong, weight, included = pool.wrong[among], weights[among], inclusion[among]
         represented = weight / pool.entered[among]
         counts[side], wrongs[side] = max(represented.sum(), 1e-9), represented @ wrong

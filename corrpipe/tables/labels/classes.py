@@ -73,7 +73,7 @@ class ClassVocabulary(Vocabulary):
                 f"Column {name!r} has {value.text!r} in row {value.row} ({counted(value.count, 'row')} in "
                 f"all), which is none of the classes.{more * bool(unknown[1:])} "
                 f'{did_you_mean(value.text, self.words)} If it means "no label", name it in data.abstain, '
-                "or blank those cells. If it is a class, list it in data.classes; a model also needs "
+                "or blank those cells. If it is a class, list it last in data.classes; a model also needs "
                 "training rows with that label.",
                 key,
             )
