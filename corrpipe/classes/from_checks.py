@@ -17,6 +17,7 @@ from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference import messages
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.inference.totals import skipped_shares
+from corrpipe.maths.bootstrap import BLOCKS, block_weights
 from corrpipe.maths.mixture import ratio
 from corrpipe.result import Result, Verdict
 from corrpipe.rows import ScoredRows, Taught
@@ -83,7 +84,7 @@ def checked_tables(
 ) -> Tables:
     """The tables of the measured rows `among` these, from what is `expected` of each, and from the checks.
 
-    The design weights are scaled to sum to the rows that could be drawn (Hájek's form).
+    The design weights are scaled to sum to the rows that could be drawn, in each replicate (Hájek's form).
     """
     inside, count = np.ones(len(rows), bool) if among is None else among, expected.shape[1]
     weight, at = rows.weight * (rows.measured & inside), np.flatnonzero(rows.checked & inside)
@@ -92,15 +93,17 @@ def checked_tables(
     known, drawn = checks.represented * ~checks.sampled, checks.represented * checks.sampled
     represented = measured * known + drawn * ratio(drawable.sum() - measured * known.sum(), drawn.sum())
     residuals = one_hot(checks.answers, count) - expected[at]
+    by_block = np.bincount(checks.blocks, represented, BLOCKS)
+    scale = ratio(represented.sum() / weight.sum(), block_weights(seed)[:, :BLOCKS] @ by_block)
 
     def table(columns: Floats | Ints) -> tuple[Floats, Unseen]:
         codes = columns.astype(int)
         mass, reached = (np.bincount(codes, each, count) / weight.sum() for each in (weight, drawable))
         sums, squares = (np.bincount(codes[at], drawn**power, count) for power in (1, 2))
         unknown = 1 - (1 - _skipped(rows, codes, inside, count)) * (1 - ratio(mass - reached, mass))
-        found = crossed(expected, codes, weight, rows.blocks, seed)
-        found += crossed(residuals, codes[at], represented, checks.blocks, seed)
-        return as_shares(found), Unseen(mass / (ratio(sums**2, squares) + 1), unknown)
+        found = as_shares(crossed(expected, codes, weight, rows.blocks, seed))
+        found += scale[:, None, None] * crossed(residuals, codes[at], represented, checks.blocks, seed)
+        return found, Unseen(mass / (ratio(sums**2, squares) + 1), unknown)
 
     return both_tables(table, rows.labels, predictions)
 
