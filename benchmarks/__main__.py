@@ -16,6 +16,7 @@ MODULES = {
     "overlap": "overlap",
     "natural": "natural",
     "checks": "checks",
+    "class_checks": "class_checks",
     "clean": "clean",
     "verified": "verified",
     "next_week": "next_week",
