@@ -118,5 +118,5 @@ def class_checks(options: Options) -> None:
     names = ("music10", "dog4, votes") if options.quick else TABLES
     cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(60, 3))]
     runs = collect("class-checks", cases, _case, options).drop(columns="draw")
-    title = f"With {BUDGET} checked rows, in percent: coverage, width against a plain sample's, and the true error"
+    title = f"With {BUDGET} checks, in percent: coverage, width against a plain sample's, and true error"
     show(title, 100 * runs.groupby("table", sort=False).mean(), 1)

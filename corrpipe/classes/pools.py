@@ -13,6 +13,10 @@ from corrpipe.review.suspects import worst_first
 from corrpipe.rows import ScoredRows
 from corrpipe.tables.hashing import Purpose, uniform
 
+#: As `UNSEEN_ERRORS`, where the noise is uncertain. A model may then have learned the labels' errors, and
+#: look sure of them. With this, the surest rows are drawn about a third as often as the least sure.
+UNSEEN_IF_UNCERTAIN = 0.05
+
 
 def pools_of(assessment: ClassAssessment) -> dict[str, Pool]:
     """By name, the pools of the labelled rows, of any labelled test rows, and of any rows with no vote."""
@@ -49,7 +53,8 @@ def _pool(assessment: ClassAssessment, rows: ScoredRows, posterior: Floats, verd
         positions=own.positions,
         labels=own.labels,
         entered=entered[at],
-        priority=np.sqrt(spread + UNSEEN_ERRORS) * own.weight,
+        priority=np.sqrt(spread + (UNSEEN_IF_UNCERTAIN if verdict == "uncertain" else UNSEEN_ERRORS))
+        * own.weight,
         wrong=1 - cautious[np.arange(len(at)), labels[at]],
         likeliest=rows.positions[likeliest],
         suspicion=suspicion[likeliest],

@@ -15,8 +15,6 @@ from corrpipe.contracts import Floats
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.maths.mixture import TINY, ratio
 
-#: The 97.5% point of Gamma(1/2), which is how many checks a pseudo-count amounts to at an interval's end.
-MOST_PSEUDO_CHECKS = 2.5
 _EXACT = Unseen(np.zeros(1), np.zeros(1))
 
 
@@ -68,7 +66,8 @@ class Shares:
         at = classes if columns is None else np.full(self.count, columns)
         cell, lost = self.table[:, classes, at], self.unknown[:, classes, at]
         one_check, unknown = self.unseen.one_check + 0 * mass[POINT], self.unknown.sum(axis=1)
-        elsewhere = ratio(one_check @ mass[POINT] - (one_check * mass[POINT])[at], 1 - mass[POINT, at])
+        sizes = one_check * mass[POINT]
+        elsewhere = ratio(np.maximum(sizes.sum() - sizes[at], 0), 1 - mass[POINT, at])
         cells = _varied(cell, mass[:, at], one_check[at], self.gammas[:2], lost, unknown[:, at])
         rests = _varied(
             self.priors - cell,
@@ -119,11 +118,15 @@ def _varied(
 ) -> list[Floats]:
     """A `part` of a `whole` with its pseudo-counts; and then at its least and its most, if any is `unknown`.
 
-    Each draw adds half a check and takes half a check away (Jeffreys's prior), as far as there is room.
+    Each draw adds half a check and takes half a check away (Jeffreys's prior). With little room, a move
+    shrinks to half the standard error of so small a count, which lets a part that no check saw reach 0.
     `lost` is how much of the part lies in the unknown rows.
     """
     part = part + np.clip(part[POINT], 0, np.maximum(whole[POINT], 0)) - part[POINT]
-    more, fewer = (np.minimum(one_check, room[POINT] / MOST_PSEUDO_CHECKS) for room in (whole - part, part))
+    more, fewer = (
+        np.minimum(one_check, np.sqrt(one_check * np.maximum(room[POINT], 0)) / 2)
+        for room in (whole - part, part)
+    )
     central = part + gammas[0] * more - gammas[1] * fewer
     found = [central, central - lost, central - lost + unknown] if unknown.any() else [central]
     return [np.clip(each, 0, np.maximum(whole, 0)) for each in found]
