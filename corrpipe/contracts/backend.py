@@ -151,12 +151,16 @@ class Context:
         None.
     ceiling : float, default=None
         The highest: 1 if the noise model rules out positives among the other rows, or else None.
+    effort : float, default=1
+        The share of its usual work that a fit of a large table should take. It is below 1 where the fit is
+        one of many, as with a model for each class. A backend may ignore it.
     """
 
     seed: int = 0
     threads: int = 1
     floor: float | None = None
     ceiling: float | None = None
+    effort: float = 1.0
 
 
 class Scorer(ABC):

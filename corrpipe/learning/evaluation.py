@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+import pandas as pd
+
 from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, VaryingNoise
 from corrpipe.contracts.arguments import (
     AtRandom,
@@ -19,13 +22,14 @@ from corrpipe.contracts.arguments import (
     Text,
     Verified,
 )
-from corrpipe.errors import warn
+from corrpipe.errors import InputError, warn
 from corrpipe.learning.inputs import classes_in, progress_of, read_inputs, seed_of
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.probabilities import score_columns
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.result import Result
+from corrpipe.tables.matrices import as_frame
 
 
 def evaluate(
@@ -154,6 +158,13 @@ def evaluate(
         threads=threads,
         text=text,
     )
+    classes, scores = classes_in(labels, recipe, positive) if classes is None else classes, as_frame(scores)
+    if (
+        classes is None
+        and not (out_of_fold or isinstance(scores, Mapping | pd.DataFrame))
+        and np.ndim(scores) != 1
+    ):
+        raise InputError("Give one score a row. From predict_proba, take the positive class: [:, 1].")
     inputs = read_inputs(
         features,
         labels,
@@ -166,7 +177,7 @@ def evaluate(
         weights=sample_weight,
         subgroups=subgroups,
         pair=pair,
-        classes=classes_in(labels, recipe, positive) if classes is None else classes,
+        classes=classes,
     )
     size, labelled = len(inputs.labels.values), inputs.identity.rows
     columns = {name: each[labelled] for name, each in score_columns(scores, size).items()}

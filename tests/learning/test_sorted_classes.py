@@ -59,7 +59,7 @@ def test_a_positive_of_zero_survives_recoding(data):
 def test_a_pickle_without_the_setting_keeps_its_order(data):
     X, y, truth = data
     model = clone(SORTED).set_params(sorted_classes=False).fit(X, y)
-    del model.sorted_classes, model._positive_first
+    del model.sorted_classes
     model = pickle.loads(pickle.dumps(model))
     assert clone(model).sorted_classes is False
     assert np.mean(model.predict(X) == truth) > 0.9

@@ -45,7 +45,7 @@ class Auto(Backend):
     """Trees, a kernel model and neighbours, blended. Large tables keep those that help. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        rows, members = len(sample.features), _members(sample, folds, context.seed)
+        rows, members = len(sample.features), _members(sample, folds, context)
         # The other members use one thread each, so the trees run beside them, unless they take much longer.
         fits = [members[0].fit(sample, folds, context)] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []
         shared = replace(context, threads=max(context.threads - 1, 1))
@@ -70,7 +70,7 @@ class Auto(Backend):
         return Mix.load(folder, lambda _, inner: self.load(inner))
 
 
-def _members(sample: Sample, folds: Folds, seed: int) -> list[Member]:
+def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
     """The members to fit on this table, the trees first.
 
     The trees learn from all rows, and the others from a subsample of bounded size. A member is left out if
@@ -83,7 +83,7 @@ def _members(sample: Sample, folds: Folds, seed: int) -> list[Member]:
     members = [Member(TwoPassTrees(), np.arange(rows))]
     for backend, most in others if columns <= MOST_BLENDED_COLUMNS else ():
         most = min(most, MOST_CELLS // columns)
-        if len(shown := some_rows(sample, folds, most, seed)) <= 2 * most:
+        if len(shown := some_rows(sample, folds, int(most * context.effort), context.seed)) <= 2 * most:
             members.append(Member(backend, shown))
     return members
 

@@ -37,8 +37,9 @@ class TwoPassTrees(Backend):
             return LightGBM(noise_aware=True, learning_rate=0.13).cross_fit(sample, folds, context)
         if sparse.issparse(sample.features.values):
             return LightGBM(noise_aware=True).cross_fit(sample, folds, context)
-        settings = LightGBM().settings(rows, context)
-        some = restricted(sample, folds, some_rows(sample, folds, LARGE_SUBSAMPLE, context.seed))
+        settings, most = LightGBM().settings(rows, context), int(LARGE_SUBSAMPLE * context.effort)
+        settings["bin_construct_sample_cnt"] = int(settings["bin_construct_sample_cnt"] * context.effort)
+        some = restricted(sample, folds, some_rows(sample, folds, most, context.seed))
         first_pass, tests = Boosting(*some, settings | FIRST_PASS), ColumnTests(some[0])
         first = first_pass.run()
         ranges = first_pass.ranges(first.margins, context)
@@ -47,16 +48,15 @@ class TwoPassTrees(Backend):
             for trees, (train, _) in zip(first.scorers, first_pass.splits, strict=True)
         ]
         del first_pass, tests, some
-        boosting = Boosting(
-            sample, folds, settings | _second_pass(sample, max(map(len, columns)), len(columns)), columns
-        )
+        settings |= _second_pass(sample, max(map(len, columns)), len(columns), WORK * context.effort)
+        boosting = Boosting(sample, folds, settings, columns)
         return boosting.run(ranges, real_gain=REAL_GAIN * LARGE_ROWS / rows)
 
 
-def _second_pass(sample: Sample, columns: int, models: int) -> dict[str, Any]:
+def _second_pass(sample: Sample, columns: int, models: int, work: float) -> dict[str, Any]:
     """LightGBM's parameters for a second pass that trains this many models on this many columns."""
     rows, base_rate = len(sample.pos), sample.pos.sum() / sample.weight.sum()
-    rounds = int(np.clip(WORK / (rows * (columns + OVERHEAD) * models), FEWEST_ROUNDS, MOST_ROUNDS))
+    rounds = int(np.clip(work / (rows * (columns + OVERHEAD) * models), FEWEST_ROUNDS, MOST_ROUNDS))
     settings = {
         "num_iterations": rounds,
         "learning_rate": float(np.clip(35 / rounds, 0.15, 0.5)),
