@@ -27,6 +27,8 @@ MODULES = {
     "rare_pu": "faults",
     "labellers": "labellers",
     "labellers_parts": "labellers",
+    "class_votes": "class_votes",
+    "class_crowds": "class_votes",
     "judges": "labellers",
     "labellers_time": "labellers",
     "sources": "sources",

@@ -136,7 +136,7 @@ class Problem:
 
     def counts(self, masses: Floats) -> Floats:
         """Labellers by answers by true classes: the sums of these masses, which are rows by classes."""
-        return np.asarray(self.ballots.T @ masses).reshape(-1, self.votes.count, self.votes.count)
+        return np.asarray(self._by_answer @ masses).reshape(-1, self.votes.count, self.votes.count)
 
     def _logs(self, masses: Floats) -> Floats:
         found, squares = self.counts(masses), self.counts(masses**2)
@@ -161,6 +161,10 @@ class Problem:
         step = ((masses - fitted) * apart).sum() / ((fitted * apart**2).sum() + 1)
         step = float(step / max(1, abs(step) * self._spread / LONGEST_STEP))
         return fit.slope + step, bias - step * centres
+
+    @cached_property
+    def _by_answer(self) -> Any:
+        return self.ballots.T
 
     @cached_property
     def _spread(self) -> float:
