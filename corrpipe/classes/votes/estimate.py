@@ -50,8 +50,8 @@ class VotedEstimate(ClassEstimate):
         others = () if self.plateaus is None else self.plateaus.tables(rows, predictions, among)
         kept = rows.measured & ~np.isnan(rows.labels) & (True if among is None else among)
         rows, count = rows.without_columns().take(kept), len(self.sources)
-        columns = [rows.labels] if predictions is None else [rows.labels, predictions[kept]]
-        marks = [one_hot(each, count) > 0 for each in columns]
+        marks = [one_hot(rows.labels, count) > 0]
+        marks += [] if predictions is None else [one_hot(predictions[kept], count) > 0]
         cells = sparse.csr_matrix(np.hstack(marks), dtype=float).T
 
         def crossed(weights: Floats, truth: Floats) -> Floats:

@@ -143,7 +143,7 @@ class Problem:
         rules = self.panel.rules if self.panel else np.zeros(len(found), bool)
         found[rules] = firing(found[rules], masses.sum(axis=0))
         found[~rules] = pooled(found[~rules], squares[~rules])
-        return np.log(found + np.finfo(np.float32).tiny).reshape(-1, self.votes.count)
+        return np.asarray(np.log(found + np.finfo(np.float32).tiny)).reshape(-1, self.votes.count)
 
     def _line(self, fit: Latent, priors: Floats, fitted: Floats, masses: Floats) -> tuple[float, Floats]:
         """One step for the slope and the bias, toward those whose `fitted` masses best match `masses`.
