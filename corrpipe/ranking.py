@@ -39,6 +39,10 @@ class Yardstick(NamedTuple):
             return float((result["metrics"].get("err") or {"observed": 1.0})["observed"])
         return float(result["metrics"][self.name]["value"])
 
+    def observes(self, result: Mapping[str, Any]) -> bool:
+        """Whether this is a figure against the given labels, and one that suits the result's kind."""
+        return self.name in result or self == observed_yardstick(result)
+
     @property
     def is_observed(self) -> bool:
         return self in (OBSERVED_AUC, AUC_WITHIN_STRATA, OBSERVED_ERR)

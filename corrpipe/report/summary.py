@@ -90,7 +90,8 @@ def _print_ranks(console: Console, rows: Sequence[tuple[int | None, str, Results
         table.add_row(
             "–" if rank is None else str(rank),
             Text(printable(name)).append(f"\n{ids}", "dim"),
-            f"{fmean(map(observed.of, latest)):.4f}" * (observed_yardstick(latest[0]) == observed),
+            f"{fmean(map(observed.of, latest)):.4f}"
+            * bool(observed.observes(latest[0]) and latest[0]["metrics"][metrics[0]]),
             *(_cell(latest, metric) for metric in metrics),
             "\n".join(verdicts + ["fails require"] * any(map(_fails, latest))),
         )

@@ -95,8 +95,8 @@ def _basis(yardstick: Yardstick, seeds: int) -> str:
 
 def _row(candidate: Candidate, yardstick: Yardstick) -> dict[str, Any]:
     figure: Mapping[str, float | None] | None
-    if yardstick.is_observed and all(yardstick.name in each.replicates for each in candidate.trials.values()):
-        replicates = [trial.replicates[yardstick.name] for trial in candidate.trials.values()]
+    if all(map(yardstick.observes, candidate.results)):
+        replicates = [trial.draws(yardstick.name) for trial in candidate.trials.values()]
         mean = _mean(list(map(yardstick.of, candidate.results)), replicates)
         figure = mean | {"low": max(mean["low"], 0.0), "high": min(mean["high"], 1.0)}
     else:
@@ -111,7 +111,7 @@ def _gap(leader: Candidate, other: Candidate, yardstick: Yardstick) -> dict[str,
     pairs = [(trial, other.trials[seed]) for seed, trial in leader.trials.items()]
     return _mean(
         [yardstick.merit(one.result) - yardstick.merit(two.result) for one, two in pairs],
-        [np.subtract(one.replicates[yardstick.name], two.replicates[yardstick.name]) for one, two in pairs],
+        [np.subtract(one.draws(yardstick.name), two.draws(yardstick.name)) for one, two in pairs],
     )
 
 

@@ -104,6 +104,10 @@ class FinishedTrial:
     replicates: Mapping[str, list[float]]
     unmet: tuple[str, ...] = ()
 
+    def draws(self, name: str) -> list[float]:
+        """A figure's replicates. A trial with no model has none, and its figure does not vary."""
+        return self.replicates.get(name, [0.0])
+
     def save(self, path: Path) -> None:
         write_text(json.dumps({"format_version": TRIAL_FORMAT, **vars(self)}), path)
 

@@ -6,6 +6,7 @@ import pytest
 from corrpipe.ranking import Yardstick
 from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FinishedTrial
+from tests.class_results import class_result
 
 RNG = np.random.default_rng(0)
 #: The luck of the sample, which every trial on it shares.
@@ -104,3 +105,17 @@ def test_other_labels_and_missing_seeds_are_not_ranked_however_good_they_look():
     }
     assert "not ranked: cleaner" in ranking["notes"][0]
     assert "seeds failed: half" in ranking["notes"][1]
+
+
+def test_with_classes_a_trial_with_no_model_comes_last_and_a_yes_no_trial_is_not_ranked():
+    def with_classes(model):
+        result = class_result(model=model, params={"seed": 0}).to_dict()
+        return FinishedTrial(result, "classes", {"err_observed": [0.24, 0.26]} if model else {})
+
+    trials = {"none": with_classes(False), "some": with_classes(True), "yes/no": trial(0.99)}
+    ranking = leaderboard([Candidate(name, {}, {0: each}) for name, each in trials.items()], None)
+    assert [(row["name"], row["rank"], row["value"]) for row in ranking["candidates"]] == [
+        ("some", 1, 0.25),
+        ("none", 2, 1.0),
+        ("yes/no", None, None),
+    ]

@@ -68,14 +68,14 @@ class ClassPresenter(Presenter):
 
 
 def _table(result: Json, room: int) -> list[Text]:
-    """The first classes, in `room` lines with the header, a count of the rest and two empty lines."""
-    table, room = tables.classes_table(result, narrow=True), room - 3
+    """The first classes, in `room` lines with an empty line, the header and a count of the rest."""
+    table, room = tables.classes_table(result, narrow=True), room - 2
     fits = len(table.rows) <= room
     if not fits and room <= FEWEST_ROWS:
         return []
     shown = replace(table, rows=table.rows if fits else table.rows[: room - 1])
     rest = [] if fits else [Text(f"({len(table.rows) - len(shown.rows)} more, in the report)")]
-    return [Text(), *terminal.laid_out(shown), *rest, Text()]
+    return [Text(), *terminal.laid_out(shown), *rest, *[Text()] * (len(table.rows) < room)]
 
 
 def _tag(figure: Json, spell: Callable[[float], str]) -> str:

@@ -11,7 +11,7 @@ _OF_THE_MODEL = ("precision", "recall", "f1")
 
 
 def classes_table(result: Json, narrow: bool = False) -> TextTable:
-    """Each class's figures, the most surely mislabelled first. Of the model's, `narrow` keeps the recall."""
+    """Each class's figures, the most mislabelled first. Of the model's, `narrow` keeps the recall."""
     shown = ("recall",) if narrow else _OF_THE_MODEL
     rows = [
         [
@@ -22,7 +22,7 @@ def classes_table(result: Json, narrow: bool = False) -> TextTable:
             *(metric(name, each.get(name)) for name in shown),
             each["mislabelled"]["source"] * (not narrow),
         ]
-        for each in sorted(result["classes"], key=lambda each: -each["mislabelled"]["low"])
+        for each in wording.classes(result)
     ]
     header = ["", "Labels", "True share", "Mislabelled", *map(title_of, shown), "Source"]
     return filled_table("Training rows" if "test" in result else "Class", header, rows, "Mislabelled")

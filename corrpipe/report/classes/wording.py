@@ -17,6 +17,7 @@ NAME_LENGTH = 16
 MOST_NAMED = 3
 #: A range that is wider than this is put in words, since its ends say nothing.
 ANYTHING = 0.9
+SHARED_MISTAKE = "A mistake that most labellers share can lie outside the ranges."
 
 
 def is_open(figure: Json) -> bool:
@@ -35,7 +36,7 @@ def wrong_labels(result: Json) -> str:
     whose = "majority votes" if has_votes(result) else "training labels" if "test" in result else "labels"
     if not is_open(figure):
         return f"About {brief(figure)} of the {result['rows']:,} {whose} are wrong."
-    if is_unknown(figure):
+    if _tells_nothing(result):
         return f"How many of the {result['rows']:,} {whose} are wrong cannot be told."
     return f"Anywhere from {span(figure, percent)} of the {result['rows']:,} {whose} could be wrong."
 
@@ -54,6 +55,7 @@ def confused_pairs(result: Json) -> list[tuple[int, int]]:
 def confusions(result: Json, most: int, length: int = NAME_LENGTH) -> list[str]:
     """A sentence for each of the `most` surest confusions, and one that counts the others."""
     names, pairs = [_quoted(each["name"], length) for each in result["classes"]], confused_pairs(result)
+    most += len(pairs) == most + 1  # The last one takes no more room than its count.
     lines = [
         f"{brief(result['noise_matrix'][true][given])} of true {names[true]} is labelled {names[given]}."
         for true, given in pairs[:most]
@@ -95,10 +97,12 @@ def basis(result: Json, most: int = MOST_NAMED, length: int = NAME_LENGTH) -> li
     if (tested := result.get("test", result)["verdict"]) != verdict:
         first.append(f"The figures on the test rows are {tested}.")
     if 0 < len(names) < count:
-        some = _some([_quoted(name, length) for name in names], most)
+        some = _some(
+            [_quoted(each["name"], length) for each in classes(result) if each["name"] in names], most
+        )
         first.append(f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.")
-    if verdict == "uncertain" and not is_unknown(result["noise"]["mislabelled"]):
-        first.append(f"Even the ranges assume that {assumed}.")
+    if verdict == "uncertain" and not _tells_nothing(result):
+        first.append(SHARED_MISTAKE if has_votes(result) else f"Even the ranges assume that {assumed}.")
     warned = " ".join(each["message"] for each in result["warnings"])
     reasons = [each for each in result["reasons"] if each not in warned and each != CHECKED]
     if names:
@@ -114,6 +118,13 @@ def worst_labeller(result: Json) -> str:
     worst, *others = labellers(result)
     name, count = _quoted(worst["name"], NAME_LENGTH), len(others) + 1
     return f"The worst of {count:,} labellers, {name}, is right on {brief(worst['accuracy'])}."
+
+
+def classes(result: Json) -> list[Json]:
+    """The classes from the most mislabelled down, by the middle of the interval, which even a range has."""
+    return sorted(
+        result["classes"], key=lambda each: -each["mislabelled"]["low"] - each["mislabelled"]["high"]
+    )
 
 
 def labellers(result: Json) -> list[Json]:
@@ -132,6 +143,12 @@ def odd_subgroups(result: Json) -> str:
 
 def has_votes(result: Json) -> bool:
     return len(result.get("noise_by", ())) > 1
+
+
+def _tells_nothing(result: Json) -> bool:
+    """Whether the range of wrong labels is too wide to quote, or rests on one column of labels alone."""
+    has_evidence = result["metrics"]["err"] or has_votes(result) or "checked" in result
+    return is_unknown(result["noise"]["mislabelled"]) or not has_evidence
 
 
 def _open_classes(result: Json) -> list[str]:
