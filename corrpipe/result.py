@@ -256,18 +256,17 @@ class NoiseBy:
         The labeller or source.
     rows : int
         How many rows it labelled.
-    rho_pos : Figure
-        The share of true positives that it does not label positive.
-    rho_neg : Figure
-        The share of true negatives that it labels positive.
+    rho_pos, rho_neg : Figure or None
+        The share of true positives that it does not label positive, and of true negatives that it does.
+        None with more than two classes.
     accuracy, kappa : Figure or None
         The share of its labels that are right, and Cohen's kappa between them and the true labels.
     """
 
     name: str
     rows: int
-    rho_pos: Figure
-    rho_neg: Figure
+    rho_pos: Figure | None
+    rho_neg: Figure | None
     accuracy: Figure | None = None
     kappa: Figure | None = None
 

@@ -38,7 +38,7 @@ def noise_by(
     refuted = bool(assessment.estimate.conflicts) or any(
         one.low > two.high or one.high < two.low
         for each in modelled or ()
-        for one, two in zip(checked.get(each.name, {}).values(), (each.rho_pos, each.rho_neg), strict=False)
+        for one, two in zip(checked.get(each.name, {}).values(), _rates(each), strict=False)
     )
     prior = assessment.noise["prior"]
     return modelled and tuple(
@@ -72,13 +72,19 @@ def _qualities(rho_pos: Floats, rho_neg: Floats, prior: Floats) -> Floats:
     return np.array([rho_pos, rho_neg, accuracy, ratio(accuracy - by_chance, 1 - by_chance)])
 
 
+def _rates(labeller: NoiseBy) -> list[Figure]:
+    """Its two flip rates, which a labeller of a yes/no label always has."""
+    return [rate for rate in (labeller.rho_pos, labeller.rho_neg) if rate]
+
+
 def _modelled(own: NoiseBy, prior: Figure | None, refuted: bool) -> dict[str, Figure]:
     """A labeller's modelled rates, and the accuracy and kappa that they and the prior's interval allow."""
-    source = "uncertain" if refuted else own.rho_pos.source
-    found = {"rho_pos": replace(own.rho_pos, source=source), "rho_neg": replace(own.rho_neg, source=source)}
+    rates = _rates(own)
+    source = "uncertain" if refuted else rates[0].source
+    found = {name: replace(rate, source=source) for name, rate in zip(FIGURES, rates, strict=False)}
     if prior is None:
         return found
-    corners = product(*((each.value, each.low, each.high) for each in (own.rho_pos, own.rho_neg, prior)))
+    corners = product(*((each.value, each.low, each.high) for each in (*rates, prior)))
     for name, values in zip(
         FIGURES[2:], _qualities(*np.array(list(corners)).T)[2:].round(6).tolist(), strict=True
     ):

@@ -11,23 +11,23 @@ Shown = tuple[str, str]
 
 
 def before_and_after(before: Json, after: Json) -> list[tuple[str, Shown, Shown]]:
-    """A title and two figures: for the noise rates, each prior, the target measure and the AUC."""
+    """A title and two figures: for the noise rates, the prior, the target measure, the AUC and each class."""
     rows = [
         (NOISE[name].title, _rate(before, name), _rate(after, name))
         for name in (*wording.main_rates(after), "prior", "mislabelled")
         if after["noise"].get(name)
     ]
-    earlier = {each["name"]: each["prior"] for each in before.get("classes", ())}
-    rows += [
-        (f"True share of “{each['name']}”", _prior(earlier.get(each["name"])), _prior(each["prior"]))
-        for each in after.get("classes", ())
-    ]
     on_test = "test" in after
     old, new = (each.get("test", {"metrics": {}}) if on_test else each for each in (before, after))
-    return rows + [
+    rows += [
         (f"Model: {title_of(name)}{', on the test rows' * on_test}", _metric(old, name), _metric(new, name))
         for name in dict.fromkeys([after["measure"], "auc"])
         if new["metrics"].get(name)
+    ]
+    earlier = {each["name"]: each["prior"] for each in before.get("classes", ())}
+    return rows + [
+        (f"True share of “{each['name']}”", _prior(earlier.get(each["name"])), _prior(each["prior"]))
+        for each in after.get("classes", ())
     ]
 
 

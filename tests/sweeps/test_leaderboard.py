@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from corrpipe.ranking import Yardstick
+from corrpipe.result import NoiseBy
 from corrpipe.sweeps.leaderboard import Candidate, leaderboard
 from corrpipe.sweeps.records import FinishedTrial
-from tests.class_results import class_result
+from tests.class_results import class_result, figure
 
 RNG = np.random.default_rng(0)
 #: The luck of the sample, which every trial on it shares.
@@ -105,6 +106,12 @@ def test_other_labels_and_missing_seeds_are_not_ranked_however_good_they_look():
     }
     assert "not ranked: cleaner" in ranking["notes"][0]
     assert "seeds failed: half" in ranking["notes"][1]
+
+
+def test_a_stored_trial_with_classes_and_labellers_is_read_back_whole(tmp_path):
+    result = class_result(test=True, noise_by=(NoiseBy("ann", 9, None, None, figure(0.9)),))
+    FinishedTrial(result.to_dict(), "classes", {}).save(tmp_path / "trial.json")
+    assert FinishedTrial.load(tmp_path / "trial.json").as_result() == result
 
 
 def test_with_classes_a_trial_with_no_model_comes_last_and_a_yes_no_trial_is_not_ranked():
