@@ -15,7 +15,7 @@ from corrpipe.errors import Notice
 NONE = 0.002
 #: Of the disagreements that the probabilities themselves expect, a model that saw the labels has under the
 #: first share. Under the second it may have: honest forests of clean labels are that timid too.
-PLAINLY_FEW, SUSPICIOUSLY_FEW = 0.03, 0.35
+PLAINLY_FEW, SUSPICIOUSLY_FEW = 0.05, 0.5
 #: Unless the probabilities expect this many disagreements, and this share, having none shows nothing.
 FEWEST_EXPECTED, LEAST_EXPECTED = 10, 0.03
 _FIX = "Give probabilities from cross-validation, or have some rows checked."

@@ -23,9 +23,9 @@ from corrpipe.threads import in_order
 #: The most rows times features of the fits that run side by side. Each keeps copies of them, in all about
 #: 60 bytes a cell.
 MOST_CELLS_AT_ONCE = 20_000_000
-#: Above this many rows times classes, the classes share the effort of two yes/no fits, but none gets under
-#: the least. That keeps the `classes` benchmark's large fit within cleanlab's time.
-FULL_EFFORT_CELLS, LEAST_EFFORT = 200_000, 0.2
+#: Above this many rows times classes, the classes share the effort of one and a half yes/no fits, but none
+#: gets under the least. That keeps a fit of 100,000 rows and 10 classes within cleanlab's time.
+FULL_EFFORT_CELLS, LEAST_EFFORT = 150_000, 0.15
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def train_classes(
     measured, folds = folds.part >= 0, holding_out_checks(folds, rows, units)
     backend = recipe.backend.instance if encoder.text is None else WithText(recipe.backend.instance)
     at_once = _at_once(encoded, len(names), recipe)
-    effort = min(max(FULL_EFFORT_CELLS / targets.size, 2 / len(names), LEAST_EFFORT), 1)
+    effort = min(max(FULL_EFFORT_CELLS / targets.size, 1.5 / len(names), LEAST_EFFORT), 1)
     context = replace(recipe.context, threads=recipe.threads // at_once, effort=effort)
 
     def against_the_rest(code: int) -> CrossFit:
