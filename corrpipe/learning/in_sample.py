@@ -11,8 +11,9 @@ import numpy as np
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
 
-#: A share of the labels that is as good as none. Honest models of the cleanest public tables miss more.
-NONE = 0.002
+#: A share of the labels that is as good as none: honest models of the cleanest public tables miss more. The
+#: second is as many as a small forest misses of its own training rows.
+NONE, HARDLY_ANY = 0.002, 0.006
 #: Of the disagreements that the probabilities themselves expect, a model that saw the labels has under the
 #: first share. Under the second it may have: honest forests of clean labels are that timid too.
 PLAINLY_FEW, SUSPICIOUSLY_FEW = 0.05, 0.5
@@ -58,6 +59,6 @@ def doubt_about(probabilities: Floats, labels: Ints) -> Doubt | None:
             f"The probabilities {agreement}, and contradict none with confidence. Either the labels are "
             "clean, or the probabilities are in-sample and hide the wrong ones: they cannot show which. If "
             "they do come from cross-validation, few labels are wrong.",
-            "no_disagreement" if seen <= NONE else None,
+            "no_disagreement" if seen <= HARDLY_ANY else None,
         )
     return None

@@ -85,7 +85,7 @@ def test_other_scores_of_classes_are_judged_only_by_checks():
 
 @pytest.mark.parametrize("data", [DATA, TWO], ids=["classes", "two"])
 def test_in_sample_probabilities_draw_a_warning_and_estimate_nothing(data):
-    forest = RandomForestClassifier(40, random_state=0).fit(data.X[:800], labels := data.labels[:800])
+    forest = RandomForestClassifier(random_state=0).fit(data.X[:800], labels := data.labels[:800])
     result = evaluate(labels, probabilities := forest.predict_proba(data.X[:800]), out_of_fold=True)
     assert result.verdict == "uncertain"
     assert "in_sample" in [notice.code for notice in result.warnings]
