@@ -168,3 +168,9 @@ def test_a_row_without_votes_gets_its_probabilities_from_the_margins():
     estimate = estimate_from_votes(rows, 4, 0)
     unvoted = replace(rows, votes=None, labels=np.full(len(rows), NAN))
     np.testing.assert_allclose(estimate.posterior(unvoted), estimate.probabilities(rows), atol=0.03)
+
+
+def test_the_range_of_a_lone_labeller_and_its_copy_reaches_no_noise():
+    truth = np.arange(300) % 3
+    wrong = assessed(scored(np.c_[truth, truth], truth)).result.noise["mislabelled"]
+    assert (wrong.source, covers(wrong)) == ("uncertain", True)

@@ -110,6 +110,8 @@ class VotedEstimate(ClassEstimate):
         """The posterior of each further scenario. `marks` has each row's label, and any prediction."""
         is_uncertain = np.array(self.sources) == "uncertain"
         start, doubt = self._doubted(problem, posterior, bool(is_uncertain.all()))
+        if is_uncertain.all():  # Then even the labels as given may all be right.
+            yield 1.0 * marks[0]
         for toward in marks:
             least, most = doubt.tilted(start, toward)
             yield from (least, doubt.utmost(most, toward))
