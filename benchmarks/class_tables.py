@@ -1,5 +1,7 @@
 """The tables with more than two classes, and how their labels are corrupted. Classes are numbered from 0."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
@@ -54,3 +56,37 @@ def split(name: str, noise: str, seed: int) -> Split:
         features, truth, train_size=0.8, stratify=truth, random_state=seed
     )
     return Split(train, corrupt(truth, noise, seed), truth, test, test_truth)
+
+
+#: Gaussian classes: the rows, the classes, how far out their centres lie, and what else is special.
+GENERATED: dict[str, dict[str, Any]] = {
+    "30 classes": {"rows": 3_000, "count": 30, "radius": 6, "columns": 20},
+    "a class of 1%": {"rows": 3_000, "count": 4, "radius": 4, "first": 0.01},
+    "two classes overlap": {"rows": 3_000, "count": 4, "radius": 4, "apart": 1.0},
+    "all classes overlap": {"rows": 3_000, "count": 5, "radius": 1.6},
+    "300 rows": {"rows": 300, "count": 4, "radius": 3.5},
+}
+
+
+def gaussians(
+    noise: str,
+    seed: int,
+    rows: int,
+    count: int,
+    radius: float,
+    columns: int = 12,
+    first: float | None = None,
+    apart: float | None = None,
+) -> Split:
+    """`first` is the first class's share, and `apart` its distance from the second. 2,000 more rows test."""
+    generator = np.random.default_rng([seed, count, rows])
+    centres = np.eye(count, columns) if count <= columns else generator.normal(size=(count, columns))
+    centres *= radius / np.linalg.norm(centres, axis=1, keepdims=True)
+    if apart is not None:
+        centres[0] = centres[1] + apart * np.eye(columns)[-1]
+    first = first or 1 / count
+    truth = generator.choice(count, rows + 2_000, p=[first, *[(1 - first) / (count - 1)] * (count - 1)])
+    features = pd.DataFrame(centres[truth] + generator.normal(size=(len(truth), columns))).add_prefix("x")
+    return Split(
+        features[:rows], corrupt(truth[:rows], noise, seed), truth[:rows], features[rows:], truth[rows:]
+    )

@@ -6,13 +6,18 @@ import numpy as np
 
 from corrpipe.classes.likelihood import Likelihood
 from corrpipe.classes.link import Link
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, LEAST_PLATEAU_SHARE, NEAR_CERTAIN
+from corrpipe.maths.mixture import TINY
 
 #: About the most rows that the fit sees. More cost time, and would move a rate by about a point.
 MOST_ROWS = 20_000
 #: The pseudo-count of right labels in every class, which settles a class that has hardly any rows.
 RIGHT_ROWS = 5.0
+#: The share of a class's rows, the clearest, from which its row of T is first read. More takes overlap for
+#: noise. They count again, at the second weight, as rows whose true class is known: probabilities that are
+#: well calibrated fit just as well with no noise at all.
+CLEAREST, ANCHOR = 0.5, 0.3
 #: The pseudo-count at the usual noise for a class with no clear rows. With less, overlap among clean labels
 #: reads as noise; with more, a rare class's real noise is missed.
 PULL = 15.0
@@ -46,29 +51,44 @@ def fit_joint(margins: Floats, labels: Ints, weights: Floats, seed: int) -> Join
     kept, weights = _sample(labels, weights, count, seed)
     margins, labels, same = margins[kept], labels[kept], np.eye(count)
     likelihood, prior = Likelihood.of(margins, labels, weights), RIGHT_ROWS * same + 1 / count
-    plain, _ = likelihood.maximise(likelihood.start(), same + 1e-9, weights.sum() * same)
-    likeliest = likelihood.link(plain)(margins).argmax(axis=1)
-    counts = np.bincount(likeliest * count + labels, weights, count**2).reshape(count, count) + prior
-    coefficients, matrix = likelihood.maximise(plain, counts / counts.sum(axis=1)[:, None], prior)
+    plain = likelihood.maximise_link(likelihood.start(), same + TINY)
+    anchors = _anchors(likelihood.link(plain)(margins), labels, weights)
+    first = (anchors + prior) / (anchors + prior).sum(axis=1, keepdims=True)
+    free = likelihood.maximise(likelihood.maximise_link(plain, first), first, prior + ANCHOR * anchors)
 
-    eta = likelihood.link(coefficients)(margins)
+    matrix, eta = free[1], likelihood.link(free[0])(margins)
     members, clear = weights @ eta, weights @ (eta * (eta > NEAR_CERTAIN))
-    flows = members[:, None] * matrix
-    swallows = (excess_leaks(matrix) > HIDING) & (flows > np.diag(flows)) & (clear < LEAST_PLATEAU_ROWS)
-    hosts = swallows.any(axis=1)
-    lack = 1 - np.minimum(~hosts * clear / np.maximum(LEAST_PLATEAU_SHARE * members, LEAST_PLATEAU_ROWS), 1)
-    usual = _usual_noise(matrix, clear * (1 - lack))
-    prior = prior + PULL * lack[:, None] * usual
-    fits = [likelihood.maximise(coefficients, matrix, prior)]
-    if hosts.any():  # Two classes that look alike fit as well as one with two labels, so both are tried.
-        fits.append(likelihood.maximise(plain, np.where(hosts[:, None], usual + 1e-3, matrix), prior))
+    hosts = _hosts(matrix, members, clear)
+    backed = np.minimum(~hosts * clear / np.maximum(LEAST_PLATEAU_SHARE * members, LEAST_PLATEAU_ROWS), 1)
+    usual = _usual_noise(matrix, clear * backed)
+    prior = prior + PULL * (1 - backed[:, None]) * usual + ANCHOR * backed[:, None] ** 2 * anchors
+    # Two classes that look alike fit as well as one class with two labels, so both accounts are tried.
+    starts = [free, (plain, np.where(hosts[:, None], usual + 1e-3, matrix))] if hosts.any() else [free]
+    fits = [likelihood.maximise(*start, prior) for start in starts]
     coefficients, matrix = min(fits, key=lambda fit: likelihood.loss(*fit, prior)[0])
     return Joint(likelihood.link(coefficients), matrix)
+
+
+def _anchors(of_label: Floats, labels: Ints, weights: Floats) -> Floats:
+    """[class, label]: the weight of each label among the clearest of the rows likeliest to get each label."""
+    likeliest, counts = of_label.argmax(axis=1), np.zeros((of_label.shape[1],) * 2)
+    for code in np.unique(likeliest):
+        at = np.flatnonzero(likeliest == code)
+        at = at[of_label[at, code] >= np.quantile(of_label[at, code], 1 - CLEAREST)]
+        counts[code] = np.bincount(labels[at], weights[at], len(counts))
+    return counts
 
 
 def excess_leaks(matrix: Floats) -> Floats:
     """[true class, label]: by how much the rate of a wrong label exceeds its lowest rate in any class."""
     return np.asarray((matrix - matrix.min(axis=0)) * (1 - np.eye(len(matrix))))
+
+
+def _hosts(matrix: Floats, members: Floats, clear: Floats) -> Mask:
+    """Which classes give a class that lacks `clear` rows more of its labels than its own `members` do."""
+    flows = members[:, None] * matrix
+    swallows = (excess_leaks(matrix) > HIDING) & (flows > np.diag(flows)) & (clear < LEAST_PLATEAU_ROWS)
+    return np.asarray(swallows.any(axis=1))
 
 
 def _usual_noise(matrix: Floats, clear: Floats) -> Floats:

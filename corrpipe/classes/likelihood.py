@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
-from scipy.special import softmax
+from scipy.special import softmax, xlogy
 
 from corrpipe.classes.link import Link, clipped
 from corrpipe.contracts import Floats, Ints
@@ -52,6 +52,10 @@ class Likelihood:
         """Coefficients under which each margin counts for its own class alone."""
         return np.concatenate([[1.0], np.log(self._sizes / self._sizes.mean()), np.zeros(self._count**2)])
 
+    def maximise_link(self, coefficients: Floats, matrix: Floats) -> Floats:
+        """The link's best coefficients, with the noise matrix held by a prior that far outweighs the rows."""
+        return self.maximise(coefficients, matrix, 100 * self.weights.sum() * matrix)[0]
+
     def maximise(self, coefficients: Floats, matrix: Floats, prior: Floats) -> tuple[Floats, Floats]:
         """The link's coefficients and the noise matrix with the highest posterior, searched from these.
 
@@ -89,7 +93,9 @@ class Likelihood:
         residuals, penalty = eta * self.weights - posterior, self._precision * coefficients
         by_slope, counts = residuals @ self.terms.T, posterior @ self._one_hot + prior
         by_link = np.concatenate([[by_slope.trace()], residuals.sum(axis=1), by_slope.ravel()]) + penalty
-        fit = self.weights @ np.log(of_label) + (prior * np.log(matrix + 1e-300)).sum()
+        # The prior's term is measured from its peak, so that a heavy one does not loosen the TOLERANCE.
+        strain = xlogy(prior, prior / prior.sum(axis=1, keepdims=True) / (matrix + 1e-300)).sum()
+        fit = self.weights @ np.log(of_label) - strain
         return penalty @ coefficients / 2 - fit, np.append(
             by_link, counts.sum(axis=1)[:, None] * matrix - counts
         )
