@@ -16,6 +16,7 @@ from corrpipe.learning.classes.model import class_margins
 from corrpipe.learning.model import mean_of
 
 ERRORS = ["matrix", "priors", "test error", "suspects"]
+FAULTS = ("label_leak", "near_copies", "feature_dependent_noise")
 
 
 def _distances(matrix: np.ndarray, priors: np.ndarray, labels: np.ndarray, truth: np.ndarray) -> Row:
@@ -66,7 +67,7 @@ def _ours(data: tables.Split, seed: int) -> Row:
         "test error": np.mean(fitted.predict(data.test_features) != data.test_truth),
         "uncorrected": np.mean(margins.argmax(axis=1) != data.test_truth),
         "suspects": _precision(fitted.suspicion_, data.labels, data.truth),
-        "warned": bool(result.warnings),
+        "warned": any(each.code in FAULTS for each in result.warnings),
         **_coverage(result),
     }
 
@@ -138,7 +139,8 @@ def _show_errors(runs: pd.DataFrame) -> None:
     show("With noise, in points", by_table, 1)
     worst = (cells["test error"] - cells["uncorrected"]).max()
     show(
-        "Harm", {"The most that a cell is above uncorrected": worst, "Runs with a warning": runs.warned.sum()}
+        "Harm",
+        {"The most that a cell is above uncorrected": worst, "Runs that warn of a fault": runs.warned.sum()},
     )
     _show_coverage(runs)
 

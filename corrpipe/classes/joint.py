@@ -1,6 +1,6 @@
 """The joint fit of the noise matrix T and of the link η, to labels for which P(label | x) = η(x)·T."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from corrpipe.classes.likelihood import Likelihood
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, LEAST_PLATEAU_SHARE, NEAR_CERTAIN
-from corrpipe.maths.mixture import TINY
+from corrpipe.maths.mixture import TINY, ratio
+from corrpipe.maths.ranks import wilson_lower
 
 #: About the most rows that the fit sees. More cost time, and would move a rate by about a point.
 MOST_ROWS = 20_000
@@ -23,6 +24,11 @@ CLEAREST, ANCHOR = 0.5, 0.3
 PULL = 15.0
 #: A class may hide another if its rate of that one's label is this far above the other classes' rate of it.
 HIDING = 0.1
+#: The standard errors of a 95% interval.
+Z = 1.96
+#: The standard errors by which a class may be noisier than its clearest rows. With more, a rare class takes
+#: rows from a common neighbour; with less, its noise is read too low.
+SLACK = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,11 +60,12 @@ def fit_joint(margins: Floats, labels: Ints, weights: Floats, seed: int) -> Join
     plain = likelihood.maximise_link(likelihood.start(), same + TINY)
     anchors = _anchors(likelihood.link(plain)(margins), labels, weights)
     first = (anchors + prior) / (anchors + prior).sum(axis=1, keepdims=True)
+    likelihood = replace(likelihood, most_odds=_most_odds(anchors))
     free = likelihood.maximise(likelihood.maximise_link(plain, first), first, prior + ANCHOR * anchors)
 
     matrix, eta = free[1], likelihood.link(free[0])(margins)
     members, clear = weights @ eta, weights @ (eta * (eta > NEAR_CERTAIN))
-    hosts = _hosts(matrix, members, clear)
+    hosts = _hosts(matrix, members, anchors)
     backed = np.minimum(~hosts * clear / np.maximum(LEAST_PLATEAU_SHARE * members, LEAST_PLATEAU_ROWS), 1)
     usual = _usual_noise(matrix, clear * backed)
     prior = prior + PULL * (1 - backed[:, None]) * usual + ANCHOR * backed[:, None] ** 2 * anchors
@@ -79,16 +86,28 @@ def _anchors(of_label: Floats, labels: Ints, weights: Floats) -> Floats:
     return counts
 
 
+def _most_odds(anchors: Floats) -> Floats:
+    """The odds of each wrong label that the `anchors` allow. No class is noisier than its clearest rows."""
+    sizes = anchors.sum(axis=1, keepdims=True)
+    rates = ratio(anchors, sizes)
+    most, least = 1 - wilson_lower(1 - rates, sizes, SLACK), np.diag(wilson_lower(rates, sizes, SLACK))
+    return np.asarray(most / np.maximum(least, TINY)[:, None])
+
+
 def excess_leaks(matrix: Floats) -> Floats:
     """[true class, label]: by how much the rate of a wrong label exceeds its lowest rate in any class."""
     return np.asarray((matrix - matrix.min(axis=0)) * (1 - np.eye(len(matrix))))
 
 
-def _hosts(matrix: Floats, members: Floats, clear: Floats) -> Mask:
-    """Which classes give a class that lacks `clear` rows more of its labels than its own `members` do."""
-    flows = members[:, None] * matrix
-    swallows = (excess_leaks(matrix) > HIDING) & (flows > np.diag(flows)) & (clear < LEAST_PLATEAU_ROWS)
-    return np.asarray(swallows.any(axis=1))
+def _hosts(matrix: Floats, members: Floats, anchors: Floats) -> Mask:
+    """Which classes give another more of its labels than its own `members` do, at a rate that is not clearly
+    less than the rate among that one's `anchors`.
+    """
+    flows, sizes = members[:, None] * matrix, anchors.sum(axis=1)
+    least = wilson_lower(ratio(np.diag(anchors), sizes), sizes, Z)
+    return np.asarray(
+        ((excess_leaks(matrix) > HIDING) & (flows > np.diag(flows)) & (matrix > least)).any(axis=1)
+    )
 
 
 def _usual_noise(matrix: Floats, clear: Floats) -> Floats:

@@ -36,6 +36,8 @@ class Likelihood:
     weights: Floats
     centre: Floats
     scale: float
+    #: The most odds of each wrong label against the right one, by true class and label.
+    most_odds: Floats | float = MOST_LEAK
 
     @classmethod
     def of(cls, margins: Floats, labels: Ints, weights: Floats) -> "Likelihood":
@@ -62,7 +64,7 @@ class Likelihood:
         `prior` has the pseudo-counts of each true class with each label.
         """
         sizes, size, same = self._sizes, len(coefficients), np.eye(self._count, dtype=bool)
-        highest = np.where(same, 0, np.log(MOST_LEAK)).ravel()
+        highest = np.where(same, 0, np.log(np.minimum(self.most_odds, MOST_LEAK))).ravel()
         odds = np.minimum(np.log(matrix / np.diag(matrix)[:, None]).ravel(), highest)
         rows = np.concatenate([[sizes.sum()], sizes, np.repeat(sizes, self._count)])
         unit = (

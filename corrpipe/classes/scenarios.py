@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corrpipe.classes.joint import Z
 from corrpipe.classes.plateaus import Fitted, Plateau
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.bounds import ODD_ROWS
 from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT, block_weights
 from corrpipe.maths.ranks import wilson_lower
 
-#: The standard errors of a 95% interval.
-Z = 1.96
 #: The less of a class is on its plateau, the more odd rows that may hold: this many more, if none of it were.
 #: With less, the intervals of small classes with clean labels do not reach 0.
 ODD_IF_UNCLEAR = 0.1
