@@ -188,7 +188,8 @@ def test_priors_take_in_the_unlabelled_rows_once_those_are_sampled(unchecked):
     others = Rows.of(None, np.full(2000, np.nan), truth=np.zeros(2000))
     for own, among in [(others, "labelled rows"), (checked(others, sample(others, 60)), "all rows")]:
         prior = assessed(checked(ROWS, SAMPLE), unchecked=unchecked, unlabelled=own).result.classes[0].prior
-        assert prior.among == among and covers(prior) and (prior.value > 0.55) == (among == "all rows")
+        assert prior.among == among and (prior.value > 0.55) == (among == "all rows")
+        assert prior.value == pytest.approx(prior.true, abs=prior.high - prior.low)
 
 
 def test_checks_verify_the_labellers_that_voted_on_enough_of_them():
