@@ -10,6 +10,7 @@ from benchmarks import class_tables, tables
 from benchmarks.harness import Options, Row, collect, covers, show
 from benchmarks.natural import BUDGET
 from corrpipe.classes.assessing import ClassAssessment, assess
+from corrpipe.classes.cleaning import best_labels
 from corrpipe.classes.pools import pools_of
 from corrpipe.learning.classes.sequence import ClassLearner
 from corrpipe.learning.recipe import make_recipe
@@ -84,7 +85,8 @@ def start(table: str) -> Start:
 
 
 def _case(table: str, draw: int) -> Row:
-    first, result = start(table).first.result, start(table).checked(draw).result
+    first, after = start(table).first.result, start(table).checked(draw)
+    result, rows = after.result, after.rows
     priors, error, wrong = (
         [each.prior for each in result.classes],
         result.metrics["err"],
@@ -110,13 +112,18 @@ def _case(table: str, draw: int) -> Row:
             2 * 1.96 * np.sqrt(error.true * (1 - error.true) / BUDGET)
         )
         row |= {"True error before": first.metrics["err"].true, "After": error.true}
+    for name, labels in {
+        "Unchecked labels wrong": rows.labels,
+        "Once cleaned": best_labels(after)["labelled"][0],
+    }.items():
+        row[name] = np.mean((labels != rows.truth)[~rows.checked])
     return row
 
 
 def class_checks(options: Options) -> None:
     """The natural tables with more than two classes, and two simulations."""
     names = ("music10", "dog4, votes") if options.quick else TABLES
-    cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(60, 3))]
+    cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(20, 3))]
     runs = collect("class-checks", cases, _case, options).drop(columns="draw")
     title = f"With {BUDGET} checks, in percent: coverage, width against a plain sample's, and true error"
     show(title, 100 * runs.groupby("table", sort=False).mean(), 1)
