@@ -106,7 +106,6 @@ def _case(table: str, draw: int) -> Row:
     }
     row = {name: np.mean(list(map(covers, each))) for name, each in found.items() if each[0]}
     row["Width of the priors"] = sum(each.high - each.low for each in priors) / sum(plain)
-    row["Verified classes"] = np.mean([each.source == "verified" for each in priors])
     if error:
         row["Width of the error"] = (error.high - error.low) / (
             2 * 1.96 * np.sqrt(error.true * (1 - error.true) / BUDGET)

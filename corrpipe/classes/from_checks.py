@@ -22,8 +22,8 @@ from corrpipe.maths.mixture import ratio
 from corrpipe.result import Result, Verdict
 from corrpipe.rows import ScoredRows, Taught
 
-#: A class is verified if this many of the sampled checks have it as their label or their answer. With fewer,
-#: a share of its rows has an interval of over ±30 points, which rests mostly on the pseudo-counts.
+#: A class is verified if the sampled checks found this many rows of it. With fewer, a share of its rows has
+#: an interval of over ±30 points, which rests mostly on the pseudo-counts.
 FEWEST_OF_A_CLASS = 10
 
 
@@ -110,9 +110,8 @@ def checked_tables(
 
 def well_checked(rows: ScoredRows, among: Mask, count: int) -> Mask:
     """Which classes have checks enough `among` these rows. All do, if every row was checked."""
-    sample = rows.sampled & among
-    named = one_hot(rows.labels[sample], count) + one_hot(rows.answers[sample], count)
-    return np.asarray((np.count_nonzero(named, axis=0) >= FEWEST_OF_A_CLASS) | rows.checked[among].all())
+    found = np.bincount(rows.answers[rows.sampled & among].astype(int), minlength=count)
+    return np.asarray((found >= FEWEST_OF_A_CLASS) | rows.checked[among].all())
 
 
 def _skipped(rows: ScoredRows, columns: Ints, inside: Mask, count: int) -> Floats:

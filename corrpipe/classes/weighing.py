@@ -98,7 +98,7 @@ def _with_thin_classes(
         own if own == "verified" or contradicted else before
         for own, before in zip(estimate.sources, unchecked.sources, strict=True)
     )
-    reason = f"Not verified, for want of {FEWEST_OF_A_CLASS} checks in the class: {listed(thin)}."
+    reason = f"The checks found under {FEWEST_OF_A_CLASS} rows of {listed(thin)}: too few to verify a class."
     return replace(estimate, sources=sources, reasons=(*estimate.reasons, reason))
 
 
