@@ -73,4 +73,4 @@ def _shown_by_labels(assessment: ClassAssessment) -> Mask:
 
 
 def _at(posterior: Floats, labels: Floats) -> Floats:
-    return posterior[np.arange(len(labels)), labels.astype(int)]
+    return np.asarray(posterior[np.arange(len(labels)), labels.astype(int)])

@@ -30,7 +30,7 @@ class Doubted(ClassEstimate):
     @classmethod
     def of(cls, estimate: ClassEstimate, seed: int, unknown: float = 0.0) -> "Doubted":
         return cls(
-            sources=("uncertain",) * len(estimate.sources),
+            sources=tuple("uncertain" for _ in estimate.sources),
             link=estimate.link,
             reasons=estimate.reasons,
             notices=estimate.notices,

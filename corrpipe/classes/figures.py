@@ -35,7 +35,7 @@ class Readings:
     true: Shares | None
 
     def of(self, read: Callable[[Shares], Sequence[Floats]]) -> Found:
-        observed, true = (each and read(each)[0] for each in (self.observed, self.true))
+        observed, true = (read(each)[0] if each else None for each in (self.observed, self.true))
         return np.array([each for shares in self.scenarios for each in read(shares)]), observed, true
 
 
@@ -89,8 +89,8 @@ class Measured:
         return scenarios, plain(self.rows.labels if self.has_labels else None), plain(self.rows.truth)
 
     def _readings(self, pick: Callable[[Tables], Shares]) -> Readings:
-        scenarios, observed, true = self._tables
-        return Readings([pick(each) for each in scenarios], observed and pick(observed), true and pick(true))
+        scenarios, *plain = self._tables
+        return Readings([pick(each) for each in scenarios], *(pick(each) if each else None for each in plain))
 
     @cached_property
     def labelled(self) -> Readings:
@@ -124,7 +124,8 @@ class Measured:
         central, apart = self.labelled.scenarios[0], 1 - np.eye(len(self.names))
         right, others = central.splits()[0].recall[POINT], np.maximum(central.table[POINT], 0) * apart
         others = np.where(others.sum(axis=1, keepdims=True) > TINY, others, apart)
-        return np.diag(right) + (1 - right)[:, None] * ratio(others, others.sum(axis=1, keepdims=True))
+        wrong = (1 - right)[:, None] * ratio(others, others.sum(axis=1, keepdims=True))
+        return np.asarray(np.diag(right) + wrong)
 
     @cached_property
     def agreement(self) -> Agreement:

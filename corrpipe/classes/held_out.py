@@ -81,7 +81,7 @@ class Carried(ClassEstimate):
         expected = self.checked.working_model.posterior(train.rows, cross_fitted=True)
         verified = checked_tables(train.rows, expected, train.predictions, None, seed)
         modelled = tables_if(expected, train.rows, train.predictions, train.weight, seed)
-        imputed = np.random.default_rng([seed, 7]).multinomial(1, posterior)
+        imputed = np.random.default_rng([seed, 7]).multinomial(1, posterior).astype(float)
         own, lucky = (tables_if(each, rows, predictions, rows.weight, seed) for each in (posterior, imputed))
 
         def table(name: str) -> Floats:

@@ -73,8 +73,8 @@ def _pool(assessment: ClassAssessment, rows: ScoredRows, posterior: Floats, verd
 
 def _entry_probabilities(rows: ScoredRows) -> Floats:
     """Each row's probability of entering the pool. The labels get equal parts, so no rare one is lost."""
-    labels, unchecked = rows.labels.astype(int), np.count_nonzero(~rows.checked)
+    labels, unchecked = rows.labels.astype(int), int(np.count_nonzero(~rows.checked))
     if unchecked <= MOST_CANDIDATES or rows.items is not None:
         return np.full(len(rows), min(1, MOST_CANDIDATES / max(unchecked, 1)), float)
     sizes = np.maximum(np.bincount(labels, ~rows.checked), 1)
-    return np.minimum(1, MOST_CANDIDATES / len(sizes) / sizes)[labels]
+    return np.asarray(np.minimum(1, MOST_CANDIDATES / len(sizes) / sizes)[labels])

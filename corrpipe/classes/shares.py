@@ -78,7 +78,7 @@ class Shares:
             reach * (unknown.sum(axis=1, keepdims=True) - unknown[:, at]),
         )
         corners = product(cells[-2:], rests[-2:]) if unknown.any() else ()
-        return [Split(*each, mass[:, at]) for each in [(cells[0], rests[0]), *corners]]
+        return [Split(own, rest, mass[:, at]) for own, rest in [(cells[0], rests[0]), *corners]]
 
     def wrong(self) -> list[Floats]:
         """The share of all rows that are not in their own class's column."""
