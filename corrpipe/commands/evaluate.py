@@ -8,7 +8,6 @@ from typing import Any
 
 from corrpipe.data.sources import blaming
 from corrpipe.errors import InputError
-from corrpipe.learning.class_limits import NOISE_MODELS
 from corrpipe.learning.classes.sequence import NO_THRESHOLD
 from corrpipe.redaction import redact
 from corrpipe.spec.plan import Plan, make_plan
@@ -52,8 +51,12 @@ def evaluation_plan(
             raise InputError(f"evaluate trains no model, so {key} does not apply. Remove it.")
     columns = _expanded(scores, settings)
     if len(columns) > 2 and config.data.classes is None:
-        if config.data.positive is not None or config.noise not in NOISE_MODELS:
-            raise InputError("For two classes, evaluate takes one --score, or two to compare.")
+        # Without a pattern or --out-of-fold, several columns may as well be several models of two classes.
+        if config.data.positive is not None or not (out_of_fold or columns != tuple(scores)):
+            raise InputError(
+                "evaluate takes one --score or --model, or two to compare. Run it again for the others. If "
+                "each column is that of one class, add --set data.classes=all."
+            )
         settings = settings.overridden({"data.classes": "all"})
     if threshold is not None and settings.config.data.classes is not None:
         raise InputError(f"--threshold: {NO_THRESHOLD}")

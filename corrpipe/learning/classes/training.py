@@ -85,7 +85,7 @@ def _targets(rows: Rows, count: int) -> Floats:
         return classes[rows.corrected().labels.astype(int)]
     targets, corrected = np.array(from_votes.targets(rows, count)), rows.checked & ~rows.sampled
     targets[corrected] = classes[rows.answers[corrected].astype(int)]
-    return targets.clip(0, 1)
+    return np.asarray(targets.clip(0, 1))
 
 
 def _at_once(encoded: Encoded, count: int, recipe: Recipe) -> int:
