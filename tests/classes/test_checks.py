@@ -186,10 +186,12 @@ def test_test_rows_rest_on_the_best_evidence_that_they_have(unchecked):
 
 def test_priors_take_in_the_unlabelled_rows_once_those_are_sampled(unchecked):
     others = Rows.of(None, np.full(2000, np.nan), truth=np.zeros(2000))
-    for own, among in [(others, "labelled rows"), (checked(others, sample(others, 60)), "all rows")]:
-        prior = assessed(checked(ROWS, SAMPLE), unchecked=unchecked, unlabelled=own).result.classes[0].prior
-        assert prior.among == among and (prior.value > 0.55) == (among == "all rows")
-        assert prior.value == pytest.approx(prior.true, abs=prior.high - prior.low)
+    labelled, whole = (
+        assessed(checked(ROWS, SAMPLE), unchecked=unchecked, unlabelled=own).result.classes[0].prior
+        for own in (others, checked(others, sample(others, 60)))
+    )
+    assert (labelled.among, whole.among) == ("labelled rows", "all rows")
+    assert (whole.value, whole.true) == pytest.approx([(1 + labelled.value) / 2, (1 + labelled.true) / 2])
 
 
 def test_checks_verify_the_labellers_that_voted_on_enough_of_them():
