@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 
+from corrpipe.analysis.assessing import noise_source
 from corrpipe.analysis.checks import with_one_working_model
 from corrpipe.analysis.naming import among
 from corrpipe.analysis.scored import Scored
@@ -14,7 +15,7 @@ from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.inference import caveats, figures
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
-from corrpipe.inference.messages import CIRCULAR
+from corrpipe.inference.messages import CIRCULAR, REFERENCE
 from corrpipe.learning.in_sample import Doubt, doubt_about
 from corrpipe.learning.probabilities import is_one, require_finite, require_probabilities
 from corrpipe.learning.recipe import Recipe
@@ -23,6 +24,8 @@ from corrpipe.learning.sources import given_scores, units_and_features
 from corrpipe.learning.yes_no_findings import YesNoFindings
 from corrpipe.result import Comparison, Gain
 from corrpipe.rows import Rows
+
+FROM_SCORES = "The noise was read from the scores, which are said to be out of fold."
 
 
 def judge(
@@ -41,11 +44,16 @@ def judge(
     _check(scores, threshold)
     scores = _of_the_positive(scores, rows.labels) if out_of_fold else scores
     doubts = _doubts(scores, rows.labels, recipe) if out_of_fold else []
-    reference, notices = (None, []) if out_of_fold else _reference(rows, recipe, progress)
-    notices += [notice for doubt in doubts for notice in doubt.notices]
-    encoding, show_noise = units_and_features(rows, scores, recipe), out_of_fold and not doubts
-    sources = (given_scores(rows, each, recipe.seed, *encoding, show_noise) for each in scores.values())
-    trained = [learn(source, recipe) for source in sources]
+    encoding = units_and_features(rows, scores, recipe)
+    trained = [learn(given_scores(rows, each, recipe.seed, *encoding), recipe) for each in scores.values()]
+    reference, notices = None, [notice for doubt in doubts for notice in doubt.notices]
+    if not out_of_fold:
+        reference, notices = _reference(rows, recipe, progress)
+    elif not doubts:
+        best = _stretched(noise_source([each.scored for each in trained], recipe.method).pieces[0].scores)
+        reference = replace(
+            learn(given_scores(rows, best, recipe.seed, *encoding), recipe).scored, out_of_fold=True
+        )
     first, *others = with_one_working_model([each.scored for each in trained])
     given = None if threshold is None else float(threshold)
     found = finish(replace(trained[0], scored=first), recipe, others, reference, given, unlabelled)
@@ -54,7 +62,8 @@ def judge(
     comparison = (
         among(_compare(list(scores), *found.assessments), found.result.correction.among) if others else None
     )
-    reasons = (doubts[0].reason if doubts and each == CIRCULAR else each for each in found.result.reasons)
+    reworded = {CIRCULAR: doubts[0].reason} if doubts else {REFERENCE: FROM_SCORES} if out_of_fold else {}
+    reasons = (reworded.get(each, each) for each in found.result.reasons)
     result = replace(found.result, comparison=comparison, reasons=tuple(reasons), warnings=tuple(notices))
     return replace(found, result=result)
 
@@ -123,6 +132,14 @@ def _of_the_positive(scores: Mapping[str, Floats], labels: Floats) -> Mapping[st
         return scores
     name = max(scores, key=lambda name: np.cov(scores[name], labels)[0, 1])
     return {name: scores[name]}
+
+
+def _stretched(probabilities: Floats) -> Floats:
+    """The probabilities of a positive label, scaled to run from 0 to 1, as those of the true label would.
+
+    Calibrated ones crowd at the floor and the ceiling, and their log-odds would hide both plateaus.
+    """
+    return np.asarray((probabilities - probabilities.min()) / (np.ptp(probabilities) or 1))
 
 
 def _doubts(scores: Mapping[str, Floats], labels: Floats, recipe: Recipe) -> list[Doubt]:

@@ -130,17 +130,11 @@ def cross_fitted(
 
 
 def given_scores(
-    rows: Rows,
-    scores: Floats,
-    seed: int,
-    units: Ints | None,
-    features: Features | None,
-    names: Sequence[str],
-    out_of_fold: bool = False,
+    rows: Rows, scores: Floats, seed: int, units: Ints | None, features: Features | None, names: Sequence[str]
 ) -> ScoreSource:
     """A caller's own scores, on any scale. The `features`, called `names`, are only screened."""
     scored = in_blocks(rows, scores, seed, units, features=features)
-    return _fixed(rows, partial(Scored.whole, scored, seed, names, scale="other", out_of_fold=out_of_fold))
+    return _fixed(rows, partial(Scored.whole, scored, seed, names, scale="other", out_of_fold=False))
 
 
 def units_and_features(

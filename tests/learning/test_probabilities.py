@@ -96,3 +96,10 @@ def test_in_sample_probabilities_draw_a_warning_and_estimate_nothing(data):
 def test_honest_probabilities_of_clean_labels_are_not_accused():
     clean = make_classes(1500, distance=3.5, rate=0)
     assert not evaluate(clean.labels, clean.probabilities, out_of_fold=True).warnings
+
+
+@pytest.mark.parametrize(("distance", "verdict"), [(1.5, "uncertain"), (5, "estimated")])
+def test_calibrated_probabilities_show_the_noise_only_where_classes_are_apart(distance, verdict):
+    data = make_problem(2000, distance)
+    exact = 0.1 + 0.7 * expit(distance * data.X[:, 0] + np.log(0.4 / 0.6))
+    assert evaluate(data.labels, exact, out_of_fold=True).verdict == verdict
