@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import get_context, set_start_method
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,7 @@ def _suspects(tool: str, rows: int) -> Callable[[], object]:
 
 def _measure(task: str, tool: str, rows: int) -> Row:
     """The imports and the making of the data are not timed, but they count in the peak."""
+    set_start_method("fork", force=True)  # which cleanlab's own workers need
     action = {"fit": _fit, "suspects": _suspects}[task](tool, rows)
     start, used = time.perf_counter(), sum(os.times()[:4])
     action()

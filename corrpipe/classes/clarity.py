@@ -52,7 +52,7 @@ class Clarity:
         """A sentence for each test that some classes fail, and one for the classes that pass them all."""
 
         def named(which: Mask) -> str:
-            return "each class" if which.all() else listed(names[at] for at in np.flatnonzero(which))
+            return "each class" if which.all() else listed(names[at] for at in np.flatnonzero(which).tolist())
 
         sentences = [
             (

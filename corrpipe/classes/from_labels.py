@@ -15,6 +15,7 @@ from corrpipe.classes.screening import Screened, screen
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference import messages
 from corrpipe.maths.bootstrap import POINT, block_weights
+from corrpipe.result import Verdict
 from corrpipe.rows import ScoredRows
 
 #: Keeps a matrix that is all but singular from blowing up a table. It moves any other by under 0.1%.
@@ -49,7 +50,8 @@ class LabelEstimate(ClassEstimate):
         posterior = Joint(self.link, self.matrix).posterior(rows.scores[kept], labels)
         posterior *= (weights / max(weights.sum(), 1e-300))[:, None]
         fitted = [
-            np.array([np.bincount(by, each, count) for each in posterior.T]) for by in (labels, guesses)
+            np.array([np.bincount(by, each, count) for each in posterior.T], dtype=float)
+            for by in (labels, guesses)
         ]
         undone = [_undone(each, seen, fitted[1]) for each in self.matrices]
         undone[0] = [each - each[POINT] + value for each, value in zip(undone[0], fitted, strict=True)]
@@ -80,7 +82,7 @@ def estimate_from_labels(
     rows = replace(rows, columns=None).take(rows.measured & ~np.isnan(rows.labels))
     count, labels, weights = len(names), rows.labels.astype(int), rows.weight
     if not rows.scores.shape[1]:
-        return _without_scores(np.bincount(labels, weights, count), seed)
+        return _without_scores(np.bincount(labels, weights, count).astype(float), seed)
     joint = fit_joint(rows.scores, labels, weights, seed)
     fitted = Fitted(joint, joint.link(rows.scores), labels, weights, rows.blocks)
     found = screen(rows, joint.link, feature_names, seed, threads) if feature_names else Screened()
@@ -92,8 +94,9 @@ def estimate_from_labels(
         matrices += scenarios.ranges(central, ~clear, () if found.about_scores else fitted.plateaus, seed)
     if clarity.placeless.any():
         matrices.append(scenarios.without_noise_into(central, clarity.placeless))
+    sources: list[Verdict] = ["estimated" if each else "uncertain" for each in clear]
     return LabelEstimate(
-        sources=tuple("estimated" if each else "uncertain" for each in clear),
+        sources=tuple(sources),
         link=joint.link,
         reasons=tuple([each.message for each in faults] or clarity.reasons(names)),
         notices=(*faults, *found.cautions),
@@ -107,8 +110,9 @@ def _without_scores(sizes: Floats, seed: int) -> LabelEstimate:
     """Takes the labels to be right, with ranges that allow any noise under which each is likeliest right."""
     count = len(sizes)
     same = np.broadcast_to(np.eye(count), (len(block_weights(seed)), count, count))
+    uncertain: Verdict = "uncertain"
     return LabelEstimate(
-        sources=("uncertain",) * count,
+        sources=(uncertain,) * count,
         link=Link(np.zeros((0, count)), np.log(sizes + 1e-9)),
         reasons=(messages.NO_SCORES,),
         matrix=np.eye(count),

@@ -71,8 +71,8 @@ def fit_joint(margins: Floats, labels: Ints, weights: Floats, seed: int) -> Join
     prior = prior + PULL * (1 - backed[:, None]) * usual + ANCHOR * backed[:, None] ** 2 * anchors
     # Two classes that look alike fit as well as one class with two labels, so both accounts are tried.
     starts = [free, (plain, np.where(hosts[:, None], usual + 1e-3, matrix))] if hosts.any() else [free]
-    fits = [likelihood.maximise(*start, prior) for start in starts]
-    coefficients, matrix = min(fits, key=lambda fit: likelihood.loss(*fit, prior)[0])
+    fits = [likelihood.maximise(link, noise, prior) for link, noise in starts]
+    coefficients, matrix = min(fits, key=lambda fit: likelihood.loss(fit[0], fit[1], prior)[0])
     return Joint(likelihood.link(coefficients), matrix)
 
 
@@ -113,7 +113,7 @@ def _hosts(matrix: Floats, members: Floats, anchors: Floats) -> Mask:
 def _usual_noise(matrix: Floats, clear: Floats) -> Floats:
     """A matrix with the classes' mean noise, by their `clear` weight, spread evenly. It is 0 with none."""
     wrong = clear @ (1 - np.diag(matrix)) / (clear.sum() + LEAST_PLATEAU_ROWS)
-    return np.where(np.eye(len(matrix)), 1 - wrong, wrong / (len(matrix) - 1))
+    return np.asarray(np.where(np.eye(len(matrix)), 1 - wrong, wrong / (len(matrix) - 1)))
 
 
 def _sample(labels: Ints, weights: Floats, count: int, seed: int) -> tuple[Ints, Floats]:

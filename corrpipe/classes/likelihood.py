@@ -117,7 +117,7 @@ class Likelihood:
     @cached_property
     def _precision(self) -> Floats:
         slopes = np.where(np.eye(self._count), OWN, CROSS / np.sqrt(self._count))
-        return np.append(np.full(1 + self._count, FREE), slopes) ** -2.0
+        return np.asarray(np.append(np.full(1 + self._count, FREE), slopes) ** -2.0)
 
     @cached_property
     def _one_hot(self) -> sparse.csr_array:

@@ -95,7 +95,8 @@ def ranges(central: Floats, unclear: Mask, plateaus: Sequence[Plateau], seed: in
     for code, plateau in enumerate(plateaus):
         if plateau.has_signal:
             seen[code] = plateau.label_counts
-            bounds[code] = min(plateau.bound, wilson_lower(as_rates(seen)[code, code], seen[code].sum(), Z))
+            if_right = wilson_lower(as_rates(seen)[code, code], seen[code].sum(), Z)
+            bounds[code] = np.minimum(plateau.bound, if_right)
     most, generator = _noisiest(bounds, seen, replicates, seed), np.random.default_rng([seed, 7])
     coins = generator.random((replicates, count, 1)) < generator.random((replicates, 1, 1))
     options = np.eye(count), most, np.where(coins, most, np.eye(count))
