@@ -82,7 +82,7 @@ def _targets(rows: Rows, count: int) -> Floats:
     """
     classes = np.eye(count, dtype=np.float32)
     if rows.votes is None:
-        return classes[rows.corrected().labels.astype(int)]
+        return np.asarray(classes[rows.corrected().labels.astype(int)])
     targets, corrected = np.array(from_votes.targets(rows, count)), rows.checked & ~rows.sampled
     targets[corrected] = classes[rows.answers[corrected].astype(int)]
     return np.asarray(targets.clip(0, 1))
