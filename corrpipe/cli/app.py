@@ -17,7 +17,7 @@ from corrpipe.cli.init import init
 from corrpipe.cli.plugins import plugins
 from corrpipe.cli.predict import predict
 from corrpipe.cli.review import review
-from corrpipe.cli.run import evaluate, run
+from corrpipe.cli.run import WithSeveralScores, evaluate, run
 from corrpipe.cli.terminal import say
 from corrpipe.cli.ui import ui
 from corrpipe.errors import CannotSaveError, InputError, PluginError
@@ -30,8 +30,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
+_PARSERS = {"audit": WithBareRandom, "evaluate": WithSeveralScores}
 for command in (init, run, predict, evaluate, audit, review, clean, compare, ui, plugins):
-    app.command(cls=WithBareRandom if command is audit else None)(command)
+    app.command(cls=_PARSERS.get(command.__name__))(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -63,8 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _own_the_process() -> None:
-    # The libraries' imports make millions of objects and no garbage. Scanning them costs seconds.
     """Set up the garbage collector and the output streams, as only a program of its own may."""
+    # The libraries' imports make millions of objects and no garbage. Scanning them costs seconds.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from corrpipe.cli import terminal
 from corrpipe.cli.options import PIPELINE, AsJson, Label, OutFolder, Set, TablePath
@@ -34,6 +35,18 @@ def run(
 
         outcome = run_plan(make_plan(settings), out, progress)
     show(outcome, settings, as_json)
+
+
+class WithSeveralScores(TyperCommand):
+    """Reads `TABLE --score A B` as `TABLE --score A --score B`. In Typer, an option takes one value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelt: list[str] = []
+        for each in args:
+            # If the table does not come first, this may be the table.
+            is_score = spelt[-2:-1] == ["--score"] and not (each.startswith("-") or args[0].startswith("-"))
+            spelt += ["--score", each] if is_score else [each]
+        return super().parse_args(ctx, spelt)
 
 
 def evaluate(

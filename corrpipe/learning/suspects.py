@@ -16,7 +16,6 @@ from corrpipe.learning.in_sample import doubt_about
 from corrpipe.learning.inputs import seed_of
 from corrpipe.learning.probabilities import by_class, margins_of, require_probabilities, score_columns
 from corrpipe.tables.labels.class_column import MOST_CLASSES, plain_name, sorted_names
-from corrpipe.tables.labels.classes import ClassVocabulary
 from corrpipe.tables.labels.distinct import LabelValues, as_column, key_of, meaning
 from corrpipe.tables.names import counted, listed
 from corrpipe.threads import bounded
@@ -70,8 +69,7 @@ def suspects(labels: Column, probabilities: Column | Table, *, random_state: See
     column = as_column(labels, "label", None)
     columns = score_columns(probabilities, len(column))
     found = LabelValues.of(column, keep=list(columns))
-    names = _classes_of(found)
-    given = ClassVocabulary.of(names).codes_of(found, "label", None)
+    names, given = _classes_of(found, len(columns))
     rows = np.flatnonzero(~np.logical_or.reduce([np.isnan(each) for each in (given, *columns.values())]))
     if not len(rows):
         raise InputError("No row has both a label and all its probabilities.")
@@ -92,15 +90,22 @@ def suspects(labels: Column, probabilities: Column | Table, *, random_state: See
     return table.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
 
 
-def _classes_of(found: LabelValues) -> tuple[Any, ...]:
-    """The labels' distinct values, sorted."""
-    names = sorted_names([plain_name(value.written) for value in found.values])
+def _classes_of(found: LabelValues, columns: int) -> tuple[tuple[Any, ...], Floats]:
+    """The classes, sorted, and each label's place among them.
+
+    Beside one or two `columns` of probabilities, the words for yes are one class, and so are those for no.
+    """
+    own, keys = [plain_name(value.written) for value in found.values], [value.key for value in found.values]
+    meanings = [meaning(key) for key in keys]
+    if columns <= 2 and set(meanings) == {0, 1} and not {"0", "-1"} <= set(keys):
+        own = [own[meanings.index(each)] for each in meanings]
+    names = sorted_names(list(dict.fromkeys(own)))
     if not 2 <= len(names) <= MOST_CLASSES:
         raise InputError(
             f"The labels have {counted(len(names), 'different value')} ({listed(names)}), and from 2 to "
             f"{MOST_CLASSES} classes are supported. Give the labels first, and then the probabilities."
         )
-    return tuple(names)
+    return tuple(names), found.spread([names.index(each) for each in own], np.nan)
 
 
 def _both_columns(columns: dict[str, Floats], names: tuple[Any, ...]) -> dict[str, Floats]:

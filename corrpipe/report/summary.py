@@ -32,8 +32,8 @@ _CAUTION = (
 )
 
 
-def print_summary(result: Json, console: Console, lines_after: int = 0) -> None:
-    """Print a result's summary, on a screen that the caller will add `lines_after` to."""
+def print_summary(result: Json, console: Console, lines_after: int = 2) -> None:
+    """Print a result's summary, leaving `lines_after` on the screen: usually for the run and its report."""
     presenter_of(result).print(console, HEIGHT - lines_after)
 
 

@@ -75,9 +75,10 @@ def test_a_release_without_classes_is_told_to_upgrade(run, trained, monkeypatch)
         corrpipe.load("out/model")
 
 
-def test_a_pattern_of_out_of_fold_columns_shows_the_noise(run, cli):
+@pytest.mark.parametrize("scores", [["p_*"], [f"p_{name}" for name in NAMES]], ids=["pattern", "list"])
+def test_out_of_fold_columns_show_the_noise(run, cli, scores):
     result = cli(
-        "evaluate", "scored.csv", "--label", "kind", "--score", "p_*", "--out-of-fold", "--json"
+        "evaluate", "scored.csv", "--label", "kind", "--score", *scores, "--out-of-fold", "--json"
     ).json
     assert (result["verdict"], result["params"]["out_of_fold"]) == ("estimated", True)
     assert [row[(at + 1) % 3]["value"] for at, row in enumerate(result["noise_matrix"])] == pytest.approx(
@@ -96,3 +97,7 @@ def test_a_pattern_of_out_of_fold_columns_shows_the_noise(run, cli):
 )
 def test_what_has_no_meaning_for_classes_is_refused(run, cli, arguments, message):
     assert message in cli("evaluate", "scored.csv", "--label", "kind", *arguments, status=2).err
+
+
+def test_the_table_may_follow_a_score(run, cli):
+    assert "no column" in cli("evaluate", "--score", "q_*", "scored.csv", "--label", "kind", status=2).err

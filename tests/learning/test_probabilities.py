@@ -41,6 +41,12 @@ def test_two_classes_take_one_column_or_both():
         assert set(suspects(labels, one)["row"][:300]) == set(both["row"][:300])
 
 
+def test_the_words_for_yes_are_one_class():
+    spelt = np.where(TWO.labels, np.resize(["yes", "yes", "Y"], len(TWO.labels)), "no")
+    plain = np.where(TWO.labels, "yes", "no")
+    pd.testing.assert_frame_equal(suspects(spelt, OF_POSITIVE), suspects(plain, OF_POSITIVE))
+
+
 def test_blank_rows_are_left_out_aloud():
     labels, probabilities = LABELS.astype(object), DATA.probabilities.copy()
     labels[2], probabilities[5] = None, np.nan
@@ -81,6 +87,20 @@ def test_other_scores_of_classes_are_judged_only_by_checks():
         result = evaluate(LABELS, logits, verified=verified, verified_at_random=True)
         assert result.verdict == verdict
         assert result.metrics["err"].low <= error <= result.metrics["err"].high
+
+
+@pytest.mark.parametrize(("labellers", "verdict"), [(5, "estimated"), (2, "uncertain")])
+def test_votes_judge_any_scores_if_their_independence_can_be_tested(labellers, verdict):
+    luck, shape = np.random.default_rng(0), (1500, labellers)
+    votes = NAMES[np.where(luck.random(shape) < 0.3, luck.integers(3, size=shape), DATA.truth[:, None])]
+    logits = DATA.X + np.array([2, 0, 0])  # Judged as it is, with its lean to the first class.
+    result = evaluate(pd.DataFrame(votes), logits, "labellers")
+    assert result.verdict == verdict
+    assert (
+        result.metrics["err"].low
+        <= np.mean(logits.argmax(axis=1) != DATA.truth)
+        <= result.metrics["err"].high
+    )
 
 
 @pytest.mark.parametrize("data", [DATA, TWO], ids=["classes", "two"])

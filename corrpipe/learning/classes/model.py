@@ -65,7 +65,7 @@ class ClassModel(Predictor):
     @property
     def counted_predictions(self) -> dict[str | float, str]:
         """The values of `prediction` that are worth counting, each with its name in a sentence."""
-        return {name: repr(name) for name in self._names}
+        return {name: repr(str(name)) for name in self._names}
 
     @property
     def outputs(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ from corrpipe.inference.messages import CIRCULAR
 from corrpipe.learning.classes.findings import ClassFindings
 from corrpipe.learning.classes.model import ClassModel
 from corrpipe.learning.classes.training import TrainedClasses, train_classes, untrained
-from corrpipe.learning.in_sample import doubt_about
+from corrpipe.learning.in_sample import Doubt, doubt_about
 from corrpipe.learning.probabilities import by_class, margins_of
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sequence import NO_FEATURES, about_holdout
@@ -70,21 +70,20 @@ class ClassLearner:
         unlabelled: Rows | None = None,
         out_of_fold: bool = False,
     ) -> ClassFindings:
-        """`scores` has a column for each class. They show the noise only if they are `out_of_fold`."""
+        """`scores` has a column for each class. Without votes, only `out_of_fold` ones show the noise."""
         if threshold is not None:
             raise InputError(NO_THRESHOLD)
         labels = rows.labels.astype(int)
         probabilities, notices = by_class(scores, self.names, labels, any_scale=not out_of_fold)
         units, features, _ = units_and_features(rows, scores, recipe)
         scored = in_blocks(rows, margins_of(probabilities), recipe.seed, units, features=features)
-        doubt = doubt_about(probabilities, labels) if out_of_fold else None
+        doubt = doubt_about(probabilities, labels) if out_of_fold or rows.votes is not None else None
         with bounded(recipe.threads):
             if out_of_fold and doubt is None:
                 estimate = self._estimate(scored, recipe)
             else:
-                blind = estimate_from_labels(untrained(rows, recipe.seed).rows, self._words, recipe.seed)
                 link = _AsGiven(np.eye(len(self.names)), np.zeros(len(self.names)))
-                estimate = replace(blind, link=link, reasons=(doubt.reason if doubt else CIRCULAR,))
+                estimate = replace(self._without_plateaus(scored, recipe.seed, doubt), link=link)
             notices += doubt.notices if doubt else ()
             return self._found(TrainedClasses(scored, notices=notices), estimate, recipe, unlabelled)
 
@@ -97,6 +96,17 @@ class ClassLearner:
         if rows.votes is None:
             return estimate_from_labels(rows, self._words, recipe.seed, screened, recipe.threads)
         return estimate_from_votes(rows, len(self.names), recipe.seed)
+
+    def _without_plateaus(self, rows: ScoredRows, seed: int, doubt: Doubt | None) -> ClassEstimate:
+        """The estimate for scores that may not vouch for themselves: from the labellers' agreement, if that
+        can be tested without them. Otherwise it has only the ranges that the labels allow.
+        """
+        if rows.votes is not None and doubt is None:
+            voted = estimate_from_votes(rows, len(self.names), seed)
+            if voted.plateaus is None:
+                return voted
+        blind = estimate_from_labels(replace(rows, scores=rows.scores[:, :0]), self._words, seed)
+        return replace(blind, reasons=(doubt.reason if doubt else CIRCULAR,))
 
     def _found(
         self, trained: TrainedClasses, unchecked: ClassEstimate, recipe: Recipe, unlabelled: Rows | None
