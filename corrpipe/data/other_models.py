@@ -16,6 +16,7 @@ from corrpipe.data.foreign_outputs import positive_scores
 from corrpipe.data.trained_on import seen_by
 from corrpipe.errors import ForeignModelError, InputError, Notice
 from corrpipe.learning import storage
+from corrpipe.learning.class_limits import PREDICT_FIRST
 from corrpipe.learning.model import Model
 from corrpipe.redaction import redact
 from corrpipe.tables.features.profile import Census
@@ -51,9 +52,8 @@ class OtherModel:
             if isinstance(model := storage.load(folder, plugin_files(folder)), Model):
                 return cls(name, model, features, vocabulary)
             raise InputError(
-                f"{name} predicts more than two classes, so it gives no single score to judge or to beat. To "
-                "evaluate it, write its probabilities with `corrpipe predict --keep LABEL`, and give that "
-                "file to `corrpipe evaluate --score 'probability_*'`."
+                f"{name} predicts more than two classes, so it gives no single score to judge or to beat. "
+                + PREDICT_FIRST
             )
         try:
             return cls(name, Foreign.load(folder), features, vocabulary)

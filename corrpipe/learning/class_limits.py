@@ -14,6 +14,11 @@ _ALLOWED = {
 }
 #: Ends each refusal of what needs two classes.
 TWO_INSTEAD = "To have two classes instead, list the positive ones in data.positive, without data.classes."
+#: Ends each refusal of a saved model of classes.
+PREDICT_FIRST = (
+    "To evaluate it, write its probabilities with `corrpipe predict --keep LABEL`, and give that file to "
+    "`corrpipe evaluate --score 'probability_*'`."
+)
 
 
 def check_plugins(specs: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """`require.classes`: conditions on the figures of one class, or of every class."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,6 +42,13 @@ class ClassBound:
         if not failed:
             return None
         return f"{failures[failed[0]]}" + f", and it fails for {listed(failed[1:])} too" * (len(failed) > 1)
+
+
+def check_names(wanted: Any, classes: Sequence[str]) -> None:
+    """Refuse a condition on a class that is not one of these, which spares the training."""
+    for name in map(str, wanted if isinstance(wanted, dict) else ()):
+        if name != EVERY and match_column(name, classes) is None:
+            raise InputError(f"{KEY} names {name!r}, which is no class. {did_you_mean(name, classes)}", KEY)
 
 
 def class_bounds(wanted: Any, has_scores: bool, has_test: bool) -> list[ClassBound]:

@@ -1,7 +1,8 @@
 """What a pipeline with `data.classes` cannot have, and what only such a pipeline can."""
 
 from corrpipe.errors import InputError
-from corrpipe.learning.class_limits import check_plugins, refusal
+from corrpipe.learning.class_limits import PREDICT_FIRST, check_plugins, refusal
+from corrpipe.spec.class_gate import check_names
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 
 
@@ -23,10 +24,13 @@ def check_classes(config: Pipeline, models: tuple[str, ...]) -> None:
         "data.positives": data.positives is not None,
         "data.blank": data.blank == "unlabelled",
         "require.beats": "beats" in config.require,
-        "--model": bool(models),
     }
     if key := next(filter(is_set.__getitem__, is_set), ""):
         raise refusal(key)
+    if models:
+        raise InputError(f"--model takes a model of two classes only. {PREDICT_FIRST}")
+    if not isinstance(data.classes, str):
+        check_names(config.require.get("classes"), [str(name) for name in data.classes])
     if inject is not None and inject.rho_neg not in (0, inject.rho_pos):
         raise InputError(
             "With data.classes, inject.rho_pos is the share of each class that gets another label, and there "

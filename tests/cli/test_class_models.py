@@ -91,6 +91,11 @@ def test_out_of_fold_columns_show_the_noise(run, cli, scores):
     [
         (["--score", "q_*"], "matches no column"),
         (["--score", "p_*", "--threshold", "0.5"], "no threshold"),
+        (["--model", "out/model", "--set", "data.classes=all"], "--score 'probability_*'"),
+        (
+            ["--score", "p_*", "--set", "data.classes=[1, 2, 3]", "--set", "require.classes={7: {f1: 0.5}}"],
+            "names '7', which is no class",
+        ),
         (["--model", "out/model", "--out-of-fold"], "no folds"),
         (["--model", "out/model", "--set", "data.positive=größe"], "predicts more than two classes"),
     ],
