@@ -32,7 +32,7 @@ def make_pool(
     unchecked = len(scored) - len(checked), scored.counts[2] - int((checked.labels == 1).sum())
     rows = scored.total(partial(_candidates, unchecked, scored.seed + len(checked)))
     along = rows.scores if rows.votes is None else assessment.posterior(rows)
-    rows = rows.take(np.lexsort((along, rows.labels == 1)))
+    rows = rows.take(np.lexsort((_shuffled(rows, scored.seed), along, rows.labels == 1)))
     entered, wrong = _entry_probabilities(rows, *unchecked), assessment.cautious_suspicion(rows)
     priority = np.sqrt(wrong * (1 - wrong) + UNSEEN_ERRORS) * rows.weight  # Neyman's allocation
     if contested is not None and (apart := contested(rows)).any():
@@ -67,11 +67,20 @@ def pool_of_unlabelled(rows: Rows, seed: int) -> Pool:
     """The pool of the rows with no label. Nothing is assumed of them, so each is drawn by its weight."""
     checked, share = int(rows.checked.sum()), min(1, MOST_CANDIDATES / len(rows))
     own = rows.take(~rows.checked & (uniform(rows.positions, seed + checked, Purpose.POOL) < share))
+    own = own.take(np.argsort(_shuffled(own, seed)))
     ones, none = np.ones(len(own)), np.empty(0, int)
     return Pool(
         own.positions, 0 * ones, share * ones, ones * own.weight, ones / 2, none, 1.0 * none,
         len(rows), checked, int(rows.sampled.sum()), "one_sample", "uncertain", own.weights,
     )  # fmt: skip
+
+
+def _shuffled(rows: Rows, seed: int) -> Floats:
+    """A random key for each row, by which a pool's ties are sorted.
+
+    In its own order, a table that repeats in a cycle could fall into step with the systematic draw.
+    """
+    return uniform(rows.positions, seed, Purpose.ORDER)
 
 
 def _candidates(unchecked: tuple[int, int], seed: int, rows: ScoredRows) -> ScoredRows:

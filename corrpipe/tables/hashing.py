@@ -27,6 +27,7 @@ class Purpose(IntEnum):
     POOL = auto()
     TIE = auto()
     FIT = auto()
+    ORDER = auto()
 
 
 def mixed(keys: Any) -> Hashes:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from corrpipe import InputError, evaluate
+from corrpipe import InputError, audit, evaluate
 from corrpipe.learning.judging import judge
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.registry import Registry
@@ -162,3 +162,11 @@ def test_a_pool_survives_its_file_and_a_damaged_one_is_refused(first, tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):
         Pool.load(path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_draw_does_not_fall_into_step_with_a_table_that_repeats(seed):
+    row = np.arange(3000)
+    wrong = row % 10 < 2
+    sheet = audit((row % 2 == 0) ^ wrong, random_state=seed).review(rows=300)
+    assert wrong[sheet["row"]].mean() == pytest.approx(0.2, abs=0.07)
