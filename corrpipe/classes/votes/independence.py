@@ -61,7 +61,14 @@ class Independence:
         can_show = is_telling[pairs.one] & is_telling[pairs.two]
         telling = pairs.together * can_show * (witnesses[some][pairs.rows] >= FEWEST_WITNESSES)
         of_model = (pairs.together + pairs.alike) * with_model
-        found = [pairs.correlation(each) for each in (telling, pairs.together, pairs.alike, of_model)]
+        # Where all wrong votes go one way, the terms for a shared answer show nothing but the fit's bias.
+        alike = pairs.correlation(pairs.alike, LEAST_VARIANCE * float(pairs.wrong @ pairs.wrong) + EDGE)
+        found = [
+            pairs.correlation(telling),
+            pairs.correlation(pairs.together),
+            alike,
+            pairs.correlation(of_model),
+        ]
         fails = [value > max(needed * error, limits.LEAST_CORRELATION) for value, error in found]
         finding = None
         if (pair := pairs.most_alike()) and labellers not in pair:
@@ -93,6 +100,8 @@ class _Pairs:
     two: Ints
     together: Floats
     alike: Floats
+    #: The weight of the second term: the probability that both votes are wrong, on their residuals' scale.
+    wrong: Floats
     absorbing: sparse.csr_matrix
 
     @classmethod
@@ -107,12 +116,15 @@ class _Pairs:
         first, second = _pairs_within(rows)
         weights = posterior[rows[first]]
         together = (weights * residuals[first] * residuals[second]).sum(axis=1)
-        by_chance = sum(
+        by_labellers = sum(
             confusions[who[one], said[two]] / np.maximum(1 - accuracy[one], EDGE) / 2
             for one, two in ((first, second), (second, first))
         )
-        is_same = (said[first] == said[second])[:, None]
-        alike = (weights * if_wrong[first] * if_wrong[second] * (is_same - by_chance)).sum(axis=1)
+        # Pooling spreads a habit of all the labellers over other answers, so the other rows are asked too.
+        elsewhere = _shares_elsewhere(votes, posterior, rows, said)
+        by_chance = by_labellers, (elsewhere[first] + elsewhere[second]) / 2
+        both, is_same = weights * if_wrong[first] * if_wrong[second], (said[first] == said[second])[:, None]
+        alike = min(((both * (is_same - each)).sum(axis=1) for each in by_chance), key=np.sum)
 
         scores = posterior[rows] * residuals
         by_labeller = sparse.csr_matrix((scores.sum(axis=1), (rows, who)), cast.shape)
@@ -121,13 +133,13 @@ class _Pairs:
         )
         by_class = np.hstack([of_row @ scores, posterior - posterior.mean(axis=0)])
         absorbing = sparse.hstack([by_labeller, sparse.csr_matrix(by_class)], format="csr")
-        return cls(rows[first], who[first], who[second], together, alike, absorbing)
+        return cls(rows[first], who[first], who[second], together, alike, both.sum(axis=1), absorbing)
 
-    def correlation(self, terms: Floats) -> tuple[float, float]:
+    def correlation(self, terms: Floats, least: float = EDGE) -> tuple[float, float]:
         """The correlation that these terms show beyond what EM can explain away, and its standard error."""
         own = np.bincount(self.rows, terms, self.absorbing.shape[0])
         left = own - self.absorbing @ lsqr(self.absorbing, own, damp=1.0, iter_lim=30)[0]
-        information = float(left @ left + EDGE)
+        information = max(float(left @ left), least)
         return float(left.sum()) / information, information**-0.5
 
     def most_alike(self) -> tuple[int, ...]:
@@ -141,6 +153,15 @@ class _Pairs:
         z = counts * total / np.sqrt(np.maximum(squares, shared))
         at, needed = firsts[z.argmax()], -ndtri(limits.FALSE_ALARMS / is_compared.sum())
         return (int(self.one[at]), int(self.two[at])) if z.max() > needed else ()
+
+
+def _shares_elsewhere(votes: ClassVotes, posterior: Floats, rows: Ints, said: Ints) -> Floats:
+    """Votes by true classes: the share of the other rows' wrong votes that give this vote's answer."""
+    tally, posterior = votes.tally().astype(float), posterior.astype(float)
+    wrong = (tally.T @ posterior) * (1 - np.eye(votes.count))
+    same = wrong[said] - tally[rows, said, None] * posterior[rows]
+    every = wrong.sum(axis=0) - posterior * (tally.sum(axis=1, keepdims=True) - tally)
+    return np.asarray((np.maximum(same, 0) + EDGE) / (np.maximum(every[rows], 0) + EDGE))
 
 
 def _pairs_within(rows: Ints) -> tuple[Ints, Ints]:
