@@ -9,7 +9,7 @@ import numpy as np
 
 from corrpipe.classes.crossing import one_hot, tables_if
 from corrpipe.classes.doubts import Agreement
-from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
 from corrpipe.classes.shares import Shares
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.caveats import widened
@@ -77,7 +77,19 @@ class Measured:
         )
 
     @cached_property
-    def _tables(self) -> tuple[Sequence[Tables], Tables | None, Tables | None]:
+    def scenarios(self) -> Sequence[Tables]:
+        return self.estimate.tables(self.rows, self.predictions, self.among)
+
+    @cached_property
+    def _one_row(self) -> Unseen:
+        """What the rows themselves may have missed, so that 60 right out of 60 is no certainty."""
+        count, share = len(self.names), ratio(self.weight @ self.weight, self.weight.sum() ** 2)
+        return Unseen(np.full(count, share), np.zeros(count))
+
+    @cached_property
+    def _plain(self) -> tuple[Tables | None, Tables | None]:
+        """The tables if the labels were right, and by the truth column."""
+
         def plain(codes: Floats | None) -> Tables | None:
             if codes is None or not self.weight[~np.isnan(codes)].any():
                 return None
@@ -85,21 +97,22 @@ class Measured:
                 one_hot(codes, len(self.names)), self.rows, self.predictions, self.weight, self.seed
             )
 
-        scenarios = self.estimate.tables(self.rows, self.predictions, self.among)
-        return scenarios, plain(self.rows.labels if self.has_labels else None), plain(self.rows.truth)
+        return plain(self.rows.labels if self.has_labels else None), plain(self.rows.truth)
 
     def _readings(self, pick: Callable[[Tables], Shares]) -> Readings:
-        scenarios, *plain = self._tables
-        return Readings([pick(each) for each in scenarios], *(pick(each) if each else None for each in plain))
+        observed, true = (pick(each) if each else None for each in self._plain)
+        return Readings([pick(each) for each in self.scenarios], observed, true)
 
     @cached_property
     def labelled(self) -> Readings:
-        return self._readings(lambda each: Shares(each.labelled, each.unseen_labelled, self.seed))
+        return self._readings(
+            lambda each: Shares(each.labelled, each.unseen_labelled or self._one_row, self.seed)
+        )
 
     @cached_property
     def predicted(self) -> Readings:
         return self._readings(
-            lambda each: Shares(np.asarray(each.predicted), each.unseen_predicted, self.seed)
+            lambda each: Shares(np.asarray(each.predicted), each.unseen_predicted or self._one_row, self.seed)
         )
 
     @cached_property

@@ -72,6 +72,7 @@ def estimate_from_checks(
         sources=unchecked.sources,
         link=unchecked.link,
         reasons=(messages.CHECKED,),
+        notices=unchecked.notices,
         working_model=model,
         seed=seed,
     )

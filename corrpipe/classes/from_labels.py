@@ -11,15 +11,13 @@ from corrpipe.classes.estimate import ClassEstimate, Tables
 from corrpipe.classes.joint import Joint, fit_joint
 from corrpipe.classes.link import Link
 from corrpipe.classes.plateaus import Fitted
-from corrpipe.classes.screening import Screened, screen
+from corrpipe.classes.screening import screen
+from corrpipe.classes.undoing import undone_tables
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference import messages
-from corrpipe.maths.bootstrap import POINT, block_weights
+from corrpipe.maths.bootstrap import block_weights
 from corrpipe.result import Verdict
 from corrpipe.rows import ScoredRows
-
-#: Keeps a matrix that is all but singular from blowing up a table. It moves any other by under 0.1%.
-RIDGE = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,37 +37,7 @@ class LabelEstimate(ClassEstimate):
         return posterior
 
     def tables(self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None) -> list[Tables]:
-        """The values are sums of the posterior. Every other table undoes a noise matrix in the counts of
-        labels, and so holds for any predictions, however well the link is calibrated.
-        """
-        kept = rows.measured & ~np.isnan(rows.labels) & (True if among is None else among)
-        labels, weights, count = rows.labels[kept].astype(int), rows.weight[kept], len(self.matrix)
-        guesses = np.zeros_like(labels) if predictions is None else predictions[kept]
-        seen = scenarios.resampled(labels, guesses, weights, rows.blocks[kept], count, self.seed)
-        seen /= np.maximum(seen.sum(axis=(1, 2), keepdims=True), 1e-300)
-        posterior = Joint(self.link, self.matrix).posterior(rows.scores[kept], labels)
-        posterior *= (weights / max(weights.sum(), 1e-300))[:, None]
-        fitted = [
-            np.array([np.bincount(by, each, count) for each in posterior.T], dtype=float)
-            for by in (labels, guesses)
-        ]
-        undone = [_undone(each, seen, fitted[1]) for each in self.matrices]
-        undone[0] = [each - each[POINT] + value for each, value in zip(undone[0], fitted, strict=True)]
-        return [Tables(np.maximum(one, 0), None if predictions is None else two) for one, two in undone]
-
-
-def _undone(matrices: Floats, seen: Floats, fitted: Floats) -> list[Floats]:
-    """The true classes by label, and by prediction, that these noise matrices turn into what was `seen`.
-
-    `seen` is [replicate, label, prediction], and equals Tᵀ·[true class, prediction]. What a matrix leaves
-    undetermined stays as it was `fitted`.
-    """
-    turned = matrices.transpose(0, 2, 1)
-    normal = matrices @ turned + RIDGE * np.eye(len(fitted))
-    predicted = fitted + np.linalg.solve(normal, matrices @ (seen - turned @ fitted))
-    labelled = np.clip(predicted.sum(axis=2), 1e-9, 1)[..., None] * matrices
-    labelled *= seen.sum(axis=2)[:, None] / np.maximum(labelled.sum(axis=1, keepdims=True), 1e-300)
-    return [labelled, predicted]
+        return undone_tables(self, self.matrices, rows.without_columns(), predictions, among, self.seed)
 
 
 def estimate_from_labels(
@@ -85,7 +53,7 @@ def estimate_from_labels(
         return _without_scores(np.bincount(labels, weights, count).astype(float), seed)
     joint = fit_joint(rows.scores, labels, weights, seed)
     fitted = Fitted(joint, joint.link(rows.scores), labels, weights, rows.blocks)
-    found = screen(rows, joint.link, feature_names, seed, threads) if feature_names else Screened()
+    found = screen(rows, joint.link, feature_names, seed, threads)
     clarity, faults = Clarity.of(fitted), [*found.about_scores, *found.about_noise]
     clear = clarity.clear & (not faults)
     matrices = scenarios.from_plateaus(fitted, clear, seed)

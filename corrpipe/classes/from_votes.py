@@ -1,11 +1,14 @@
 """The noise of the plurality among classes, as the labellers' agreement shows it. No check takes part."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from corrpipe.classes.crossing import one_hot
 from corrpipe.classes.from_labels import estimate_from_labels
+from corrpipe.classes.screening import screen
 from corrpipe.classes.votes.crowd import Crowd, votes_of
 from corrpipe.classes.votes.doubt import Doubt
 from corrpipe.classes.votes.estimate import VotedEstimate
@@ -45,14 +48,24 @@ def targets(rows: Rows, count: int) -> Floats:
     return np.ascontiguousarray(ratio(found.astype(float), found.sum(axis=1, keepdims=True, dtype=float)))
 
 
-def estimate_from_votes(rows: ScoredRows, count: int, seed: int) -> VotedEstimate:
+def estimate_from_votes(
+    rows: ScoredRows, count: int, seed: int, feature_names: Sequence[str] = (), threads: int = 1
+) -> VotedEstimate:
     """Estimate how the true classes turned into the plurality, from how the votes and any margins agree.
 
     The plateaus of the margins show the noise however the labellers' errors are correlated. If every class
-    has one, they stand in for tests of independence that cannot be made.
+    has one, they stand in for tests of independence that cannot be made. If the margins were learned from the
+    rows' features, their `feature_names` have those screened for faults.
     """
     crowd = Crowd.of(rows, rows.scores)
     problem, objection, plateaus = crowd.problem(rows, rows.scores), _objection(crowd, rows), None
+    link = problem.link(crowd.fit, rows.weight)
+    # A column that copies the plurality may well break its ties otherwise.
+    found = screen(
+        replace(rows, measured=rows.measured & ~votes_of(rows).tied()), link, feature_names, seed, threads
+    )
+    faults = [*found.about_scores, *found.about_noise]
+    objection = faults[0].message if faults else objection
     if objection == UNTESTED and rows.scores.size:
         from_labels = estimate_from_labels(rows, list(map(str, range(count))), seed)
         if "uncertain" not in from_labels.sources:
@@ -70,9 +83,13 @@ def estimate_from_votes(rows: ScoredRows, count: int, seed: int) -> VotedEstimat
     at_chance = compress(problem.votes.names, guessers(problem.votes, posterior) & ~crowd.panel.rules)
     return VotedEstimate(
         sources=tuple("uncertain" if each else "estimated" for each in is_uncertain),
-        link=problem.link(crowd.fit, rows.weight),
+        link=link,
         reasons=(objection or basis, VOTED.format(rows=len(rows))),
-        notices=tuple(shared.about_labellers(votes_of(rows), crowd.panel.kin, list(at_chance))),
+        notices=(
+            *faults,
+            *found.cautions,
+            *shared.about_labellers(votes_of(rows), crowd.panel.kin, list(at_chance)),
+        ),
         crowd=crowd,
         refits=refits,
         slack=Doubt(shared.SLACK, float(np.exp(ODDS_PER_CORRELATION * hidden))),

@@ -12,14 +12,15 @@ import numpy as np
 from corrpipe.classes.crossing import one_hot, tables_if
 from corrpipe.classes.decision import decide
 from corrpipe.classes.doubts import Agreement, Doubted
-from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
+from corrpipe.classes.estimate import ClassEstimate, Tables
 from corrpipe.classes.figures import Measured
-from corrpipe.classes.from_checks import CheckedEstimate, checked_tables, estimate_from_checks
+from corrpipe.classes.from_checks import CheckedEstimate, estimate_from_checks
+from corrpipe.classes.scenarios import as_rates
+from corrpipe.classes.undoing import undone_tables
 from corrpipe.classes.weighing import flaw_of
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
-from corrpipe.maths.bootstrap import POINT
 from corrpipe.result import METRICS, HeldOut, Result, Verdict
 from corrpipe.rows import ScoredRows
 
@@ -48,47 +49,42 @@ class ByTruth(ClassEstimate):
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
     ) -> Sequence[Tables]:
-        truth, count = self.posterior(rows), len(self.sources)
-        unseen = Unseen(np.full(count, 1 / (truth.sum() + 1)), np.zeros(count))
-        return [tables_if(truth, rows, predictions, rows.weight, self.seed, unseen)]
+        return [tables_if(self.posterior(rows), rows, predictions, rows.weight, self.seed)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Carried(ClassEstimate):
-    """What the checks of the `training` rows say of other rows, which had no chance of a check.
+    """What the checks or the votes of the `training` rows say of other rows.
 
-    That is what the working model expects of them, plus its mean residual among the training rows' checks.
-    The draws also allow for the luck of the other rows' own true classes, by imputing those once.
+    A posterior has the training rows' shares of the classes built in, and other rows may have others. So the
+    intervals also span what undoing the training rows' noise matrix gives, which holds at any shares.
     """
 
     training: Measured
-    checked: CheckedEstimate
 
     @property
     def verdict(self) -> Verdict:
-        return "estimated"
+        return "uncertain" if self.training.estimate.verdict == "uncertain" else "estimated"
 
     def probabilities(self, rows: ScoredRows) -> Floats:
-        return self.checked.probabilities(rows)
+        return self.training.estimate.probabilities(rows)
 
     def posterior(self, rows: ScoredRows) -> Floats:
-        return self.checked.posterior(rows)
+        return self.training.estimate.posterior(rows)
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
     ) -> Sequence[Tables]:
-        train, seed, posterior = self.training, self.checked.seed, self.posterior(rows)
-        expected = self.checked.working_model.posterior(train.rows, cross_fitted=True)
-        verified = checked_tables(train.rows, expected, train.predictions, None, seed)
-        modelled = tables_if(expected, train.rows, train.predictions, train.weight, seed)
-        imputed = np.random.default_rng([seed, 7]).multinomial(1, posterior).astype(float)
-        own, lucky = (tables_if(each, rows, predictions, rows.weight, seed) for each in (posterior, imputed))
-
-        def table(name: str) -> Floats:
-            first, second, here, drawn = (getattr(each, name) for each in (verified, modelled, own, lucky))
-            return np.asarray(first - second + drawn + (here - drawn)[POINT])
-
-        return [replace(verified, labelled=table("labelled"), predicted=table("predicted"))]
+        estimate, known = self.training.estimate, self.training.scenarios[0]
+        matrices = [as_rates(known.labelled)] * 2
+        centred, undone = (
+            replace(known, labelled=each.labelled, predicted=each.predicted)
+            for each in undone_tables(self, matrices, rows, predictions, among, self.training.seed)
+        )
+        own = (
+            [centred] if isinstance(estimate, CheckedEstimate) else estimate.tables(rows, predictions, among)
+        )
+        return [*own, undone]
 
 
 def with_test(result: Result, training: Measured, test: ScoredRows, gains: Floats) -> Result:
@@ -99,7 +95,7 @@ def with_test(result: Result, training: Measured, test: ScoredRows, gains: Float
     predictions, doubts = decide(probabilities, gains), list[Notice]()
     # Rows with no label are checked against their predictions, which then stand in for the labels.
     sample = rows if labelled.any() else replace(rows, labels=1.0 * predictions)
-    if (flaw := flaw_of(sample, (), seed)) is None:
+    if (flaw := flaw_of(sample, (), seed, bool(labelled.any()))) is None:
         estimate, rows = estimate_from_checks(sample, estimate, seed, adjusts=False)
     elif labelled.any():
         estimate, doubts = _carried(training, rows, probabilities)
@@ -123,13 +119,14 @@ def _carried(
 ) -> tuple[ClassEstimate, list[Notice]]:
     """The training rows' noise as the test rows', and the warnings if that is in doubt."""
     estimate, doubts = training.estimate, []
-    if isinstance(estimate, CheckedEstimate):
-        if estimate.conflicts or estimate.working_model.follows_features:
-            doubts.append(Notice("test_not_checked", messages.TEST_NOT_CHECKED))
+    follows_features = any(each.code == "feature_dependent_noise" for each in estimate.notices)
+    if estimate.verdict == "verified" and (estimate.conflicts or follows_features):
+        doubts.append(Notice("test_not_checked", messages.TEST_NOT_CHECKED))
+    if estimate.verdict == "verified" or training.rows.votes is not None:
         sources: tuple[Verdict, ...] = tuple(
             "estimated" if each == "verified" else each for each in estimate.sources
         )
-        estimate = Carried(sources=sources, link=estimate.link, training=training, checked=estimate)
+        estimate = Carried(sources=sources, link=estimate.link, training=training)
     if Agreement.of(rows, probabilities, training.central_matrix).differs(training.agreement):
         doubts.append(LABELLED_OTHERWISE)
     return Doubted.of(estimate, training.seed) if doubts else estimate, doubts

@@ -36,10 +36,10 @@ class Screened:
 
 
 def screen(rows: ScoredRows, link: Link, feature_names: Sequence[str], seed: int, threads: int) -> Screened:
-    """Search a sample of the labelled `rows`, whose scores were learned from their features."""
-    if rows.features is None or len(rows) < 2 * LEAST_PLATEAU_ROWS:
+    """Search a sample of the measured `rows`, if their scores were learned from features with these names."""
+    if not feature_names or rows.features is None or rows.measured.sum() < 2 * LEAST_PLATEAU_ROWS:
         return Screened()
-    at = np.sort(np.random.default_rng([seed, 8]).permutation(len(rows))[:MOST_ROWS])
+    at = np.sort(np.random.default_rng([seed, 8]).permutation(np.flatnonzero(rows.measured))[:MOST_ROWS])
     labels, eta = rows.labels[at].astype(int), link(rows.scores[at])
     count, units = eta.shape[1], None if rows.units is None else rows.units[at]
     # Every other class, by size, makes a yes/no label that copies of a row share whenever they share theirs.

@@ -9,17 +9,21 @@ import pandas as pd
 from corrpipe.analysis.reach import uneven_reach
 from corrpipe.analysis.scored import SCREENED_ROWS, Scored, screening_sample
 from corrpipe.classes.adjustment import label_probabilities
+from corrpipe.classes.crossing import one_hot
 from corrpipe.classes.doubts import Doubted
 from corrpipe.classes.estimate import ClassEstimate
 from corrpipe.classes.figures import Measured
 from corrpipe.classes.from_checks import FEWEST_OF_A_CLASS, estimate_from_checks
+from corrpipe.classes.joint import Z
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
 from corrpipe.inference.contradictions import COUNT_SLACK, SIGNIFICANT, association
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.inference.sampling import FEWEST_IN_A_ROUND, WRITTEN_BACK
+from corrpipe.maths.ranks import wilson_lower
 from corrpipe.result import Figure
 from corrpipe.rows import ScoredRows
+from corrpipe.structure.agreement import NEAR_CHANCE
 from corrpipe.tables.names import listed
 
 #: Intervals are stretched by this before they are said to part, since every class is tested: to 3 standard
@@ -31,6 +35,11 @@ OPEN_SHARE = 0.5
 #: Standard errors by which a sample with no wrong label may agree with the model more often than the table
 #: does. One honest sheet of a clean table in a hundred passes it.
 MOST_CLEANER = 2.33
+UNRELATED = Notice(
+    "answers_inverted",
+    "One sheet's answers agree with the labels hardly more than by chance, so the checks verify no figure. "
+    "Each must be its own row's true class: were the classes numbered otherwise, or one column sorted alone?",
+)
 
 
 def with_checks(
@@ -52,6 +61,8 @@ def with_checks(
         estimate, rows = estimate_from_checks(rows, unchecked, seed, adjusts)
         conflicts = _disagreements(before, Measured(estimate, rows, None, names, seed))
         estimate = _with_thin_classes(estimate, unchecked, names, bool(conflicts))
+    elif flaw is UNRELATED:
+        estimate, conflicts = replace(Doubted.of(unchecked, seed, OPEN_SHARE), reasons=(flaw.message,)), []
     elif conflicts := [messages.OUTSIDE_COUNTS] * _is_outside_counts(before):
         estimate = Doubted.of(unchecked, seed, OPEN_SHARE)
     contradicted = Notice("noise_model_contradicted", " ".join(conflicts)) if conflicts else None
@@ -59,8 +70,13 @@ def with_checks(
     return replace(estimate, conflicts=tuple(conflicts), notices=notices), rows
 
 
-def flaw_of(rows: ScoredRows, feature_names: Sequence[str], seed: int) -> Notice | None:
-    """Why these rows' checks verify no figure: too few are random, or they are not what they claim."""
+def flaw_of(
+    rows: ScoredRows, feature_names: Sequence[str], seed: int, has_labels: bool = True
+) -> Notice | None:
+    """Why these rows' checks verify no figure: too few are random, or they are not what they claim.
+
+    Unless the table `has_labels`, predictions stand in for them, and may be as bad as they like.
+    """
     if (sampled := int(rows.sampled.sum())) < FEWEST_SAMPLED:
         return messages.too_few_sampled(sampled, FEWEST_SAMPLED)
     labels, answers = rows.labels[rows.sampled], rows.answers[rows.sampled]
@@ -76,7 +92,21 @@ def flaw_of(rows: ScoredRows, feature_names: Sequence[str], seed: int) -> Notice
     sample = screening_sample(
         replace(rows, conditions=pd.DataFrame(conditions)), SCREENED_ROWS / rows.measured.sum(), seed
     )
-    return uneven_reach(Scored([rows], seed, sample=sample, names=feature_names))
+    if uneven := uneven_reach(Scored([rows], seed, sample=sample, names=feature_names)):
+        return uneven
+    rounds = rows.checks.rounds
+    sheets = (rows.without_columns().take(rounds == each) for each in np.unique(rounds[rows.sampled]))
+    return UNRELATED if has_labels and any(map(_is_unrelated, sheets)) else None
+
+
+def _is_unrelated(sheet: ScoredRows) -> bool:
+    """Whether most answers differ from the labels, and surely agree with them little more than by chance."""
+    weights = sheet.represented / sheet.represented.sum()
+    count = int(max(sheet.labels.max(), sheet.answers.max())) + 1
+    labels, answers = (weights @ one_hot(each, count) for each in (sheet.labels, sheet.answers))
+    differ, by_chance = weights @ (sheet.labels != sheet.answers), 1 - labels @ answers
+    surely = wilson_lower(np.minimum(differ, 1), 1 / (weights @ weights), Z)
+    return bool(len(sheet) >= FEWEST_IN_A_ROUND and surely > max(0.5, (1 - NEAR_CHANCE) * by_chance))
 
 
 def _is_cleaner(rows: ScoredRows) -> bool:
@@ -116,6 +146,8 @@ def _disagreements(before: Measured, after: Measured) -> list[str]:
         if one.source != "uncertain" and two.source == "verified" and _are_apart(one, two)
     ][:1]
     rows = after.rows.without_columns().take(after.rows.sampled)
+    if rows.units is not None:  # A group's labels may be wrong together, so it counts once.
+        rows = rows.take(np.sort(np.unique(rows.units, return_index=True)[1]))
     if rows.scores.size and rows.votes is None:
         clarity = pd.Series(rows.scores[np.arange(len(rows)), rows.answers.astype(int)]).groupby(rows.answers)
         ranks = ((clarity.rank() - 0.5) / clarity.transform("size")).to_numpy()

@@ -115,14 +115,9 @@ class WorkingModel:
             predictors, fullest, steadiest, found * bool(gains.sum() > CONVINCING * np.sqrt(gains @ gains))
         )
 
-    @property
-    def follows_features(self) -> bool:
-        """Whether the features tell the true class beyond what the label and the scores do."""
-        return "features" in self.fullest.weights
-
-    def posterior(self, rows: ScoredRows, cross_fitted: bool = False) -> Floats:
-        """Rows by classes, by the fit to all the checks, or by the one that left out each row's part."""
-        return self._applied(self.fullest, rows, cross_fitted)
+    def posterior(self, rows: ScoredRows) -> Floats:
+        """Rows by classes, by the fit to all the checks."""
+        return self._applied(self.fullest, rows, False)
 
     def expected(self, rows: ScoredRows) -> Floats:
         """What the estimates expect of each row, from a fit that did not see its answer."""

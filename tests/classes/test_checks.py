@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.special import logit, softmax
 from sklearn import metrics
 
 from corrpipe.classes.adjustment import Adjustment
@@ -14,7 +15,9 @@ from corrpipe.classes.decision import decide, gains_for
 from corrpipe.classes.from_labels import estimate_from_labels
 from corrpipe.classes.from_votes import estimate_from_votes
 from corrpipe.classes.pools import pools_of
+from corrpipe.learning.sources import in_blocks
 from corrpipe.rows import Rows
+from corrpipe.screens.findings import NEAR_COPIES
 from corrpipe.tables.labels.class_votes import ClassVotes
 from tests.classes.checked import MATRIX, NAMES, assessed, checked, covers, drawn, figures, population, sample
 
@@ -127,6 +130,26 @@ def test_answers_that_were_copied_over_the_labels_verify_nothing(unchecked):
     assert result.verdict != "verified" and codes(result) == {"answers_written_back"}
 
 
+@pytest.mark.parametrize("truth", [(ROWS.truth + 1) % 4, np.roll(ROWS.truth, 1)], ids=["class", "row"])
+def test_answers_that_are_shifted_by_a_class_or_a_row_verify_nothing(truth, unchecked):
+    rows = replace(checked(replace(ROWS, truth=truth), SAMPLE), truth=ROWS.truth)
+    result = assessed(rows, unchecked=unchecked).result
+    assert (result.verdict, codes(result)) == ("uncertain", {"answers_inverted"})
+    assert covers(result.noise["mislabelled"])
+
+
+def test_checks_keep_the_warnings_of_the_screens(unchecked):
+    result = assessed(checked(ROWS, SAMPLE), unchecked=replace(unchecked, notices=(NEAR_COPIES,))).result
+    assert (result.verdict, codes(result)) == ("verified", {"near_copies"})
+
+
+def test_a_class_with_no_mistake_in_few_rows_is_not_certain_to_have_none():
+    truth = np.arange(180) % 3
+    rows = in_blocks(Rows.of(None, 1.0 * truth), 8 * np.eye(3)[truth] - 4, 0, None)
+    for each in assessed(rows, NAMES[:3]).result.classes:
+        assert 0.9 < each.precision.low < 0.975
+
+
 def test_counts_of_wrong_labels_can_refute_the_estimate(unchecked):
     rows = replace(ROWS, truth=(ROWS.truth + 2) % 4)
     result = assessed(checked(rows, sample(rows, 900), random=False), unchecked=unchecked).result
@@ -182,6 +205,20 @@ def test_test_rows_rest_on_the_best_evidence_that_they_have(unchecked):
         error = found.metrics["err"]
         assert (found.verdict, error.source, error.among) == (verdict, verdict, "test rows")
         assert covers(error)
+
+
+def test_test_rows_may_have_other_shares_of_the_classes():
+    def overlapping(shares, seed):
+        luck = np.random.default_rng(seed)
+        truth = luck.choice(4, 2000, p=shares)
+        eta = softmax(1.5 * (luck.normal(size=(2000, 4)) + 1.5 * np.eye(4)[truth]), axis=1)
+        rows = Rows.of(None, drawn(MATRIX[truth], luck), truth=1.0 * truth)
+        return in_blocks(rows, logit(eta @ MATRIX), seed, None)
+
+    rows, test = checked(overlapping([0.25] * 4, 0), SAMPLE), overlapping([0.7, 0.1, 0.1, 0.1], 1)
+    found = assessed(rows, test=test).result.test
+    assert found.verdict == "estimated"
+    assert all(covers(each.prior) and covers(each.precision) for each in found.classes)
 
 
 def test_priors_take_in_the_unlabelled_rows_once_those_are_sampled(unchecked):

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from benchmarks.crowds import Design
+from corrpipe import CorrpipeWarning, CorruptedLabelClassifier, evaluate
 from corrpipe.classes.assessing import assess
 from corrpipe.classes.from_votes import estimate_from_votes, targets
 from corrpipe.classes.votes.qualities import agreement
@@ -102,6 +103,33 @@ def test_independent_labellers_are_estimated_with_narrow_intervals_that_hold(des
     assert wrong.high - wrong.low < 0.08
     assert error(found.posterior, rows) < majority_error(rows)
     assert error(targets(rows, 4), rows) < majority_error(rows)
+
+
+@pytest.mark.parametrize("count", [4, 20])
+def test_labellers_who_each_err_into_the_next_class_do_not_err_together(count):
+    luck = np.random.default_rng(0)
+    truth = luck.integers(count, size=1500)
+    table = (truth[:, None] + (luck.random((1500, 5)) < [0.05, 0.15, 0.25, 0.35, 0.45])) % count
+    wrong = assessed(scored(1.0 * table, truth)).result.noise["mislabelled"]
+    assert wrong.source == "estimated" and covers(wrong) and wrong.high - wrong.low < 0.07
+
+
+def test_a_column_that_holds_the_plurality_is_a_leak_however_it_breaks_ties():
+    features, table, truth = Design(rows=1200, classes=4, labellers=3, votes=3, apart=2.0).draw(0)
+    features = (
+        pd.DataFrame(features).add_prefix("x").assign(agreed=pd.DataFrame(table).mode(axis=1)[0].map(str))
+    )
+    model = CorruptedLabelClassifier("labellers", backend="logistic", random_state=0)
+    with pytest.warns(CorrpipeWarning, match="'agreed'"):
+        result = model.fit(features, table, truth=truth).result_
+    assert result.verdict == "uncertain" and covers(result.metrics["err"])
+
+
+def test_votes_show_the_true_error_of_a_model_that_gives_only_its_choice():
+    scores, table, truth = Design(rows=1200, classes=4, labellers=10, apart=2.0).draw(0)
+    found = evaluate(table, np.eye(4)[scores.argmax(axis=1)], "labellers").metrics["err"]
+    assert found.source == "estimated"
+    assert found.high - 0.1 < found.low < np.mean(scores.argmax(axis=1) != truth) < found.high
 
 
 def test_each_labellers_figures_hold_the_truth_and_spammers_are_named():

@@ -63,6 +63,7 @@ def test_the_printed_commands_lead_to_verified_figures_and_clean_labels(cli, pet
     second = cli("run", "--out", "out", *(part for each in settings for part in ("--set", each))).out
     result, logged = json.loads(Path("out/result.json").read_text()), last_run().data
     leak = result["noise_matrix"][0][1]
+    assert (result["test"]["verdict"], result["warnings"]) == ("estimated", [])
     assert leak["low"] < 0.3 < leak["high"]
     assert logged.metrics["class.dog.prior"] == result["classes"][1]["prior"]["value"]
     assert (logged.tags["require"], logged.tags["true ERR"]) == ("passed", f"{logged.metrics['err']:.3f}")

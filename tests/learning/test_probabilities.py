@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.metrics import average_precision_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
 
 from corrpipe import CorrpipeWarning, InputError, evaluate, suspects
 from tests.problems import make_classes, make_problem
@@ -111,6 +113,23 @@ def test_in_sample_probabilities_draw_a_warning_and_estimate_nothing(data):
     assert "in_sample" in [notice.code for notice in result.warnings]
     with pytest.warns(CorrpipeWarning, match="in-sample"):
         suspects(labels, probabilities)
+
+
+def test_neighbours_that_count_the_row_itself_are_noticed():
+    model = KNeighborsClassifier().fit(DATA.X, LABELS)
+    with pytest.warns(CorrpipeWarning, match="its own 5 nearest"):
+        suspects(LABELS, model.predict_proba(DATA.X))
+    with warnings.catch_warnings(action="error"):
+        suspects(LABELS, cross_val_predict(model, DATA.X, LABELS, method="predict_proba"))
+
+
+def test_a_model_that_learned_some_wrong_labels_or_gives_only_its_choice_estimates_nothing():
+    data = make_classes(1500, distance=4)
+    boosted = HistGradientBoostingClassifier(max_iter=30).fit(data.X, data.labels).predict_proba(data.X)
+    for probabilities in (boosted, np.eye(3)[data.X[:, :3].argmax(axis=1)]):
+        result = evaluate(data.labels, probabilities, out_of_fold=True, truth=data.truth)
+        wrong = result.noise["mislabelled"]
+        assert result.verdict == "uncertain" and wrong.low <= wrong.true <= wrong.high
 
 
 def test_honest_probabilities_of_clean_labels_are_not_accused():

@@ -18,7 +18,7 @@ from corrpipe.inference.messages import CIRCULAR
 from corrpipe.learning.classes.findings import ClassFindings
 from corrpipe.learning.classes.model import ClassModel
 from corrpipe.learning.classes.training import TrainedClasses, train_classes, untrained
-from corrpipe.learning.in_sample import Doubt, doubt_about
+from corrpipe.learning.in_sample import UNGRADED, Doubt, doubt_about
 from corrpipe.learning.probabilities import by_class, margins_of
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sequence import NO_FEATURES, about_holdout
@@ -95,13 +95,13 @@ class ClassLearner:
         """The estimate of the noise that no check has a part in. The `screened` features gave the scores."""
         if rows.votes is None:
             return estimate_from_labels(rows, self._words, recipe.seed, screened, recipe.threads)
-        return estimate_from_votes(rows, len(self.names), recipe.seed)
+        return estimate_from_votes(rows, len(self.names), recipe.seed, screened, recipe.threads)
 
     def _without_plateaus(self, rows: ScoredRows, seed: int, doubt: Doubt | None) -> ClassEstimate:
         """The estimate for scores that may not vouch for themselves: from the labellers' agreement, if that
         can be tested without them. Otherwise it has only the ranges that the labels allow.
         """
-        if rows.votes is not None and doubt is None:
+        if rows.votes is not None and doubt in (None, UNGRADED):
             voted = estimate_from_votes(rows, len(self.names), seed)
             if voted.plateaus is None:
                 return voted
