@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from corrpipe.learning.auditing import audit as audit
     from corrpipe.learning.classifier import CorruptedLabelClassifier as CorruptedLabelClassifier
     from corrpipe.learning.evaluation import evaluate as evaluate
+    from corrpipe.learning.monitoring import monitor as monitor
     from corrpipe.learning.suspects import suspects as suspects
     from corrpipe.result import Result as Result
 
@@ -32,6 +33,7 @@ _HOMES = {
     "evaluate": "corrpipe.learning.evaluation",
     "hookimpl": "corrpipe.contracts",
     "load": "corrpipe.commands.loading",
+    "monitor": "corrpipe.learning.monitoring",
     "run": "corrpipe.commands.api",
     "suspects": "corrpipe.learning.suspects",
 }

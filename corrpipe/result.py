@@ -32,6 +32,7 @@ _OPTIONAL = (
     "rates_from",
     "classes",
     "noise_matrix",
+    "batch",
 )
 
 
@@ -373,6 +374,57 @@ class MoreChecks:
     over: str | None = None
 
 
+@dataclass(frozen=True)
+class Move:
+    """A column whose values in a new batch are unlike those of training.
+
+    Attributes
+    ----------
+    column : str
+        Its name.
+    size : Figure
+        The share of its values that would have to change for it to look as in training.
+    how : str
+        What happened, as the end of a sentence that names the column, such as "is higher".
+    explained : bool or None
+        Whether a change in the share of positives accounts for the move. None if the model cannot tell.
+    """
+
+    column: str
+    size: Figure
+    how: str
+    explained: bool | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What `monitor` found in a new batch, beside its prior and its metrics.
+
+    Attributes
+    ----------
+    positives : Figure
+        How many of its rows are truly positive, or with weights how much of their weight.
+    flagged : int
+        How many of its rows are predicted positive.
+    assumption : str
+        What the figures assume, in words.
+    moved : tuple of Move
+        The columns that have moved: first those that are not explained, and then by size.
+    training_prior : float or None
+        The true share of positives in training, if that is known.
+    labelled, labelled_positive : float
+        How many rows have a label that was used, and a positive one; or with weights, how much weight.
+    """
+
+    positives: Figure
+    flagged: int
+    assumption: str
+    moved: tuple[Move, ...]
+    training_prior: float | None
+    labelled: float = 0.0
+    labelled_positive: float = 0.0
+
+
 class Shown:
     """A result that prints as its summary, and shows its report in a notebook."""
 
@@ -501,6 +553,8 @@ class Result(Shown):
     noise_matrix : tuple of tuple of Figure, or None
         `noise_matrix[true][given]` is the share of a class's true rows that got each label, in the order
         of `classes`.
+    batch : Batch or None
+        In the result of `monitor`, whose `rows`, prior and `metrics` are the new batch's.
     """
 
     rows: int
@@ -540,6 +594,7 @@ class Result(Shown):
     rates_from: Mapping[str, Any] | None = field(default=None, repr=False)
     classes: tuple[ClassFigures, ...] | None = field(default=None, repr=False)
     noise_matrix: tuple[tuple[Figure, ...], ...] | None = field(default=None, repr=False)
+    batch: Batch | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as JSON values.

@@ -37,6 +37,7 @@ from corrpipe.learning.inputs import (
     read_inputs,
     seed_of,
 )
+from corrpipe.learning.label_memory import remember_labels
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.model import Predictor
 from corrpipe.learning.old_pickles import with_records
@@ -249,6 +250,7 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
         if fit.model is not None:
             named = with_text_names(table) if isinstance(table, pd.DataFrame) else table
             validate_data(self, named, skip_check_array=True)
+            remember_labels(fit.model, inputs.vocabulary, {})
 
         notices += [*inputs.notices, *fit.result.warnings]
         self.result_ = replace(

@@ -83,7 +83,7 @@ def read_inputs(
     notices = list(dict.fromkeys([*read.notices, *sources.notices, *folded]))
     if truth is not None:
         truth = vocabulary.read_argument(truth, "truth", "data.truth")
-    weights = None if weights is None else _weights(weights, len(known))
+    weights = None if weights is None else read_sample_weight(weights, len(known))
     others = Rows.of(None, read.values, truth=truth, weights=weights).take(blank)
     others = replace(
         others, columns=None if features is None else _take(features, blank), positions=np.arange(len(blank))
@@ -161,7 +161,7 @@ def cast_of(votes: Any) -> Cast:
     return Cast.of_columns(pd.DataFrame(votes).reset_index(drop=True))
 
 
-def _weights(weights: Any, rows: int) -> Floats:
+def read_sample_weight(weights: Any, rows: int) -> Floats:
     if (column := np.asarray(weights)).shape != (rows,):
         raise InputError(f"sample_weight has the shape {column.shape}, and the labels have {rows:,} rows.")
     return read_weights(pd.Series(column), "sample_weight")

@@ -20,8 +20,9 @@ from corrpipe.inference.posterior import Posterior
 from corrpipe.learning.classes.model import ClassModel
 from corrpipe.learning.model import Model, Predictor
 from corrpipe.maths.calibration import Calibration
+from corrpipe.monitoring.reference import Reference
 
-SCORERS, CHECKS, LINK = "scorers", "checks.npz", "link.npz"
+SCORERS, CHECKS, LINK, REFERENCE = "scorers", "checks.npz", "link.npz", "reference.npz"
 
 
 @singledispatch
@@ -34,6 +35,8 @@ def write_parts(model: Predictor, folder: Path) -> dict[str, Any]:
 def _write_yes_no(model: Model, folder: Path) -> dict[str, Any]:
     if model.ranker is not None:
         model.ranker.save(folder / CHECKS)
+    if model.reference is not None:  # An earlier release predicts without it, so the format stays.
+        model.reference.save(folder / REFERENCE)
     return {
         "format_version": 1 if model.ranker is None and model.encoder.text is None else 2,
         "threshold": model.threshold,
@@ -51,6 +54,7 @@ def _read_yes_no(manifest: Mapping[str, Any], home: Path, loader: Backend, **com
         posterior=Posterior(**posterior),
         threshold=manifest["threshold"],
         ranker=Ranker.load(home / CHECKS) if CHECKS in manifest["files"] else None,
+        reference=Reference.load(home / REFERENCE) if REFERENCE in manifest["files"] else None,
         **common,
     )
 

@@ -17,6 +17,7 @@ from corrpipe.contracts.arguments import Table
 from corrpipe.errors import Notice, warn
 from corrpipe.inference.posterior import Posterior
 from corrpipe.maths.calibration import Calibration
+from corrpipe.monitoring.reference import Reference
 from corrpipe.registry.backend_guard import GuardedScorer
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import Census
@@ -118,6 +119,8 @@ class Model(Predictor):
         The most threads to use.
     ranker : Ranker or None
         The adjustment of the margins that was learned from checked rows, if they changed the ranking.
+    reference : Reference or None
+        What `monitor` compares a new batch with. A model of an earlier release has none.
     """
 
     encoder: Encoder = field(repr=False)
@@ -130,6 +133,7 @@ class Model(Predictor):
     extras: dict[str, Any] = field(default_factory=dict, repr=False)
     threads: int = field(default_factory=default_threads, repr=False)
     ranker: Ranker | None = field(default=None, repr=False)
+    reference: Reference | None = field(default=None, repr=False)
 
     def predict_batch(
         self, table: Table, with_margins: bool = False

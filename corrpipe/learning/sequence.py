@@ -88,7 +88,7 @@ def finish(
         )
         if trained.learned is not None:
             ranker = None if trained.working_model is None else trained.working_model.ranker
-            model = model_of(assessments[0], trained.learned, ranker, recipe)
+            model = model_of(assessments[0], scored, trained.learned, ranker, recipe)
             result = described(result, model, trained.learned.fit)
     return YesNoFindings(result, model, scored, trained.test, unlabelled, assessments)
 

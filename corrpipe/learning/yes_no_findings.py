@@ -16,6 +16,7 @@ from corrpipe.learning.model import Model
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sources import Learned
 from corrpipe.learning.words import importance, telling_words
+from corrpipe.monitoring.remembering import reference_of
 from corrpipe.result import Result
 from corrpipe.review.candidates import make_pool, pool_of_test, pool_of_unlabelled
 from corrpipe.review.cleaning import best_labels
@@ -110,7 +111,9 @@ def described(result: Result, model: Model, fit: CrossFit) -> Result:
     return result
 
 
-def model_of(assessment: Assessment, learned: Learned, ranker: Ranker | None, recipe: Recipe) -> Model:
+def model_of(
+    assessment: Assessment, scored: Scored, learned: Learned, ranker: Ranker | None, recipe: Recipe
+) -> Model:
     """The model to save: the trained backend, with the assessment's calibration and threshold."""
     return Model(
         learned.encoder,
@@ -122,4 +125,5 @@ def model_of(assessment: Assessment, learned: Learned, ranker: Ranker | None, re
         recipe.provenance,
         threads=recipe.threads,
         ranker=ranker,
+        reference=reference_of(assessment, scored, learned.encoder),
     )

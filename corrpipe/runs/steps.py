@@ -14,6 +14,7 @@ from corrpipe.data.preparing import Prepared, prepare
 from corrpipe.data.trained_on import memory_of
 from corrpipe.errors import Notice, Progress, silent
 from corrpipe.learning.findings import Findings
+from corrpipe.learning.label_memory import remember_labels
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.model import Predictor
 from corrpipe.learning.rates_from import about_other_labels
@@ -110,6 +111,8 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     if model is not None:
         model.extras = {**model.extras, "id": prepared.roles.id, "read": prepared.assumed}
         model.extras["measure"] = measure_of(plan.settings)
+        columns = {name: column for name, (column, _) in prepared.roles.noise.items()}
+        remember_labels(model, prepared.vocabulary, columns, plan.config.data.blank)
         if plan.config.tracking.rows:
             identity = prepared.identity
             ids = identity.ids if identity.total is None else None  # An excerpt's are no random sample.

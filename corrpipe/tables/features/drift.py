@@ -63,6 +63,14 @@ def find_drift(
     return [_notice(code, described) for code, described in found.items() if described]
 
 
+def how_moved(column: Column, edges: Floats, old: Floats, new: Floats) -> str:
+    """What happened to a column whose counts have changed, as the end of a sentence that names it."""
+    before, now = _shares(old[: BINNED.stop]), _shares(new[: BINNED.stop])
+    if abs(now[BLANK] - before[BLANK]) >= np.abs(now - before).sum() / 4:
+        return f"is blank in {_against(now[BLANK], before[BLANK], 'the rows')}"
+    return _cause(column, edges, old, new, bool(new[FAR] > new[BINNED].sum() / 2))[1]
+
+
 def _blank(old: Floats, new: Floats, thorough: bool) -> Mask:
     """For each column, whether its share of blanks has changed by much, and by more than chance."""
     if not (old[:, BLANK].any() or new[:, BLANK].any()):

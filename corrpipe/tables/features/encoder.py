@@ -153,7 +153,7 @@ class Encoder:
         """
         if self.profile is None:
             return []
-        return find_drift(self.profile, self._profiled, census, unread_cells(notices))
+        return find_drift(self.profile, self.profiled, census, unread_cells(notices))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -190,7 +190,8 @@ class Encoder:
         return np.cumsum([0, *(1 + len(column.parts) for column in self.encodings[:-1])])
 
     @cached_property
-    def _profiled(self) -> list[Column]:
+    def profiled(self) -> list[Column]:
+        """The columns that the profile describes, in its order."""
         positions = np.empty(0, int) if self.profile is None else self.profile.positions
         return [self.encodings[j] for j in np.searchsorted(self.starts, positions)]
 
