@@ -23,7 +23,6 @@ from corrpipe.inference.sampling import FEWEST_IN_A_ROUND, WRITTEN_BACK
 from corrpipe.maths.ranks import wilson_lower
 from corrpipe.result import Figure
 from corrpipe.rows import ScoredRows
-from corrpipe.structure.agreement import NEAR_CHANCE
 from corrpipe.tables.names import listed
 
 #: Intervals are stretched by this before they are said to part, since every class is tested: to 3 standard
@@ -35,6 +34,9 @@ OPEN_SHARE = 0.5
 #: Standard errors by which a sample with no wrong label may agree with the model more often than the table
 #: does. One honest sheet of a clean table in a hundred passes it.
 MOST_CLEANER = 2.33
+#: Answers are unrelated to the labels if their kappa is surely under this. With more, a poor labeller could
+#: not be verified; with less, 100 answers on the wrong rows would pass.
+LEAST_KAPPA = 0.15
 UNRELATED = Notice(
     "answers_inverted",
     "One sheet's answers agree with the labels hardly more than by chance, so the checks verify no figure. "
@@ -106,7 +108,7 @@ def _is_unrelated(sheet: ScoredRows) -> bool:
     labels, answers = (weights @ one_hot(each, count) for each in (sheet.labels, sheet.answers))
     differ, by_chance = weights @ (sheet.labels != sheet.answers), 1 - labels @ answers
     surely = wilson_lower(np.minimum(differ, 1), 1 / (weights @ weights), Z)
-    return bool(len(sheet) >= FEWEST_IN_A_ROUND and surely > max(0.5, (1 - NEAR_CHANCE) * by_chance))
+    return bool(len(sheet) >= FEWEST_IN_A_ROUND and surely > max(0.5, (1 - LEAST_KAPPA) * by_chance))
 
 
 def _is_cleaner(rows: ScoredRows) -> bool:
