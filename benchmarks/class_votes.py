@@ -80,7 +80,7 @@ def _natural(table: str, peers: bool) -> Row:
     model = CorruptedLabelClassifier("labellers", random_state=1, **text)
     with patch.object(sequence, "estimate_from_votes", wraps=estimate_from_votes) as watched:
         model.fit(features, votes, truth=truth)
-    rows, count, seed = watched.call_args.args
+    rows, count, seed = watched.call_args.args[:3]
     found, held = estimate_from_votes(rows, count, seed), {}
     for factor in FACTORS:
         with patch.object(estimate, "IN_DOUBT", replace(estimate.IN_DOUBT, factor=factor)):
