@@ -44,8 +44,9 @@ def compare_runs(experiment: str, runs: Sequence[PastRun]) -> dict[str, Any]:
     Only runs on the same data, with checks that can be compared, are ranked against each other; `data`
     numbers those groups, the newest table first.
     Runs that differ only in their seed share a `name`, and the `rank` of their mean. Audits have no model to
-    rank, and are only listed.
+    rank, and are only listed. Monitored batches are left out.
     """
+    runs = [run for run in runs if run.tags["corrpipe.kind"] != "monitor"]
     finished = [
         run
         for run in runs
@@ -157,19 +158,9 @@ def _row(run: PastRun, differing: Sequence[str]) -> dict[str, Any]:
         "require": run.tags.get("require"),
         "fingerprint": _fingerprint(run),
         "params": dict(run.params),
-        "noise": {"name": run.params.get("noise"), **{rate: _figure(run, rate) for rate in NOISE}},
-        "metrics": {metric: _figure(run, metric) for metric in METRICS},
+        "noise": {"name": run.params.get("noise"), **{rate: run.figure(rate) for rate in NOISE}},
+        "metrics": {metric: run.figure(metric) for metric in METRICS},
     }
-
-
-def _figure(run: PastRun, name: str) -> dict[str, Any] | None:
-    """A figure from what the run logged. It has no `source` if the run did not log one."""
-    if name not in (metrics := run.metrics):
-        return None
-    parts = [part for part in ("low", "high", "observed", "true") if f"{name}_{part}" in metrics]
-    sources = dict(each.partition("=")[::2] for each in run.tags.get("sources", "").split(", "))
-    source = {"source": sources[name]} if name in sources else {}
-    return {"value": metrics[name], **{part: metrics[f"{name}_{part}"] for part in parts}, **source}
 
 
 def _warnings(tables: int, groups: int, unfinished: int) -> list[dict[str, str]]:

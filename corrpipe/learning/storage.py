@@ -71,6 +71,11 @@ def load(folder: str | Path, plugins: Sequence[str | Path] = ()) -> Predictor:
         raise _damaged(home, f"{type(error).__name__}: {error}") from None
 
 
+def fingerprint(folder: Path) -> str:
+    """A digest of the model in this folder, which every copy of it shares."""
+    return str(json.loads((_find(folder) / MANIFEST).read_bytes())["checksum"])[:32]
+
+
 def _find(folder: Path) -> Path:
     """The folder that holds the manifest. An MLflow model keeps it further down."""
     if not folder.is_dir():

@@ -24,12 +24,13 @@ CLASS_NAME_LENGTH = 100
 
 @dataclass(frozen=True)
 class DataSource:
-    """The table that a run learned from."""
+    """The table that a run read, and what for."""
 
     name: str
     fingerprint: str
     rows: int
     columns: int
+    context: str = "training"
 
 
 def valid_keys(keys: Iterable[str]) -> list[str]:

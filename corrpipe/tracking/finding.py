@@ -164,9 +164,10 @@ class Finder:
 
 
 _LACKS = {
-    "model": "has no model: it judged scores or labels, did not finish, or its backend cannot be saved.",
-    "rows": "has no row-level data here: it did not finish, or `tracking.rows: false` kept the data "
-    "on the machine that ran it.",
+    "model": "has no model: it judged scores, labels or a batch, did not finish, or its backend cannot be "
+    "saved.",
+    "rows": "has no row-level data here: it monitored a batch, did not finish, or `tracking.rows: false` "
+    "kept the data on the machine that ran it.",
 }
 
 

@@ -27,6 +27,15 @@ class PastRun:
     metrics: Mapping[str, float]
     tags: Mapping[str, str]
 
+    def figure(self, name: str) -> dict[str, Any] | None:
+        """A figure from what the run logged. It has no `source` if the run did not log one."""
+        if name not in (metrics := self.metrics):
+            return None
+        parts = [part for part in ("low", "high", "observed", "true") if f"{name}_{part}" in metrics]
+        sources = dict(each.partition("=")[::2] for each in self.tags.get("sources", "").split(", "))
+        source = {"source": sources[name]} if name in sources else {}
+        return {"value": metrics[name], **{part: metrics[f"{name}_{part}"] for part in parts}, **source}
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -78,13 +87,18 @@ def current_experiment(
 
 
 def past_runs(
-    connection: Connection, experiment: str, tags: Mapping[str, str] | None = None
+    connection: Connection, experiment: str | None, tags: Mapping[str, str] | None = None
 ) -> list[PastRun]:
-    """corrpipe's runs in the experiment with this id, the newest first. Tag values must hold no quote."""
+    """corrpipe's runs in the experiment with this id, or in any if it is None, the newest first.
+
+    Tag values must hold no quote.
+    """
     conditions = ["tags.`corrpipe.kind` != ''", *(f"tags.`{k}` = '{v}'" for k, v in (tags or {}).items())]
+    groups = [[experiment]] if experiment else _in_hundreds(experiments(connection))
     with connection.client() as client:
-        runs = _all_pages(partial(client.search_runs, [experiment], " AND ".join(conditions)))
-    return [_past_run(run.info, run.data) for run in runs]
+        searches = [partial(client.search_runs, ids, " AND ".join(conditions)) for ids in groups]
+        runs = [_past_run(run.info, run.data) for search in searches for run in _all_pages(search)]
+    return sorted(runs, key=lambda run: -run.started)
 
 
 def _past_run(info: "RunInfo", data: "RunData") -> PastRun:
@@ -93,17 +107,15 @@ def _past_run(info: "RunInfo", data: "RunData") -> PastRun:
 
 
 def runs_anywhere(connection: Connection, known: Sequence[Experiment], condition: str) -> list["RunInfo"]:
-    """Runs of any of these experiments that meet `condition`: up to 20 from each hundred experiments.
-
-    Some servers search no more than a hundred at once.
-    """
-    ids = [experiment.id for experiment in known]
+    """Runs of any of these experiments that meet `condition`: up to 20 from each hundred experiments."""
     with connection.client() as client:
-        pages = [
-            client.search_runs(ids[at : at + 100], condition, max_results=20)
-            for at in range(0, len(ids), 100)
-        ]
+        pages = [client.search_runs(ids, condition, max_results=20) for ids in _in_hundreds(known)]
     return [run.info for page in pages for run in page]
+
+
+def _in_hundreds(known: Sequence[Experiment]) -> list[list[str]]:
+    """The experiments' ids, in groups of a hundred. Some servers search no more at once."""
+    return [[each.id for each in known[at : at + 100]] for at in range(0, len(known), 100)]
 
 
 def _all_pages(search: Callable[..., Any]) -> list[Any]:

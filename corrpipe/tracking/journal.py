@@ -2,7 +2,7 @@
 
     runs/<id>/artifacts/   the run's files
     running/<id>           a run that has not ended; whoever holds <id>.lock is still at work on it
-    finished.jsonl         one line for each finished run, the latest last
+    finished.jsonl         one line for each finished run that `latest` may mean, the latest last
 
 It is what tells this project's runs from a teammate's on a shared server. It holds no absolute path.
 """

@@ -123,4 +123,5 @@ class Run:
                 source=json.dumps({"uri": source}),
                 profile=json.dumps({"num_rows": data.rows, "num_elements": data.rows * data.columns}),
             )
-            client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
+            context = InputTag("mlflow.data.context", data.context)
+            client.log_inputs(self.id, [DatasetInput(dataset, [context])])

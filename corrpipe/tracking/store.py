@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import RunInfo
 
-RunKind = Literal["run", "evaluate", "audit", "sweep", "trial"]
+RunKind = Literal["run", "evaluate", "audit", "sweep", "trial", "monitor"]
 
 
 class Store:
@@ -152,7 +152,7 @@ class Store:
             except BaseException as error:
                 self._end_badly(run_id, error)
                 raise
-            if kind != "trial":
+            if kind not in ("trial", "monitor"):  # Neither can be `latest`.
                 self.journal.add(JournalEntry(run_id, kind, self._journal_name))
             self.journal.ended(run_id)
 
