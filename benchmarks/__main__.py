@@ -43,6 +43,7 @@ MODULES = {
     "ishida": "ishida",
     "grid_time": "speed",
     "prediction": "prediction",
+    "monitor_time": "monitor_time",
     "large": "sizes",
     "sizes": "sizes",
     "sparse": "sizes",

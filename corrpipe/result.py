@@ -408,21 +408,25 @@ class Batch:
         How many of its rows are predicted positive.
     assumption : str
         What the figures assume, in words.
-    moved : tuple of Move
-        The columns that have moved: first those that are not explained, and then by size.
-    training_prior : float or None
-        The true share of positives in training, if that is known.
+    moved : tuple of Move, or None
+        The columns that have moved: first those that are not explained, and then by size. None if the model
+        keeps no profile of its columns.
+    training : dict of str to Figure
+        The prior and the metrics of the training rows, where the model remembers them.
     labelled, labelled_positive : float
         How many rows have a label that was used, and a positive one; or with weights, how much weight.
+    weight : float or None
+        The rows' total weight, unless that is their number.
     """
 
     positives: Figure
     flagged: int
     assumption: str
-    moved: tuple[Move, ...]
-    training_prior: float | None
+    moved: tuple[Move, ...] | None
+    training: Figures
     labelled: float = 0.0
     labelled_positive: float = 0.0
+    weight: float | None = None
 
 
 class Shown:

@@ -14,6 +14,7 @@ from corrpipe.cli.audit import WithBareRandom, audit
 from corrpipe.cli.clean import clean
 from corrpipe.cli.compare import compare
 from corrpipe.cli.init import init
+from corrpipe.cli.monitor import monitor
 from corrpipe.cli.plugins import plugins
 from corrpipe.cli.predict import predict
 from corrpipe.cli.review import review
@@ -31,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 _PARSERS = {"audit": WithBareRandom, "evaluate": WithSeveralScores}
-for command in (init, run, predict, evaluate, audit, review, clean, compare, ui, plugins):
+for command in (init, run, predict, monitor, evaluate, audit, review, clean, compare, ui, plugins):
     app.command(cls=_PARSERS.get(command.__name__))(command)
 
 

@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 PIPELINE = Path("pipeline.yaml")
+ModelName = Annotated[
+    str, typer.Argument(metavar="MODEL", help="latest, a run's id, a model folder or an MLflow model URI.")
+]
 TablePath = Annotated[
     str,
     typer.Argument(

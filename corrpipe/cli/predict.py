@@ -6,14 +6,11 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import Plugins, Project, Set, TablePath
+from corrpipe.cli.options import ModelName, Plugins, Project, Set, TablePath
 
 
 def predict(
-    model: Annotated[
-        str,
-        typer.Argument(metavar="MODEL", help="latest, a run's id, a model folder or an MLflow model URI."),
-    ],
+    model: ModelName,
     table: TablePath,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write: .csv, .parquet or .xlsx.")],
     keep: Annotated[

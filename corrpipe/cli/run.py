@@ -11,6 +11,7 @@ from corrpipe.cli import terminal
 from corrpipe.cli.options import PIPELINE, AsJson, Label, OutFolder, Set, TablePath
 
 if TYPE_CHECKING:
+    from corrpipe.result import Result
     from corrpipe.runs.steps import Outcome
     from corrpipe.spec.settings import Settings
 
@@ -120,16 +121,14 @@ def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Call
         terminal.print_json(sweep.to_dict())
     else:
         print_sweep(sweep.to_dict(), terminal.out_console(), project_option(settings))
-    _exit_if_unmet(sweep.unmet)
+    exit_if_unmet(sweep.unmet)
 
 
 def show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
-    from corrpipe.report.summary import print_summary
     from corrpipe.spec.settings import project_option
     from corrpipe.tables.names import counted
 
     result = outcome.result
-    terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
     project = project_option(settings)
     places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{project}"]
     if outcome.folder is not None:
@@ -139,16 +138,24 @@ def show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
         places.append(f"Correct {counted(changed, 'label')} with: {command}")
     if outcome.registered is not None:
         places.append(f"Registered as {outcome.registered}")
+    print_result(result, places, as_json)
+    exit_if_unmet(outcome.unmet, can_register=any(result.metrics.values()))
+
+
+def print_result(result: "Result", places: Sequence[str], as_json: bool) -> None:
+    """The warnings, the summary or the JSON, and then the lines that say where the rest is."""
+    from corrpipe.report.summary import print_summary
+
+    terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
     if as_json:
         terminal.print_json(result.to_dict())
         terminal.say("\n".join(places))
     else:
         print_summary(result.to_dict(), terminal.out_console(), len(places))
         print(*places, sep="\n", flush=True)
-    _exit_if_unmet(outcome.unmet, can_register=any(result.metrics.values()))
 
 
-def _exit_if_unmet(unmet: Sequence[str], can_register: bool = True) -> None:
+def exit_if_unmet(unmet: Sequence[str], can_register: bool = True) -> None:
     if unmet:
         aside = ", and nothing was registered" * can_register
         terminal.say(f"Requirement failed: {'; '.join(unmet)}. The run is tracked{aside}.")

@@ -35,8 +35,16 @@ class LabelMemory:
 
     def read(self, column: pd.Series) -> Floats:
         """A column of labels as 1 and 0, with NaN for a blank. One class, or none, will do."""
-        words = Vocabulary(tuple(self.spelling), self.positive, tuple(self.classes), tuple(self.abstain))
-        return words.read(column, str(column.name), None)
+        return self._words.read(column, str(column.name), None)
+
+    @property
+    def positive_label(self) -> str | None:
+        return self._words.positive_label
+
+    @property
+    def _words(self) -> Vocabulary:
+        spelling = tuple(self.spelling) or None
+        return Vocabulary(spelling, self.positive, tuple(self.classes), tuple(self.abstain))
 
     def conditions(self, table: Any, names: Sequence[str], kind: ColumnKind) -> pd.DataFrame:
         """The noise model's columns of these `names`. The table must have the first."""

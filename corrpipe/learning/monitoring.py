@@ -16,17 +16,17 @@ from corrpipe.learning.classifier import CorruptedLabelClassifier
 from corrpipe.learning.inputs import read_sample_weight, require_rows
 from corrpipe.learning.label_memory import LabelMemory
 from corrpipe.learning.model import Model, Predictor
-from corrpipe.maths.bootstrap import POINT
 from corrpipe.monitoring import messages
 from corrpipe.monitoring.columns import moved_columns
 from corrpipe.monitoring.judging import judge, judge_roughly
 from corrpipe.monitoring.labels import BatchLabels
 from corrpipe.monitoring.reference import LabelRates, Reference
 from corrpipe.monitoring.remembering import stand_in
-from corrpipe.monitoring.tally import POSITIVE, BatchTally, copy_products, label_masses
+from corrpipe.monitoring.tally import POSITIVE, BatchTally, checksum_of, copy_products, label_masses
 from corrpipe.result import METRICS, RATES, Batch, Figure, Gain, Result
 from corrpipe.tables.labels.distinct import as_column
 from corrpipe.tables.matrices import as_frame
+from corrpipe.tables.text.embedding import Effort
 
 #: Start dates are tallied in steps of about this share of the oldest age in training.
 FINEST_AGE = 1 / 2048
@@ -43,11 +43,11 @@ class Monitor:
     as_of: Moment | None = None
 
     @classmethod
-    def of(cls, model: Predictor, with_labels: bool = False, as_of: Moment | None = None) -> "Monitor":
+    def of(cls, model: Predictor, with_labels: bool = False, as_of: Moment | str | None = None) -> "Monitor":
         """Refuses a model of more classes, and labels that the model's noise rates do not describe."""
         if not isinstance(model, Model):
             raise InputError(messages.CLASSES)
-        found = cls(model, as_of)
+        found = cls(model, _moment(as_of))
         if with_labels and model.reference is not None and found.rates is None:
             raise InputError(messages.NO_RATES.format(name=found._plugin("noise")))
         if as_of is not None and model.reference is not None and not (found.rates and found.rates.by_age):
@@ -72,10 +72,11 @@ class Monitor:
 
     def tally(self, table: Any, labels: pd.Series | None = None, weights: Floats | None = None) -> BatchTally:
         """Score one piece of a batch, and count it. `labels` are as the table spells them."""
-        predicted, notices, census = self.model.predict_batch(table, with_margins=True)
-        margins, flagged = predicted["margin"].to_numpy(), predicted["prediction"].to_numpy() == 1
-        if not len(margins):
+        model, encoder = self.model, self.model.encoder
+        features, notices = encoder.transform_noting(table, Effort(model.threads))
+        if not len(margins := model.margins(features)):
             return BatchTally()
+        flagged, census = model.calibration(margins) >= model.threshold, encoder.census(features)
         reference, size = self.reference, len(self.reference.curve)
         bins = np.searchsorted(reference.edges, margins, side="right")
         bins = np.where(flagged, np.maximum(bins, reference.cut), np.minimum(bins, reference.cut - 1))
@@ -85,6 +86,8 @@ class Monitor:
             squares = squares + copy_products(margins, bins, weights, size)
         mass = np.bincount(bins, weights, size).astype(float)
         tally = BatchTally(len(bins), int(flagged.sum()), mass, squares, census, tuple(notices))
+        # A text's topics come last. They are left out, since their rounding may depend on the piece.
+        tally = replace(tally, checksum=checksum_of(features.values[:, : len(encoder.names)]))
         if labels is None or self.rates is None:
             return tally
         return self._with_labels(tally, self.rates, table, labels, bins, weights)
@@ -110,7 +113,8 @@ class Monitor:
         figures, measure = found.figures(reference, tally), self._plugin("measure")
         prior, measure = figures["prior"], measure if measure in METRICS else "err"
         counts = (round(float(each * tally.mass.sum()), 1) for each in (prior.value, prior.low, prior.high))
-        before = float(reference.prior[0, POINT])
+        training = {name: Figure(**each) for name, each in model.extras.get("training", {}).items()}
+        weight = float(tally.mass.sum())
         return Result(
             rows=tally.rows,
             threshold=model.threshold,
@@ -128,13 +132,15 @@ class Monitor:
             curves={},
             sensitivity={},
             warnings=(*found.notices, *notices),
+            positive_label=LabelMemory.of(model).positive_label,
             batch=Batch(
                 Figure(*counts, source=found.verdict),
                 tally.flagged,
                 found.assumption,
-                moved,
-                None if np.isnan(before) else before,
+                None if model.encoder.profile is None else moved,
+                training,
                 *(() if labels is None else (float(labels.mass.sum()), float(labels.mass[POSITIVE].sum()))),
+                weight=None if weight == tally.rows else weight,
             ),
         )
 
@@ -219,7 +225,7 @@ def monitor(
         raise InputError(
             f"model is a {type(model).__name__}. Give a fitted classifier, or what `load` gives."
         )
-    steps, X = Monitor.of(trained, labels is not None, _moment(as_of)), as_frame(X)
+    steps, X = Monitor.of(trained, labels is not None, as_of), as_frame(X)
     column = None if labels is None else as_column(labels, "labels", None)
     rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if column is not None:

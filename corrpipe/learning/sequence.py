@@ -14,7 +14,7 @@ from corrpipe.analysis.working_model import WorkingModel
 from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sources import Learned, Scores, ScoreSource, cross_fitted, encode, folds_of, no_scores
-from corrpipe.learning.yes_no_findings import YesNoFindings, described, model_of
+from corrpipe.learning.yes_no_findings import YesNoFindings, described, main_figures, model_of
 from corrpipe.rows import Rows, ScoredRows
 from corrpipe.structure.base import has_settled
 from corrpipe.structure.opening import open_structure
@@ -89,6 +89,7 @@ def finish(
         if trained.learned is not None:
             ranker = None if trained.working_model is None else trained.working_model.ranker
             model = model_of(assessments[0], scored, trained.learned, ranker, recipe)
+            model.extras["training"] = main_figures(result)
             result = described(result, model, trained.learned.fit)
     return YesNoFindings(result, model, scored, trained.test, unlabelled, assessments)
 

@@ -111,6 +111,12 @@ def described(result: Result, model: Model, fit: CrossFit) -> Result:
     return result
 
 
+def main_figures(result: Result) -> dict[str, dict[str, Any]]:
+    """The prior and the metrics as JSON values, for the model to keep, without their true values."""
+    figures = {"prior": result.noise["prior"], **result.metrics}
+    return {name: replace(each, true=None).to_dict() for name, each in figures.items() if each}
+
+
 def model_of(
     assessment: Assessment, scored: Scored, learned: Learned, ranker: Ranker | None, recipe: Recipe
 ) -> Model:

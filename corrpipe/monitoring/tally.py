@@ -1,5 +1,6 @@
 """A batch of scored rows as counts, which add up over its pieces and do not grow with its rows."""
 
+import hashlib
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,8 +8,10 @@ import pandas as pd
 
 from corrpipe.contracts import Floats, Ints
 from corrpipe.errors import Notice
+from corrpipe.tables.features.copies import row_hashes
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
+from corrpipe.tables.hashing import mixed
 
 #: Copies are counted among this many rows of each piece, since sorting all of them would be slow.
 SEARCHED_ROWS = 4_000
@@ -33,6 +36,8 @@ class BatchTally:
     #: Where reports come late: the latest date in the batch, and whether its times are plain numbers.
     last_day: float = -np.inf
     plain_times: bool = False
+    #: The sum of a hash of each row's features, modulo 2⁶⁴.
+    checksum: int = 0
 
     def __add__(self, other: "BatchTally") -> "BatchTally":
         labels = [each for each in (self.labels, other.labels) if each is not None]
@@ -46,7 +51,13 @@ class BatchTally:
             pd.concat(labels).groupby(level=0).sum() if labels else None,
             max(self.last_day, other.last_day),
             self.plain_times or other.plain_times,
+            (self.checksum + other.checksum) % 2**64,
         )
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the rows as the model reads them, whatever their order, file format and labels."""
+        return hashlib.sha256(repr([self.rows, self.checksum]).encode()).hexdigest()[:32]
 
     @property
     def unit_mass(self) -> Floats:
@@ -57,6 +68,11 @@ class BatchTally:
     def units(self) -> float:
         """Kish's effective number of independent rows."""
         return float(self.mass.sum() ** 2 / self.squares.sum())
+
+
+def checksum_of(values: Floats) -> int:
+    """The `BatchTally.checksum` of these encoded rows."""
+    return int(mixed(row_hashes(values)).sum())
 
 
 def copy_products(margins: Floats, bins: Ints, weights: Floats, size: int) -> Floats:

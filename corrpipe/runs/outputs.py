@@ -115,6 +115,11 @@ def check_out(plan: Plan, out: Path | None, *more_files: str) -> None:
         raise InputError(
             f"{model} is not a corrpipe model, and a run would replace it. Choose another --out."
         )
+    check_writable(out)
+
+
+def check_writable(out: Path) -> None:
+    """Refuse a folder that could not be made, or written to."""
     with explaining(out):
         tempfile.TemporaryFile(dir=next(path for path in (out, *out.parents) if path.exists())).close()
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError, Notice
-from corrpipe.learning.storage import save
+from corrpipe.learning.storage import fingerprint, save
 from corrpipe.report import status
 from corrpipe.report.presenters import presenter_of
 from corrpipe.result import Result
@@ -18,6 +18,7 @@ from corrpipe.runs.steps import Outcome
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
 from corrpipe.tracking import DataSource, Run, Store, TrackingError
+from corrpipe.tracking.batches import MODEL_TAG
 
 
 def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path | None) -> Outcome:
@@ -30,12 +31,13 @@ def record(run: Run, plan: Plan, prepared: Prepared, outcome: Outcome, out: Path
         kept = _rescue(outcome, run.folder, out)
         raise TrackingError(f"The run's files could not all be written. {error}\n{kept}") from error
     result, identity = outcome.result.to_dict(), prepared.identity
+    model = None if outcome.model is None else fingerprint(run.folder / MODEL)
     run.log(
         result,
         data=DataSource(prepared.source, identity.fingerprint, identity.size, len(prepared.roles.features)),
         plugins=plan.recipe.plugins,
         description=presenter_of(result).headline(),
-        tags=shown_tags(result, bool(plan.config.require)),
+        tags={**shown_tags(result, bool(plan.config.require)), MODEL_TAG: model},
         rows=plan.config.tracking.rows,
     )
     return replace(outcome, folder=out or run.folder)

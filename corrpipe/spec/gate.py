@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Protocol, get_args
 
 from corrpipe.errors import InputError, did_you_mean
 from corrpipe.glossary import METRICS, NOISE
 from corrpipe.inference.messages import CHECK_TEST_ROWS
 from corrpipe.result import Verdict
 from corrpipe.spec.bounds import PARTS, Bound, limits
-from corrpipe.spec.class_gate import ClassBound, class_bounds
-from corrpipe.spec.difference_gate import RequiredGap, required_gaps
+from corrpipe.spec.class_gate import class_bounds
+from corrpipe.spec.difference_gate import required_gaps
 
 _VERDICTS = ("verdict", "test_verdict")
 _ONLY_CLASSES = ("mislabelled", "classes")
+
+
+class Condition(Protocol):
+    def failure(self, result: Mapping[str, Any]) -> str | None:
+        """A phrase on how this result, in its JSON form, fails the condition. None if it does not."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Gate:
 
     #: The verdicts allowed for `verdict` and for `test_verdict`, where the block names them.
     verdicts: Mapping[str, tuple[str, ...]]
-    bounds: tuple[Bound | ClassBound | RequiredGap, ...]
+    bounds: tuple[Condition, ...]
 
     def unmet(self, result: Mapping[str, Any]) -> tuple[str, ...]:
         """One phrase for each condition that this result, in its JSON form, fails."""
@@ -72,7 +77,7 @@ def make_gate(
     directions: dict[str, bool | None] = {measure: more_is_better}
     directions |= {name: term.greater_is_better for name, term in (METRICS | NOISE).items()}
     places = _places(directions)
-    verdicts, bounds = {}, list[Bound | ClassBound | RequiredGap]()
+    verdicts, bounds = {}, list[Condition]()
     for name, wanted in require.items():
         key = f"require.{name}"
         if name not in (known := ("beats", "classes", "difference", *_VERDICTS, *places)):

@@ -135,16 +135,25 @@ def load_settings(
 
 def project_values(project: Path) -> dict[str, Any]:
     """The keys of a pipeline file, or of a folder's, that say where its runs go. The rest may be wrong."""
-    file = project / DEFAULT_FILE if project.is_dir() else project
-    if file != project and not file.is_file():
+    if (settings := _of_project(project)) is None:
         return {}
-    settings = _read(file)
     with settings.locating():
         tracking = validate(Tracking, settings.values.get("tracking") or {}, "tracking")
     return {
         "experiment": settings.values.get("experiment"),
         "tracking": {"uri": tracking.uri, "rows": tracking.rows},
     }
+
+
+def project_requirements(project: Path) -> list[str]:
+    """The names of the `require` conditions in a pipeline file, or in a folder's."""
+    require = (settings := _of_project(project)) and settings.values.get("require")
+    return list(require) if isinstance(require, dict) else []
+
+
+def _of_project(project: Path) -> Settings | None:
+    file = project / DEFAULT_FILE if project.is_dir() else project
+    return _read(file) if file == project or file.is_file() else None
 
 
 def current_store(project: Path | None = None, uri: str | None = None) -> Store:

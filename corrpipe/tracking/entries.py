@@ -80,6 +80,12 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     figures |= _of_classes(result.get("classes", ()))
     if checked := result.get("checked"):
         numbers["checked_rows"] = checked["rows"]
+    if batch := result.get("batch"):
+        numbers |= {
+            "flagged": batch["flagged"],
+            "moved": None if batch["moved"] is None else len(batch["moved"]),
+        }
+        figures |= {"positives": batch["positives"], "correction": None}
     for name, figure in figures.items():
         if isinstance(figure, Mapping):
             numbers[name] = figure.get("value")

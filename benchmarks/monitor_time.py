@@ -1,0 +1,39 @@
+"""The time and memory of `corrpipe monitor`, against `corrpipe predict` on the same file."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks import synthetic
+from benchmarks.harness import Options, Row, collect, show
+from benchmarks.processes import command
+
+#: The default model is fitted to this many rows. Its cost for each row that it scores is the same for both.
+TRAINING_ROWS = 100_000
+
+
+def _case(rows: int, trained: str) -> Row:
+    """Each command in a process of its own, in a project whose store already exists."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(Path(trained, "mlruns"), Path(folder, "mlruns"))
+        synthetic.project(Path(folder), rows)
+        commands = {
+            "predict": ["predict", "latest", "table.parquet", "--out", "scores.parquet"],
+            "monitor": ["monitor", "latest", "table.parquet"],
+            "monitor --label": ["monitor", "latest", "table.parquet", "--label", "label"],
+        }
+        found = {name: command(arguments, folder) for name, arguments in commands.items()}
+    for measured in found.values():
+        measured["times predict's"] = measured["seconds"] / found["predict"]["seconds"]
+    return {f"{name}, {key}": value for name, measured in found.items() for key, value in measured.items()}
+
+
+def monitor_time(options: Options) -> None:
+    """From one million rows to ten. `predict` writes Parquet, which is its quickest format."""
+    sizes = (500_000,) if options.quick else (1_000_000, 10_000_000)
+    with tempfile.TemporaryDirectory() as trained:
+        synthetic.project(Path(trained), TRAINING_ROWS)
+        command(["run"], trained)
+        cases = [{"rows": rows} for rows in sizes]
+        times = collect("monitor-time", cases, lambda rows: _case(rows, trained), options)
+    show("Rows × 50", times.set_index("rows").T)

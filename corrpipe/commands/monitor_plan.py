@@ -1,0 +1,91 @@
+"""The plan behind `corrpipe monitor`: all that can be checked without reading the table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corrpipe.commands.loading import load_named
+from corrpipe.commands.streaming import STREAM_KEYS, Streaming, refuse_other_keys
+from corrpipe.errors import InputError, Notice
+from corrpipe.learning.monitoring import Monitor
+from corrpipe.redaction import redact_values
+from corrpipe.spec.batch_gate import SHARED, batch_gate
+from corrpipe.spec.gate import Gate
+from corrpipe.spec.plan import flatten
+from corrpipe.spec.schema import Pipeline
+from corrpipe.spec.settings import Settings, current_store, project_requirements, project_values
+from corrpipe.spec.validation import validate
+from corrpipe.tracking import Store
+
+_KEYS = ("require", "noise.as_of", "data.weight", *STREAM_KEYS, "experiment", "tracking.uri")
+
+
+@dataclass(frozen=True)
+class MonitorPlan:
+    """Which model to monitor on which table, what to require of the batch, and where to track it."""
+
+    monitor: Monitor
+    #: The model's local folder.
+    folder: Path
+    table: str
+    label: str | None
+    weight: str | None
+    streaming: Streaming
+    gate: Gate
+    has_requirements: bool
+    store: Store
+    experiment: str
+    params: Mapping[str, Any]
+    notices: tuple[Notice, ...]
+
+
+def monitor_plan(
+    reference: str,
+    table: str,
+    label: str | None,
+    overrides: Mapping[str, Any],
+    plugins: Sequence[Path],
+    project: Path | None,
+) -> MonitorPlan:
+    """Check the `--set` keys, and open the model. Of the project's pipeline, only its store is used."""
+    refuse_other_keys("monitor", overrides, _KEYS)
+    project = project or Path.cwd()
+    values = Settings(project_values(project), project).overridden(overrides).values
+    streaming, gate = Streaming.of(values, plugins), batch_gate(values.get("require", {}))
+    as_of = values.get("noise", {}).get("as_of")
+    if as_of is not None and (label is None or type(as_of) not in (str, int, float)):
+        raise InputError("noise.as_of takes the day up to which the labels of --label are in. Give both.")
+    # The schema checks the rest, as it would in a pipeline file.
+    place = {key: values.get(key) for key in ("experiment", "tracking")}
+    data = {"path": table, "label": "label", "weight": values.get("data", {}).get("weight")}
+    config = validate(Pipeline, {"data": data, "noise": "ccn", **place})
+    store = current_store(project, config.tracking.uri)
+    folder = store.find.model(reference)
+    params = {"experiment": config.experiment, "model": reference, "data.path": table, "data.label": label}
+    params |= flatten({key: value for key, value in values.items() if key not in place})
+    return MonitorPlan(
+        monitor=Monitor.of(load_named(reference, folder, plugins), label is not None, as_of),
+        folder=folder,
+        table=table,
+        label=label,
+        weight=config.data.weight,
+        streaming=streaming,
+        gate=gate,
+        has_requirements=bool(values.get("require")),
+        store=store,
+        experiment=config.experiment,
+        params=redact_values({key: value for key, value in params.items() if value is not None}),
+        notices=() if values.get("require") else _about_the_pipelines_conditions(project),
+    )
+
+
+def _about_the_pipelines_conditions(project: Path) -> tuple[Notice, ...]:
+    """A warning, if the pipeline file has a condition that a user could take to hold for batches too."""
+    if not (names := [name for name in project_requirements(project) if name in SHARED]):
+        return ()
+    message = (
+        f"The pipeline's require is for training, so its {', '.join(names)} was not checked. "
+        f"To require it of a batch, add --set require.{names[0]}=VALUE."
+    )
+    return (Notice("require_not_applied", message),)

@@ -1,0 +1,1 @@
+"""What people see of a monitored batch."""
