@@ -22,6 +22,7 @@ MODULES = {
     "next_week": "next_week",
     "audits": "audits",
     "second_looks": "second_looks",
+    "calibration": "calibration",
     "faults": "faults",
     "ablation_screens": "ablation_screens",
     "rare_pu": "faults",

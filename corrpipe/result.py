@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, is_dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from corrpipe.errors import Notice
 
@@ -33,6 +33,11 @@ _OPTIONAL = (
     "classes",
     "noise_matrix",
     "batch",
+    "windows",
+    "calibration",
+    "fingerprint",
+    "test_fingerprint",
+    "versions",
 )
 
 
@@ -158,6 +163,44 @@ class HeldOut:
     reasons: tuple[str, ...] = ()
     checked: int = 0
     classes: tuple[ClassFigures, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Window:
+    """One window of a backtest, judged by a model that saw only what was known before it.
+
+    Attributes
+    ----------
+    from_, to : str or float
+        Its first time, and the first after it, as ISO dates or numbers. In JSON the former is "from".
+    rows : int
+        The number of its test rows.
+    verdict : str
+        As `HeldOut.verdict`, for these rows.
+    metrics : dict of str to Figure or None
+        As `HeldOut.metrics`. Each is None if the window is empty, or no model could be trained before it.
+    reasons : tuple of str
+        Why the figures are uncertain, or why there are none.
+    training_rows : int or None
+        The number of labelled rows before it, if a model was trained on them.
+    hidden_reports : int or None
+        How many of their positive labels were hidden, as reported too late. None without report dates.
+    threshold : float or None
+        Its model's threshold.
+    """
+
+    from_: str | float
+    to: str | float
+    rows: int
+    verdict: Verdict
+    metrics: Figures
+    reasons: tuple[str, ...] = ()
+    training_rows: int | None = None
+    hidden_reports: int | None = None
+    threshold: float | None = None
+
+    #: A sweep reads its trials' results back from JSON.
+    __pydantic_config__: ClassVar = {"alias_generator": lambda name: name.removesuffix("_")}
 
 
 @dataclass(frozen=True)
@@ -429,6 +472,54 @@ class Batch:
     weight: float | None = None
 
 
+@dataclass(frozen=True)
+class Band:
+    """The rows whose probability lies in one range.
+
+    Attributes
+    ----------
+    probability : float
+        Their mean probability.
+    share : float
+        Their share of the population.
+    rate : Figure
+        The share of them that is truly positive, or with classes, truly of their likeliest class.
+    """
+
+    probability: float
+    share: float
+    rate: Figure
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """How well the probabilities are calibrated against the true label.
+
+    Attributes
+    ----------
+    status : {"calibrated", "miscalibrated", "undecided", "unknown"}
+        Whether the interval of `error` lies under `tolerance`, over it, or neither; or there is no `error`.
+        Estimated noise never gives "calibrated".
+    reason : str
+        What it was measured by, or why it cannot be known.
+    error : Figure or None
+        The expected calibration error: the mean gap between probability and true rate, over the `bands`.
+    rows : int
+        How many checks, true labels or labels it rests on.
+    tolerance : float or None
+        0.05, or a quarter of the share of the rarer outcome if that is less.
+    bands : tuple of Band
+        The ranges of probability that have evidence, from the lowest up.
+    """
+
+    status: Literal["calibrated", "miscalibrated", "undecided", "unknown"]
+    reason: str
+    error: Figure | None = None
+    rows: int = 0
+    tolerance: float | None = None
+    bands: tuple[Band, ...] = ()
+
+
 class Shown:
     """A result that prints as its summary, and shows its report in a notebook."""
 
@@ -559,6 +650,14 @@ class Result(Shown):
         of `classes`.
     batch : Batch or None
         In the result of `monitor`, whose `rows`, prior and `metrics` are the new batch's.
+    windows : tuple of Window, or None
+        The windows of a backtest, in order. `test` has the last one's figures, and all else is its run's.
+    calibration : Reliability or None
+        How well the probabilities fit the true label, or why that cannot be known.
+    fingerprint, test_fingerprint : str or None
+        A digest of the values of the labelled training rows, and of the test rows.
+    versions : dict of str to str, or None
+        Those of corrpipe, Python, the libraries that decide the numbers, and each plugin.
     """
 
     rows: int
@@ -599,6 +698,11 @@ class Result(Shown):
     classes: tuple[ClassFigures, ...] | None = field(default=None, repr=False)
     noise_matrix: tuple[tuple[Figure, ...], ...] | None = field(default=None, repr=False)
     batch: Batch | None = field(default=None, repr=False)
+    windows: tuple[Window, ...] | None = field(default=None, repr=False)
+    calibration: Reliability | None = field(default=None, repr=False)
+    fingerprint: str | None = field(default=None, repr=False)
+    test_fingerprint: str | None = field(default=None, repr=False)
+    versions: Mapping[str, str] | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the result as JSON values.
@@ -621,7 +725,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Figure):
         return value.to_dict()
     if is_dataclass(value):
-        return _plain({key: each for key, each in vars(value).items() if key != "classes" or each})
+        fields = {key.removesuffix("_"): each for key, each in vars(value).items()}
+        return _plain({key: each for key, each in fields.items() if key != "classes" or each})
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -60,10 +60,17 @@ def assess(
     return assessments, [*source.notices, *notices]
 
 
-def result_of(assessment: Assessment, scored: Scored, test: Scored | None, unlabelled: Rows | None) -> Result:
+def result_of(
+    assessment: Assessment,
+    scored: Scored,
+    test: Scored | None,
+    unlabelled: Rows | None,
+    today: Assessment | None = None,
+) -> Result:
     """The assessment's result, with all that takes another pass over the rows, or over other rows.
 
     `unlabelled` are the training rows that have no label, or None if it is not known whether there are any.
+    A backtest with late reports judges its test rows by another assessment, that of `today`.
     """
     result = assessment.result()
     groups, sides = subgroups(assessment, scored)
@@ -82,7 +89,9 @@ def result_of(assessment: Assessment, scored: Scored, test: Scored | None, unlab
         curves={**result.curves, **labels_over_time(scored, test)},
     )
     result, every = (
-        (result, "all rows") if test is None else (with_test(result, assessment, test), "training rows")
+        (result, "all rows")
+        if test is None
+        else (with_test(result, today or assessment, test), "training rows")
     )
     if scored.scale == "none":
         columns = Counter(each.column for each in result.subgroups or ())

@@ -115,6 +115,10 @@ class OnTest:
             figures.gain(method, method.measure_name, first, second, self.sources), self.units
         )
 
+    def views_of(self, summary: Summary) -> list[View]:
+        """The ways to read the true classes of the test rows, under the new model's scores."""
+        return self._views(Contender(replace, summary, 0))
+
     def _views(self, model: Contender, cautious: bool = True) -> list[View]:
         method, summary = self.method, model.summary
         if self.test.is_sampled:
@@ -144,6 +148,11 @@ def with_test(result: Result, assessment: Assessment, test: Scored) -> Result:
     judge, notices = OnTest(assessment, test, ours.summary), list(test.notices)
     if len(test.checked) and not test.is_sampled:
         notices.append(test.flaw or messages.too_few_sampled(int(test.checked.sampled.sum()), FEWEST_SAMPLED))
+    if assessment.verdict == "uncertain" != result.verdict and not (judge.conclusive or judge.doubts):
+        message = (
+            f"With the reports that came in since, the noise is uncertain. {assessment.estimate.reasons[0]}"
+        )
+        judge.doubts.append(Notice("test_labelled_otherwise", message))
     notices = [replace(each, message=f"In the test rows: {each.message}") for each in notices] + judge.doubts
     verdict, reasons = weakest(judge.sources.values()), tuple(each.message for each in judge.doubts)
     held_out = HeldOut(ours.summary.rows, judge.metrics(ours), verdict, reasons, len(test.checked))
@@ -176,7 +185,7 @@ def _contenders(assessment: Assessment, test: Scored) -> list[Contender]:
     A champion with no threshold for this measure flags as many rows as the new model does. At a threshold
     that was made for something else, it could lose to a model that ranks worse.
     """
-    noise, edge = assessment.method.noise, assessment.decision.calibration.margin_at(assessment.thresholds[0])
+    noise, edge = assessment.method.noise, assessment.edge
     summary = test.summary(noise, edge)
     ours = Contender(replace, summary, summary.cut_at(edge))
     if not test.total(_has_champion):

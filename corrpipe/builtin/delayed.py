@@ -63,6 +63,12 @@ class Delayed(VaryingNoise):
             model.delays, model.shares = delay_curve(dates.delays[known], ages[known])
         return model
 
+    def until(self, day: float) -> "Delayed":
+        """A copy for a table that was taken on this day since 1970, whatever `as_of` was given."""
+        model = copy.copy(self)
+        model.as_of = day
+        return model
+
     def _last_day(self, dates: ReportDates) -> float:
         """The day up to which reports are known: `as_of`, or else the latest date that is no stray."""
         return dates.last_day() if self.as_of is None else self.as_of

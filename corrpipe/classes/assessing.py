@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from corrpipe.analysis.naming import among
 from corrpipe.classes.adjustment import Adjustment
+from corrpipe.classes.calibration import calibration
 from corrpipe.classes.checked_labellers import checked_labellers
 from corrpipe.classes.checks import about_the_checks, more_checks, with_unlabelled
 from corrpipe.classes.decision import decide, gains_for
@@ -19,7 +20,8 @@ from corrpipe.classes.weighing import flaw_of, with_checks
 from corrpipe.contracts import Floats
 from corrpipe.inference import caveats, messages
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
-from corrpipe.result import Result
+from corrpipe.inference.reliability import NO_EVIDENCE, NO_MODEL, unknown
+from corrpipe.result import Reliability, Result
 from corrpipe.rows import Rows, ScoredRows
 
 
@@ -86,7 +88,7 @@ def assess(
         result = with_test(result, measured, test, gains)
     result = _named(replace(result, next_step=_next_step(result, rows, test)), measured, unlabelled)
     return ClassAssessment(
-        result=result,
+        result=replace(result, calibration=_calibration(result, measured, probabilities, test)),
         estimate=estimate,
         unchecked=unchecked,
         gains=gains,
@@ -126,6 +128,21 @@ def _figures(measured: Measured, measure: str, noise_name: str) -> Result:
         classes=measured.classes(),
         noise_matrix=measured.matrix(),
     )
+
+
+def _calibration(
+    result: Result, measured: Measured, probabilities: Floats, test: ScoredRows | None
+) -> Reliability:
+    """The calibration on the test rows if they have true labels, or else on the training rows."""
+    rows, estimate, seed, found = measured.rows, measured.estimate, measured.seed, None
+    if not rows.scores.size:
+        return unknown(NO_MODEL)
+    if test is not None and result.test is not None:
+        is_sampled = result.test.verdict == "verified" and bool(test.sampled.any())
+        found = calibration(test, estimate.probabilities(test), is_sampled, "test rows", seed)
+    among = "labelled rows" if test is None else "training rows"
+    found = found or calibration(rows, probabilities, isinstance(estimate, CheckedEstimate), among, seed)
+    return found or unknown(NO_EVIDENCE)
 
 
 def _next_step(result: Result, rows: ScoredRows, test: ScoredRows | None) -> str:

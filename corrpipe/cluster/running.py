@@ -18,8 +18,9 @@ from corrpipe.cluster.workers import Workers, open_workers
 from corrpipe.data.champion import find_champion
 from corrpipe.data.labelling import injection_notices
 from corrpipe.data.other_models import OtherModel, Survey
-from corrpipe.data.preparing import Prepared, repeated_rows, unnamed_checks
+from corrpipe.data.preparing import Prepared, unnamed_checks
 from corrpipe.data.read_keys import refuse_idle_keys
+from corrpipe.data.repeats import repeated_rows
 from corrpipe.errors import InputError, Notice, Progress
 from corrpipe.learning.sequence import finish, learn
 from corrpipe.review.routing import LABELLED, TEST
@@ -96,6 +97,12 @@ def _survey(model: OtherModel, test: Part, piece: Piece) -> Survey:
 def _require_capable(plan: Plan) -> None:
     backend = plan.recipe.backend
     refuse_text(plan.recipe.text.columns)
+    if plan.config.data.test is not None and plan.config.data.test.has_windows:
+        raise InputError(
+            "A backtest (data.test.to or every) cannot run on a cluster. Remove compute.dask, or keep only "
+            "data.test.from.",
+            "data.test",
+        )
     if plan.reading.label_kind == "votes":
         raise InputError(
             f"The noise model {plan.recipe.noise.name} cannot train on a cluster. Remove compute.dask.",

@@ -1,6 +1,7 @@
 """`data.test`: the rows that are held out."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from corrpipe.data.sources import Source, blaming
 from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.redaction import redact
 from corrpipe.review.routing import RowSet
+from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Data, Pipeline
 from corrpipe.spec.settings import Settings
@@ -40,12 +42,17 @@ def split_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> tuple[pd.DataFr
                 hint = did_you_mean(str(value), sorted(present)[:1000])
                 raise InputError(f"No row has {value!r} in column {column!r}. {hint}", "data.test.where")
     picked = picked_rows(frame, data, roles)
+    if picked.all() and data.test.has_windows:
+        raise InputError(
+            f"No row comes before {data.test.start}, so there is none to learn from.", "data.test.from"
+        )
     if picked.all() or not picked.any():
         key = "data.test.where" if data.test.where else "data.test.from"
         raise InputError(
             f"{key} picks {'every' if picked.any() else 'no'} row. Make it pick only a part.", key
         )
-    return frame.loc[~picked], frame.loc[picked]
+    later = data.test.to is not None and from_then_on(frame[roles.time], data.test.to, "data.test.to")
+    return frame.loc[~picked], frame.loc[picked & ~np.asarray(later)]
 
 
 def picked_rows(frame: pd.DataFrame, data: Data, roles: Roles) -> Mask:
@@ -91,6 +98,16 @@ def held_out(
         notices += champion.model.notices(frame.columns, [champion.model.survey(rows.frame)])
         test = replace(test, champion=champion.on(rows.frame))
     return row_set(rows.frame, test, roles, train.vocabulary, isinstance(picked, Source)), notices
+
+
+def outside_set(
+    frame: pd.DataFrame, vocabulary: Vocabulary, roles: Roles, config: Pipeline, reading: Reading
+) -> RowSet:
+    """Rows that a backtest neither trains nor tests on, so that sheets and `clean` can still name them."""
+    rows = Rows.of(None, np.full(len(frame), np.nan))
+    with suppress(InputError):  # A run needs no label of theirs.
+        rows = Rows.of(None, _labels(frame, vocabulary, roles, config, reading))
+    return row_set(frame, rows if reading.yes_no else rows.rounded(roles.cut), roles, vocabulary)
 
 
 def lacking_columns(columns: Collection[str], labels: Floats, roles: Roles) -> list[Notice]:

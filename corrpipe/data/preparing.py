@@ -1,7 +1,8 @@
 """From the `data` block to the rows that are learned from and the rows that are held out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,20 @@ from corrpipe.contracts import Floats
 from corrpipe.data.champion import find_champion
 from corrpipe.data.checksum import checksum_of
 from corrpipe.data.cleaned import refuse_spent_checks
-from corrpipe.data.heldout import held_out, read_test_file, split_rows
+from corrpipe.data.heldout import held_out, outside_set, read_test_file, split_rows
 from corrpipe.data.labelling import Labelled, given_labels, injected, row_set, rows_of, unlabelled_set
 from corrpipe.data.other_models import OtherModel
 from corrpipe.data.read_keys import refuse_idle_keys
+from corrpipe.data.repeats import repeated_rows
 from corrpipe.data.roles import Roles, assign_roles
 from corrpipe.data.sources import Source, as_written, blaming, read_source
 from corrpipe.data.votes import with_votes
+from corrpipe.data.windows import Backtest, spans_of
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.columns import checks_as_features, likely_checks
 from corrpipe.review.files import open_sheet
 from corrpipe.review.identity import Identity
-from corrpipe.review.routing import LABELLED, TEST, UNLABELLED, RowSet, answers_by_set, with_answers
+from corrpipe.review.routing import LABELLED, OUTSIDE, TEST, UNLABELLED, RowSet, answers_by_set, with_answers
 from corrpipe.review.sheets import Sheet
 from corrpipe.rows import Rows, rounding_cut
 from corrpipe.spec.plan import Plan
@@ -33,7 +36,6 @@ from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.labels.weights import weight_sums
 from corrpipe.tables.names import counted
 from corrpipe.tables.places import existing
-from corrpipe.tables.values.cells import distinct_values
 from corrpipe.tables.values.parsing import read_numbers
 
 #: Where a project remembers the tables that its sheets were drawn from.
@@ -59,6 +61,8 @@ class Prepared:
     fleeting: bool = False
     #: Of the bytes of the table's files just before they were read, if all are on this machine.
     checksum: str | None = None
+    #: Under `data.test.to` or `every`. The sets are then those of its last window.
+    backtest: Backtest | None = None
 
     @property
     def train(self) -> Rows:
@@ -96,12 +100,36 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
             "data.positives",
         )
     source, test_file = read_sources(settings, reading)
-    roles = assign_roles(
-        list(source.frame.columns), config.data, source.label, reading, source.name, source.per_vote
-    )
-    texts = [count_texts(each.frame, roles.named_groups) for each in (source, test_file) if each]
-    roles = roles.folded(sum(texts, TextCounts()), config.data)
+    roles, test = roles_of(source, settings, reading), config.data.test
+    if test is None or not test.has_windows:
+        backtest, prepared = None, arranged(settings, source, reading, roles, test_file)
+    else:
+        backtest = Backtest(source, str(roles.time), spans_of(source.frame[roles.time], test))
+        with backtest.spans[-1].naming():
+            prepared = arranged(*backtest.window(backtest.spans[-1], settings), reading, roles)
+    sheets = open_sheets(settings, prepared.identity, prepared.vocabulary)
+    prepared = replace(prepared, backtest=backtest and replace(backtest, sheets=sheets))
+    return answered(prepared, settings, source, sheets)
+
+
+def roles_of(source: Source, settings: Settings, reading: Reading) -> Roles:
+    columns, data = list(source.frame.columns), settings.config.data
+    return assign_roles(columns, data, source.label, reading, source.name, source.per_vote)
+
+
+def arranged(
+    settings: Settings, source: Source, reading: Reading, roles: Roles, test_file: Source | None = None
+) -> Prepared:
+    """A table that has been read, as sets of labelled rows with no checks on them yet."""
+    config = settings.config
     train_rows, test_rows = split_rows(source.frame, config.data, roles)
+    count = partial(count_texts, columns=roles.named_groups)
+    is_window = config.data.test is not None and config.data.test.has_windows
+    if is_window:
+        roles = roles.folded(count(train_rows), config.data, later=count(test_rows))
+    else:
+        texts = [count(each.frame) for each in (source, test_file) if each]
+        roles = roles.folded(sum(texts, TextCounts()), config.data)
     roles = roles.grouped_by_id(train_rows)
     labelled = given_labels(train_rows, roles, config, reading, voted=source.classes)
     if reading.label_kind == "probability":
@@ -131,6 +159,9 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
         UNLABELLED: unlabelled_set(unlabelled, roles, labelled.vocabulary, sums),
         **({} if test is None else {TEST: test}),
     }
+    if is_window:
+        others = source.frame.drop(index=np.concatenate([each.identity.rows for each in sets.values()]))
+        sets[OUTSIDE] = outside_set(others, labelled.vocabulary, roles, config, reading)
     given = frame[roles.label] if config.inject is None else pd.Series(labels.astype(np.int8))
     if config.data.classes is not None:
         given = pd.Series(labelled.vocabulary.answers).iloc[labels.astype(int)]
@@ -141,22 +172,28 @@ def assemble(settings: Settings, reading: Reading) -> Prepared:
     ]
     for model in models:
         notices += model.notices(frame.columns, [model.survey(frame)]) + model.familiarity(frame)
-    sheets = open_sheets(settings, sets[LABELLED].identity, labelled.vocabulary)
-    with blaming("data.verified"):
-        sets, about_sheets = with_answers(sets, answers_by_set(sheets, sets, settings.folder / DRAWN))
-    refuse_spent_checks(source.frame, roles.label, sets.values(), sheets)
     return Prepared(
         source=source.name,
         roles=roles,
         sets=sets,
         scores=scores,
-        given=_as_restored(given, train.labels, sets[LABELLED].rows.labels),
+        given=given,
         vocabulary=labelled.vocabulary,
         assumed=source.assumed,
-        notices=(*notices, *about_sheets),
+        notices=tuple(notices),
         champion=champion.name if champion else None,
         fleeting=source.fleeting,
     )
+
+
+def answered(prepared: Prepared, settings: Settings, source: Source, sheets: Sequence[Sheet]) -> Prepared:
+    """The rows with the answers of these sheets, and of the table's own columns of checks."""
+    with blaming("data.verified"):
+        answers = answers_by_set(sheets, prepared.sets, settings.folder / DRAWN)
+    sets, notices = with_answers(prepared.sets, answers)
+    refuse_spent_checks(source.frame, prepared.roles.label, sets.values(), sheets)
+    given = _as_restored(prepared.given, prepared.train.labels, sets[LABELLED].rows.labels)
+    return replace(prepared, sets=sets, given=given, notices=(*prepared.notices, *notices))
 
 
 def read_sources(settings: Settings, reading: Reading) -> tuple[Source, Source | None]:
@@ -193,28 +230,6 @@ def _as_restored(given: pd.Series, labels: Floats, restored: Floats) -> pd.Serie
     for label in np.unique(restored[changed := labels != restored]):
         examples[changed & (restored == label)] = np.argmax(labels == label)
     return given.iloc[examples]
-
-
-def repeated_rows(frame: pd.DataFrame, id_column: str | None, is_sample: bool = False) -> list[Notice]:
-    """A warning if some rows agree in every cell, id and all, as after overlapping exports or a join."""
-    if id_column is None:
-        return []
-    # Column by column, among the rows that still agree: most tables are done after one or two.
-    rows = np.flatnonzero(frame[id_column].notna())
-    keys = np.zeros(len(rows), dtype=np.int64)
-    for name in (id_column, *frame.columns):
-        codes, values = distinct_values(frame[name].iloc[rows])
-        keys = pd.factorize(keys * (len(values) + 1) + codes + 1)[0]
-        if not (shared := np.bincount(keys)[keys] > 1).any():
-            return []
-        rows, keys = rows[shared], keys[shared]
-    again = frame.index[rows[pd.Index(keys).duplicated()]]
-    message = (
-        f"The table has {'at least ' * is_sample}{counted(len(again), 'exact repeat')} of an earlier row, "
-        f"{id_column!r} and all (the first is row {again[0]}). Each counts as a row. Look for files that "
-        "overlap, or a join that repeats rows."
-    )
-    return [Notice("repeated_rows", message)]
 
 
 def _with_scores(labelled: Labelled, roles: Roles) -> tuple[Labelled, dict[str, Floats]]:

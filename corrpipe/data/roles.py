@@ -62,9 +62,13 @@ class Roles:
         shown = {*self.features, *self.text, *self.pair, *self.show} - {self.id}
         return frame[[name for name in self.others if name in shown and name in frame]]
 
-    def folded(self, counts: TextCounts, data: Data) -> "Roles":
-        """These roles, with the spellings settled from the counts of the texts in `named_groups`."""
-        folding = Folding.of(counts, data.read.letter_case if data.read else None)
+    def folded(self, counts: TextCounts, data: Data, later: TextCounts | None = None) -> "Roles":
+        """These roles, with the spellings settled from the counts of the texts in `named_groups`.
+
+        Those of `later` rows change no spelling of the others.
+        """
+        setting = data.read.letter_case if data.read else None
+        folding = Folding.of(counts, setting) if later is None else Folding.of_earlier(counts, later, setting)
         return replace(self, folding=folding, notices=(*self.notices, *folding.notices))
 
     def grouped_by_id(self, frame: pd.DataFrame) -> "Roles":

@@ -14,7 +14,7 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.labels.classes import ClassVocabulary
-from corrpipe.tables.labels.votes import Votes
+from corrpipe.tables.labels.votes import Cast, Votes
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import beside, match_columns
 from corrpipe.tables.options import ReadOptions
@@ -46,6 +46,8 @@ class Source:
     per_vote: tuple[str, ...] = ()
     #: The classes of the votes, under `data.classes`. Some may be no row's majority.
     classes: ClassVocabulary | None = None
+    #: For a backtest, the votes as they were written, to be counted again without the later rows'.
+    cast: Cast | None = None
 
 
 def read_source(

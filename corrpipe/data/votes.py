@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrpipe.contracts import Mask
 from corrpipe.data.exports import by_item, vote_lines
 from corrpipe.data.sources import Source, blaming
 from corrpipe.errors import InputError, Notice
@@ -48,7 +49,7 @@ def with_votes(
             sources, cast = (
                 _alone(data.votes, sources) if data.export else _joined(settings, data.votes, sources)
             )
-        name, frames = data.votes.label, [each.frame for each in sources]
+        frames = [each.frame for each in sources]
     else:
         frames, headers = [each.frame for each in sources], list(source.frame.columns)
         columns = vote_columns(split_names(data.labels, headers), headers, table, "data.label")
@@ -56,7 +57,28 @@ def with_votes(
             each.rename(columns={b: a for a, b in match_columns(columns, each).items()}) for each in frames
         ]
         cast = Cast.of_columns(pd.concat(each.reindex(columns=columns) for each in frames))
-        name, cast.cells.attrs = ", ".join(data.labels), source.frame.attrs
+        cast.cells.attrs = source.frame.attrs
+    frames = [each.drop(columns=columns, errors="ignore") for each in frames]
+    sources = _counted(cast, sources, frames, data, trains)
+    if data.test is not None and data.test.has_windows:
+        return replace(sources[0], cast=cast), None
+    return sources[0], test and sources[1]
+
+
+def with_votes_of(kept: Mask, source: Source, data: Data) -> Source:
+    """The table with its votes counted as if it had only the `kept` rows. The others keep their majority."""
+    if source.cast is None or kept.all():
+        return source
+    (own,) = _counted(source.cast.on(kept, data.votes is None), [source], [source.frame], data, trains=True)
+    majority = own.frame[MAJORITY].where(kept, source.frame[MAJORITY])
+    return replace(own, frame=own.frame.assign(**{MAJORITY: majority}), notices=source.notices)
+
+
+def _counted(
+    cast: Cast, sources: list[Source], frames: list[pd.DataFrame], data: Data, trains: bool
+) -> list[Source]:
+    """The sources with these `frames`, their share of the votes, and a column of the majority."""
+    name, sources = data.votes.label if data.votes else ", ".join(data.labels), list(sources)
     bounds = np.cumsum([0, *map(len, frames)])
     votes: Votes
     if data.classes is None:
@@ -71,12 +93,12 @@ def with_votes(
         own = votes[part]
         if not own.matrix.nnz:  # No rule was run on a test file without any vote, so silence is no answer.
             own, majority[part] = replace(own, unvoted=np.nan), None
-        voted = frame.drop(columns=columns, errors="ignore").assign(**{MAJORITY: majority[part]})
+        voted = frame.assign(**{MAJORITY: majority[part]})
         told = [*sources[at].notices, *([] if at else labels.notices)]
         sources[at] = replace(
             sources[at], frame=voted, label=MAJORITY, votes=own, notices=told, classes=classes
         )
-    return sources[0], test and sources[1]
+    return sources
 
 
 def _whole(value: Any) -> Any:

@@ -145,6 +145,11 @@ class Assessment:
         )
         return (best, best, uncorrected) if self.given is None else (self.given, best, self.given)
 
+    @property
+    def edge(self) -> float:
+        """The threshold in use, as a backend's margin."""
+        return self.decision.calibration.margin_at(self.thresholds[0]) if self.given is None else self.given
+
     def result(self) -> Result:
         """All of the result that the summary gives, with no further pass over the rows."""
         method, estimate = self.method, self.estimate

@@ -15,6 +15,7 @@ from corrpipe.contracts.arguments import AtRandom, Column, Label, Seed, Spec, Ta
 from corrpipe.errors import InputError, warn
 from corrpipe.learning.inputs import classes_in, read_inputs, seed_of
 from corrpipe.learning.learners import learner_for
+from corrpipe.learning.provenance import stamped
 from corrpipe.learning.recipe import NO_BACKEND, make_recipe
 from corrpipe.learning.reviewing import Reviewable, Reviews, Showing
 from corrpipe.registry import Registry
@@ -159,7 +160,7 @@ def audit(
     found = learner.finish(learner.train(inputs.rows, recipe), recipe, unlabelled=inputs.unlabelled.rows)
     notices = tuple(dict.fromkeys([*inputs.notices, *found.result.warnings]))
     result = replace(
-        found.result,
+        stamped(found.result, recipe, inputs.identity.fingerprint),
         params={**recipe.specs, "seed": recipe.seed},
         warnings=notices,
         positive_label=inputs.vocabulary.positive_label,

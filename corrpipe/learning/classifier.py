@@ -41,6 +41,7 @@ from corrpipe.learning.label_memory import remember_labels
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.model import Predictor
 from corrpipe.learning.old_pickles import with_records
+from corrpipe.learning.provenance import stamped
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.learning.reviewing import Reviewable, Reviews, Showing
 from corrpipe.registry import Registry
@@ -254,7 +255,9 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
 
         notices += [*inputs.notices, *fit.result.warnings]
         self.result_ = replace(
-            fit.result, params={**recipe.specs, "seed": recipe.seed}, warnings=tuple(dict.fromkeys(notices))
+            stamped(fit.result, recipe, inputs.identity.fingerprint),
+            params={**recipe.specs, "seed": recipe.seed},
+            warnings=tuple(dict.fromkeys(notices)),
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
         self.suspicion_[inputs.identity.rows] = fit.suspicion

@@ -26,6 +26,7 @@ from corrpipe.errors import InputError, warn
 from corrpipe.learning.inputs import classes_in, progress_of, read_inputs, seed_of
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.probabilities import score_columns
+from corrpipe.learning.provenance import stamped
 from corrpipe.learning.recipe import DEFAULT_BACKEND, DEFAULT_ESTIMATOR, DEFAULT_MEASURE, make_recipe
 from corrpipe.registry import Registry
 from corrpipe.result import Result
@@ -184,7 +185,7 @@ def evaluate(
     found = learner_for(inputs.vocabulary).judge(
         inputs.rows, columns, recipe, threshold, progress_of(recipe), inputs.unlabelled.rows, out_of_fold
     )
-    result = found.result
+    result = stamped(found.result, recipe, inputs.identity.fingerprint)
     result = replace(
         result, params={**recipe.specs, "seed": recipe.seed}, warnings=(*inputs.notices, *result.warnings)
     )

@@ -16,6 +16,7 @@ from corrpipe.inference import caveats, figures
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.inference.messages import CIRCULAR, REFERENCE
+from corrpipe.inference.reliability import NO_EVIDENCE, unknown
 from corrpipe.learning.in_sample import Doubt, doubt_about
 from corrpipe.learning.probabilities import is_one, require_finite, require_probabilities
 from corrpipe.learning.recipe import Recipe
@@ -63,6 +64,11 @@ def judge(
         among(_compare(list(scores), *found.assessments), found.result.correction.among) if others else None
     )
     reworded = {CIRCULAR: doubts[0].reason} if doubts else {REFERENCE: FROM_SCORES} if out_of_fold else {}
+    error = found.result.calibration and found.result.calibration.error
+    if out_of_fold and error and error.source == "estimated":
+        found = replace(
+            found, result=replace(found.result, calibration=unknown(f"{FROM_SCORES} {NO_EVIDENCE}"))
+        )
     reasons = (reworded.get(each, each) for each in found.result.reasons)
     result = replace(found.result, comparison=comparison, reasons=tuple(reasons), warnings=tuple(notices))
     return replace(found, result=result)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from corrpipe.analysis.assessing import assess, noise_source, result_of
+from corrpipe.analysis.calibration import calibration
 from corrpipe.analysis.checks import learn_from_checks
 from corrpipe.analysis.scored import Change, Scored
 from corrpipe.analysis.working_model import WorkingModel
@@ -35,6 +36,8 @@ class Trained:
     test: Scored | None
     learned: Learned | None
     working_model: WorkingModel | None
+    #: The training rows with the labels that they have today, if they were trained on with earlier ones.
+    today: Scored | None = None
 
 
 def learn(source: ScoreSource, recipe: Recipe) -> Trained:
@@ -76,10 +79,15 @@ def finish(
         source = reference or noise_source(judged, recipe.method)
         judged = [each if each is source else replace(each, structure=source.structure) for each in judged]
         assessments, notices = assess(judged, source, recipe.method, threshold, recipe.threads)
-        scored = judged[0]
-        result = result_of(assessments[0], scored, trained.test, unlabelled)
+        scored, latest = judged[0], assessments
+        if trained.today is not None:
+            latest, _ = assess([trained.today], trained.today, recipe.method, latest[0].edge, recipe.threads)
+            said = {each.code for each in assessments[0].estimate.notices}
+            notices += [each for each in latest[0].estimate.notices if each.code not in said]
+        result = result_of(assessments[0], scored, trained.test, unlabelled, latest[0])
         result = replace(
             result,
+            calibration=calibration(assessments[0], scored, trained.test, latest[0], source is scored),
             warnings=(
                 *notices,
                 *about_holdout(*scored.counts[:2], scored.workers.is_local),
@@ -91,7 +99,7 @@ def finish(
             model = model_of(assessments[0], scored, trained.learned, ranker, recipe)
             model.extras["training"] = main_figures(result)
             result = described(result, model, trained.learned.fit)
-    return YesNoFindings(result, model, scored, trained.test, unlabelled, assessments)
+    return YesNoFindings(result, model, trained.today or scored, trained.test, unlabelled, latest)
 
 
 def train(rows: Rows, recipe: Recipe, progress: Progress = silent, test: Rows | None = None) -> Trained:

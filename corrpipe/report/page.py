@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from corrpipe import __version__
 from corrpipe.glossary import title_of
-from corrpipe.report import leaderboard, status, text_tables, wording
+from corrpipe.report import auditor, backtest, leaderboard, status, text_tables, wording
 from corrpipe.report.formatting import Json, abridged, decimal, percent, span
 from corrpipe.report.presenters import presenter_of
 from corrpipe.report.templating import templates_of
@@ -30,6 +30,8 @@ def run_report(result: Json, suspects: "pd.DataFrame | None", title: str, embedd
         settings={key: _setting(value) for key, value in result["params"].items() if value is not None},
         importance=_importance(result["importance"]),
         suspects=None if suspects is None else _suspects(suspects),
+        auditor=auditor.section(result),
+        backtest=backtest.section(result),
         **presenter.page(),
     )
 
@@ -41,6 +43,7 @@ def sweep_report(board: Json, title: str, embedded: bool = False) -> str:
         "sweep.html",
         title=title,
         board=board,
+        auditor=auditor.section(board["candidates"][0]["trials"][0]),
         leaderboard=leaderboard,
         status=status,
         embedded=embedded,

@@ -30,15 +30,15 @@ class Plot:
 def run_plots(result: Json) -> list[Plot]:
     """Every plot that a run has data for, in the order of the page."""
     labels = [*time_plots(result, "Training rows"), *structure_plots(result, fewest_dots=1)]
-    return _drawn(result, [*subgroup_plots(result), *labels, *_score_plots(result)])
+    return drawn(result, [*subgroup_plots(result), *labels, *_score_plots(result)])
 
 
 def audit_plots(result: Json) -> list[Plot]:
     """An audit's tables show its subgroups and labellers, so only a large crowd needs a picture."""
-    return _drawn(result, [*time_plots(result, "Labelled rows"), *structure_plots(result, MOST_NAMED + 1)])
+    return drawn(result, [*time_plots(result, "Labelled rows"), *structure_plots(result, MOST_NAMED + 1)])
 
 
-def _drawn(result: Json, drawings: Iterable[Drawing]) -> list[Plot]:
+def drawn(result: Json, drawings: Iterable[Drawing]) -> list[Plot]:
     def plot(title: str, caption: str, draw: Callable[[Axes, Json], None]) -> Plot:
         return Plot(title, caption, render(lambda axes: draw(axes, result), title))
 

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from corrpipe.report import gaps, status, text_tables, wording
+from corrpipe.report import backtest, gaps, status, text_tables, wording
 from corrpipe.report.presenter import Presenter
 from corrpipe.report.structure import asides, structure_tables
 from corrpipe.report.terminal import COLOURS, print_table
@@ -53,6 +53,7 @@ class RunPresenter(Presenter):
             console.print()
         say(wording.noise_found(result), wording.prior_found(result))
         say(wording.quality(result), status.baseline(result))
+        say(*backtest.sentences(result))
         say(status.champion(result), style="bold")
         say(wording.checked(result))
         console.print()

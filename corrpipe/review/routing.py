@@ -23,6 +23,8 @@ from corrpipe.tables.labels.ids import find_ids
 from corrpipe.tables.values.cells import exact_keys
 
 LABELLED, TEST, UNLABELLED = "labelled", "test", "unlabelled"
+#: In a backtest, the rows that are in no other set. Their checks serve only `corrpipe clean`.
+OUTSIDE = "outside"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def rounds_by_set(
     if blank := [own.name for each in sets.values() for own in each.columns if own.name not in filled]:
         raise InputError(f"{blank[0]} is blank in every row. Fill it in where a row was checked.", KEY)
     for sheet in sheets:
-        owners, answered = _owners(sheet, list(sets.values()), frames), ~np.isnan(sheet.verified)
+        owners, answered = _owners(sheet, sets, frames), ~np.isnan(sheet.verified)
         for at in np.unique(owners[answered]) if answered.any() else [0]:
             own = owners == at
             parts[list(sets)[at]].append(replace(sheet, frame=sheet.frame[own], verified=sheet.verified[own]))
@@ -70,16 +72,17 @@ def with_answers(
 ) -> tuple[dict[str, RowSet], list[Notice]]:
     """The sets with their checks on their rows, and the warnings about the sheets."""
     checked = {name: replace(sets[name], rows=own.onto(sets[name].rows)) for name, own in answers.items()}
-    return {**sets, **checked}, [notice for own in answers.values() for notice in own.notices]
+    notices = [notice for name, own in answers.items() if name != OUTSIDE for notice in own.notices]
+    return {**sets, **checked}, notices
 
 
-def _owners(sheet: Sheet, sets: Sequence[RowSet], frames: Frames | None) -> Ints:
+def _owners(sheet: Sheet, by_name: Mapping[str, RowSet], frames: Frames | None) -> Ints:
     """For each line of a sheet, the place among `sets` of the one that it belongs to, or else 0.
 
     A ticket names its set. Any other line goes to the first set that has its id or its row. A draw from an
     earlier table stays whole, in the set that has most of its rows.
     """
-    frame, owners = sheet.frame, np.zeros(len(sheet.frame), int)
+    frame, owners, sets = sheet.frame, np.zeros(len(sheet.frame), int), list(by_name.values())
     if not any(each.identity.size for each in sets[1:]):
         return owners
     for at, each in reversed(list(enumerate(sets))):
@@ -93,7 +96,7 @@ def _owners(sheet: Sheet, sets: Sequence[RowSet], frames: Frames | None) -> Ints
     for table in filter(None, np.unique(tables)):
         named = [at for at, each in enumerate(sets) if each.identity.fingerprint.startswith(table)]
         if not named and frames is not None:
-            earlier = [frames.find(table, each.identity) for each in sets]
+            earlier = [frames.find(table, each.identity) for name, each in by_name.items() if name != OUTSIDE]
             shared = [0 if each is None else each.covered.sum() for each in earlier]
             named = [int(np.argmax(shared))] if any(shared) else []
         owners[tables == table] = named[0] if named else np.bincount(owners[tables == table]).argmax()

@@ -1,6 +1,7 @@
 """From a plan to an outcome. Nothing here writes a file, or to the store."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,14 @@ from corrpipe.learning.findings import Findings
 from corrpipe.learning.label_memory import remember_labels
 from corrpipe.learning.learners import learner_for
 from corrpipe.learning.model import Predictor
+from corrpipe.learning.provenance import stamped
 from corrpipe.learning.rates_from import about_other_labels
 from corrpipe.result import Challenge, Result
 from corrpipe.review.cleaning import CleanLabels
 from corrpipe.review.pool import Pool
-from corrpipe.review.routing import UNLABELLED
+from corrpipe.review.routing import TEST, UNLABELLED
 from corrpipe.review.suspects import MOST_SUSPECTS, worst_first
+from corrpipe.runs.backtest import learner_of, with_windows
 from corrpipe.runs.cleaning import clean_labels
 from corrpipe.spec.plan import Plan, flatten
 from corrpipe.tables.names import beside
@@ -49,17 +52,19 @@ class Outcome:
 
 def train(plan: Plan, prepared: Prepared, progress: Progress = silent) -> Any:
     """The costly step, which plans with one `training_key` can share."""
-    with plan.running():
-        return learner_for(prepared.vocabulary).train(prepared.train, plan.recipe, progress, prepared.test)
+    naming = prepared.backtest.spans[-1].naming() if prepared.backtest else nullcontext()
+    with plan.running(), naming:
+        return learner_of(plan, prepared).train(prepared.train, plan.recipe, progress, prepared.test)
 
 
-def conclude(plan: Plan, prepared: Prepared, trained: Any) -> Outcome:
-    """Estimate the noise, choose the threshold, and measure the model."""
+def conclude(plan: Plan, prepared: Prepared, trained: Any, progress: Progress = silent) -> Outcome:
+    """Estimate the noise, choose the threshold and measure the model; then run any earlier windows."""
     with plan.running():
-        learner = learner_for(prepared.vocabulary)
-        return outcome_of(
-            plan, prepared, learner.finish(trained, plan.recipe, unlabelled=prepared.unlabelled)
+        findings = learner_for(prepared.vocabulary).finish(
+            trained, plan.recipe, unlabelled=prepared.unlabelled
         )
+        result = with_windows(findings.result, plan, prepared, progress)
+        return outcome_of(plan, prepared, replace(findings, result=result))
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def job_in_memory(plan: Plan, progress: Progress = silent) -> Job:
                 return prepared, outcome_of(plan, prepared, findings)
         trained = train(plan, prepared, progress)
         progress("Estimating the noise" + " and the true metrics" * plan.recipe.trains)
-        return prepared, conclude(plan, prepared, trained)
+        return prepared, conclude(plan, prepared, trained, progress)
 
     return Job(prepared, work)
 
@@ -135,6 +140,8 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
     notices += [Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet]
     result = replace(result, positive_label=prepared.vocabulary.positive_label)
     result = replace(result, params=params_of(plan, prepared), warnings=tuple(dict.fromkeys(notices)))
+    tested = prepared.sets[TEST].identity.fingerprint if TEST in prepared.sets else None
+    result = stamped(result, plan.recipe, prepared.identity.fingerprint, tested)
     text = prepared.roles.text if model is None else model.encoder.text_names
     return Outcome(
         result=result,

@@ -73,6 +73,15 @@ def _plugin(value: Any) -> Any:
     return value
 
 
+def _every(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().lower() in _PERIODS:
+        return value.strip().lower()
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf:
+        return value
+    raise InputError(f"should be {', '.join(_PERIODS)} or a number above 0.")
+
+
+_PERIODS = ["day", "week", "month", "quarter", "year"]
 _SCALAR_SCHEMA = {"type": ["string", "number", "boolean"]}
 _NAMED_SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
 
@@ -93,6 +102,11 @@ Classes = Annotated[
     Any,
     AfterValidator(_classes),
     WithJsonSchema({"anyOf": [{"const": "all"}, {"type": "array", "items": _SCALAR_SCHEMA, "minItems": 3}]}),
+]
+Every = Annotated[
+    Any,
+    AfterValidator(_every),
+    WithJsonSchema({"anyOf": [{"enum": _PERIODS}, {"type": "number", "exclusiveMinimum": 0}]}),
 ]
 Spec = Annotated[Any, AfterValidator(_plugin), WithJsonSchema({"anyOf": [{"type": "string"}, _NAMED_SCHEMA]})]
 Rate = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_not_boolean)]
@@ -123,11 +137,21 @@ class TestRows(Section):
     """Columns and the values that they must hold, as in {split: test}."""
     start: Scalar | None = Field(default=None, alias="from")
     """The first data.time that is held out, as in 2024-11-01."""
+    to: Scalar | None = None
+    """With `from`: the first time that is no longer held out. Rows from then on are not used."""
+    every: Every | None = None
+    """With `from`: backtest by day, week, month, quarter or year, or by a number (of days, for dates)."""
+
+    @property
+    def has_windows(self) -> bool:
+        return self.to is not None or self.every is not None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.path is not None) + bool(self.where) + (self.start is not None) != 1:
             raise InputError("takes either a file, {where: {COLUMN: VALUE}} or {from: TIME}. Give one.")
+        if self.has_windows and self.start is None:
+            raise InputError("has `to` or `every`, which go only with from: TIME.")
         return self
 
 

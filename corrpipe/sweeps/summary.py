@@ -58,7 +58,7 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
         entries.DESCRIPTION: entries.as_markdown(" ".join(sentences)),
         **shown_tags(best, bool(settings.config.require)),
     }
-    parent.log_values(metrics=entries.metrics(best), tags=tags)
+    parent.log_values(metrics=entries.metrics(best), curve=entries.by_step(best), tags=tags)
     parent.log_files()
     parent.mark_best(best["run_id"])
 

@@ -127,6 +127,20 @@ def learning_curve(result: Mapping[str, Any]) -> list[tuple[int, float]]:
     return points[:: -max(1, math.ceil(len(points) / CURVE_POINTS))][::-1]
 
 
+def by_step(result: Mapping[str, Any]) -> list[tuple[str, int, float]]:
+    """The name, step and value of each point of the learning curve, and of each window of a backtest."""
+    points = [("loss", step, loss) for step, loss in learning_curve(result)]
+    for step, window in enumerate(result.get("windows", ())):
+        numbers = {"window_rows": window["rows"]}
+        for name, figure in window["metrics"].items():
+            parts = {"": "value", "_low": "low", "_high": "high"} if figure else {}
+            numbers |= {f"window_{name}{suffix}": figure[part] for suffix, part in parts.items()}
+        points += [
+            (key, step, float(each)) for key, each in zip(valid_keys(numbers), numbers.values(), strict=True)
+        ]
+    return points
+
+
 def plugin_tags(plugins: Iterable[Any]) -> dict[str, str]:
     """Who provides each plugin in use, a blend's members included."""
     tags = {}

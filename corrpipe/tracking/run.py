@@ -53,7 +53,7 @@ class Run:
         }
         self.log_values(
             metrics=entries.metrics(result),
-            curve=entries.learning_curve(result),
+            curve=entries.by_step(result),
             tags={**described, **entries.plugin_tags(plugins), **(tags or {})},
         )
         self._log_dataset(data)
@@ -65,7 +65,7 @@ class Run:
         params: Mapping[str, Any] | None = None,
         tags: Mapping[str, Any] | None = None,
         metrics: Mapping[str, float] | None = None,
-        curve: Sequence[tuple[int, float]] = (),
+        curve: Sequence[tuple[str, int, float]] = (),
     ) -> None:
         with self.client() as client:
             from mlflow.entities import Metric, Param, RunTag
@@ -74,7 +74,7 @@ class Run:
             points = [Metric(key, value, now, 0) for key, value in (metrics or {}).items()]
             client.log_batch(
                 self.id,
-                metrics=points + [Metric("loss", loss, now, step) for step, loss in curve],
+                metrics=points + [Metric(key, value, now, step) for key, step, value in curve],
                 params=[Param(*pair) for pair in entries.texts(params or {}).items()],
                 tags=[RunTag(*pair) for pair in entries.texts(tags or {}).items()],
             )

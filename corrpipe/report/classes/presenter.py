@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from corrpipe.report import labellers, status, terminal
+from corrpipe.report import backtest, labellers, status, terminal
 from corrpipe.report.classes import matrix, tables, wording
 from corrpipe.report.formatting import Json, decimal, percent, span
 from corrpipe.report.presenter import Presenter
@@ -34,6 +34,7 @@ class ClassPresenter(Presenter):
         result = self.result
         first = wrapped(wording.wrong_labels(result), style="bold")
         rest = wrapped(wording.quality(result), style="bold")
+        rest += wrapped(*backtest.sentences(result))
         rest += terminal.basis(result["verdict"], wording.basis(result))
         last = terminal.next_step(result)
         room -= len(first) + len(rest) + len(last)

@@ -55,6 +55,21 @@ class Folding:
     def of_frame(cls, frame: pd.DataFrame, columns: Sequence[str]) -> "Folding":
         return cls.of(count_texts(frame, columns), Origin.of(frame).spelling.letter_case)
 
+    @classmethod
+    def of_earlier(cls, earlier: TextCounts, later: TextCounts, setting: str | None) -> "Folding":
+        """The folding that the `earlier` rows settle alone. Spellings that come only `later` join theirs."""
+        own, joint = cls.of(earlier, setting), cls.of(earlier + later, setting)
+        renamed = dict(own.renamed)
+        for name, merged in joint.renamed.items():
+            first = own.renamed.get(name, {})
+            usual = {text.casefold(): first.get(text, text) for column, text in earlier if column == name}
+            new = [text for column, text in later if column == name and (column, text) not in earlier]
+            renamed[name] = {
+                **first,
+                **{each: usual.get(each.casefold(), merged.get(each, each)) for each in new},
+            }
+        return cls(renamed, own.notices or joint.notices)
+
     def texts(self, column: pd.Series) -> pa.Array:
         """Each cell as text in its usual spelling, or null where it is blank."""
         codes, words = distinct_words(to_text(column))

@@ -1,5 +1,6 @@
 """`data.time`: dates, or plain numbers such as a year or a step."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from corrpipe.tables.values.cells import to_text
 from corrpipe.tables.values.dates import DAY
 from corrpipe.tables.values.parsing import Quantity, read_strictly, spelt_kind
 from corrpipe.tables.values.spelling import Origin, Spelling
+
+#: One time that a setting names: a date, in any time zone, or a number.
+Moment = pd.Timestamp | float
 
 
 def read_times(column: pd.Series) -> Any:
@@ -31,23 +35,41 @@ def read_times(column: pd.Series) -> Any:
     return pd.to_datetime(np.round(values * 1000), unit="ms").to_numpy("datetime64[ms]")
 
 
-def from_then_on(column: pd.Series, start: Any) -> Mask:
-    """Which rows have `start` or a later time. A row with no time is refused."""
-    times, key = read_times(column), "data.test.from"
-    if (blank := pd.isna(times)).any():
+def from_then_on(column: pd.Series, start: Any, key: str = "data.test.from") -> Mask:
+    """Which rows have `start`, which is the value of the setting `key`, or a later time."""
+    times = placed_times(column)
+    return is_from(times, moment_of(start, times, str(column.name), key))
+
+
+def placed_times(column: pd.Series) -> Any:
+    """As `read_times`, but a row with no time is refused."""
+    if (blank := pd.isna(times := read_times(column))).any():
         raise InputError(
-            f"Row {column.index[blank.argmax()]} has no {column.name!r} ({blank.sum():,} in all), so {key} "
-            "cannot place it. Fill it in, or leave such rows out.",
+            f"Row {column.index[blank.argmax()]} has no {column.name!r} ({blank.sum():,} in all), so "
+            "data.test.from cannot place it. Fill it in, or leave such rows out.",
             "data.time",
         )
+    return times
+
+
+def moment_of(value: Any, times: Any, name: str, key: str) -> Moment:
+    """The value of the setting `key`, as a time of the same kind as the `times` of the column `name`."""
     are_dates = times.dtype.kind == "M"
-    try:
-        if not are_dates:
-            return np.asarray(times >= float(start))
-        return np.asarray(times >= pd.to_datetime(str(start), format="ISO8601", utc=True).to_datetime64())
-    except ValueError:
-        like = "dates: write one such as 2024-11-01" if are_dates else "numbers: write one"
-        raise InputError(f"{key} is {start!r}, but {column.name!r} holds {like}.", key) from None
+    with suppress(ValueError):
+        moment = pd.to_datetime(str(value), format="ISO8601") if are_dates else float(value)
+        if isinstance(moment, pd.Timestamp) or (not are_dates and np.isfinite(moment)):
+            return moment
+    like = "dates: write one such as 2024-11-01" if are_dates else "numbers: write one"
+    raise InputError(f"{key} is {value!r}, but {name!r} holds {like}.", key)
+
+
+def in_utc(moment: Moment) -> Any:
+    """A moment as `read_times` would give it. A date with no time zone is in UTC."""
+    return moment.to_datetime64().astype("datetime64[ms]") if isinstance(moment, pd.Timestamp) else moment
+
+
+def is_from(times: Any, moment: Moment) -> Mask:
+    return np.asarray(times >= in_utc(moment))
 
 
 def kind_of_times(column: pd.Series, spelling: Spelling) -> Quantity:

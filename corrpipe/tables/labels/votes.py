@@ -133,6 +133,15 @@ class Cast:
         codes, names = distinct_texts(folding.texts(labellers))
         return cls(rows, codes, cells, tuple(names.to_pylist()), folding.notices)
 
+    def on(self, kept: Mask, with_idle: bool) -> "Cast":
+        """The votes on the `kept` rows. A labeller who then has none stays only `with_idle`."""
+        own = kept[self.rows]
+        labellers, names = self.labellers[own], self.names
+        if not with_idle:
+            labellers, present = pd.factorize(labellers)
+            names = tuple(names[at] for at in present)
+        return replace(self, rows=self.rows[own], labellers=labellers, cells=self.cells[own], names=names)
+
     def read(self, rows: int, name: str, positive: Any, abstain: Sequence[Any] = ()) -> tuple[Votes, Labels]:
         """The votes as a matrix with this many rows, and their majority as `Labels`."""
         answers = LabelValues.of(blanked(pd.Series(self.cells.unique()), abstain)).values
