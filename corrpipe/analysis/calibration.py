@@ -20,7 +20,7 @@ from corrpipe.rows import ScoredRows
 BASES = {
     "verified": "By a random sample of checks.",
     "given": "By the labels, with the given noise undone.",
-    "estimated": "By the labels, with the estimated noise undone, which can show a fault but not exclude one.",
+    "estimated": "By the labels, with the estimated noise undone, which cannot show that all is well.",
 }
 BY_TRUTH = "By the truth column."
 CIRCULAR = (

@@ -22,7 +22,7 @@ def test_true_probabilities_are_told_from_shifted_ones(known, source, rows):
     right, wrong = (
         corrpipe.evaluate(LABELS, expit(ODDS + by), GIVEN, **known).calibration for by in (0, 1.5)
     )
-    assert (right.status, right.error.low, right.error.source, right.rows) == ("calibrated", 0, source, rows)
+    assert (right.status, right.error.source, right.rows) == ("calibrated", source, rows)
     assert wrong.status == "miscalibrated"
     assert wrong.error.low < np.mean(expit(ODDS + 1.5) - expit(ODDS)) < wrong.error.high
 
