@@ -12,10 +12,12 @@ from corrpipe.contracts import Floats, Ints
 from corrpipe.contracts.arguments import Column, Table
 from corrpipe.contracts.varying import PLAIN_NUMBERS
 from corrpipe.errors import InputError, warn
+from corrpipe.inference.reliability import unknown
 from corrpipe.learning.classifier import CorruptedLabelClassifier
 from corrpipe.learning.inputs import read_sample_weight, require_rows
 from corrpipe.learning.label_memory import LabelMemory
 from corrpipe.learning.model import Model, Predictor
+from corrpipe.learning.provenance import versions_of
 from corrpipe.monitoring import messages
 from corrpipe.monitoring.columns import moved_columns
 from corrpipe.monitoring.judging import judge, judge_roughly
@@ -133,6 +135,9 @@ class Monitor:
             sensitivity={},
             warnings=(*found.notices, *notices),
             positive_label=LabelMemory.of(model).positive_label,
+            calibration=unknown("A new batch has no true labels. Its model's own run may tell."),
+            fingerprint=tally.fingerprint,
+            versions=versions_of(model.plugins, model.encoder.text is not None),
             batch=Batch(
                 Figure(*counts, source=found.verdict),
                 tally.flagged,

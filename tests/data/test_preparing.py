@@ -105,9 +105,10 @@ def test_the_truth_influences_nothing_but_the_true_figures(planned, table):
     absent = outcome_of(planned(table.drop(columns="y_true"), {**held, "data.truth": None}))
     assert honest.result.metrics["auc"].true == pytest.approx(1 - inverted.result.metrics["auc"].true)
     assert honest.result.metrics["auc"].true > 0.95
-    expected = without_truth(honest.result.to_dict()) | {"params": None}
+    of_the_column = dict.fromkeys(["params", "calibration", "fingerprint", "test_fingerprint"])
+    expected = without_truth(honest.result.to_dict()) | of_the_column
     for other in (inverted, absent):
-        assert without_truth(other.result.to_dict()) | {"params": None} == expected
+        assert without_truth(other.result.to_dict()) | of_the_column == expected
         pd.testing.assert_frame_equal(other.suspects, honest.suspects)
         pd.testing.assert_frame_equal(other.model.predict(table), honest.model.predict(table))
 
