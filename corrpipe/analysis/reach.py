@@ -66,7 +66,7 @@ def _parts(rows: ScoredRows, scored: Scored, unchecked: Mask) -> Iterator[tuple[
             for value in shares.index[shares >= SMALLEST_PART]:
                 yield repr(name), column.isin([value]).to_numpy()
     if rows.features is not None and not sparse.issparse(rows.features.values):
-        # A text's topics come last, and have no names.
+        # A text's topics come last, and have no names. One of a vector's numbers stands for them all.
         numbers |= zip(map(repr, scored.names), np.asarray(rows.features.values).T, strict=False)
     for name, values in numbers.items():
         ordered = np.sort(values[unchecked])

@@ -58,6 +58,11 @@ class Pieces:
     def columns(self) -> list[str]:
         return list(self.spelt or self.head.frame.columns)
 
+    def width(self, columns: Sequence[str]) -> int:
+        """How many values a row has in these columns. In Parquet, each number of a list counts."""
+        own = [self.spelt.get(name, name) for name in columns]
+        return len(own) if self.parquet is None else self.parquet.width(own)
+
     def read(self, piece: Piece, columns: Sequence[str], exact: Sequence[str | None] = ()) -> pd.DataFrame:
         """Those of `columns` that the table has, indexed by `row`. `exact` ones lose no digit."""
         place = self.files.home or self.files.paths[0]
@@ -90,7 +95,7 @@ class Pieces:
 
 
 def _cut(source: Parquet) -> Iterator[Piece]:
-    most, start = min(PIECE_ROWS, PIECE_CELLS // len(source.names)), 0
+    most, start = min(PIECE_ROWS, PIECE_CELLS // source.width(source.names)), 0
     for part, sizes in enumerate(source.row_groups()):
         first = rows = 0
         for end, size in enumerate(sizes, 1):

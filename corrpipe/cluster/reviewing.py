@@ -20,6 +20,7 @@ from corrpipe.data.labelling import column_checks
 from corrpipe.data.preparing import Prepared, open_sheets
 from corrpipe.data.sources import blaming
 from corrpipe.errors import InputError
+from corrpipe.review.identity import Identity
 from corrpipe.review.routing import LABELLED, TEST, RowSet, answers_by_set, with_answers
 from corrpipe.review.sheets import Sheet
 from corrpipe.review.tickets import Ticket
@@ -72,7 +73,7 @@ def _checked_sets(
     sample, sets = scans[LABELLED].sample, {}
     identity = scans[LABELLED].excerpt(table.train, sample).identity
     sheets = open_sheets(settings, identity, table.vocabulary)
-    numbers, ids = _named(sheets, identity.fingerprint, None if identity.ids is None else identity.ids.name)
+    numbers, ids = _named(sheets, identity, None if identity.ids is None else identity.ids.name)
     numbers.update(sample.positions[:1].tolist())  # so that there is a row to compare with, whatever is named
     for name, part in table.parts.items():
         rows = workers.total(partial(_fetch, part, numbers, ids), part.pieces.each)
@@ -81,7 +82,7 @@ def _checked_sets(
     return sheets, sets
 
 
-def _named(sheets: Sequence[Sheet], fingerprint: str, id_name: str | None) -> tuple[set[float], set[str]]:
+def _named(sheets: Sequence[Sheet], identity: Identity, id_name: str | None) -> tuple[set[float], set[str]]:
     """The row numbers and the loose ids by which the answers may be matched."""
     numbers: set[float] = set()
     ids: set[str] = set()
@@ -89,7 +90,7 @@ def _named(sheets: Sequence[Sheet], fingerprint: str, id_name: str | None) -> tu
         frame = sheet.frame[~np.isnan(sheet.verified)]
         texts = exact_keys(frame["ticket"]) if "ticket" in frame else [None] * len(frame)
         tickets = [Ticket.parse(text or "") for text in texts]
-        ours = np.array([each is not None and fingerprint.startswith(each.table) for each in tickets], bool)
+        ours = np.array([each is not None and identity.is_named(each.table) for each in tickets], bool)
         numbers |= {each.row for each in tickets if each is not None}
         if id_name in frame:
             ids |= set(loose_keys(frame[id_name][~ours])) - {None}

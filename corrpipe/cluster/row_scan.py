@@ -12,12 +12,13 @@ from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.table import Part, Partitioned
 from corrpipe.contracts import Floats, Ints
-from corrpipe.review.identity import Identity
+from corrpipe.review.identity import Identity, marked
 from corrpipe.review.routing import RowSet
 from corrpipe.review.sheets import sheet_name
 from corrpipe.rows import Rows, stacked
 from corrpipe.tables.hashing import Purpose, cell_hashes, mixed, text_hashes, uniform
 from corrpipe.tables.labels.weights import weight_sums
+from corrpipe.tables.values.vectors import holds_lists, list_hashes
 
 #: A sample has up to this many rows and cells, but a very wide table still gives the fewest rows.
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_SAMPLE_ROWS = 100_000, 4_000_000, 5_000
@@ -35,17 +36,20 @@ class RowScan:
     sample: Rows
     #: For all the rows of a random sample of the ids: a hash of the id, and one of the whole row.
     hashed: pd.DataFrame
+    #: Whether some column holds lists of numbers, and they count in its checksum as numbers.
+    has_lists: bool = False
 
     def __add__(self, other: "RowScan") -> "RowScan":
         sums = tuple((mine + its) % 2**64 for mine, its in zip(self.checksums, other.checksums, strict=True))
         counts = self.rows + other.rows, self.positives + other.positives
-        return RowScan(*counts, sums, self.sample + other.sample, stacked(self.hashed, other.hashed))
+        hashed, has_lists = stacked(self.hashed, other.hashed), self.has_lists or other.has_lists
+        return RowScan(*counts, sums, self.sample + other.sample, hashed, has_lists)
 
     @property
     def fingerprint(self) -> str:
         """A digest of the values, row by row. The partitioning and the columns' names do not count."""
         parts = [self.rows, self.checksums[0], sorted(self.checksums[1:])]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+        return marked(hashlib.sha256(repr(parts).encode()).hexdigest()[:32], self.has_lists)
 
     def excerpt(self, part: Part, rows: Rows) -> RowSet:
         """Some of the scanned rows, with the fingerprint and the count of them all."""
@@ -53,7 +57,10 @@ class RowScan:
         ids = frame[name].rename(sheet_name(str(name))) if name in frame else None
         own_file = part.is_test and not part.roles.where
         numbers = frame.index.to_numpy()
-        identity = Identity(self.fingerprint, numbers, ids, self.rows, self.positives, rows.labels)
+        as_text = partial(_with_lists_as_text, part) if self.has_lists else None
+        identity = Identity(
+            self.fingerprint, numbers, ids, self.rows, self.positives, rows.labels, as_text=as_text
+        )
         return RowSet(rows, identity, own_file, shown=part.roles.on_sheets(frame))
 
 
@@ -75,15 +82,23 @@ def excerpts(table: Partitioned, scans: Mapping[str, RowScan]) -> dict[str, RowS
     return {name: scans[name].excerpt(part, scans[name].sample) for name, part in table.parts.items()}
 
 
-def _count(part: Part, wanted: Ints | None, piece: Piece) -> RowScan:
+def _with_lists_as_text(part: Part) -> tuple[str, tuple[int, ...]]:
+    """The table's `Identity.as_text`. It is made on the driver, since the cluster may be closed by then."""
+    scan: RowScan = Serial().total(partial(_count, part, np.empty(0, int), as_text=True), part.pieces.each)
+    return scan.fingerprint, ()
+
+
+def _count(part: Part, wanted: Ints | None, piece: Piece, as_text: bool = False) -> RowScan:
     # All columns count, so that a review sheet outlives a change of their roles.
     rows = part.read(piece, part.roles.others)
     keys = mixed(rows.positions)
     frame = part.pieces.as_fingerprinted(rows.columns)
-    share = max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(part.roles.features)), FEWEST_SAMPLE_ROWS) / part.rows
-    checksums, whole = [], np.zeros(len(rows), np.uint64)
+    width = part.pieces.width(part.roles.features)
+    share = max(min(SAMPLE_ROWS, SAMPLE_CELLS // width), FEWEST_SAMPLE_ROWS) / part.rows
+    checksums, whole, lists = [], np.zeros(len(rows), np.uint64), []
     for column in (pd.Series(rows.labels), *(frame[name] for name in part.roles.others if name in frame)):
-        hashes = cell_hashes(column)
+        lists.append(not as_text and holds_lists(column))
+        hashes = list_hashes(column) if lists[-1] else cell_hashes(column)
         checksums.append(int(mixed(hashes ^ keys).sum()))
         whole = whole if part.roles.id is None else mixed(whole ^ hashes)
     ids = text_hashes(frame[part.roles.id]) if part.roles.id in frame else np.zeros_like(whole)
@@ -96,7 +111,7 @@ def _count(part: Part, wanted: Ints | None, piece: Piece) -> RowScan:
     kept = part.roles.features if wanted is None else part.roles.on_sheets(rows.columns)
     ignored = list(set(part.roles.others) - {*kept, part.roles.id, part.roles.group})
     sample = replace(rows, columns=rows.columns.drop(columns=ignored, errors="ignore")).take(chosen)
-    return RowScan(len(rows), int((rows.labels == 1).sum()), tuple(checksums), sample, hashed)
+    return RowScan(len(rows), int((rows.labels == 1).sum()), tuple(checksums), sample, hashed, any(lists))
 
 
 def sample_conditions(part: Part, workers: Serial) -> Rows:

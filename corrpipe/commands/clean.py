@@ -144,7 +144,7 @@ def _of_older_run(
     Its suspects do not say what was expected of the checked rows, so those can be no ground for a change.
     """
     suspects = pd.read_csv(run.folder / SUSPECTS, usecols=["row", "suspicion"], index_col="row")["suspicion"]
-    if prepared.identity.fingerprint != fingerprint or not suspects.index.isin(prepared.identity.rows).all():
+    if not prepared.identity.is_named(fingerprint) or not suspects.index.isin(prepared.identity.rows).all():
         return None
     suspicion = np.where(prepared.train.checked, np.nan, suspects.reindex(prepared.identity.rows))
     is_turned = labels_with_copies(prepared.train) != prepared.train.soft  # That release counted copies.

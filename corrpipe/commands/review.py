@@ -162,12 +162,14 @@ def shown_rows(
         }
         return copies, stored_vocabulary(source["vocabulary"]) if "vocabulary" in source else None
     prepared = _read_again(wanted, settings, source, run_id)
-    if any(prepared.sets[name].identity.fingerprint != each["fingerprint"] for name, each in kept.items()):
+    known = {name: prepared.sets[name].identity.known_as(each["fingerprint"]) for name, each in kept.items()}
+    if any(known[name].fingerprint != each["fingerprint"] for name, each in kept.items()):
         raise InputError(
             f"{prepared.source} has changed since run {run_id}, so its rows cannot be drawn from that run. "
             "Repeat the run, and review the new one."
         )
-    return {name: ShownRows.of(prepared.sets[name]) for name in kept}, prepared.vocabulary
+    shown = {name: ShownRows.of(replace(prepared.sets[name], identity=known[name])) for name in kept}
+    return shown, prepared.vocabulary
 
 
 def _read_again(

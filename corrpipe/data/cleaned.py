@@ -85,7 +85,7 @@ def refuse_unmarked_checks(label: str, sets: Collection[RowSet], sheets: Sequenc
     texts = (text for sheet in sheets if "ticket" in sheet.frame for text in sheet.frame["ticket"].dropna())
     tickets = [ticket for text in texts if (ticket := Ticket.parse(text))]
     for each, own, agrees in _rounds(sets):
-        drawn = [ticket.row for ticket in tickets if each.identity.fingerprint.startswith(ticket.table)]
+        drawn = [ticket.row for ticket in tickets if each.identity.is_named(ticket.table)]
         if agrees and own.sum() < each.identity.size and not np.isin(each.identity.rows[own], drawn).all():
             raise InputError(
                 f"{label!r} agrees with all {own.sum():,} answers of a random sample. If corrpipe clean "

@@ -10,8 +10,9 @@ from corrpipe.contracts import Ints
 from corrpipe.data.sources import Source
 from corrpipe.errors import InputError, Notice
 from corrpipe.spec.schema import VotesFile
+from corrpipe.tables.hashing import cell_codes
 from corrpipe.tables.names import find_column, listed
-from corrpipe.tables.values.cells import distinct_values, exact_keys
+from corrpipe.tables.values.cells import exact_keys
 
 #: A column still describes items if it differs within one of them, or this share, among at least this many.
 #: More, and it might be a second answer on which the labellers agree, which would give the label away.
@@ -57,7 +58,7 @@ def differing_columns(
     first = np.unique(items, return_index=True)[1][items]
     of_votes, slipped = list[str](), list[str]()
     for name in columns:
-        codes = distinct_values(frame[name])[0][lines]
+        codes = cell_codes(frame[name])[lines]
         if differing := len(np.unique(items[codes != codes[first]])):
             shown = int((sizes[np.unique(items[codes >= 0])] > 1).sum())
             is_rare = shown >= FEWEST_TO_TELL and differing <= max(1, MOST_SLIPS * shown)
@@ -89,6 +90,6 @@ def _usual_lines(frame: pd.DataFrame, items: Ints) -> Ints:
     """For each item, the position of the first of its lines whose values most of its others share."""
     support = pd.Series(np.zeros(len(items)))
     for _, column in frame.items():
-        codes = distinct_values(column)[0]
+        codes = cell_codes(column)
         support += pd.Series(codes >= 0).groupby([items, codes]).transform("sum")
     return np.asarray(support[items >= 0].groupby(items[items >= 0]).idxmax(), dtype=int)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.errors import Notice
+from corrpipe.tables.hashing import cell_codes
 from corrpipe.tables.names import counted
-from corrpipe.tables.values.cells import distinct_values
 
 
 def repeated_rows(frame: pd.DataFrame, id_column: str | None, is_sample: bool = False) -> list[Notice]:
@@ -16,8 +16,7 @@ def repeated_rows(frame: pd.DataFrame, id_column: str | None, is_sample: bool = 
     rows = np.flatnonzero(frame[id_column].notna())
     keys = np.zeros(len(rows), dtype=np.int64)
     for name in (id_column, *frame.columns):
-        codes, values = distinct_values(frame[name].iloc[rows])
-        keys = pd.factorize(keys * (len(values) + 1) + codes + 1)[0]
+        keys = pd.factorize(keys * (len(rows) + 1) + cell_codes(frame[name].iloc[rows]) + 1)[0]
         if not (shared := np.bincount(keys)[keys] > 1).any():
             return []
         rows, keys = rows[shared], keys[shared]

@@ -18,7 +18,7 @@ from corrpipe.learning.class_limits import NOISE_MODELS, check_plugins
 from corrpipe.learning.rates_from import about_other_labels
 from corrpipe.learning.recipe import Recipe
 from corrpipe.review.columns import checks_as_features, likely_checks
-from corrpipe.review.identity import Identity, fingerprint
+from corrpipe.review.identity import Identity
 from corrpipe.review.routing import LABELLED, UNLABELLED, RowSet, answers_by_set, with_answers
 from corrpipe.review.sheets import Sheet
 from corrpipe.rows import Rows, rounding_cut
@@ -109,7 +109,7 @@ def read_inputs(
     notices += checks_as_features(likely, "`verified=`, and drop it from the features")
     sets = {
         LABELLED: RowSet(data, identity),
-        UNLABELLED: RowSet(others, Identity(fingerprint(others.columns, 1.0 * blank), blank)),
+        UNLABELLED: RowSet(others, Identity.of_values(others.columns, 1.0 * blank, blank)),
     }
     sheets = [] if verified is None else sheets_of(verified, vocabulary, len(known), verified_at_random)
     sets, about_sheets = with_answers(sets, answers_by_set(sheets, sets))

@@ -15,10 +15,12 @@ import pandas as pd
 
 from corrpipe.contracts import Features, Floats
 from corrpipe.learning.model import Predictor
+from corrpipe.tables.features.columns import Column
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import BINNED
 from corrpipe.tables.names import shortened
 from corrpipe.tables.values.cells import to_text
+from corrpipe.tables.values.vectors import MOST_SHOWN, Vectors
 
 #: Each order of the columns is also walked backward. More walks steady the lesser reasons, and cost in step.
 WALKS = 12
@@ -38,13 +40,21 @@ def reasons(model: Predictor, table: pd.DataFrame, count: int) -> pd.DataFrame:
     found = np.full((len(table), count), None, dtype=object)
     for column in np.unique(order):
         rows, ranks = np.nonzero((order == column) & (shares[:, [column]] > least))
-        name, texts = model.encoder.columns[column], to_text(cells[column].iloc[rows]).to_pylist()
+        encoding = model.encoder.encodings[column]
+        name, texts = encoding.name, _texts(encoding, cells[column].iloc[rows])
         found[rows, ranks] = [
             f"{name} is blank" if text is None else f"{name} = {shortened(text, LONGEST_VALUE)}"
             for text in texts
         ]
     names = [f"reason_{rank + 1}" for rank in range(count)]
     return pd.DataFrame(found, table.index, names, dtype="str")
+
+
+def _texts(encoding: Column, cells: pd.Series) -> list[str | None]:
+    """Each cell as a reason shows it, or None if it is blank. A long list gives only its length."""
+    if encoding.length <= MOST_SHOWN:
+        return list(to_text(cells).to_pylist())
+    return [f"[{length:,} numbers]" if length else None for length in Vectors.of(cells).lengths]
 
 
 def contributions(model: Predictor, table: pd.DataFrame) -> Floats:

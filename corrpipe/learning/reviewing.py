@@ -1,7 +1,7 @@
 """Review sheets for a Python caller."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -72,6 +72,8 @@ class Reviewable:
     @classmethod
     def of(cls, inputs: Inputs, found: Findings, seed: int, showing: Showing) -> "Reviewable":
         identities = {LABELLED: inputs.identity, UNLABELLED: inputs.unlabelled.identity}
+        # `as_text` holds the caller's table, which a classifier must not keep.
+        identities = {name: replace(each, as_text=None) for name, each in identities.items()}
         return cls(found.pools, identities, inputs.vocabulary, len(inputs.labels.values), seed, showing)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from corrpipe.contracts import Floats, Scorer
 from corrpipe.tables.features.encoder import Encoder
@@ -13,7 +14,7 @@ MOST_WORDS = 15
 
 
 def importance(encoder: Encoder, scorers: Sequence[Scorer]) -> dict[str, float]:
-    """Each feature's share, largest first."""
+    """Each feature's share, largest first. The features of a vector count as one."""
     known = [each for scorer in scorers if (each := scorer.importance()) is not None and each.any()]
     if not known:
         return {}
@@ -22,9 +23,9 @@ def importance(encoder: Encoder, scorers: Sequence[Scorer]) -> dict[str, float]:
         shares, topics = shares[: len(names)], shares[len(names) :].sum()
         for name, share in _column_shares(encoder.text, scorers).items():
             shares[names.index(name)] += share * topics
-    return {
-        names[column]: round(float(shares[column]), 6) for column in np.argsort(-shares, kind="stable")[:100]
-    }
+    totals = pd.Series(shares).groupby(np.array(names, object), sort=False).sum()
+    largest = totals.sort_values(ascending=False, kind="stable").head(100)
+    return {str(name): round(share, 6) for name, share in largest.items()}
 
 
 def _column_shares(text: TextColumns, scorers: Sequence[Scorer]) -> dict[str, float]:

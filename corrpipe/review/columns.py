@@ -11,6 +11,7 @@ from corrpipe.errors import InputError, Notice
 from corrpipe.tables.labels.vocabulary import Vocabulary
 from corrpipe.tables.names import listed
 from corrpipe.tables.values.cells import exact_keys
+from corrpipe.tables.values.vectors import holds_lists
 
 #: A column of checks is filled in at least this many rows, and in at most this share of them.
 FEWEST_FILLED, MOST_FILLED = 10, 0.6
@@ -39,6 +40,8 @@ def checks_as_features(names: Sequence[str], declaration: str) -> list[Notice]:
 
 
 def _looks_checked(column: pd.Series, labels: Floats, vocabulary: Vocabulary) -> bool:
+    if holds_lists(column):
+        return False
     # Every k-th row rules out nearly every column, at little cost in a large table.
     spread = column.iloc[:: max(len(column) // 500, 1)]
     filled = spread.notna() if spread.dtype.kind in "biufcmM" else pd.notna(exact_keys(spread))

@@ -10,6 +10,7 @@ from corrpipe.review.identity import Identity
 from corrpipe.review.routing import RowSet
 from corrpipe.review.sheets import sheet_name
 from corrpipe.tables.names import match_columns
+from corrpipe.tables.values.vectors import without_long_lists
 from corrpipe.tables.writing import write_table
 
 
@@ -25,7 +26,7 @@ class ShownRows:
 
     @classmethod
     def of(cls, rows: RowSet) -> "ShownRows":
-        return cls(rows.identity, rows.shown)
+        return cls(rows.identity, None if rows.shown is None else without_long_lists(rows.shown))
 
     def keep(self, path: Path) -> None:
         """Write the rows as a table whose columns are the row's number, label and id, and then the

@@ -78,6 +78,7 @@ class Frames:
         with np.load(files[0], allow_pickle=False) as saved:
             rows, ids = saved.get("rows"), saved.get("ids")
             labels = saved["positive" if rows is None else "labels"].astype(float)
+        identity = identity.known_as(table)
         if len(labels) == identity.size and identity.fingerprint_with(labels).startswith(table):
             every = np.ones(len(labels), bool)
             return Frame(rows, ids, labels, np.arange(len(labels)), ~every, every)

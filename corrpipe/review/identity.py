@@ -2,8 +2,9 @@
 
 import hashlib
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,10 @@ from corrpipe.contracts import Floats, Ints
 from corrpipe.rows import Rows
 from corrpipe.tables.labels.vocabulary import YES_NO_NAMES
 from corrpipe.tables.values.cells import distinct_values, spell
+from corrpipe.tables.values.vectors import holds_lists, list_hashes
+
+#: Starts the fingerprint of a table whose lists of numbers count as numbers. It is no hexadecimal digit.
+LISTS = "v"
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,9 @@ class Identity:
     sums: tuple[int, ...] = ()
     #: What a warning calls each label.
     names: tuple[str, ...] = YES_NO_NAMES
+    #: For a table with lists of numbers: gives the fingerprint and the `sums` in which those count as text.
+    #: Releases up to 34a79c2 stored that one. It takes a millisecond a row, so it is made only on demand.
+    as_text: Callable[[], tuple[str, tuple[int, ...]]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(
@@ -47,9 +55,29 @@ class Identity:
         names: tuple[str, ...] = YES_NO_NAMES,
     ) -> "Identity":
         """The identity of a table in memory. `features` are all its columns but the label."""
-        sums, is_plain = tuple(_sums(features)), rows.votes is None and rows.soft_labels is None
-        fingerprint = _digest(labels_with_copies(rows), sums)
-        return cls(fingerprint, numbers, ids, labels=rows.labels, is_plain=is_plain, sums=sums, names=names)
+        own = cls.of_values(features, labels_with_copies(rows), numbers)
+        is_plain = rows.votes is None and rows.soft_labels is None
+        return replace(own, ids=ids, labels=rows.labels, is_plain=is_plain, names=names)
+
+    @classmethod
+    def of_values(cls, features: Any, labels: Floats, numbers: Ints) -> "Identity":
+        """An identity with only its fingerprint and its rows."""
+        fingerprint, sums = _fingerprinted(features, labels)
+        as_text = partial(_fingerprinted, features, labels, True) if fingerprint.startswith(LISTS) else None
+        return cls(fingerprint, numbers, sums=sums, as_text=as_text)
+
+    def known_as(self, table: str) -> "Identity":
+        """This identity, with the kind of fingerprint that `table` is, or is the start of."""
+        return self if self.as_text is None or table.startswith(LISTS) else self._with_lists_as_text
+
+    def is_named(self, table: str) -> bool:
+        """Whether `table` is this table's fingerprint, or the start of it."""
+        return self.known_as(table).fingerprint.startswith(table)
+
+    @cached_property
+    def _with_lists_as_text(self) -> "Identity":
+        fingerprint, sums = self.as_text() if self.as_text else (self.fingerprint, self.sums)
+        return replace(self, fingerprint=fingerprint, sums=sums, as_text=None)
 
     @property
     def size(self) -> int:
@@ -62,7 +90,7 @@ class Identity:
 
     def fingerprint_with(self, labels: Floats) -> str:
         """The fingerprint that this table would have with other labels."""
-        return _digest(labels, self.sums)
+        return marked(_digest(labels, self.sums), self.fingerprint.startswith(LISTS))
 
 
 def labels_with_copies(rows: Rows) -> Floats:
@@ -73,9 +101,27 @@ def labels_with_copies(rows: Rows) -> Floats:
     return rows.soft if rows.votes is None or rows.votes.with_copies is None else rows.votes.with_copies
 
 
-def fingerprint(features: Any, labels: Floats) -> str:
-    """A digest of the values, row by row in order. Column names, order and number types do not count."""
-    return _digest(labels, _sums(features))
+def marked(digest: str, has_lists: bool) -> str:
+    """A digest as a fingerprint, which says whether lists of numbers count in it as numbers."""
+    return LISTS + digest[1:] if has_lists else digest
+
+
+def _fingerprinted(features: Any, labels: Floats, as_text: bool = False) -> tuple[str, tuple[int, ...]]:
+    """A digest of the values, row by row in order, and the columns' sums that went into it.
+
+    Column names, order and number types do not count.
+    """
+    if isinstance(features, np.ndarray) and features.dtype == object:
+        features = pd.DataFrame(features)
+    if not isinstance(features, pd.DataFrame):
+        sums, lists = _sums(features), []
+    else:
+        lists = [not as_text and holds_lists(column) for _, column in features.items()]
+        sums = sorted(
+            zlib.crc32(list_hashes(column).astype("<u8").data) if is_listed else _column_sum(column)
+            for (_, column), is_listed in zip(features.items(), lists, strict=True)
+        )
+    return marked(_digest(labels, sums), any(lists)), tuple(sums)
 
 
 def _digest(labels: Floats, sums: Sequence[int]) -> str:
@@ -83,9 +129,7 @@ def _digest(labels: Floats, sums: Sequence[int]) -> str:
 
 
 def _sums(features: Any) -> list[int]:
-    if isinstance(features, pd.DataFrame):
-        parts = sorted(_column_sum(column) for _, column in features.items())
-    elif sparse.issparse(features):
+    if sparse.issparse(features):
         matrix = sparse.csr_matrix(features, copy=True)
         matrix.sum_duplicates()
         parts = [
@@ -97,7 +141,7 @@ def _sums(features: Any) -> list[int]:
     elif (array := np.asarray(features)).dtype.kind in "biuf":
         parts = [_number_sum(array[start : start + 100_000]) for start in range(0, len(array), 100_000)]
     else:
-        return _sums(pd.DataFrame(array))
+        parts = sorted(_column_sum(column) for _, column in pd.DataFrame(array).items())
     return parts
 
 

@@ -94,7 +94,7 @@ def _owners(sheet: Sheet, by_name: Mapping[str, RowSet], frames: Frames | None) 
     tickets = [Ticket.parse(text or "") for text in exact_keys(frame["ticket"])] if "ticket" in frame else []
     tables = np.array([ticket.table if ticket else "" for ticket in tickets], dtype=str)
     for table in filter(None, np.unique(tables)):
-        named = [at for at, each in enumerate(sets) if each.identity.fingerprint.startswith(table)]
+        named = [at for at, each in enumerate(sets) if each.identity.is_named(table)]
         if not named and frames is not None:
             earlier = [frames.find(table, each.identity) for name, each in by_name.items() if name != OUTSIDE]
             shared = [0 if each is None else each.covered.sum() for each in earlier]

@@ -20,6 +20,7 @@ from corrpipe.tables.hashing import text_hashes
 from corrpipe.tables.labels.ids import find_ids
 from corrpipe.tables.names import beside, counted
 from corrpipe.tables.values.cells import exact_keys, loose_keys
+from corrpipe.tables.values.vectors import without_long_lists
 
 #: The columns of a review sheet that are corrpipe's own.
 SHEET_COLUMNS = ("row", "verified", "ticket", SKIPPED)
@@ -63,13 +64,12 @@ def sheet_name(column: str) -> str:
 def make_sheet(drawn: Draw, identity: Identity, features: pd.DataFrame | None = None) -> pd.DataFrame:
     """A sheet with each drawn row's number, id, features and ticket, and an empty column for the answer.
 
-    The label is left out, so that it cannot sway the checker.
+    The label is left out, so that it cannot sway the checker. So are long lists of numbers.
     """
     columns = {} if identity.ids is None else {identity.ids.name: identity.ids}
     taken = [*SHEET_COLUMNS, *columns]
-    columns |= {
-        beside(name, taken): column for name, column in (() if features is None else features.items())
-    }
+    legible = () if features is None else without_long_lists(features).items()
+    columns |= {beside(name, taken): column for name, column in legible}
     shown = pd.DataFrame(columns, index=identity.rows, copy=False)
     rows = identity.rows[drawn.positions]
     billionths = np.zeros(len(rows)) if drawn.inclusion is None else np.maximum(drawn.inclusion * BILLION, 1)
@@ -109,7 +109,7 @@ def gather(sheets: Sequence[Sheet], identity: Identity, frames: Frames | None = 
         ours = np.zeros(len(frame), bool)
         for table in filter(None, dict.fromkeys(tables.tolist())):
             own, valid = tables == table, [each for each in tickets if each and each.table == table]
-            if identity.fingerprint.startswith(table):
+            if identity.is_named(table):
                 _check_aligned(sheet.name, frame[own], valid, identity)
                 places = identity.rows.searchsorted([each.row for each in valid])
                 rounds.add_drawn(sheet.name, valid, places, answers[own], _times(frame[own]))

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import astuple, dataclass
 
 BILLION = 10**9
-_PATTERN = re.compile(r"(t1-([0-9a-f]{10})-([0-9a-f]{6})-(\d+)-(\d+)-(\d+)-(\d+)-(\d+))-([0-9a-f]{4})")
+_PATTERN = re.compile(r"(t1-([0-9a-fv]{10})-([0-9a-f]{6})-(\d+)-(\d+)-(\d+)-(\d+)-(\d+))-([0-9a-f]{4})")
 
 
 @dataclass(frozen=True)

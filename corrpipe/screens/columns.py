@@ -72,9 +72,13 @@ class Columns:
         levels = (*(self.features.levels[j] for j in kept.tolist()), *[0] * self.unnamed.shape[1])
         return Features(np.hstack([self.features.values[:, kept], self.unnamed]), levels)
 
+    def named(self, columns: Iterable[int]) -> list[str]:
+        """Return the names of these columns, each once: the numbers of a vector share one."""
+        return list(dict.fromkeys(self.names[j] for j in columns))
+
     def listed(self, columns: Iterable[int]) -> str:
         """Return the names of these columns, quoted for a message."""
-        return listed(self.names[j] for j in columns)
+        return listed(self.named(columns))
 
 
 def _most_correlated(values: Floats, labels: Floats) -> Ints:

@@ -57,7 +57,7 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
         about_estimates=[notice.message for notice in dependent],
         about_scores=[notice.message for notice in discrediting + selected],
         other_ends={**noise.ends, **leak.ends},
-        lone_columns=[columns.names[j] for j in selection.lone_columns(columns, rows.labels)],
+        lone_columns=columns.named(selection.lone_columns(columns, rows.labels)),
     )
     leaking = leaking or possible_leak(columns, leaks.giveaways(columns, aucs, rows.labels))
     return doubts, selected + leaking + copies + dependent

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corrpipe.contracts import Floats
-from corrpipe.tables.values.cells import distinct_texts, to_text
+from corrpipe.contracts import Floats, Ints
+from corrpipe.tables.values.cells import distinct_texts, distinct_values, to_text
+from corrpipe.tables.values.vectors import holds_lists, list_hashes
 
 Hashes = NDArray[np.uint64]
 
@@ -46,6 +47,13 @@ def text_hashes(column: pd.Series) -> Hashes:
     codes, texts = distinct_texts(to_text(column))
     hashes = pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
     return np.asarray(np.append(hashes, np.uint64(0))[codes])
+
+
+def cell_codes(column: pd.Series) -> Ints:
+    """A code from 0 for each cell, which equal cells share, and −1 for a null."""
+    if not holds_lists(column):
+        return distinct_values(column)[0]
+    return np.where(column.isna(), -1, pd.factorize(list_hashes(column))[0])
 
 
 def cell_hashes(column: pd.Series) -> Hashes:

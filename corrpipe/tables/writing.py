@@ -21,7 +21,7 @@ import pyarrow.parquet as pq
 from corrpipe.errors import InputError
 from corrpipe.files import atomic_path
 from corrpipe.tables.names import unique_names
-from corrpipe.tables.values import cells, formulas
+from corrpipe.tables.values import cells, formulas, vectors
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -63,7 +63,7 @@ def _writer(path: Path, separator: str, verbatim: bool) -> Writer:
 
 
 def as_arrow(frame: pd.DataFrame) -> pa.Table:
-    """The frame as an Arrow table of numbers, booleans, dates and text. Any other column becomes text."""
+    """The frame as an Arrow table of numbers, lists of them, booleans and dates. All else becomes text."""
     columns = []
     for _, series in frame.items():
         try:
@@ -74,7 +74,9 @@ def as_arrow(frame: pd.DataFrame) -> pa.Table:
         column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             column = column.cast(pa.large_string())
-        elif not pa.types.is_primitive(column.type) or pa.types.is_null(column.type):
+        elif pa.types.is_null(column.type) or not (
+            pa.types.is_primitive(column.type) or vectors.is_list_type(column.type)
+        ):
             column = cells.to_text(series)
         columns.append(column)
     return pa.table(columns, names=unique_names(map(str, frame.columns)))
@@ -112,12 +114,17 @@ def _write_text(
 
 
 def _for_text(column: pa.Array, verbatim: bool) -> pa.Array:
+    column = _without_lists(column)
     if pa.types.is_timestamp(column.type):
         text = column.cast(pa.large_string())
         return pc.replace_substring_regex(text, r" 00:00:00(\.0+)?$|\.0+($|[Z+-])", r"\2")
     if pa.types.is_duration(column.type):
         return pa.array(column.to_pandas().dt.total_seconds())
     return formulas.escape(column) if pa.types.is_large_string(column.type) and not verbatim else column
+
+
+def _without_lists(column: pa.Array) -> pa.Array:
+    return vectors.written(column) if vectors.is_list_type(column.type) else column
 
 
 def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
@@ -137,7 +144,8 @@ def _write_workbook(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> No
     sheet.freeze_panes = "A2"
     sheet.append([_cell(name, sheet) for name in first.column_names])
     for batch in batches:
-        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+        columns = (_without_lists(column.combine_chunks()) for column in batch.columns)
+        for row in zip(*(column.to_pylist() for column in columns), strict=True):
             sheet.append([_cell(value, sheet) for value in row])
     book.save(packed := io.BytesIO())  # On a full disk, openpyxl would leave its zip file open to fail again.
     path.write_bytes(packed.getbuffer())

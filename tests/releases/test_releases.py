@@ -44,7 +44,7 @@ RUNS = [*BACKENDS, "sweep", "cluster", "plugin"]
 # Stored since 34a79c2.
 STRUCTURES = ["labellers", "labellers-checked", "by", "censoring-by", "delayed", "soft", "plugin-noise"]
 REGIMES = ["auto-wide", "auto-20k", "auto-50k", "auto-200k"]
-LATER_SAVED = ["text", "pretrained", "taught", "weighted", "sorted", *STRUCTURES, *REGIMES]
+LATER_SAVED = ["text", "pretrained", "taught", "weighted", "sorted", "lists", *STRUCTURES, *REGIMES]
 CLAIMS_RUNS = ["text", "taught", "labellers", "by", "delayed"]
 LATER_RUNS = [*CLAIMS_RUNS, "february", "failed-trial"]
 TOLERANCE = 1e-7
@@ -425,13 +425,28 @@ def test_a_stored_pipeline_runs_with_its_filled_sheet(release, in_copy, cli, nam
     assert release.expected["runs"][name].keys() <= result.keys()
 
 
-@stored(later=["text", "weighted", "labellers", "by", "delayed", "plugin-noise"])
+@stored(later=["text", "weighted", "labellers", "by", "delayed", "plugin-noise", "lists"])
 def test_a_later_classifiers_filled_sheet_verifies_a_new_fit(release, name):
     import_plugins(release, name)
     X, y, _ = release.unpickle(f"{name}-input")
     model = clone(release.unpickle(name)).fit(X, y, verified=release.unpickle(f"{name}-sheet"))
     assert model.result_.verdict == "verified"
     assert model.result_.checked.sampled == 100
+
+
+@since_34a79c2
+def test_a_run_on_lists_keeps_its_scores_and_its_fingerprint(release, in_copy, cli):
+    run = release.run_id("lists")
+    cli("predict", run, "new-lists.parquet", "--out", "again.csv")
+    assert_same_table(pd.read_csv("again.csv"), release.scores("lists"))
+    cli("review", run, "--rows", 120, "--out", "again.xlsx")
+    assert read_sheet("again.xlsx")["ticket"].equals(read_sheet("lists.csv")["ticket"])
+    cli("clean", run, "--out", "clean.parquet")
+    result = corrpipe.run(
+        "pipeline.yaml", {"data.path": "lists.parquet", "data.verified": "filled-lists.csv"}
+    )
+    assert result.checked.sampled == 120
+    assert "embedding" in result.importance
 
 
 @since_34a79c2

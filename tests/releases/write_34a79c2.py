@@ -176,6 +176,27 @@ def write_structures(release):
     return {"classifiers": expected, "votes-alone": alone}
 
 
+def write_lists(release):
+    """Columns of lists, which were read as text: one was left out, and one that repeats was a category."""
+    table = customers(460, seed=6)
+    truth = (table["y_true"] == "yes").to_numpy().astype(int)
+    table["embedding"] = list(np.random.default_rng(6).normal(size=(460, 12)).astype(np.float32))
+    table["one_hot"] = np.eye(2, dtype=int)[truth].tolist()
+    table, new = table[:400], table[400:]
+    table.to_parquet("lists.parquet", index=False)
+    new.to_parquet("new-lists.parquet", index=False)
+    overrides = {"experiment": "lists", "data.path": "lists.parquet"}
+    run = write_run("lists", "pipeline.yaml", overrides, new="new-lists.parquet")
+    assert "one_hot" in run["importance"]
+    cli("review", run["run_id"], "--rows", "120", "--out", "lists.csv")
+    fill_in("lists.csv", truth)
+    X, unseen = (each[["spend", "embedding", "one_hot"]] for each in (table, new))
+    model, gives = write_classifier("lists", X, table["churned"].to_numpy(), unseen, backend="logistic")
+    sheet = model.review(rows=100)
+    keep("lists-sheet", sheet.assign(verified=truth[sheet["row"]]))
+    return {"runs": {"lists": run}, "classifiers": {"lists": gives}}
+
+
 def write_regimes(release):
     """The default backend at each size and shape of table where it is made of other members."""
     rng = np.random.default_rng(5)
@@ -202,6 +223,5 @@ def write_regimes(release):
 
 
 if __name__ == "__main__":
-    main(
-        Path(sys.argv[1]), write_runs, write_monthly_job, write_failed_trial, write_structures, write_regimes
-    )
+    later = write_runs, write_monthly_job, write_failed_trial, write_structures, write_lists, write_regimes
+    main(Path(sys.argv[1]), *later)

@@ -9,18 +9,25 @@ import pandas as pd
 import pyarrow as pa
 
 from corrpipe.contracts.types import Floats, Mask
+from corrpipe.errors import InputError
+from corrpipe.tables.names import counted
 from corrpipe.tables.text.tokens import texts_of
 from corrpipe.tables.values import cells
 from corrpipe.tables.values.dates import DAY
 from corrpipe.tables.values.parsing import is_blank, parse, read_values, typed_values
 from corrpipe.tables.values.spelling import Spelling
 from corrpipe.tables.values.units import without_unit
+from corrpipe.tables.values.vectors import Vectors
 
-ColumnKind = Literal["number", "category", "boolean", "date", "text"]
+ColumnKind = Literal["number", "category", "boolean", "date", "text", "vector"]
 UNSTATED = Spelling()
 #: Up to this many rows, the time goes on each call and not on each cell, so plain cells take a short cut.
 FEW_ROWS = 200
 DATE_PARTS = ("month", "weekday", "hour")
+CUT_SHORT = (
+    "was saved as text with '...' in place of most of its numbers. Save the table as Parquet, or turn each "
+    "array into a list first, with .tolist()."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Column:
 
     `categories` run from the most frequent down. A date becomes days since `epoch`, followed by its
     `parts`. A number may be written with its `unit`. A text gives only its length here; its terms come
-    from `tables.text`.
+    from `tables.text`. A vector is a list of `length` numbers, each a feature under the column's name.
     """
 
     name: str
@@ -39,10 +46,11 @@ class Column:
     epoch: float = 0.0
     parts: tuple[str, ...] = ()
     unit: str = ""
+    length: int = 1
 
     @property
     def names(self) -> list[str]:
-        return [self.name, *(f"{self.name} ({part})" for part in self.parts)] if self.parts else [self.name]
+        return [self.name] * self.length + [f"{self.name} ({part})" for part in self.parts]
 
     def encode(self, column: pd.Series, spelling: Spelling) -> tuple[list[Floats], Mask | None]:
         """One array for each of `names`, and which cells were not understood, and so count as missing."""
@@ -51,6 +59,8 @@ class Column:
             return self._codes(column, spelling)
         if self.kind == "text":
             return [np.array([len(text) or np.nan for text in texts_of(column)], dtype=float)], None
+        if self.kind == "vector":
+            return self._vectors(column)
         if self.kind == "date":
             read = read_values(column, "date", spelling, self.name)
             parts = [date_part(read.values, part) for part in self.parts]
@@ -60,6 +70,20 @@ class Column:
             other = (values != 0) & (values != 1) & ~np.isnan(values)
             values, failed = np.where(other, np.nan, values), other if failed is None else other | failed
         return [values], failed
+
+    def _vectors(self, column: pd.Series) -> tuple[list[Floats], Mask]:
+        """One array for each place in the lists. A list of another length is refused."""
+        read = Vectors.of(column)
+        if read.cut.any():
+            raise InputError(f"Row {column.index[read.cut.argmax()]} of column {self.name!r} {CUT_SHORT}")
+        if len(odd := np.flatnonzero((read.lengths > 0) & (read.lengths != self.length))):
+            raise InputError(
+                f"Column {self.name!r} has {counted(read.lengths[odd[0]], 'number')} in row "
+                f"{column.index[odd[0]]}, but the model takes lists of {self.length:,} there. Make them as "
+                "those of training were made, or leave the cell blank."
+            )
+        values, faulty = read.matrix(self.length)
+        return list(values.T), faulty
 
     def _numbers(self, column: pd.Series, spelling: Spelling) -> tuple[Floats, Mask | None]:
         """Numbers, with yes as 1 and no as 0."""
@@ -118,7 +142,8 @@ class Column:
         stated = {
             key: value for key, value in {"spelling": spelling, "unit": self.unit, **details}.items() if value
         }
-        return {"name": self.name, "kind": self.kind, **stated}
+        length = {"length": self.length} if self.kind == "vector" else {}
+        return {"name": self.name, "kind": self.kind, **stated, **length}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Column":
@@ -128,7 +153,8 @@ class Column:
         spelling = Spelling.from_dict(saved.get("spelling", {}))
         categories = tuple(saved.get("categories", ()))
         epoch, unit = float(saved.get("epoch", 0)), str(saved.get("unit", ""))
-        return cls(saved["name"], saved["kind"], spelling, categories, epoch, parts, unit)
+        length = int(saved.get("length", 1))
+        return cls(saved["name"], saved["kind"], spelling, categories, epoch, parts, unit, length)
 
 
 def date_part(seconds: Floats, part: str) -> Floats:

@@ -57,9 +57,16 @@ def find_drift(
         now, before = (each[j, BLANK] / each[j, : BINNED.stop].sum() for each in (new, old))
         if now > before or columns[j].name not in unread:
             found["blank_columns"][columns[j].name] = f"is blank in {_against(now, before, 'the rows')}"
+    moved: dict[str, list[tuple[int, bool]]] = {}
     for j, far in _moved(old, new, columns, profile.thorough, census.rows):
-        code, how = _cause(columns[j], profile.edges[j], old[j], new[j], far)
-        found[code][columns[j].name] = how
+        moved.setdefault(columns[j].name, []).append((j, far))
+    for name, ((j, far), *more) in moved.items():
+        if columns[j].kind == "vector":
+            own = np.array([column.name == name for column in columns])
+            code, how = _cause_in_vector(old[own], new[own], far, 1 + len(more))
+        else:
+            code, how = _cause(columns[j], profile.edges[j], old[j], new[j], far)
+        found[code][name] = how
     return [_notice(code, described) for code, described in found.items() if described]
 
 
@@ -100,7 +107,7 @@ def _moved(
     shifted = _differ(old[:, _FILLED], new[:, _FILLED])
     apart_from_zeros = _differ(old[:, BINNED], new[:, BINNED])
     for j in np.flatnonzero(far | shifted | apart_from_zeros).tolist():
-        if columns[j].kind == "number" or (shifted[j] and columns[j].kind != "date"):
+        if columns[j].kind in ("number", "vector") or (shifted[j] and columns[j].kind != "date"):
             yield j, bool(far[j])
 
 
@@ -127,10 +134,8 @@ def _cause(column: Column, edges: Floats, old: Floats, new: Floats, far: bool) -
     if column.kind == "text":
         return "shifted_columns", "has texts of another length"
     if column.kind == "number" and (factor := _factor(old, new, far)):
-        size = f"{float(f'{max(factor, 1 / factor):.2g}'):,g}"
-        how = f"is about {size} times {'larger' if factor > 1 else 'smaller'}"
         percent = 30 < max(factor, 1 / factor) < 300
-        return "rescaled_columns", how + (" (12% is read as 0.12, and 12 as 12)" if percent else "")
+        return "rescaled_columns", _times(factor) + " (12% is read as 0.12, and 12 as 12)" * percent
     if far:
         share = new[FAR] / new[BINNED].sum()
         return "rescaled_columns", f"is far outside its training range in {_percent(share)} of its values"
@@ -147,6 +152,18 @@ def _cause(column: Column, edges: Floats, old: Floats, new: Floats, far: bool) -
     if min(below.max(), -below.min()) >= LARGE / 3:
         return "shifted_columns", f"is {'more' if below.argmax() < below.argmin() else 'less'} spread out"
     return "shifted_columns", f"is {'lower' if below.max() > -below.min() else 'higher'}"
+
+
+def _cause_in_vector(old: Floats, new: Floats, far: bool, moved: int) -> tuple[str, str]:
+    """As `_cause`, for a vector that has a row of counts for each of its numbers, of which some `moved`."""
+    if factor := _factor(old.sum(axis=0), new.sum(axis=0), far):
+        return "rescaled_columns", _times(factor)
+    return "shifted_columns", f"has moved in {moved:,} of the {len(old):,} numbers that are watched"
+
+
+def _times(factor: float) -> str:
+    size = f"{float(f'{max(factor, 1 / factor):.2g}'):,g}"
+    return f"is about {size} times {'larger' if factor > 1 else 'smaller'}"
 
 
 def _factor(old: Floats, new: Floats, far: bool) -> float | None:

@@ -25,7 +25,8 @@ from corrpipe.tables.text.pretrained import PACKAGES
 from corrpipe.tables.text.tokens import texts_of
 from corrpipe.tables.values.spelling import Origin
 
-FORMAT_VERSION = 2
+#: An encoding with no vector is written in the version before this, which more releases can read.
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,10 @@ class Encoder:
         table = table if isinstance(table, pd.DataFrame) else matrices.as_matrix(table)
         encoder = cls._choose(table, text)
         is_sparse = sparse.issparse(table)
-        rows = training_sample(table.shape[0], len(encoder.encodings), is_sparse)
+        rows = training_sample(table.shape[0], len(encoder.names), is_sparse)
         sample = table.iloc[rows] if encoder.by_name else (table.tocsr() if is_sparse else table)[rows]
         values = encoder.transform(sample).values
-        profile = Profile.fit(values, encoder.starts, encoder.levels, table.shape[0])
+        profile = Profile.fit(values, encoder._watched, encoder.levels, table.shape[0])
         columns = TextColumns.fit(encoder.texts(table), text.model, effort) if encoder.text_names else None
         return replace(encoder, profile=profile, text=columns)
 
@@ -84,12 +85,12 @@ class Encoder:
 
     @cached_property
     def names(self) -> list[str]:
-        """The name of each encoded column. A date gives several. Text topics come last, and have none."""
+        """The name of each feature. Those of a vector share one. Text topics come last, and have none."""
         return [name for column in self.encodings for name in column.names]
 
     @cached_property
     def levels(self) -> tuple[int, ...]:
-        return tuple(len(column.categories) for column in self.encodings for _ in (None, *column.parts))
+        return tuple(len(column.categories) for column in self.encodings for _ in column.names)
 
     @property
     def text_names(self) -> list[str]:
@@ -134,7 +135,8 @@ class Encoder:
             encoded, failed = encoding.encode(column, origin.spelling_of(column.name))
             arrays += encoded
             if failed is not None and failed.any():
-                code = "unreadable_values" if encoding.kind in ("number", "date") else "unseen_categories"
+                is_word = encoding.kind in ("category", "boolean")
+                code = "unseen_categories" if is_word else "unreadable_values"
                 example = str(column.iloc[int(failed.argmax())])
                 notices.append(unreadable(code, {encoding.name: (int(failed.sum()), example)}))
         values, infinities = matrices.from_columns(arrays, len(X))
@@ -157,7 +159,7 @@ class Encoder:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION - all(each.kind != "vector" for each in self.encodings),
             "inputs": list(self.inputs),
             "by_name": self.by_name,
             "columns": [column.to_dict() for column in self.encodings],
@@ -187,13 +189,20 @@ class Encoder:
     @property
     def starts(self) -> Ints:
         """The position of each column's first feature."""
-        return np.cumsum([0, *(1 + len(column.parts) for column in self.encodings[:-1])])
+        return np.cumsum([0, *(len(column.names) for column in self.encodings[:-1])])
+
+    @property
+    def _watched(self) -> Ints:
+        """The features that may show drift: each column's first, and then the rest of each vector."""
+        lengths = np.array([column.length for column in self.encodings])
+        rests = (self.starts[j] + np.arange(1, lengths[j]) for j in np.flatnonzero(lengths > 1))
+        return np.concatenate([self.starts, *rests])
 
     @cached_property
     def profiled(self) -> list[Column]:
         """The columns that the profile describes, in its order."""
         positions = np.empty(0, int) if self.profile is None else self.profile.positions
-        return [self.encodings[j] for j in np.searchsorted(self.starts, positions)]
+        return [self.encodings[j] for j in np.searchsorted(self.starts, positions, "right") - 1]
 
     def _as_numbers(self, frame: pd.DataFrame, origin: Origin) -> Floats | None:
         """The feature columns as one array, if all hold plain numbers; otherwise None. It is a fast path."""

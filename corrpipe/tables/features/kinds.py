@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from corrpipe.contracts.types import Floats, Ints, Mask
 from corrpipe.errors import InputError, Notice
-from corrpipe.tables.features.columns import DATE_PARTS, Column, date_part
+from corrpipe.tables.features.columns import CUT_SHORT, DATE_PARTS, Column, date_part
 from corrpipe.tables.names import counted, listed
 from corrpipe.tables.values import cells
 from corrpipe.tables.values.dates import DAY
@@ -30,6 +30,7 @@ from corrpipe.tables.values.parsing import (
 from corrpipe.tables.values.spelling import Spelling
 from corrpipe.tables.values.units import Units, without_unit
 from corrpipe.tables.values.variety import FEWEST_IDS, too_varied
+from corrpipe.tables.values.vectors import MOST_SHOWN, Vectors, holds_vectors
 
 #: Why a column is left out: the code of the notice, and the reason in words.
 REASONS = {
@@ -37,6 +38,7 @@ REASONS = {
     "id_columns": "an id or a row number",
     "text_columns": "free text",
     "mixed_units": "numbers in several units",
+    "uneven_lists": "lists that are not all whole and of one length",
 }
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|key|no|nr|number|code)\W*$|^id[\W_])|[a-z](Id|ID)$")
@@ -59,6 +61,8 @@ def choose_column(
         raise InputError(f"Complex data not supported: column {name!r}. Split it into two real columns.")
     if declared == "category":
         return _words(cells.to_text(column), name, spelling, booleans=False)
+    if declared != "date" and holds_vectors(column):
+        return _vector(column, name, spelling)
     if declared == "number" and column.dtype.kind == "O":
         text = cells.to_text(column)
         if units := Units.of(text, spelling):
@@ -84,6 +88,26 @@ def choose_column(
     if column.dtype == "category" or len(sample := sample_of(text)) <= FEWEST_IDS:
         return choice
     return replace(choice, notice=_why_categories(sample, name, spelling) or choice.notice)
+
+
+def _vector(column: pd.Series, name: str, spelling: Spelling) -> ColumnChoice:
+    """The encoding of a column of lists of numbers. Short ones of several lengths may be categories."""
+    read = Vectors.of(column)
+    length = read.usual_length
+    if not len(odd := np.flatnonzero(read.cut | ((read.lengths > 0) & (read.lengths != length)))):
+        first = read.lists[read.lengths.argmax()]
+        varies = any(not np.array_equal(cell, first) for cell in read.lists)
+        useless = None if length and varies else "constant_columns"
+        return ColumnChoice(Column(name, "vector", length=max(length, 1)), useless)
+    is_short = length <= MOST_SHOWN and not read.cut.any()
+    if is_short and not (choice := _words(cells.to_text(column), name, spelling)).useless:
+        return choice
+    fault = (
+        f"has {counted(read.lengths[odd[0]], 'number')}, where most have {length:,}. Give every list the "
+        "same length, or leave its cell blank."
+    )
+    message = f"Row {column.index[odd[0]]} of column {name!r} {CUT_SHORT if read.cut[odd[0]] else fault}"
+    return ColumnChoice(Column(name, "category"), "uneven_lists", Notice("uneven_lists", message))
 
 
 def _why_categories(sample: pa.Array, name: str, spelling: Spelling) -> Notice | None:

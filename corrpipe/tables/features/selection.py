@@ -13,6 +13,7 @@ from corrpipe.tables.values.spelling import Origin
 
 #: A column with no more different phrases than this is a category, such as a stated reason.
 MOST_PHRASES = 100
+_AS_TEXT = " To learn from it, name it in data.text (in Python, text=[...])."
 
 
 def select_columns(
@@ -27,20 +28,22 @@ def select_columns(
     kept = [each for each in choices if keep_all or not each.useless]
     columns, notices = [each.column for each in kept], [each.notice for each in kept if each.notice]
     left_out: dict[str, list[str]] = {}
+    remedies = {"text_columns": _AS_TEXT}
     for each in choices:
         if each.useless and not keep_all:
             left_out.setdefault(each.useless, []).append(each.column.name)
             if each.notice and each.notice.code == "mixed_kinds":  # It may only look like an id.
                 notices.append(each.notice)
+            elif each.notice and each.notice.code == "uneven_lists":
+                remedies.setdefault("uneven_lists", f" {each.notice.message}")
     if not columns and (texts := free_text(frame.set_axis(names, axis="columns"), 1)):
         left_out = {
             code: rest for code, found in left_out.items() if (rest := sorted(set(found) - set(texts)))
         }
         columns = [Column(name, "text") for name in texts]
         notices = [Notice("text_only", f"The table has only free text, so {listed(texts)} was read as text.")]
-    offers = {"text_columns": " To learn from it, name it in data.text (in Python, text=[...])."}
     omissions = [
-        Notice(code, f"Left out as {REASONS[code]}: {listed(found)}.{offers.get(code, '')}")
+        Notice(code, f"Left out as {REASONS[code]}: {listed(found)}.{remedies.get(code, '')}")
         for code, found in left_out.items()
     ]
     if not columns:

@@ -19,8 +19,10 @@ from corrpipe.tables.values.cells import spell, trimmed
 def open_json(path: Path, options: ReadOptions, usual: ReadOptions, verbatim: bool = False) -> RawTable:
     encoding, notices = find_encoding(path, options.encoding, usual.encoding)
     seen: dict[str, Any] = {}
+    items = 0  # the most that one record has in its lists
     for record in _records(path, encoding):
         seen |= record
+        items = max(items, sum(len(value) for value in record.values() if isinstance(value, list)))
         check_width(len(seen), path)
     # A null in place of a nested object is that object's fields left blank, not a column.
     parents = {key.rpartition(".")[0] for key in seen}
@@ -31,7 +33,7 @@ def open_json(path: Path, options: ReadOptions, usual: ReadOptions, verbatim: bo
 
     def batches(_: list[Notice]) -> Iterator[pa.Table]:
         records = _records(path, encoding)
-        while part := list(islice(records, max(BATCH_CELLS // len(keys), 100))):
+        while part := list(islice(records, max(BATCH_CELLS // (len(keys) + items), 100))):
             batch = text_table([[_text(record.get(key)) for key in keys] for record in part], names)
             yield batch if verbatim else pa.table([trimmed(column) for column in batch.columns], names)
 

@@ -18,6 +18,7 @@ from corrpipe.tables.formats.raw_table import check_width
 from corrpipe.tables.matrices import interleave
 from corrpipe.tables.names import tidy, unique_names
 from corrpipe.tables.places import Files
+from corrpipe.tables.values.vectors import is_list_type
 
 #: From this many cells, a table of over `_FEW_COLUMNS` is held as float32, as its features will be.
 COMPACT_CELLS = 10_000_000
@@ -27,7 +28,7 @@ _BATCH_CELLS = 1 << 22
 
 
 class Parquet:
-    """Parquet files, as one table. Opening it reads only their schemas."""
+    """Parquet files, as one table. Opening it reads only their footers."""
 
     def __init__(self, files: Files) -> None:
         self._files, self.notices = files.paths, list(files.notices)
@@ -42,6 +43,12 @@ class Parquet:
         self._stored = dict(zip(unique_names(map(tidy, stored)), stored, strict=True))
         self.names = list(self._stored)
         check_width(len(self.names), files.home or files.paths[0])
+        with self._explaining():
+            self._lengths = self._list_lengths()
+
+    def width(self, names: Collection[str]) -> int:
+        """How many values a row has in these columns, where each number of a list counts."""
+        return sum(self._lengths.get(name, 1) for name in names)
 
     def read(self, exact: Collection[str]) -> pd.DataFrame:
         """The whole table, read in pieces so that it is never held twice. `exact` columns lose no digit."""
@@ -77,7 +84,7 @@ class Parquet:
         """Every column under its stored name and type, a batch of rows at a time, with the first part's
         metadata.
         """
-        size = max(_BATCH_CELLS // max(len(self.names), 16), 1000)
+        size = max(_BATCH_CELLS // max(self.width(self.names), 16), 1000)
         with self._explaining():
             with _open(self._files[0]) as file:
                 metadata = file.schema_arrow.metadata
@@ -110,6 +117,21 @@ class Parquet:
             table = self._completed(table, part, names)
         return _frame(table, exact)
 
+    def _list_lengths(self) -> dict[str, int]:
+        """For each column of lists of numbers, their mean length in the first part."""
+        stored = {field.name for field in self._schema if is_list_type(field.type)}
+        if not stored:
+            return {}
+        footer = _footer_of(self._files[0])
+        groups = [footer.row_group(j) for j in range(footer.num_row_groups)]
+        values = {  # The path of a list's values is `NAME.list.element`.
+            column.path.rsplit(".", 2)[0]: sum(group.column(j).num_values for group in groups)
+            for j, column in enumerate(footer.schema)
+            if column.max_repetition_level
+        }
+        means = {own: max(values.get(own, 0) // max(footer.num_rows, 1), 1) for own in stored}
+        return {name: means[own] for name, own in self._stored.items() if own in means}
+
     def _as_matrix(self, names: list[str], rows: int) -> dict[str, pd.Series]:
         """Columns that are views of one float32 matrix, which the encoder can then use without a copy."""
         matrix, start = np.empty((rows, len(names)), dtype=np.float32), 0
@@ -119,7 +141,7 @@ class Parquet:
         return {name: pd.Series(matrix[:, j], copy=False) for j, name in enumerate(names)}
 
     def _pieces(self, names: list[str]) -> Iterator[pa.Table]:
-        size = max(_BATCH_CELLS // max(len(names), 16), 1000)
+        size = max(_BATCH_CELLS // max(self.width(names), 16), 1000)
         for part, path in enumerate(self._files):
             with _open(path, buffer_size=1 << 16, pre_buffer=False) as file:
                 for batch in file.iter_batches(size, columns=self._in_file(names)):
@@ -202,7 +224,8 @@ def _series(column: pa.ChunkedArray, exact: bool, compact: bool) -> pd.Series:
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.string())
         column = column if exact else column.cast(pa.float64())
-    if exact and pa.types.is_integer(column.type) and column.null_count:
+    no_lists = is_list_type(column.type) and column.null_count == len(column)  # They keep their type.
+    if exact and (no_lists or (pa.types.is_integer(column.type) and column.null_count)):
         return column.to_pandas(types_mapper=pd.ArrowDtype)
     series = column.to_pandas(date_as_object=False)
     if exact or not compact or series.dtype.kind not in "if":

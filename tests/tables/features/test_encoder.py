@@ -63,7 +63,7 @@ def test_the_encoding_does_not_depend_on_the_order_of_rows(frame):
 def test_a_damaged_or_newer_encoding_is_refused(frame):
     saved = Encoder.fit(frame).to_dict()
     with pytest.raises(InputError, match="newer corrpipe"):
-        Encoder.from_dict(saved | {"format_version": 3})
+        Encoder.from_dict(saved | {"format_version": 99})
     with pytest.raises(InputError, match="damaged"):
         Encoder.from_dict(saved | {"columns": [{"name": "a", "kind": "sound"}]})
 
