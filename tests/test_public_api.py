@@ -82,7 +82,7 @@ def test_a_function_documents_its_parameters_and_what_it_returns(thing):
 def test_a_class_documents_its_parameters_and_fields(thing):
     assert not thing.__doc__.startswith(f"{thing.__name__}(")  # What a dataclass has when it has none.
     names = described(thing, "Parameters") + described(thing, "Attributes")
-    assert {name for name in names if not name.endswith("_")} == set(fields_of(thing))
+    assert {name for name in names if name == "from_" or name[-1] != "_"} == set(fields_of(thing))
 
 
 @over(PROPERTIES)

@@ -24,7 +24,11 @@ def sentences(result: Json) -> list[str]:
     sure = [each["value"] for each in figures if each.get("source") != "uncertain"]
     found = "gave no figures"
     if sure:
-        ends = " to ".join(dict.fromkeys(map(decimal, (min(sure), max(sure)))))
+        ends = (
+            decimal(sure[0])
+            if len(sure) == 1
+            else f"varies from {decimal(min(sure))} to {decimal(max(sure))}"
+        )
         found = f"{name} {ends}" + f" ({len(windows) - len(sure)} uncertain)" * (len(sure) < len(windows))
     elif figures:
         low, high = min(each["low"] for each in figures), max(each["high"] for each in figures)

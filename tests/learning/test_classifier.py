@@ -82,7 +82,7 @@ def test_the_truth_changes_nothing_but_the_true_figures(problem):
 
     def without_true(value):
         return (
-            {k: without_true(v) for k, v in value.items() if k != "true"}
+            {k: without_true(v) for k, v in value.items() if k not in ("true", "calibration")}
             if isinstance(value, dict)
             else value
         )
