@@ -41,7 +41,8 @@ def monitor_table(plan: MonitorPlan, out: Path | None) -> tuple[Result, Path, tu
         unmet = plan.gate.unmet(result.to_dict())
         failed = (Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet)
         warnings = (*plan.notices, *result.warnings, *failed)
-        result = replace(result, run_id=run.id, params=plan.params, warnings=warnings)
+        params = {**plan.params, MODEL_TAG: model, "data.fingerprint": tally.fingerprint}
+        result = replace(result, run_id=run.id, params=params, warnings=warnings)
         columns = len(plan.monitor.model.encoder.columns)
         data = DataSource(source, tally.fingerprint, tally.rows, columns, "monitoring")
         _record(run, plan, result, data, model, [*filter(None, [out]), run.folder])

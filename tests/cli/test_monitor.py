@@ -3,6 +3,8 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import corrpipe
@@ -65,6 +67,31 @@ def test_a_model_keeps_its_batches_by_any_name_and_each_shows_once(cli, batch, c
     corrpipe.run(overrides={"seed": 1})
     cli("monitor", "latest", "new.csv", "--out", "watch")
     assert listed("watch") == ["new.csv"]
+
+
+def test_young_labels_are_read_in_the_models_spelling_from_piece_after_piece(cli, project, customers):
+    def claims(rows, seed, first_day):
+        """Claims up to day 360, whose frauds are reported after 30 days on average."""
+        table, rng = customers(rows, seed).drop(columns="churned"), np.random.default_rng(seed)
+        opened = rng.integers(first_day, 360, rows)
+        told = opened + rng.exponential(30, rows).round()
+        is_in = (table["y_true"] == 1) & (told <= 360)
+        opened, told = (pd.Timestamp("2024-01-01") + pd.to_timedelta(each, "D") for each in (opened, told))
+        return table.assign(opened=opened, told=told.where(is_in), churned=np.where(is_in, "fraud", "open"))
+
+    claims(2000, 0, 0).to_csv("customers.csv", index=False)
+    late = {"name": "pu_delayed", "reported": "told"}
+    corrpipe.run(overrides={"noise": late, "data.time": "opened", "data.positive": "fraud"}, out="out")
+    young = claims(600, 1, 340).sort_values("churned", ignore_index=True)
+    Path("young").mkdir()
+    young[:300].to_csv("young/a.csv", index=False)
+    young[300:].assign(churned="OPEN").to_csv("young/b.csv", index=False, sep=";")
+    arguments = "monitor", "latest", "young", "--label", "churned", "--set", "noise.as_of=2024-12-26"
+    result = cli(*arguments, "--json").json
+    expected = corrpipe.monitor(corrpipe.load("out/model"), young, young["churned"], as_of="2024-12-26")
+    assert figures(result) == pytest.approx(figures(expected.to_dict()), abs=0.01)
+    assert result["batch"]["labelled_positive"] == (young["churned"] == "fraud").sum()
+    assert result["positive_label"] == "fraud"
 
 
 def test_other_commands_pass_over_a_monitored_batch_and_a_failed_one(cli, batch, last_run):

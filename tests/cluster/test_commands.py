@@ -86,6 +86,18 @@ def test_predict_over_partitions_gives_the_rows_in_order(finished, shared_projec
     assert [notice.code for notice in notices] == ["unseen_categories", "blank_columns"]
 
 
+def test_monitor_over_partitions_gives_the_librarys_figures(finished, shared_project, table, address):
+    label = yaml.safe_load((shared_project.folder / "pipeline.yaml").read_text())["data"]["label"]
+    shared_project.write(table, "batch", parts=3)
+    command(
+        "monitor", "latest", "batch", "--label", label, "--set", f"compute.dask={address}", "--out", "seen"
+    )
+    found = json.loads((shared_project.folder / "seen" / "result.json").read_text())
+    expected = corrpipe.monitor(corrpipe.load(finished / "model"), table, table[label]).to_dict()
+    assert found["batch"]["labelled"] == len(table)
+    assert found["noise"]["prior"] == pytest.approx(expected["noise"]["prior"], abs=0.003)
+
+
 def test_predict_names_an_absent_column_and_says_when_dask_is_unused(shared_project, table, address):
     folder, dask = shared_project.folder, {"compute.dask": address}
     shared_project.write(table.drop(columns="spend"), "narrow", parts=2)

@@ -313,6 +313,17 @@ def test_predict_finds_a_model_in_the_store(release, in_place, cli, tmp_path, mo
     assert_same_table(pd.read_csv(tmp_path / "scores.csv"), release.scores(name))
 
 
+def test_an_old_model_is_monitored_in_ranges_and_says_what_it_lacks(release, in_copy, cli):
+    result = json.loads(cli("monitor", "latest", "new.csv", "--label", "churned", "--json"))
+    prior, then = result["noise"]["prior"], release.scores("logistic")
+    assert (result["verdict"], result["batch"]["labelled"]) == ("uncertain", 0)
+    assert prior["low"] < then["probability"].mean() < prior["high"]
+    assert result["batch"]["flagged"] == then["prediction"].sum()
+    assert "earlier_model" in codes(result)
+    assert result["batch"]["moved"] == (None if release.name == FIRST else [])
+    assert_keeps(json.loads(cli("compare", "--experiment", "churn", "--json")), release.expected["compare"])
+
+
 def test_compare_ranks_the_runs_the_same(release, in_place, cli):
     assert len(release.expected["compare"]["runs"]) > len(BACKENDS)
     assert_keeps(json.loads(cli("compare", "--experiment", "churn", "--json")), release.expected["compare"])

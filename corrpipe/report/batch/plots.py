@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from corrpipe.report.canvas import ACCENT, CORRECTED, OBSERVED, render
 from corrpipe.report.formatting import Json, abridged, printable
@@ -19,7 +19,7 @@ LEAST_SPAN = 0.1
 def batch_plots(batches: Sequence[Json], training: Json, titles: dict[str, str]) -> list[Plot]:
     """A plot for each figure in `titles` that some batch has. The first one's caption serves them all."""
     names = [name for name in titles if any(each[name] for each in batches)]
-    caption = "A dot is an estimate, and a line its 95% interval. A dotted line is an uncertain range."
+    caption = "Lines are 95% intervals. A dotted one is an uncertain range."
     return [
         Plot(
             titles[name],
@@ -54,7 +54,7 @@ def _over_batches(axes: Axes, batches: Sequence[Json], name: str, reference: Jso
     # Where the share is small, a tenth of the whole would hide that it has doubled.
     more = max(min(LEAST_SPAN, high) - (high - low), 0) / 2
     axes.set(xlim=(0.5, len(batches) + 0.5), ylim=(max(low - more, 0), min(high + more, 1)))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
     axes.grid(visible=False, axis="x")
 
 

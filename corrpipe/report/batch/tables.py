@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corrpipe.glossary import METRICS, RATES
 from corrpipe.report.batch import wording
-from corrpipe.report.formatting import Json, brief, decimal, percent
+from corrpipe.report.formatting import Json, brief, coarse_percent, decimal
 from corrpipe.report.text_tables import TextTable, filled_table
 
 _EXPLAINED = {True: "yes", False: "no", None: ""}
@@ -15,7 +15,7 @@ def figures_table(result: Json) -> TextTable:
     sides = wording.figures(result), result["batch"]["training"]
     titles = {"prior": RATES["prior"].title} | {name: term.title for name, term in METRICS.items()}
     rows = [
-        [title, *(brief(each.get(name), decimal if name == "auc" else percent) for each in sides)]
+        [title, *(brief(each.get(name), decimal if name == "auc" else coarse_percent) for each in sides)]
         for name, title in titles.items()
     ]
     return filled_table("Against the true label", ["", "This batch", "Training rows"], rows, "This batch")
@@ -36,7 +36,7 @@ def batches_table(batches: Sequence[Json]) -> TextTable:
             f"{number}. {each['name']}" + "\nthis batch" * each["is_this"],
             each["day"],
             f"{each['rows']:,.0f}",
-            *(brief(each[name]) for name in ("prior", "precision", "recall")),
+            *(brief(each[name], coarse_percent) for name in ("prior", "precision", "recall")),
             "" if each["moved"] is None else f"{each['moved']:,.0f}",
             each["verdict"],
             each["require"],

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from corrpipe.report.formatting import Json, percent, span, with_span
+from corrpipe.report.formatting import Json, coarse_percent, span, with_span
 from corrpipe.tables.names import counted, listed
 
 #: The summary describes this many of the moved columns. The report has them all.
@@ -54,10 +54,12 @@ def moved(result: Json, most: int) -> str:
 def reasons(result: Json) -> list[str]:
     """How many labels were used, and the reasons for the verdict that no warning gives already."""
     warned, batch = {each["message"] for each in result["warnings"]}, result["batch"]
-    found = [each for each in result["reasons"] if each not in warned]
-    if batch["labelled"] and batch["weight"] is None:
+    found = [each for each in result["reasons"] if each not in warned] or ["The warning says why."]
+    if "data.label" in result["params"] and not batch["labelled"]:
+        found.insert(0, "No label was used.")
+    elif batch["labelled"] and batch["weight"] is None:
         found.append(f"{batch['labelled_positive']:,.0f} of {batch['labelled']:,.0f} labels are positive.")
-    return found or ["The warning says why."]
+    return found
 
 
 def assumption(result: Json) -> str:
@@ -68,7 +70,7 @@ def _is_open(figure: Json) -> bool:
     return bool(figure.get("source") == "uncertain")
 
 
-def _stated(figure: Json, spell: Callable[[float], str] = percent, span_too: bool = True) -> str:
+def _stated(figure: Json, spell: Callable[[float], str] = coarse_percent, span_too: bool = True) -> str:
     """A figure's value with its interval, or only its range if it is uncertain."""
     if _is_open(figure) or spell(figure["low"]) == spell(figure["high"]):
         return span(figure, spell)
