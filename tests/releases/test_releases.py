@@ -314,7 +314,7 @@ def test_predict_finds_a_model_in_the_store(release, in_place, cli, tmp_path, mo
 
 
 def test_an_old_model_is_monitored_in_ranges_and_says_what_it_lacks(release, in_copy, cli):
-    result = json.loads(cli("monitor", "latest", "new.csv", "--label", "churned", "--json"))
+    result = json.loads(cli("monitor", release.run_id("logistic"), "new.csv", "--label", "churned", "--json"))
     prior, then = result["noise"]["prior"], release.scores("logistic")
     assert (result["verdict"], result["batch"]["labelled"]) == ("uncertain", 0)
     assert prior["low"] < then["probability"].mean() < prior["high"]
