@@ -17,6 +17,7 @@ def calibration(
 ) -> Reliability | None:
     """By the rows' truth column, or else their checks if those are a sample. None if there is neither."""
     rows, probabilities = rows.without_columns().take(rows.measured), probabilities[rows.measured]
+    design: Floats
     if rows.truth is not None and not np.isnan(rows.truth).any():
         answers, design, seen, basis = rows.truth, np.ones(len(rows)), rows.measured, "the truth column"
     elif is_sampled:

@@ -109,7 +109,8 @@ def _band(readings: Sequence[Banded], at: int, rows: float) -> Band:
     """A band's true rate. Its interval is at least Wilson's, which holds for a handful of rows too."""
     first, rates = readings[0], [ratio(each.true[:, at], each.mass[:, at]).clip(0, 1) for each in readings]
     rate, (low, high), mass = float(rates[0][POINT]), interval(*rates), first.mass[POINT]
-    low, high = min(low, wilson_lower(rate, rows, 1.96)), max(high, 1 - wilson_lower(1 - rate, rows, 1.96))
+    least, least_of_rest = wilson_lower(np.array([rate, 1 - rate]), np.array(rows), 1.96)
+    low, high = min(low, least), max(high, 1 - least_of_rest)
     probability = float(np.clip(first.expected[POINT, at] / mass[at], 0, 1))
     return Band(
         probability, float(mass[at] / mass.sum()), Figure(rate, max(float(low), 0), min(float(high), 1))

@@ -103,8 +103,8 @@ def _relabelled(scored: Scored, today: Rows) -> Scored:
     def relabel(rows: ScoredRows) -> ScoredRows:
         now, taught = replace(today, columns=None).take(rows.positions), rows.taught
         if taught is not None:
-            since = now.labels - rows.labels
-            taught = Taught(*np.maximum([taught.expected, taught.posterior], since), taught.untaught)
+            expected, posterior = np.maximum([taught.expected, taught.posterior], now.labels - rows.labels)
+            taught = Taught(expected, posterior, taught.untaught)
         return replace(rows, labels=now.labels, conditions=now.conditions, taught=taught)
 
     sample = None if scored.sample is None else relabel(scored.sample)

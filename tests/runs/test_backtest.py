@@ -98,7 +98,9 @@ def test_later_votes_do_not_tell_copies_apart(run, table):
 def test_classes(run, table):
     kind = np.digitize(table.spend, [0, 5])
     table = table.assign(y_true=kind, churned=np.where(table.visits == 3, (kind + 1) % 3, kind))
-    first = run(table, MONTHLY, classes="all").result.windows[0]
+    result = run(table, MONTHLY, classes="all").result
+    assert "Backtest of 2 windows" in str(result) and "Calibration on the test rows" in result._repr_html_()
+    first = result.windows[0]
     then = run(table[table.day < first.to], {"from": first.from_}, classes="all").result
     assert first.metrics == then.test.metrics
 
@@ -113,5 +115,6 @@ def test_windows_that_cannot_be_judged_say_why(run, table):
         assert window.verdict == "uncertain" and not any(window.metrics.values())
         assert pd.Series(window.reasons).str.contains(reason).any()
     assert {"windows_without_figures", "short_last_window"} <= {each.code for each in result.warnings}
+    assert "It has no rows." in result._repr_html_()
     with pytest.raises(InputError, match="Among the rows before 2024-02-01"):
         run(table, {"from": "2024-02-01", "to": "2024-03-01"}, truth=None)

@@ -1,7 +1,7 @@
 """`data.time`: dates, or plain numbers such as a year or a step."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from corrpipe.tables.values.parsing import Quantity, read_strictly, spelt_kind
 from corrpipe.tables.values.spelling import Origin, Spelling
 
 #: One time that a setting names: a date, in any time zone, or a number.
-Moment = pd.Timestamp | float
+Moment: TypeAlias = pd.Timestamp | float
 
 
 def read_times(column: pd.Series) -> Any:
