@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import requests
 
-from benchmarks import tables
+from benchmarks import synthetic, tables
 from benchmarks.harness import Options, Row, collect, show
 from benchmarks.processes import command
 from benchmarks.speed import plain_lightgbm, timed
@@ -26,10 +26,13 @@ SHAPES = {
     "narrow": ("shuttle", "landsat", "spambase"),
     "wide": ("music", "fashion"),
     "categorical": ("mushroom", "bank"),
+    "many rounds": ("deep rule",),
 }
 
 
 def _table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    if name == "deep rule":
+        return synthetic.deep_categories()
     if name in tables.NATURAL:
         frame = tables.read("natural", name).dropna(subset="y_noisy")
         return tables.features_of(frame), frame["y_noisy"].to_numpy(int)

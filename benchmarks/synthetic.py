@@ -59,6 +59,17 @@ def many_categories(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.DataFrame(features).add_prefix("x").assign(shop=shop), labels
 
 
+def deep_categories(
+    rows: int = 13_000, columns: int = 12, levels: int = 6
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Categories, under a rule that takes hundreds of rounds: a sum of random tables of three columns."""
+    generator = np.random.default_rng(0)
+    codes = generator.integers(levels, size=(columns, rows))
+    signal = sum(generator.standard_normal((levels,) * 3)[tuple(each)] for each in codes.reshape(-1, 3, rows))
+    features = pd.DataFrame(codes.T).add_prefix("x").map("level {}".format)
+    return features, flip((signal > 0).astype(int), 0.1, 0.05, 0)
+
+
 def project(folder: Path, rows: int) -> None:
     """A Parquet file, written a chunk at a time, and a pipeline with default settings."""
     names = [f"x{column}" for column in range(50)]

@@ -5,13 +5,14 @@ centres, and differ only in their coefficients. So their sum costs little more t
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from corrpipe.builtin.backends.clusters import Search
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design
+from corrpipe.builtin.backends.lightgbm.leaf_masks import LeafMasks
 from corrpipe.builtin.backends.lightgbm.trees import Trees
 from corrpipe.builtin.backends.logistic import Linear
 from corrpipe.builtin.backends.neighbours import RANK_WEIGHTS, Clusters
@@ -22,6 +23,10 @@ S = TypeVar("S", bound=Scorer)
 Terms = Sequence[tuple[float, S]]
 #: The kinds of scorer that have work to share.
 SHARING = (Trees, Linear, Clusters)
+#: Making the trees' masks takes about as long as walking the trees for this many rows.
+MASKED_FROM_ROWS = 2_000
+#: About the most rows that a thread scores by the masks at a time. It bounds the memory for their bins.
+MASKED_ROWS = 8_192
 
 
 class SharedSum:
@@ -36,7 +41,7 @@ class SharedSum:
         trees = [term for term in terms if type(term[1]) is Trees]
         designed = [term for term in terms if type(term[1]) in (Linear, Clusters)]
         self.whole = [term for term in terms if type(term[1]) not in SHARING]
-        self.whole += [(1.0, Trees.summed(trees))] if len(trees) > 1 else trees
+        self.trees = (1.0, Trees.summed(trees)) if len(trees) > 1 else next(iter(trees), None)
         self.heads = [
             (alike[0][1].design, _heads(alike))
             for alike in _grouped(designed, lambda each: each.design.scaling)
@@ -48,11 +53,25 @@ class SharedSum:
             return total
         for weight, scorer in self.whole:
             total += weight * scorer.margin(features)
+        if self.trees is not None:
+            total += self.trees[0] * self._of_trees(self.trees[1], features, threads)
         if self.heads:
             plain, starts = Features(features.values, features.levels), range(0, len(features), BLOCK_ROWS)
             blocks = (plain.take(slice(start, start + BLOCK_ROWS)) for start in starts)
             total += np.concatenate(list(in_order(self._block, blocks, min(threads, len(starts)))))
         return total
+
+    def _of_trees(self, trees: Trees, features: Features, threads: int) -> Floats:
+        """The trees' margins: by their masks where that is quicker, and otherwise by LightGBM."""
+        values = features.values
+        if len(features) < MASKED_FROM_ROWS or not isinstance(values, np.ndarray) or self._masks is None:
+            return trees.margin(features)
+        blocks = np.array_split(values, max(threads, 1 + len(values) // MASKED_ROWS))
+        return np.concatenate(list(in_order(self._masks.raw_scores, blocks, threads))) + trees.offset
+
+    @cached_property
+    def _masks(self) -> LeafMasks | None:
+        return None if self.trees is None else LeafMasks.of(self.trees[1].booster.model_to_string())
 
     def _block(self, features: Features) -> Floats:
         total = np.zeros(len(features))

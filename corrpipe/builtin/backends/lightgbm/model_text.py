@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrpipe.contracts import Floats, Ints
 
@@ -34,10 +36,12 @@ def widened(text: str, columns: Ints, width: int) -> str:
 
 def splits(text: str) -> tuple[Ints, Floats]:
     """The column and the gain of each split, tree after tree."""
-    columns, gains = (
-        " ".join(re.findall(rf"(?m)^split_{key}=(.*)$", text)).split() for key in ("feature", "gain")
-    )
-    return np.array(columns, dtype=int), np.array(gains, dtype=float)
+    return values(text, "split_feature", int), values(text, "split_gain", float)
+
+
+def values(text: str, key: str, kind: type) -> NDArray[Any]:
+    """All the numbers on the lines that have this key, tree after tree."""
+    return np.array(" ".join(re.findall(rf"\n{key}=(.*)", text)).split(), dtype=kind)
 
 
 def _parts(text: str) -> tuple[str, str]:
