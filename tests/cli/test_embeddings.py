@@ -39,6 +39,10 @@ def test_an_embedding_is_one_column_in_every_command(cli, table, tmp_path, monke
     np.testing.assert_allclose(served.predict(table[:12])["score"], scores["score"][:12], atol=1e-5)
     np.testing.assert_allclose(served.predict(served.input_example)["score"], scores["score"][:3], atol=1e-5)
 
+    moved = table.assign(vector=table["vector"].map(np.negative, na_action="ignore"))
+    batch = corrpipe.monitor(corrpipe.load("out/model"), moved).batch
+    assert [each.column for each in batch.moved] == ["vector"]
+
     cli("review", "latest", "--rows", 100, "--out", "sheet.csv")
     assert list(pd.read_csv("sheet.csv")) == ["row", "customer_id", "visits", "plan", "verified", "ticket"]
     cli("clean", "latest", "--out", "clean.parquet")

@@ -133,6 +133,8 @@ def _cause(column: Column, edges: Floats, old: Floats, new: Floats, far: bool) -
     """The code of the notice, and what happened to this column."""
     if column.kind == "text":
         return "shifted_columns", "has texts of another length"
+    if column.kind == "vector":
+        return "shifted_columns", "has moved in some of its numbers"
     if column.kind == "number" and (factor := _factor(old, new, far)):
         percent = 30 < max(factor, 1 / factor) < 300
         return "rescaled_columns", _times(factor) + " (12% is read as 0.12, and 12 as 12)" * percent
