@@ -23,6 +23,7 @@ MODULES = {
     "audits": "audits",
     "second_looks": "second_looks",
     "calibration": "calibration",
+    "selected": "selected",
     "faults": "faults",
     "ablation_screens": "ablation_screens",
     "rare_pu": "faults",

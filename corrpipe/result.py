@@ -15,6 +15,8 @@ RATES = ("rho_pos", "rho_neg", "alpha", "beta", "prior")
 METRICS = ("auc", "ber", "err", "f1", "precision", "recall")
 #: The fields that the JSON form leaves out when they are None.
 _OPTIONAL = (
+    "investigated",
+    "missed",
     "test",
     "checked",
     "comparison",
@@ -136,6 +138,30 @@ class Gain:
 
 
 @dataclass(frozen=True)
+class Investigated:
+    """The rows that have an outcome, under the noise model "selected".
+
+    Attributes
+    ----------
+    rows, cases : int
+        Their number, and how many of them are positive.
+    alerts, alert_cases : int
+        The same for those that were certain to be investigated. The others were explored.
+    skipped : int
+        How many more rows were picked, but have no outcome.
+    metrics : dict of str to Figure or None
+        The model's figures among these rows alone, which need not hold for the others. Empty with no model.
+    """
+
+    rows: int
+    cases: int
+    alerts: int
+    alert_cases: int
+    skipped: int
+    metrics: Figures
+
+
+@dataclass(frozen=True)
 class HeldOut:
     """The model's figures on the test rows, `data.test`.
 
@@ -155,6 +181,8 @@ class HeldOut:
         How many of the test rows were checked.
     classes : tuple of ClassFigures, or None
         As `Result.classes`, for the test rows.
+    investigated : Investigated or None
+        As `Result.investigated`, for the test rows.
     """
 
     rows: int
@@ -163,6 +191,7 @@ class HeldOut:
     reasons: tuple[str, ...] = ()
     checked: int = 0
     classes: tuple[ClassFigures, ...] | None = None
+    investigated: Investigated | None = None
 
 
 @dataclass(frozen=True)
@@ -648,6 +677,11 @@ class Result(Shown):
     noise_matrix : tuple of tuple of Figure, or None
         `noise_matrix[true][given]` is the share of a class's true rows that got each label, in the order
         of `classes`.
+    investigated : Investigated or None
+        Under the noise model "selected", the counts and the figures of the rows that have an outcome.
+    missed : Figure or None
+        Under "selected", the number of cases that the alerts miss, those found by exploring included. It
+        counts training rows, whatever their weights.
     batch : Batch or None
         In the result of `monitor`, whose `rows`, prior and `metrics` are the new batch's.
     windows : tuple of Window, or None
@@ -697,6 +731,8 @@ class Result(Shown):
     rates_from: Mapping[str, Any] | None = field(default=None, repr=False)
     classes: tuple[ClassFigures, ...] | None = field(default=None, repr=False)
     noise_matrix: tuple[tuple[Figure, ...], ...] | None = field(default=None, repr=False)
+    investigated: Investigated | None = field(default=None, repr=False)
+    missed: Figure | None = field(default=None, repr=False)
     batch: Batch | None = field(default=None, repr=False)
     windows: tuple[Window, ...] | None = field(default=None, repr=False)
     calibration: Reliability | None = field(default=None, repr=False)
@@ -726,7 +762,9 @@ def _plain(value: Any) -> Any:
         return value.to_dict()
     if is_dataclass(value):
         fields = {key.removesuffix("_"): each for key, each in vars(value).items()}
-        return _plain({key: each for key, each in fields.items() if key != "classes" or each})
+        return _plain(
+            {key: each for key, each in fields.items() if key not in ("classes", "investigated") or each}
+        )
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

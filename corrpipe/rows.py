@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrpipe.contracts import Features, Floats, Ints, Mask, NoiseModel
+from corrpipe.tables.labels.chances import read_chances
 from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.labels.weights import effective, weight_sums
 
@@ -63,6 +64,25 @@ class Checks(PerRow):
 
 
 @dataclass(frozen=True)
+class Selection(PerRow):
+    """Which rows were investigated, and how they were picked, under the noise model `selected`."""
+
+    #: The true label, or NaN for a row that was not investigated.
+    outcomes: Floats
+    #: The row's inclusion probability, or NaN if it has none.
+    chances: Floats
+
+    @classmethod
+    def of(cls, rows: "Rows") -> "Selection":
+        """The rows' selection. Any other table's rows all have their label for certain."""
+        return rows.selection or cls(rows.labels, np.ones(len(rows)))
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnan(self.outcomes)
+
+
+@dataclass(frozen=True)
 class Rows(PerRow):
     """A table's rows, or one piece of them, as they were read. `Rows.of` makes one."""
 
@@ -95,6 +115,8 @@ class Rows(PerRow):
     #: The votes whose majority the label is, or the probability that it rounds.
     votes: Votes | None = None
     soft_labels: Floats | None = None
+    #: If there is one, a label says whether the row was found positive, and each outcome is also an answer.
+    selection: Selection | None = None
 
     @classmethod
     def of(cls, columns: Any, labels: Floats, **facts: Any) -> "Rows":
@@ -171,8 +193,20 @@ class Rows(PerRow):
         labels = np.where(np.isnan(self.labels), np.nan, self.labels >= cut)
         return replace(self, labels=labels, soft_labels=self.labels)
 
+    def as_found(self) -> Self:
+        """The rows with their labels as outcomes, and a new label that is positive where a case was found."""
+        selection = Selection(self.labels, read_chances(self.conditions, self.labels))
+        return replace(
+            self, labels=np.nan_to_num(self.labels), selection=selection, conditions=self.conditions[[]]
+        )
+
     def corrected(self) -> Self:
-        """The rows to train on: an answer replaces its label, unless it is kept to judge the model."""
+        """The rows to train on: an answer replaces its label, unless it is kept to judge the model.
+
+        Of selected rows, only those with an answer keep a label.
+        """
+        if self.selection is not None:
+            return replace(self, labels=self.answers)
         chosen = self.checked & ~self.sampled
         return replace(self, labels=np.where(chosen, self.answers, self.labels)) if chosen.any() else self
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corrpipe.analysis.checks import about_the_checks, awaits_declaration, checked_shares
+from corrpipe.analysis.checks import about_the_checks, awaits_declaration
 from corrpipe.analysis.differences import gaps_between
 from corrpipe.analysis.held_out import with_test
 from corrpipe.analysis.labellers import agreement, noise_by
@@ -13,23 +13,16 @@ from corrpipe.analysis.naming import among
 from corrpipe.analysis.pairs import unequal_items
 from corrpipe.analysis.periods import periods
 from corrpipe.analysis.scored import Scored
-from corrpipe.analysis.screening import screen, screen_scores
 from corrpipe.analysis.subgroups import subgroups
 from corrpipe.analysis.timeline import labels_over_time
 from corrpipe.analysis.unlabelled import with_unlabelled
-from corrpipe.contracts import Floats
+from corrpipe.analysis.verification import verification_for
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
 from corrpipe.inference.assessment import Assessment
-from corrpipe.inference.estimate import NoiseEstimate
-from corrpipe.inference.from_earlier import estimate_from_earlier, subgroup_masses
-from corrpipe.inference.from_labels import estimate_from_labels
 from corrpipe.inference.method import Method
-from corrpipe.inference.summary import Summary
-from corrpipe.inference.weighing import with_checks
 from corrpipe.result import Result
 from corrpipe.rows import Rows
-from corrpipe.screens import confidences
 
 
 def noise_source(judged: Sequence[Scored], method: Method) -> Scored:
@@ -48,15 +41,8 @@ def assess(
     structure.
     """
     summaries = [each.summary(method.noise, threshold) for each in judged]
-    own = next((summary for each, summary in zip(judged, summaries, strict=True) if each is source), None)
-    cut = screen_scores(judged, method)
-    unchecked, notices = _from_labels(source, own or source.summary(method.noise), method, threads, cut)
-    if own is None:
-        unchecked = replace(unchecked, reasons=[messages.REFERENCE, *unchecked.reasons])
-    assessments = []
-    for each, summary in zip(judged, summaries, strict=True):
-        estimate = with_checks(method, summary, unchecked, checked_shares(each), each.flaw)
-        assessments.append(Assessment(method, summary, estimate, threshold))
+    estimates, notices = verification_for(method).estimates(judged, summaries, source, method, threads)
+    assessments = [Assessment(method, *each, threshold) for each in zip(summaries, estimates, strict=True)]
     return assessments, [*source.notices, *notices]
 
 
@@ -72,7 +58,7 @@ def result_of(
     `unlabelled` are the training rows that have no label, or None if it is not known whether there are any.
     A backtest with late reports judges its test rows by another assessment, that of `today`.
     """
-    result = assessment.result()
+    result, verification = assessment.result(), verification_for(assessment.method)
     groups, sides = subgroups(assessment, scored)
     gaps = gaps_between(sides)
     result = replace(
@@ -91,7 +77,7 @@ def result_of(
     result, every = (
         (result, "all rows")
         if test is None
-        else (with_test(result, today or assessment, test), "training rows")
+        else (with_test(result, today or assessment, test, verification.on_test), "training rows")
     )
     if scored.scale == "none":
         columns = Counter(each.column for each in result.subgroups or ())
@@ -100,46 +86,8 @@ def result_of(
     if any(awaits_declaration(each) for each in (scored, test) if each is not None):
         result = replace(result, next_step=f"{messages.IF_RANDOM} {result.next_step}")
     if unlabelled is not None and not len(unlabelled):
-        return among(result, every)
+        return verification.described(among(result, every), assessment, scored)
     result = among(
         result, "rows with a vote" if assessment.method.noise.label_kind == "votes" else "labelled rows"
     )
     return result if unlabelled is None else with_unlabelled(result, assessment, scored, unlabelled, every)
-
-
-def _from_labels(
-    scored: Scored, summary: Summary, method: Method, threads: int, cut: Sequence[Notice]
-) -> tuple[NoiseEstimate, list[Notice]]:
-    """The estimate of the noise that no check has a part in, and the warnings of the screens.
-
-    `cut` is any warning that the labels stop at a cut on a caller's score.
-    """
-    doubts, notices = screen(scored, method, threads)
-    follows_features = bool(doubts.about_estimates)
-    if cut and all(notice.code != cut[0].code for notice in notices):
-        doubts = replace(doubts, about_scores=[cut[0].message, *doubts.about_scores], other_ends={})
-        notices = [*cut, *notices]
-    doubts = replace(doubts, about_negatives=scored.doubts(method.noise))
-    if not scored.out_of_fold:
-        doubts = replace(doubts, about_estimates=[messages.CIRCULAR], circular=True)
-    if method.noise.traits.all_positive and method.noise.traits.prior != "given":
-        notices += confidences.every_row_notices(scored.total(_confidence_sums))
-    if (structure := scored.structure) is None:
-        estimate: NoiseEstimate = estimate_from_labels(method, summary, doubts)
-    else:
-        estimate = structure.estimate(
-            method, scored.for_structure, scored.total(structure.sizes), summary, doubts
-        )
-    if method.earlier is not None:
-        sizes = (
-            {}
-            if structure is None
-            else dict(zip(structure.names, map(round, scored.total(structure.sizes)), strict=False))
-        )
-        masses = scored.total(subgroup_masses, lambda one, two: one.add(two, fill_value=0))
-        estimate = estimate_from_earlier(method, method.earlier, summary, estimate, doubts, sizes, masses)
-    return replace(estimate, follows_features=follows_features), notices
-
-
-def _confidence_sums(rows: Rows) -> Floats:
-    return confidences.sums(rows.labels)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrpipe.analysis.held_out import OnTest
 from corrpipe.analysis.scored import Scored
+from corrpipe.analysis.verification import verification_for
 from corrpipe.contracts import Floats
 from corrpipe.inference import caveats
 from corrpipe.inference.assessment import Assessment
@@ -58,7 +58,8 @@ def calibration(
         return unknown("The scores are not between 0 and 1, so they are no probabilities.")
     probability: Callable[[Floats], Floats] = posterior.in_population if is_ours else np.asarray
     source = "verified" if scored.is_sampled else assessment.verdict
-    among = "labelled rows" if test is None else "training rows"
+    every = "all rows" if assessment.method.noise.label_kind == "selected" else "labelled rows"
+    among = every if test is None else "training rows"
     own = Evidence(scored, summary, assessment.views, source, among, assessment.units)
     found = [] if test is None else list(_by(_on_test(today, test), today, probability, True))
     found += _by(own, assessment, probability, not is_ours and (source == "given" or not shows_noise))
@@ -69,7 +70,7 @@ def calibration(
 
 def _on_test(assessment: Assessment, test: Scored) -> Evidence:
     summary = test.summary(assessment.method.noise)
-    judge = OnTest(assessment, test, summary)
+    judge = verification_for(assessment.method).on_test(assessment, test, summary)
     source = "verified" if test.is_sampled else weakest(judge.sources.values())
     return Evidence(test, summary, judge.views_of(summary), source, "test rows", judge.units)
 
@@ -98,7 +99,9 @@ def _by(
         yield "verified", reliability([banded], rows, "verified", evidence.among, BY_TRUTH, units)
     elif evidence.views and method.yes_no and (source == "verified" or (trusts_noise and source in BASES)):
         rows = (summary.labels.pos + summary.labels.neg).sum(axis=0) @ bands
-        if scored.is_sampled:
+        if scored.checked.selection is not None and len(scored.checked):
+            rows = bands[summary.bins.of(scored.checked.scores)].sum(axis=0)
+        elif scored.is_sampled:
             rows = bands[summary.bins.of(scored.checked.scores[scored.checked.sampled])].sum(axis=0)
         readings = [Banded.of_view(view, probabilities) for view in evidence.views]
         yield source, reliability(readings, rows, source, evidence.among, BASES[source], evidence.units)

@@ -14,7 +14,7 @@ from corrpipe.inference import caveats, figures, sampling
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.from_checks import FEWEST_SAMPLED, estimate_from_checks
 from corrpipe.inference.method import Method
-from corrpipe.inference.summary import resample
+from corrpipe.inference.summary import Summary, resample
 from corrpipe.result import Checked, Gain
 from corrpipe.rows import Rows, ScoredRows
 
@@ -23,14 +23,21 @@ def learn_from_checks(scored: Scored, method: Method) -> tuple[WorkingModel | No
     """The working model, if enough of the checks are a random sample, and a warning if they only claim to
     be.
     """
-    if not (checked := checked_shares(scored)).sampled.any():
+    if not scored.checked.sampled.any():
         return None, None
     summary = scored.summary(method.noise)
-    if (flaw := sampling.flaw(checked, summary)) or checked.sampled.sum() < FEWEST_SAMPLED:
-        return None, flaw
-    if flaw := uneven_reach(scored):
+    if (flaw := flaw_in_sample(scored, summary)) or scored.checked.sampled.sum() < FEWEST_SAMPLED:
         return None, flaw
     return WorkingModel.fit(method, summary, scored.sample or scored.checked, scored.structure), None
+
+
+def flaw_in_sample(scored: Scored, summary: Summary) -> Notice | None:
+    """A warning if checks that claim to be a random sample of the summarised rows cannot be one."""
+    if (
+        flaw := sampling.flaw(checked_shares(scored), summary)
+    ) or scored.checked.sampled.sum() < FEWEST_SAMPLED:
+        return flaw
+    return uneven_reach(scored)
 
 
 def with_one_working_model(judged: Sequence[Scored]) -> Sequence[Scored]:
@@ -38,7 +45,7 @@ def with_one_working_model(judged: Sequence[Scored]) -> Sequence[Scored]:
 
     Their estimates then share each check's residual, so that luck in the sample cancels in a difference.
     """
-    if not all(each.is_sampled for each in judged):
+    if any(each.pieces[0].taught is None for each in judged):
         return judged
     pieces = [each.pieces[0] for each in judged]
     expected = np.mean([rows.expected for rows in pieces], axis=0)

@@ -1,6 +1,6 @@
 """The figures on the test rows, and the new model against the champion there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from corrpipe.inference.from_checks import FEWEST_SAMPLED, estimate_from_checks
 from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Summary, has_both, resample
 from corrpipe.maths.bootstrap import PARTS
-from corrpipe.result import RATES, Challenge, Figures, Gain, HeldOut, Result
+from corrpipe.result import RATES, Challenge, Figures, Gain, HeldOut, Investigated, Result
 from corrpipe.rows import ScoredRows
 
 #: The share of the rows that another model must have been trained on for a warning. Fewer match by chance.
@@ -50,8 +50,17 @@ class OnTest:
         self.units = caveats.independent_units(ours)
         self.sources: figures.Sources = dict.fromkeys(RATES, "verified")
         self.doubts: list[Notice] = []
+        self.about_checks: list[Notice] = []
         self.open_rates: list[Scenario] = []
         self.conclusive = True
+        self.read_evidence(ours)
+
+    def read_evidence(self, ours: Summary) -> None:
+        """Settle what the figures rest on, and any doubts about that."""
+        assessment, test = self.assessment, self.test
+        if len(test.checked) and not test.is_sampled:
+            few = messages.too_few_sampled(int(test.checked.sampled.sum()), FEWEST_SAMPLED)
+            self.about_checks.append(test.flaw or few)
         if test.is_sampled:
             checked = estimate_from_checks(self.method, ours, self.carried, checked_shares(test))
             self.sources, self.units = assessment.sources_of(checked), min(self.units, checked.units)
@@ -87,7 +96,7 @@ class OnTest:
         """The model's true metrics, with their intervals."""
         method, true, observed = self.method, self._by_truth(model), {}
         corrected = [
-            each for view in self._views(model) for each in figures.readings(method, view, model.cuts)
+            each for view in self.views(model) for each in figures.readings(method, view, model.cuts)
         ]
         if has_both(model.summary.labels):
             labels = resample(method, model.summary)
@@ -105,7 +114,7 @@ class OnTest:
         contested = int(np.count_nonzero(_disagree(models, checked) & checked.sampled))
         cautious = contested < FEWEST_SAMPLED or method.measure_name == "auc"
         first, second = (
-            [figures.unclipped_values(method, view, each.cuts) for view in self._views(each, cautious)]
+            [figures.unclipped_values(method, view, each.cuts) for view in self.views(each, cautious)]
             or [self._by_truth(each)]
             for each in models
         )
@@ -117,9 +126,14 @@ class OnTest:
 
     def views_of(self, summary: Summary) -> list[View]:
         """The ways to read the true classes of the test rows, under the new model's scores."""
-        return self._views(Contender(replace, summary, 0))
+        return self.views(Contender(replace, summary, 0))
 
-    def _views(self, model: Contender, cautious: bool = True) -> list[View]:
+    def investigated(self, model: Contender) -> Investigated | None:
+        """The figures of the investigated test rows, under the noise model `selected`."""
+        return None
+
+    def views(self, model: Contender, cautious: bool = True) -> list[View]:
+        """The ways to read the model's true rates, or none if only the truth column can give them."""
         method, summary = self.method, model.summary
         if self.test.is_sampled:
             checked = estimate_from_checks(
@@ -142,12 +156,16 @@ class OnTest:
         )
 
 
-def with_test(result: Result, assessment: Assessment, test: Scored) -> Result:
+def with_test(
+    result: Result,
+    assessment: Assessment,
+    test: Scored,
+    reader: Callable[[Assessment, Scored, Summary], OnTest] = OnTest,
+) -> Result:
     """The result with the figures of the test rows at its threshold, and with the lead over any champion."""
     ours, *champion = _contenders(assessment, test)
-    judge, notices = OnTest(assessment, test, ours.summary), list(test.notices)
-    if len(test.checked) and not test.is_sampled:
-        notices.append(test.flaw or messages.too_few_sampled(int(test.checked.sampled.sum()), FEWEST_SAMPLED))
+    judge = reader(assessment, test, ours.summary)
+    notices = [*test.notices, *judge.about_checks]
     if assessment.verdict == "uncertain" != result.verdict and not (judge.conclusive or judge.doubts):
         message = (
             f"With the reports that came in since, the noise is uncertain. {assessment.estimate.reasons[0]}"
@@ -156,6 +174,7 @@ def with_test(result: Result, assessment: Assessment, test: Scored) -> Result:
     notices = [replace(each, message=f"In the test rows: {each.message}") for each in notices] + judge.doubts
     verdict, reasons = weakest(judge.sources.values()), tuple(each.message for each in judge.doubts)
     held_out = HeldOut(ours.summary.rows, judge.metrics(ours), verdict, reasons, len(test.checked))
+    held_out = replace(held_out, investigated=judge.investigated(ours))
     if assessment.method.noise.traits.all_positive and verdict == "verified":
         result = replace(result, next_step=messages.GO_BY_THE_TEST)
     for theirs in champion:

@@ -4,15 +4,27 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar
 
-from corrpipe.result import Challenge, Difference, Figure, Gain, HeldOut, NoiseBy, Period, Subgroup
+from corrpipe.result import (
+    Challenge,
+    Difference,
+    Figure,
+    Gain,
+    HeldOut,
+    Investigated,
+    NoiseBy,
+    Period,
+    Subgroup,
+)
 
 T = TypeVar("T")
+INVESTIGATED = "investigated rows"
 #: The records whose figures speak of other rows than the result's own.
 OWN_ROWS = {
     HeldOut: "test rows",
     Challenge: "test rows",
     Subgroup: "rows of the subgroup",
     Difference: "rows of the two subgroups",
+    Investigated: INVESTIGATED,
     Period: "rows of the period",
     NoiseBy: "rows that it labelled",
 }

@@ -24,7 +24,19 @@ SMALLEST_PART = 0.05
 
 
 def uneven_reach(scored: Scored) -> Notice | None:
-    """A warning if some part's share of the weighted sample is far from its share of the table's rows.
+    """A warning if the sample of checks misses a part of the table."""
+    if (name := least_reached(scored)) is None:
+        return None
+    return Notice(
+        "not_a_random_sample",
+        f"The checked rows differ from the others in {name} by far more than a random sample "
+        "would, so they verify no figure. Were they taken from only a part of the table, or before it grew? "
+        "Draw a sheet with `corrpipe review`.",
+    )
+
+
+def least_reached(scored: Scored) -> str | None:
+    """The name of a column, if some part's share of the weighted sample is far from its share of the rows.
 
     The parts are the subgroups, and the rows up to each quartile of the time and of any other column. All
     together fault an honest sample as seldom as one test at `MOST_DEVIATION` standard errors would.
@@ -47,12 +59,7 @@ def uneven_reach(scored: Scored) -> Notice | None:
             deviations.append((abs(weights @ leads) / error, name))
     if not deviations or max(deviations)[0] <= -ndtri(ndtr(-MOST_DEVIATION) / len(deviations)):
         return None
-    return Notice(
-        "not_a_random_sample",
-        f"The checked rows differ from the others in {max(deviations)[1]} by far more than a random sample "
-        "would, so they verify no figure. Were they taken from only a part of the table, or before it grew? "
-        "Draw a sheet with `corrpipe review`.",
-    )
+    return max(deviations)[1]
 
 
 def _parts(rows: ScoredRows, scored: Scored, unchecked: Mask) -> Iterator[tuple[str, Mask]]:

@@ -13,7 +13,7 @@ from corrpipe.errors import Notice
 from corrpipe.inference.estimate import Members
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
 from corrpipe.inference.summary import Scale, Summary, summarise
-from corrpipe.maths.tally import MOST_SORTED, Bins, Tally
+from corrpipe.maths.tally import MOST_SORTED, ONE_BIN, Bins, Tally
 from corrpipe.rows import ScoredRows, Taught
 from corrpipe.structure.base import FittedStructure
 from corrpipe.tables.hashing import Purpose, uniform
@@ -26,7 +26,6 @@ RowValues = Callable[[ScoredRows], Floats]
 SCREENED_ROWS, SCREENED_RARE_ROWS, SCREENED_CELLS, FEWEST_SCREENED = 20_000, 300, 4_000_000, 3_000
 #: Enough rows to fix how the strata differ to a few tenths of a point, at a bounded cost.
 MOST_FITTED = 300_000
-ONE_BIN = Bins(np.empty(0), np.zeros(1))
 
 
 class Serial:

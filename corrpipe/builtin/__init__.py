@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from corrpipe.builtin import delayed, estimators, measures, noise, pooled
+from corrpipe.builtin import delayed, estimators, measures, noise, pooled, selected
 from corrpipe.contracts import Backend, Estimator, Measure, NoiseModel, VaryingNoise, hookimpl
 
 
@@ -17,6 +17,7 @@ def corrpipe_noise_models() -> Mapping[str, Callable[..., NoiseModel | VaryingNo
         "soft": noise.Soft,
         "labellers": pooled.Labellers,
         "pu_delayed": delayed.Delayed,
+        "selected": selected.Selected,
     }
 
 

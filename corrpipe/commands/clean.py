@@ -98,7 +98,7 @@ def write_clean(reference: str, out: Path, store: Store) -> Cleaned:
             + " A query needs an ORDER BY, to give its rows in one order." * (data.sql is not None)
         )
     items = by_item(read_source(settings), data.export)[1] if data.export else None
-    has_classes = reading.label_kind in ("binary", "positive_unlabelled")
+    has_classes = reading.label_kind in ("binary", "positive_unlabelled", "selected")
     columns = CleanColumns(labels, label if has_classes else None, vocabulary, items)
     batches = (table.suited(columns.added_to(batch), out) for batch in table.batches)
     write_batches(batches, out, table.separator, table.is_text)

@@ -26,9 +26,10 @@ from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, relative_path
 from corrpipe.tables.features.selection import free_text
+from corrpipe.tables.labels.chances import CHANCE
 from corrpipe.tables.labels.class_column import holds_classes
 from corrpipe.tables.labels.column import KEEP_ALL, read_labels
-from corrpipe.tables.names import listed, split_names
+from corrpipe.tables.names import listed, match_column, split_names
 from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
 
@@ -44,6 +45,8 @@ _NOISE_GUIDE = """\
 #   soft             Every row has a probability, such as a share of votes.
 #   labellers        Several votes a row, with a list of columns as the label, or in data.votes.
 #   pu_delayed       Reports come late: {name: pu_delayed, start: COLUMN, reported: COLUMN}.
+#   selected         Only alerts and a few random rows were investigated, and the other labels
+#                    are blank: {name: selected, chance: COLUMN}.
 # Censoring or case-control? If labelling one more positive would take it out of the unlabelled
 # rows, it is censoring. The two give different priors, and the table cannot tell which is right.
 # Add what you know: {name: ccn, rho_pos: 0.1}, or {name: mc, prior: 0.3}.
@@ -102,13 +105,15 @@ def write_first_pipeline(
     found: dict[str, Any] = {"data.label": names if names[1:] else names[0]}
     found["data.id"] = _id_column(source.frame, names, settings)
     if noise is None:
-        found["noise"] = "labellers" if names[1:] else _likely_noise(column, data)
+        found["noise"] = (
+            "labellers" if names[1:] else _selected(source.frame, column) or _likely_noise(column, data)
+        )
     if _may_have_classes(settings) and holds_classes(column, data.abstain):
         found["data.classes"] = "all"
     is_chosen = noise is not None or bool({"noise", "noise.name"} & overrides.keys())
     votes, notices = dict[str, Any](), list[Notice]()
     if not names[1:] and (
-        noise_name(settings) == "labellers" if is_chosen else found["noise"] not in ("pconf", "soft")
+        noise_name(settings) == "labellers" if is_chosen else found["noise"] in ("ccn", "pu_censoring")
     ):
         votes, notices = votes_settings(source.frame, names[0], data, stated)
     found |= {"noise": "labellers"} if votes and noise is None else {}
@@ -117,7 +122,9 @@ def write_first_pipeline(
         source = by_item(source, export)[0]
     roles = assign_roles(headers, plan.config.data, names[0], plan.reading, source.name)
     features = [each for each in roles.features if each not in names and each in source.frame]
-    if not roles.text and (text := free_text(source.frame[features])):
+    # Notes that only investigated rows have are no text to learn from.
+    ordinary = column.isna().to_numpy() if plan.reading.label_kind == "selected" else slice(None)
+    if not roles.text and (text := free_text(source.frame.loc[ordinary, features])):
         plan = _plan(plan.settings.amended({"data.text": text}))
     del source
 
@@ -188,6 +195,17 @@ def _may_have_classes(settings: Settings) -> bool:
     """Whether the user's own settings leave it open that the label has more than two classes."""
     data = settings.config.data
     return data.classes is None and data.positive is None and noise_name(settings) in NOISE_MODELS
+
+
+def _selected(frame: pd.DataFrame, column: pd.Series) -> dict[str, str] | None:
+    """The noise model `selected`, if some labels are blank and the table has the chances of `predict`."""
+    name = match_column(CHANCE, list(frame.columns))
+    is_chance = (
+        name is not None
+        and frame[name].dtype.kind in "fi"
+        and 0 <= frame[name].min() <= frame[name].max() <= 1
+    )
+    return {"name": "selected", "chance": str(name)} if is_chance and column.isna().any() else None
 
 
 def _likely_noise(column: pd.Series, data: Data) -> str:

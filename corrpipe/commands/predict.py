@@ -8,6 +8,7 @@ from typing import Any
 from corrpipe.commands.loading import load_named
 from corrpipe.commands.scoring import Batch, Counted, Scoring
 from corrpipe.commands.streaming import STREAM_KEYS, Streaming, refuse_other_keys
+from corrpipe.errors import InputError
 from corrpipe.files import refuse_overwrite
 from corrpipe.spec.settings import Settings, current_store
 from corrpipe.tables.names import find_column, match_columns, split_names
@@ -22,6 +23,11 @@ class Request:
     keep: Sequence[str] = ()
     top: int | None = None
     explain: int = 0
+    explore: int = 0
+
+    def __post_init__(self) -> None:
+        if self.explore and self.top is None:
+            raise InputError("--explore adds random rows to the alerts. Say how many alerts, with --top N.")
 
 
 def predict_table(
@@ -33,7 +39,7 @@ def predict_table(
     overrides: Mapping[str, Any],
     project: Path | None = None,
 ) -> Counted:
-    """Write one row of `out` for each row of `table`, in order; or for the `top` rows, best first."""
+    """Write one row of `out` for each row of `table`, in order; or the top and explored rows, best first."""
     refuse_other_keys("predict", overrides, STREAM_KEYS)
     streaming = Streaming.of(Settings({}, Path()).overridden(overrides).values, plugins)
     files = find_table([table], Path())
@@ -48,7 +54,7 @@ def predict_table(
         asked = split_names(request.keep, headers)
         kept = dict.fromkeys(find_column(name, headers, source_name([table]), "--keep") for name in asked)
         carried = [column for column in kept if column not in ids]
-        scoring = Scoring(model, ids, carried, request.top, request.explain)
+        scoring = Scoring(model, ids, carried, request.top, request.explain, request.explore, stream.features)
         write_table(scoring.output(_counting(stream.map(scoring, [*ids, *kept]), scored)), out)
     scored.notices += model.encoder.drift(scored.census, scored.notices)
     return scored

@@ -1,7 +1,7 @@
-"""The rows that `corrpipe predict` writes for each batch, and the best rows of them all."""
+"""The rows that `corrpipe predict` writes for each batch; or the best rows of all, and some at random."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +13,8 @@ from corrpipe.learning.model import Predictor
 from corrpipe.learning.reasons import reasons
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
+from corrpipe.tables.hashing import cell_hashes, mixed
+from corrpipe.tables.labels.chances import CHANCE
 from corrpipe.tables.names import beside
 from corrpipe.tables.reading.reader import Table
 
@@ -36,23 +38,26 @@ class Counted:
 
 @dataclass(frozen=True)
 class Batch:
-    """A batch of output rows. Under `--top`, it also keeps their margins to rank by, and their input to
-    explain.
+    """A batch of output rows. Under `--top`, it also keeps their input to explain, their margins to rank by,
+    and their `lots`: random numbers, of which the lowest are explored.
     """
 
     rows: pd.DataFrame
     counts: Counted
     margins: Floats = field(default_factory=lambda: np.empty(0))
     source: pd.DataFrame = field(default_factory=pd.DataFrame)
+    lots: Ints = field(default_factory=lambda: np.empty(0, int))
 
     def take(self, keep: Mask | Ints) -> "Batch":
-        return Batch(self.rows.iloc[keep], Counted(), self.margins[keep], self.source.iloc[keep])
+        return Batch(
+            self.rows.iloc[keep], Counted(), self.margins[keep], self.source.iloc[keep], self.lots[keep]
+        )
 
 
 @dataclass(frozen=True)
 class Scoring:
     """Scores one batch of a table. `ids` and `kept` are the input columns to write before and after the
-    scores.
+    scores. `read` are those that the model reads.
     """
 
     model: Predictor
@@ -60,10 +65,13 @@ class Scoring:
     kept: list[str]
     top: int | None
     explain: int
+    explore: int = 0
+    read: Sequence[str] = ()
 
     def __call__(self, batch: Table) -> Batch:
         outputs, names = self.model.outputs, {}
         taken = ["row", *outputs, *(f"reason_{rank + 1}" for rank in range(self.explain))]
+        taken += [CHANCE] * bool(self.explore)
         for column in (*self.ids, *self.kept):
             taken.append(beside(column, taken))
             names[column] = taken[-1]
@@ -81,11 +89,13 @@ class Scoring:
         counts = Counted(len(frame), Counter(named), [*batch.notices, *notices], census)
         if self.top is None:
             return Batch(self._explained(rows, frame), counts)
-        whole = Batch(rows, counts, predicted["margin"].to_numpy(), frame if self.explain else frame[[]])
-        return replace(_best([whole], self.top)[0], counts=counts)
+        source = frame if self.explain else frame[[]]
+        lots = _lots(frame, [*self.ids, *self.read]) if self.explore else np.zeros(len(frame), int)
+        whole = Batch(rows, counts, predicted["margin"].to_numpy(), source, lots)
+        return replace(_only([whole], self._may_be_written([whole]))[0], counts=counts)
 
     def output(self, batches: Iterable[Batch]) -> Iterator[pd.DataFrame]:
-        """The frames to write: every batch in order, or only the `top` rows, best first.
+        """The frames to write: every batch in order, or the `top` rows and the explored ones, best first.
 
         Rows are ranked by margin, since scores tie at their ceiling. Equal margins keep the table's order.
         """
@@ -93,24 +103,54 @@ class Scoring:
             yield from (batch.rows for batch in batches)
             return
         best: list[Batch] = []
+        rest = -self.top
         for batch in batches:
-            best = _best([*best, batch], self.top)
+            best, rest = [*best, batch], rest + batch.counts.rows
+            best = _only(best, self._may_be_written(best))
+        written, lots = self._is_top(best), np.concatenate([batch.lots for batch in best])
+        others = np.flatnonzero(~written)
+        written[others[_lowest(lots[others], self.explore)]] = True
+        best = _only(best, written)
         rows, source = (pd.concat([getattr(batch, part) for batch in best]) for part in ("rows", "source"))
         if all(batch.source.attrs == best[0].source.attrs for batch in best):
             rows = self._explained(rows, source)
         else:  # Files that are spelt differently are read apart.
             rows = pd.concat([self._explained(batch.rows, batch.source) for batch in best])
+        if self.explore:
+            rows = rows.assign(
+                **{CHANCE: np.where(self._is_top(best), 1, self.explore / max(rest, self.explore))}
+            )
         yield rows.iloc[np.argsort(-np.concatenate([batch.margins for batch in best]), kind="stable")]
+
+    def _is_top(self, batches: list[Batch]) -> Mask:
+        return _lowest(-np.concatenate([batch.margins for batch in batches]), self.top or 0)
+
+    def _may_be_written(self, batches: list[Batch]) -> Mask:
+        """Which rows are the top ones so far, or could be explored whichever rows end up at the top."""
+        spare = self.explore and self.explore + (self.top or 0)
+        return self._is_top(batches) | _lowest(np.concatenate([batch.lots for batch in batches]), spare)
 
     def _explained(self, rows: pd.DataFrame, source: pd.DataFrame) -> pd.DataFrame:
         return pd.concat([rows, reasons(self.model, source, self.explain)], axis=1) if self.explain else rows
 
 
-def _best(batches: list[Batch], count: int) -> list[Batch]:
-    """The batches, at least one, with only the `count` best rows among them."""
-    margins = np.concatenate([batch.margins for batch in batches])
-    keep = np.zeros(len(margins), dtype=bool)
-    keep[np.argsort(-margins, kind="stable")[:count]] = True
+def _lots(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
+    """A hash of each row's number and cells: the same however a table is batched, and new in a new table."""
+    lots = mixed(frame.index)
+    for name in sorted(columns):
+        lots = mixed(lots ^ cell_hashes(frame[name]))
+    return lots.view(np.int64)
+
+
+def _lowest(values: Floats | Ints, count: int) -> Mask:
+    """Marks the `count` lowest values. Of equal ones, the first are taken."""
+    marks = np.zeros(len(values), dtype=bool)
+    marks[np.argsort(values, kind="stable")[:count]] = True
+    return marks
+
+
+def _only(batches: list[Batch], keep: Mask) -> list[Batch]:
+    """The batches, at least one, with only the rows to `keep` among them."""
     parts = np.split(keep, np.cumsum([len(batch.margins) for batch in batches])[:-1])
     kept = [batch if part.all() else batch.take(part) for batch, part in zip(batches, parts, strict=True)]
     return [batch for batch in kept if len(batch.margins)] or kept[:1]

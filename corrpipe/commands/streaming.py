@@ -83,15 +83,22 @@ class Stream:
     def headers(self) -> list[str]:
         return list(self.first.frame.columns)
 
+    @property
+    def features(self) -> list[str]:
+        """The table's names for the columns that the model reads."""
+        encoder = self.model.encoder
+        return (
+            list(match_columns(encoder.columns, self.headers).values()) if encoder.by_name else self.headers
+        )
+
     def map(self, work: Callable[[Table], T], columns: Sequence[str]) -> Iterator[T]:
         """What `work` makes of each batch, in order. It needs these `columns` beside the model's."""
-        how, encoder = self.how, self.model.encoder
+        how = self.how
         if not isinstance(self.rest, Pieces):
             return in_order(work, chain([self.first], self.rest), how.threads)
         self.model.predict_batch(self.first.frame)  # An absent column is refused before any worker starts.
-        needed = match_columns(encoder.columns, self.headers).values() if encoder.by_name else self.headers
         workers = self.stack.enter_context(open_workers(str(how.compute.dask), how.threads, how.plugins))
-        return workers.stream(partial(_on_piece, work, self.rest, [*needed, *columns]), self.rest.each)
+        return workers.stream(partial(_on_piece, work, self.rest, [*self.features, *columns]), self.rest.each)
 
 
 def refuse_other_keys(command: str, overrides: Mapping[str, Any], known: Sequence[str]) -> None:

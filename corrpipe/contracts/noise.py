@@ -16,12 +16,12 @@ from typing import Literal
 
 from corrpipe.contracts.types import Floats
 
-LabelKind = Literal["binary", "positive_unlabelled", "confidence", "votes", "probability"]
+LabelKind = Literal["binary", "positive_unlabelled", "confidence", "votes", "probability", "selected"]
 
 
 def is_yes_no(kind: LabelKind) -> bool:
     """Whether labels of this kind name a class, as opposed to a confidence or a probability."""
-    return kind in ("binary", "positive_unlabelled", "votes")
+    return kind in ("binary", "positive_unlabelled", "votes", "selected")
 
 
 @dataclass(frozen=True)
@@ -85,15 +85,19 @@ class NoiseModel(ABC):
 
     Attributes
     ----------
-    label_kind : {"binary", "positive_unlabelled", "confidence", "probability"}, default="binary"
+    label_kind : {"binary", "positive_unlabelled", "confidence", "probability", "selected"}, default="binary"
         How the label column is read. The first two arrive as 1 and 0, and a confidence as a number in (0,
-        1]. A probability lies in [0, 1], and counts as the label 1 from one half.
+        1]. A probability lies in [0, 1], and counts as the label 1 from one half. A selected label is true,
+        or blank where the row was not investigated.
+    chance : str, default=None
+        For selected labels, the column that holds each investigated row's inclusion probability.
     two_samples : bool, default=False
         Whether the labelled positives and the other rows were sampled separately, so that their sizes say
         nothing of the population.
     """
 
     label_kind: LabelKind = "binary"
+    chance: str | None = None
     two_samples: bool = False
 
     @cached_property

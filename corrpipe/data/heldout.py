@@ -141,6 +141,7 @@ def given_test_labels(
             raise InputError(f"In the rows of data.test: {error}", error.key) from None
 
         known = ~np.isnan(labels) if truth is None else ~(np.isnan(labels) & np.isnan(truth))
+        known |= reading.label_kind == "selected"  # The investigated rows represent the others.
         if not known.any():
             raise InputError(
                 f"No row of data.test has a label in {roles.label!r} or a true label. "

@@ -15,11 +15,12 @@ from corrpipe.data.votes import MAJORITY
 from corrpipe.errors import InputError, Notice
 from corrpipe.review.identity import Identity
 from corrpipe.review.routing import RowSet
-from corrpipe.review.sheets import Sheet, sheet_name
+from corrpipe.review.sheets import Sheet, outcome_sheets, sheet_name
 from corrpipe.rows import Rows
 from corrpipe.spec.reading import Reading
 from corrpipe.spec.schema import Pipeline
 from corrpipe.tables.hashing import mixed, text_hashes
+from corrpipe.tables.labels.chances import about_give_aways, give_aways, read_chances
 from corrpipe.tables.labels.class_column import read_classes
 from corrpipe.tables.labels.classes import ClassVocabulary
 from corrpipe.tables.labels.column import Labels, read_labels
@@ -61,7 +62,8 @@ def given_labels(
 ) -> Labelled:
     """The training rows that have a label, before `inject`. With `repeats`, each stands for that many.
 
-    `voted` are the classes, if they were found in the votes whose majority the label is.
+    Selected rows are all kept, blank or not. `voted` are the classes, if they were found in the votes whose
+    majority the label is.
     """
     data, kind = config.data, _given_kind(config, reading)
     if not is_yes_no(kind) and data.positive is not None and roles.truth is None:
@@ -89,7 +91,7 @@ def given_labels(
     if truth is not None and np.isnan(truth).all():  # It may be filled in for the test rows alone.
         truth = None
     rows = Labelled(frame, read.values, truth, vocabulary, tuple(read.notices))
-    return rows.take(~np.isnan(rows.labels))
+    return rows if kind == "selected" else rows.take(~np.isnan(rows.labels))
 
 
 def read_given(frame: pd.DataFrame, roles: Roles, config: Pipeline, reading: Reading, **how: Any) -> Labels:
@@ -128,6 +130,18 @@ def injection_notices(before: int, after: int, positives: int) -> tuple[Notice, 
     return (Notice("injected_case_control", message),) if before > after else ()
 
 
+def without_give_aways(roles: Roles, selected: Labelled) -> Roles:
+    """The roles, less the features that show which of these rows were investigated."""
+    chances = read_chances(read_conditions(selected.frame, roles.noise, roles.folding), selected.labels)
+    names = give_aways(selected.frame[list(roles.features)], selected.labels, chances)
+    if text := [name for name in names if name in roles.text]:
+        raise InputError(
+            f"{text[0]!r} is known only for investigated rows. Take it out of data.text.", "data.text"
+        )
+    features = tuple(name for name in roles.features if name not in names)
+    return replace(roles, features=features, notices=(*roles.notices, *about_give_aways(names)))
+
+
 def rows_of(
     frame: pd.DataFrame,
     labels: Floats,
@@ -156,6 +170,8 @@ def rows_of(
         subgroups=read_subgroups(frame, roles.subgroups, roles.folding),
         times=read_times(frame[roles.time]) if roles.time in frame else None,
     )
+    if reading.label_kind == "selected":
+        return rows.as_found()
     return rows.rounded(roles.cut) if reading.label_kind == "probability" else rows
 
 
@@ -169,7 +185,10 @@ def row_set(
     ids = frame[roles.id].rename(sheet_name(str(roles.id))) if roles.id in frame else None
     others = frame[[name for name in roles.others if name in frame]]
     identity = Identity.of(others, rows, frame.index.to_numpy(), ids, vocabulary.in_messages)
-    return RowSet(rows, identity, own_file, column_checks(frame, roles, vocabulary), roles.on_sheets(frame))
+    outcomes = outcome_sheets(f"Column {roles.label!r}", identity.rows, rows)
+    return RowSet(
+        rows, identity, own_file, outcomes + column_checks(frame, roles, vocabulary), roles.on_sheets(frame)
+    )
 
 
 def column_checks(frame: pd.DataFrame, roles: Roles, vocabulary: Vocabulary) -> list[Sheet]:

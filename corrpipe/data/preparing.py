@@ -13,7 +13,15 @@ from corrpipe.data.champion import find_champion
 from corrpipe.data.checksum import checksum_of
 from corrpipe.data.cleaned import refuse_spent_checks
 from corrpipe.data.heldout import held_out, outside_set, read_test_file, split_rows
-from corrpipe.data.labelling import Labelled, given_labels, injected, row_set, rows_of, unlabelled_set
+from corrpipe.data.labelling import (
+    Labelled,
+    given_labels,
+    injected,
+    row_set,
+    rows_of,
+    unlabelled_set,
+    without_give_aways,
+)
 from corrpipe.data.other_models import OtherModel
 from corrpipe.data.read_keys import refuse_idle_keys
 from corrpipe.data.repeats import repeated_rows
@@ -134,6 +142,8 @@ def arranged(
     labelled = given_labels(train_rows, roles, config, reading, voted=source.classes)
     if reading.label_kind == "probability":
         roles = replace(roles, cut=rounding_cut(labelled.labels))
+    if reading.label_kind == "selected":
+        roles = without_give_aways(roles, labelled)
     unlabelled = train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)

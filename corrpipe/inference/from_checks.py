@@ -6,11 +6,13 @@ expected of each row (Horvitz and Thompson), so long as that was not learned fro
 
 import itertools
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from corrpipe.contracts import Floats, NoiseModel
+from corrpipe.contracts import Floats, Mask, NoiseModel
 from corrpipe.inference import messages
 from corrpipe.inference.estimate import Membership, NoiseEstimate, Suspicion, View
 from corrpipe.inference.method import Method
@@ -80,7 +82,7 @@ class CheckedEstimate(NoiseEstimate):
         return self.unchecked.added_to(result)
 
     def suspicion(self, summary: Summary, labels: Resampled, posterior: Posterior) -> Suspicion:
-        return _by_working_model
+        return by_working_model
 
     def if_no_wrong_positive(self, summary: Summary, labels: Resampled) -> "CheckedEstimate | None":
         if self.method.noise.traits.wrong_positives or (self.rows.answers < self.rows.labels).any():
@@ -236,13 +238,19 @@ def estimate_from_checks(
 
 def checked_units(rows: ScoredRows) -> float:
     """Kish's effective number of groups among the sampled checks, or infinity if every row stands alone."""
-    if rows.groups is None or not rows.sampled.any():
+    return effective_groups(rows.groups, rows.sampled)
+
+
+def effective_groups(groups: NDArray[Any] | None, among: Mask) -> float:
+    """The same among any rows."""
+    if groups is None or not among.any():
         return np.inf
-    sizes = np.unique(rows.groups[rows.sampled], return_counts=True)[1]
+    sizes = np.unique(groups[among], return_counts=True)[1]
     return float(sizes.sum() ** 2 / (sizes @ sizes)) if sizes.max() > 1 else np.inf
 
 
-def _by_working_model(rows: ScoredRows) -> Floats:
+def by_working_model(rows: ScoredRows) -> Floats:
+    """Each row's probability that its label is wrong, by the working model."""
     return np.abs(rows.labels - (rows.labels if rows.taught is None else rows.taught.posterior))
 
 

@@ -38,7 +38,8 @@ IF_RANDOM = (
 _SELECTED = (
     "The labels look made by an earlier model or rule, whose alerts alone were investigated: {sign}. Cases "
     "of a kind that it misses would never be labelled, and the labels would favour any score that is like "
-    "it. Only a random sample of checks can tell."
+    "it. Only a random sample of checks can tell. If you know which rows were investigated, leave the other "
+    "labels blank, and use the noise model selected."
 )
 #: The rows of a first review, in all and for each subgroup. The latter leaves some to spare over the 30 that
 #: verify a subgroup.

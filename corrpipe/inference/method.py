@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from corrpipe.contracts import Estimator, Floats, Measure, NoiseModel, VaryingNoise
+from corrpipe.contracts.varying import ColumnKind
 from corrpipe.inference.earlier import EarlierRun
 from corrpipe.maths.bootstrap import block_weights
 
@@ -38,6 +39,13 @@ class Method:
     @property
     def varying(self) -> VaryingNoise | None:
         return getattr(self.noise, "varying", None)
+
+    @property
+    def columns(self) -> dict[str, ColumnKind]:
+        """The columns that the noise model reads, each with its kind."""
+        if self.varying is not None:
+            return dict(self.varying.columns)
+        return {} if self.noise.chance is None else {self.noise.chance: "number"}
 
     @property
     def has_flip_rates(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from corrpipe.registry import Registry
 from corrpipe.result import Result
 from corrpipe.tables.labels.distinct import key_of
 from corrpipe.tables.matrices import as_frame
-from corrpipe.tables.names import listed
+from corrpipe.tables.names import listed, match_columns
 from corrpipe.tables.values.cells import distinct_values
 
 #: Only an audit takes the first of each pair as positive. A classifier may be meant to find the failures.
@@ -74,6 +74,7 @@ def audit(
     subgroups : table of shape (n_rows, n_columns), default=None
         Columns, such as the system that was judged, for each of whose values the figures are also given.
         A column that the noise model reads, as in ``{"name": "ccn", "by": "site"}``, goes here too.
+        So does the `chance` of "selected", which makes no subgroups.
     pair : array-like of shape (n_rows,) or (n_rows, n_columns), default=None
         Rows that agree in it are one item, such as a question, under different subgroups. The
         differences between subgroups are then paired, and each item is a group.
@@ -137,7 +138,7 @@ def audit(
         seed=seed_of(random_state),
         threads=threads,
     )
-    sources = list(recipe.method.varying.columns) if recipe.method.varying else []
+    sources = list(recipe.method.columns)
     if sources and not isinstance(subgroups := as_frame(subgroups), pd.DataFrame):
         raise InputError(f"The noise model reads {listed(sources)}. Give a DataFrame with it as `subgroups`.")
     given = table if has_votes or recipe.label_kind == "votes" else table.iloc[:, 0]
@@ -153,7 +154,7 @@ def audit(
         verified=verified,
         verified_at_random=verified_at_random,
         weights=sample_weight,
-        subgroups=subgroups,
+        subgroups=subgroups if recipe.noise.instance.chance is None else _without(subgroups, sources),
         pair=pair,
     )
     learner = learner_for(inputs.vocabulary)
@@ -168,6 +169,12 @@ def audit(
     warn(notices)
     showing = Showing.of(None, (), labels, truth)
     return Audit(**vars(result), _table=Reviewable.of(inputs, found, recipe.seed, showing))
+
+
+def _without(subgroups: Any, names: Sequence[str]) -> pd.DataFrame | None:
+    """The table of subgroups without these columns, or None if it has no others."""
+    others = subgroups.drop(columns=list(match_columns(names, list(subgroups)).values()))
+    return None if others.columns.empty else others
 
 
 def passing_label(labels: pd.DataFrame) -> str | None:

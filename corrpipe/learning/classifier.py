@@ -261,7 +261,7 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)
         self.suspicion_[inputs.identity.rows] = fit.suspicion
-        blank = np.isnan(inputs.labels.values)
+        blank = np.isin(np.arange(len(self.suspicion_)), inputs.unlabelled.identity.rows)
         self.truth_proba_ = np.empty((len(blank), *fit.posterior.shape[1:]))
         self.truth_proba_[~blank], self.truth_proba_[blank] = fit.posterior, fit.posterior_of_unlabelled
         self._outputs, self.classes_, about_order = outputs_of(inputs.vocabulary, recipe, self.sorted_classes)

@@ -50,9 +50,9 @@ def dealt(order: Ints, groups: Ints) -> Folds:
 
 
 def _holdout_share(pos: Floats, neg: Floats) -> float | None:
-    """The share of the rows to hold out, or None if the table is too small or a label too rare."""
+    """The share of the rows to hold out, or None: for a small table, a rare label, or rows with no label."""
     share = max(0.1, HOLDOUT_RARE_ROWS / max(int(min(np.count_nonzero(pos), np.count_nonzero(neg))), 1))
-    return share if len(pos) >= HOLDOUT_FROM_ROWS and share <= 0.3 else None
+    return share if len(pos) >= HOLDOUT_FROM_ROWS and share <= 0.3 and (pos + neg).all() else None
 
 
 def _every_part_has_both(folds: Folds, pos: Floats, neg: Floats) -> bool:

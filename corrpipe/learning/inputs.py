@@ -20,9 +20,10 @@ from corrpipe.learning.recipe import Recipe
 from corrpipe.review.columns import checks_as_features, likely_checks
 from corrpipe.review.identity import Identity
 from corrpipe.review.routing import LABELLED, UNLABELLED, RowSet, answers_by_set, with_answers
-from corrpipe.review.sheets import Sheet
-from corrpipe.rows import Rows, rounding_cut
+from corrpipe.review.sheets import Sheet, outcome_sheets
+from corrpipe.rows import Rows, Selection, rounding_cut
 from corrpipe.tables.hashing import Hashes
+from corrpipe.tables.labels.chances import about_give_aways, give_aways
 from corrpipe.tables.labels.class_column import Classes, holds_classes, read_classes, read_voted_classes
 from corrpipe.tables.labels.column import Labels, read_labels
 from corrpipe.tables.labels.conditions import NoiseColumns, read_conditions, source_columns
@@ -74,7 +75,8 @@ def read_inputs(
     groups = None if groups is None else np.asarray(groups).reshape(-1)
     items = None if pair is None else _items(pair, groups, len(read.values))
     groups = items if groups is None else groups
-    known = ~np.isnan(read.values)
+    is_selected = recipe.label_kind == "selected"
+    known = ~np.isnan(read.values) | is_selected
     rows, blank = np.flatnonzero(known), np.flatnonzero(~known)
     columns = _noise_columns(recipe, features)
     spare = [column for column, _ in columns.values()]
@@ -103,12 +105,15 @@ def read_inputs(
     sums = weight_sums(data.weights, data.labels)
     data, others = data.with_effective_weights(sums), others.with_effective_weights(sums)
     data = data.rounded(rounding_cut(data.labels)) if recipe.label_kind == "probability" else data
+    if is_selected:
+        data, left_out = _as_selected(data)
+        notices += left_out
     identity = Identity.of(_as_fingerprinted(features, given), data, rows, names=vocabulary.in_messages)
     notices += about_other_labels(recipe.earlier, vocabulary)
     likely = likely_checks(data.columns, data.labels, vocabulary)
     notices += checks_as_features(likely, "`verified=`, and drop it from the features")
     sets = {
-        LABELLED: RowSet(data, identity),
+        LABELLED: RowSet(data, identity, columns=outcome_sheets("y", rows, data)),
         UNLABELLED: RowSet(others, Identity.of_values(others.columns, 1.0 * blank, blank)),
     }
     sheets = [] if verified is None else sheets_of(verified, vocabulary, len(known), verified_at_random)
@@ -116,6 +121,15 @@ def read_inputs(
     return Inputs(
         sets[LABELLED].rows, identity, read, [*notices, *about_sheets], sets[UNLABELLED], vocabulary
     )
+
+
+def _as_selected(rows: Rows) -> tuple[Rows, list[Notice]]:
+    """The rows with their selection, less the columns that give it away, and a warning of those."""
+    rows = rows.as_found()
+    if not isinstance(rows.columns, pd.DataFrame):
+        return rows, []
+    names = give_aways(rows.columns, **vars(Selection.of(rows)))
+    return replace(rows, columns=rows.columns.drop(columns=names)), about_give_aways(names)
 
 
 def classes_in(labels: Any, recipe: Recipe, positive: Any) -> Classes | None:
@@ -188,7 +202,7 @@ def _items(pair: Any, groups: Any, rows: int) -> Hashes:
 
 
 def _noise_columns(recipe: Recipe, features: Any) -> NoiseColumns:
-    wanted = recipe.method.varying.columns if recipe.method.varying else {}
+    wanted = recipe.method.columns
     if TIME in wanted:
         raise InputError(f"{recipe.noise.name} needs `start`, the column of X that says when each row began.")
     if wanted and not isinstance(features, pd.DataFrame):

@@ -37,7 +37,7 @@ def earlier_run(name: str, result: Json, options: Mapping[str, Any], noise: Nois
     A result whose own rates were carried over passes on those of the run that found them.
     """
     varying = getattr(noise, "varying", None)
-    if noise.label_kind in ("confidence", "probability") or (
+    if noise.label_kind in ("confidence", "probability", "selected") or (
         varying and set(varying.columns.values()) - {"category"}
     ):
         raise InputError("This noise model has no fixed rates to carry over. Remove rates_from.", KEY)
@@ -61,7 +61,7 @@ def earlier_run(name: str, result: Json, options: Mapping[str, Any], noise: Nois
         )
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{name} is not the result of a run.", KEY) from None
-    if not all(needed) or had_votes != (noise.label_kind == "votes"):
+    if not all(needed) or "investigated" in result or had_votes != (noise.label_kind == "votes"):
         raise InputError(
             f"The rates of {earlier.name} are those of the noise model {result['noise']['name']}, and do not "
             "describe these labels. Use the same noise model and label columns as then.",

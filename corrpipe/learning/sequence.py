@@ -9,9 +9,8 @@ from functools import partial
 
 from corrpipe.analysis.assessing import assess, noise_source, result_of
 from corrpipe.analysis.calibration import calibration
-from corrpipe.analysis.checks import learn_from_checks
 from corrpipe.analysis.scored import Change, Scored
-from corrpipe.analysis.working_model import WorkingModel
+from corrpipe.analysis.verification import Expecting, verification_for
 from corrpipe.errors import InputError, NoFeaturesError, Notice, Progress, silent
 from corrpipe.learning.recipe import Recipe
 from corrpipe.learning.sources import Learned, Scores, ScoreSource, cross_fitted, encode, folds_of, no_scores
@@ -35,7 +34,7 @@ class Trained:
     scored: Scored
     test: Scored | None
     learned: Learned | None
-    working_model: WorkingModel | None
+    working_model: Expecting | None
     #: The training rows with the labels that they have today, if they were trained on with earlier ones.
     today: Scored | None = None
 
@@ -53,7 +52,7 @@ def learn(source: ScoreSource, recipe: Recipe) -> Trained:
         )
     with bounded(recipe.threads):
         scores, scored = _in_passes(source, recipe)
-        working_model, flaw = learn_from_checks(scored, recipe.method)
+        working_model, flaw = verification_for(recipe.method).learn(scored, recipe.method)
         if working_model is not None:
             scored = replace(scores.train(working_model.taught), structure=scored.structure)
         test = None if scores.test is None else scored_test_rows(scores.test, scored, working_model, recipe)
@@ -132,7 +131,7 @@ def _in_passes(source: ScoreSource, recipe: Recipe) -> tuple[Scores, Scored]:
 
 
 def scored_test_rows(
-    score: Callable[[Change], Scored], train: Scored, model: WorkingModel | None, recipe: Recipe
+    score: Callable[[Change], Scored], train: Scored, model: Expecting | None, recipe: Recipe
 ) -> Scored:
     """The test rows, scored as the saved model would score them.
 
@@ -141,7 +140,7 @@ def scored_test_rows(
     """
     as_saved = replace if model is None else partial(model.taught, cross_fitted=False)
     test = replace(score(as_saved), structure=train.structure, sample=None)
-    own, flaw = learn_from_checks(test, recipe.method)
+    own, flaw = verification_for(recipe.method).learn(test, recipe.method)
     if own is not None:
         test = replace(score(partial(_in_turn, as_saved, own.taught)), structure=train.structure)
     return replace(test, flaw=flaw)

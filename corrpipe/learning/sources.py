@@ -13,7 +13,9 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.scored import Change, Scored
-from corrpipe.contracts import CrossFit, Features, Floats, Folds, Ints, Sample
+from corrpipe.builtin.backends.subsamples import restricted
+from corrpipe.builtin.backends.tuning import out_of_fold
+from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Ints, Sample
 from corrpipe.errors import InputError, Notice, Progress, silent
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_of
@@ -119,7 +121,11 @@ def cross_fitted(
     def score(structure: Structure | None) -> Scores:
         progress(f"Training {recipe.backend.name} on {len(rows):,} rows")
         sample = Sample(features, *training_masses(rows, recipe.noise.instance, structure))
-        fit = backend.cross_fit(sample, folds, recipe.context)
+        fit = (
+            _on_labelled(backend, sample, folds, recipe.context)
+            if rows.selection
+            else backend.cross_fit(sample, folds, recipe.context)
+        )
         scored = in_blocks(rows, fit.margins, recipe.seed, units, features=features, measured=measured)
         notices = [*encoder.notices, *encoded.notices]
         of_train = partial(Scored.whole, scored, recipe.seed, encoder.names, notices=notices)
@@ -127,6 +133,14 @@ def cross_fitted(
         return Scores(of_train, of_test, Learned(encoder, fit))
 
     return ScoreSource(score, rows, test, bool(rows.checked.any()))
+
+
+def _on_labelled(backend: Backend, sample: Sample, folds: Folds, context: Context) -> CrossFit:
+    """A fit to the rows that have a mass, in which the others too are scored by their own part's model."""
+    fit = backend.cross_fit(*restricted(sample, folds, np.flatnonzero(sample.weight)), context)
+    scorers, features = [mean_of([each]) for each in fit.scorers], sample.features
+    margins = out_of_fold(folds, lambda k, rows: scorers[k].margin(features.take(rows), context.threads))
+    return replace(fit, margins=margins)
 
 
 def given_scores(

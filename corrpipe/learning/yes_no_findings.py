@@ -23,7 +23,7 @@ from corrpipe.review.cleaning import best_labels
 from corrpipe.review.pool import Pool
 from corrpipe.review.routing import LABELLED, TEST, UNLABELLED
 from corrpipe.review.suspects import Suspects, find_suspects
-from corrpipe.rows import Rows
+from corrpipe.rows import Rows, Selection
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class YesNoFindings(Findings):
         best = {LABELLED: best_labels(self.suspects, assessment)}
         if self.test is not None and self.test.weight:
             test = find_suspects(self.test, assessment)
-            best[TEST] = test.rows.labels, 1 - test.suspicion
+            best[TEST] = Selection.of(test.rows).outcomes, 1 - test.suspicion
         if self.model is not None and self.result.verdict != "uncertain":
             positive = self.posterior_of_unlabelled
             best[UNLABELLED] = 1.0 * (positive >= 0.5), np.maximum(positive, 1 - positive)

@@ -53,6 +53,9 @@ class Bins:
         return float(self.centres[0] - margin if cut == 0 else self.centres[-1] + margin)
 
 
+ONE_BIN = Bins(np.empty(0), np.zeros(1))
+
+
 @dataclass(frozen=True)
 class Tally:
     """The positive and the negative mass in each block (rows) and bin (columns). Tallies add up.

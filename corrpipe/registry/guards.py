@@ -16,6 +16,7 @@ class GuardedNoiseModel(Guard[NoiseModel], NoiseModel):
         if inner.label_kind not in (kinds := [kind for kind in get_args(LabelKind) if kind != "votes"]):
             raise self._fault("label_kind", f"must be one of {', '.join(kinds)}")
         self.label_kind = inner.label_kind
+        self.chance = inner.chance if inner.label_kind == "selected" else None
         self.two_samples = bool(inner.two_samples)
 
     @cached_property

@@ -6,6 +6,7 @@ from corrpipe.report.classes.presenter import ClassPresenter
 from corrpipe.report.formatting import Json
 from corrpipe.report.presenter import Presenter
 from corrpipe.report.run_presenter import RunPresenter
+from corrpipe.report.selected_presenter import SelectedPresenter
 
 
 def presenter_of(result: Json) -> Presenter:
@@ -14,4 +15,6 @@ def presenter_of(result: Json) -> Presenter:
         return BatchPresenter(result)
     if "classes" in result:
         return ClassPresenter(result)
+    if "investigated" in result:
+        return SelectedPresenter(result)
     return RunPresenter(result) if any(result["metrics"].values()) else AuditPresenter(result)

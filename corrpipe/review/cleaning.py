@@ -96,6 +96,10 @@ def best_labels(suspects: Suspects, assessment: Assessment) -> tuple[Floats, Flo
     of its own.
     """
     rows, suspicion = suspects.rows, suspects.suspicion.copy()
+    if rows.selection is not None:  # Its labels are true, and its blanks are filled in as any others are.
+        is_sound = assessment.verdict != "uncertain" and assessment.summary.scale != "none"
+        best = np.where(is_sound & ~rows.selection.known, suspicion >= 0.5, rows.selection.outcomes)
+        return best, np.maximum(suspicion, 1 - suspicion)
     suspicion[rows.checked] = assessment.suspicion(rows.take(rows.checked))
     return relabelled(rows, suspicion, np.abs(rows.labels - rows.expected), _shown_by_labels(assessment))
 

@@ -16,6 +16,7 @@ from corrpipe.review.identity import Identity
 from corrpipe.review.rounds import KEY, MOST_SKIPPED, Answers, Rounds, Times
 from corrpipe.review.skips import SKIPPED, marked
 from corrpipe.review.tickets import BILLION, Ticket
+from corrpipe.rows import Rows
 from corrpipe.tables.hashing import text_hashes
 from corrpipe.tables.labels.ids import find_ids
 from corrpipe.tables.names import beside, counted
@@ -54,6 +55,11 @@ class Sheet:
         if skipped is not None and len(lines):
             lines = np.append(np.flatnonzero(skipped & np.isnan(answers)), lines)
         return cls(name, pd.DataFrame({"row": rows[lines]}), answers[lines], random)
+
+
+def outcome_sheets(name: str, numbers: Ints, rows: Rows) -> list[Sheet]:
+    """The outcomes of any investigated rows, as a sheet of answers that were known before any review."""
+    return [] if rows.selection is None else [Sheet.of_column(name, numbers, rows.selection.outcomes, False)]
 
 
 def sheet_name(column: str) -> str:

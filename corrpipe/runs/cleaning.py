@@ -52,7 +52,7 @@ def gathered(prepared: Prepared, best: Mapping[str, tuple[Floats, Floats]]) -> C
     parts = []
     for name, each in prepared.sets.items():
         if not each.own_file:
-            given = each.identity.given
+            given = each.identity.given if each.rows.selection is None else each.rows.selection.outcomes
             found = best.get(name, (given, np.full(len(given), np.nan)))
             given = np.where(tied(each.rows) & (name == LABELLED), np.nan, given)
             parts.append(CleanLabels.of(each.identity.rows, given, each.rows.answers, *found))

@@ -15,7 +15,7 @@ from corrpipe.registry import Registry
 from corrpipe.spec.class_rules import check_classes
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.gate import Gate, make_gate
-from corrpipe.spec.reading import Reading, check_audit, check_injection, check_labels
+from corrpipe.spec.reading import Reading, check_audit, check_injection, check_labels, check_selection
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline
 from corrpipe.spec.settings import Settings
 from corrpipe.threads import bounded_pools
@@ -107,12 +107,13 @@ def make_plan(
             text=_text(settings),
             locate=partial(_earlier_result, settings),
         )
-        columns = dict(recipe.method.varying.columns) if recipe.method.varying else {}
+        columns = recipe.method.columns
         reading = Reading(
             recipe.label_kind, recipe.noise.instance.two_samples, scores, columns, models, recipe.trains
         )
         check_audit(config, reading)
         check_labels(config, reading)
+        check_selection(config, reading)
         check_injection(config, reading)
         measure = next(plugin for plugin in recipe.plugins if plugin.kind == "measure")
         gate = make_gate(

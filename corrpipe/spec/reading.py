@@ -69,6 +69,24 @@ def check_audit(config: Pipeline, reading: Reading) -> None:
             raise InputError(f"{key} needs a model, and an audit (backend: none) has none. Remove it.", key)
 
 
+def check_selection(config: Pipeline, reading: Reading) -> None:
+    """Refuse the keys that have no meaning, or are not built, for the outcomes of investigated rows."""
+    data = config.data
+    unusable = {
+        "inject": config.inject,
+        "data.blank": data.blank,
+        "data.positives": data.positives,
+        "compute.dask": config.compute.dask,
+    }
+    for key, value in unusable.items():
+        if reading.label_kind == "selected" and value is not None:
+            raise InputError(
+                f"{key} does not apply to selected labels. They are one table in memory, with true labels "
+                "where a row was investigated and blanks elsewhere. Remove it.",
+                key,
+            )
+
+
 def check_injection(config: Pipeline, reading: Reading) -> None:
     """Refuse an injection that the noise model could not have produced."""
     inject = config.inject

@@ -77,7 +77,7 @@ def metrics(result: Mapping[str, Any]) -> dict[str, float]:
     if test := result.get("test"):
         numbers["test_rows"] = test["rows"]
         figures |= {f"test_{name}": figure for name, figure in test["metrics"].items()}
-    figures |= _of_classes(result.get("classes", ()))
+    figures |= _of_classes(result.get("classes", ())) | {"missed": result.get("missed")}
     if checked := result.get("checked"):
         numbers["checked_rows"] = checked["rows"]
     if batch := result.get("batch"):

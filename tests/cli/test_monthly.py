@@ -5,7 +5,9 @@ import re
 import runpy
 import shlex
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import lightgbm
@@ -39,23 +41,45 @@ def test_the_monthly_page_runs(cli, project, repo, client, monkeypatch):
     said = []
     for kind, block in re.findall(r"```(\w+)\n(.*?)```", (repo / "docs/monthly.md").read_text(), re.DOTALL):
         if kind == "yaml":
-            Path("pipeline.yaml").write_text(block)
-        elif kind == "python":
-            exec(block, {})
+            Path(block.split()[1]).write_text(block)
         for program, *arguments in map(shlex.split, block.splitlines() if kind == "sh" else ()):
             if program == "python":
                 monkeypatch.setattr(sys, "argv", arguments)
-                runpy.run_path(arguments[0])
+                world = runpy.run_path(arguments[0])
             else:
                 said.append(cli(*arguments))
-    assert "There is no models:/fraud@champion yet" in said[0].err
-    assert "The model beats models:/fraud/1" in said[1].out and "champion was trained" not in said[1].err
+    first, monitored, _, _, retrained, _ = said
+    print(monitored.err, monitored.out, retrained.err, retrained.out)
+    assert "There is no models:/fraud@champion yet" in first.err and "earlier_claims" in monitored.out
+    alerts, scheme = pd.read_csv("alerts-02.csv"), world["claims"].claim_id[world["repeated"]]
+    assert len(alerts) == 450 and alerts.score.is_monotonic_decreasing
+    assert alerts.reason_1[:40].str.match("(amount|policy_days) = ").all()
+    assert (
+        "The model beats models:/fraud/1" in " ".join(retrained.out.split())
+        and "Warning" not in retrained.err
+    )
     assert int(client.get_model_version_by_alias("fraud", "champion").version) == 2
-    assert "Positive labels over time" in Path("february/report.html").read_text()
-    alerts = pd.read_csv("alerts.csv")
-    assert len(alerts) == 40 and alerts.score.is_monotonic_decreasing
-    assert alerts.reason_1.str.match("(earlier_claims|amount|policy_days) = ").all()
-    assert len(pd.read_csv("review.csv")) == 300
+    batch = pd.read_csv("batch.csv")
+    old, new = (
+        corrpipe.load(f"models:/fraud/{at}").predict(batch)[batch.claim_id.isin(scheme)] for at in (1, 2)
+    )
+    assert old.prediction.mean() < 0.3 and new.prediction.mean() > 0.8
+    missed = json.loads(Path("march/result.json").read_text())["missed"]
+    january = scheme[world["opened"][scheme.index].strftime("%Y-%m") == "2025-01"]
+    assert missed["low"] < (~january.isin(pd.read_csv("alerts-01.csv").claim_id[:200])).sum() < missed["high"]
+    assert len(pd.read_csv("review.csv")) == 100
+
+    # Had the scheme been reported, the late reports alone would have won the promotion.
+    told = (
+        world["reported"].strftime("%Y-%m-%d").where((world["staged"] | world["repeated"]) & world["is_due"])
+    )
+    with closing(sqlite3.connect("warehouse.db")) as warehouse:
+        world["claims"].assign(reported_at=told).to_sql("claims", warehouse, if_exists="replace", index=False)
+    late = cli(
+        "run", "--set", "data.test.from=2025-01-01", "--set", "require.beats=models:/fraud/1", "--out", "late"
+    )
+    assert "The model beats models:/fraud/1" in late.out and "champion was trained" not in late.err
+    assert "Positive labels over time" in Path("late/report.html").read_text()
 
 
 def test_only_a_clearly_better_model_is_promoted(cli, project, customers, client):

@@ -98,6 +98,16 @@ def test_monitor_over_partitions_gives_the_librarys_figures(finished, shared_pro
     assert found["noise"]["prior"] == pytest.approx(expected["noise"]["prior"], abs=0.003)
 
 
+def test_a_cluster_explores_the_same_rows_as_one_machine(finished, shared_project, table, address):
+    shared_project.write(table, "month", parts=7)
+    out, written = shared_project.folder / "alerts.parquet", []
+    for compute in ({}, {"compute.dask": address}):
+        predict_table("latest", str(out.with_name("month")), out, Request(["split"], 20, 1, 50), (), compute)
+        written.append(pd.read_parquet(out))
+    pd.testing.assert_frame_equal(*written)
+    assert written[1]["chance"].iloc[-1] == 50 / (len(table) - 20)
+
+
 def test_predict_names_an_absent_column_and_says_when_dask_is_unused(shared_project, table, address):
     folder, dask = shared_project.folder, {"compute.dask": address}
     shared_project.write(table.drop(columns="spend"), "narrow", parts=2)

@@ -104,7 +104,7 @@ def read_labels(
     blank_is_zero = blank == "unlabelled" or (blank is None and only_positives)
     if need_both and not (positives and (negatives or (blank_is_zero and found.blanks))):
         raise _one_class(found, name, is_pu)
-    if found.blanks and not blank_is_zero:
+    if found.blanks and not blank_is_zero and kind != "selected":
         notices.append(blanks_notice(found.blanks, found.first_blank, name, or_abstain))
     values = found.spread([value in positives for value in found.values], 0.0 if blank_is_zero else np.nan)
     yes = positives[0].written if positives else 1
