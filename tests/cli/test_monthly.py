@@ -49,8 +49,7 @@ def test_the_monthly_page_runs(cli, project, repo, client, monkeypatch):
             else:
                 said.append(cli(*arguments))
     first, monitored, _, _, retrained, _ = said
-    print(monitored.err, monitored.out, retrained.err, retrained.out)
-    assert "There is no models:/fraud@champion yet" in first.err and "earlier_claims" in monitored.out
+    assert "There is no models:/fraud@champion yet" in first.err and "are truly positive" in monitored.out
     alerts, scheme = pd.read_csv("alerts-02.csv"), world["claims"].claim_id[world["repeated"]]
     assert len(alerts) == 450 and alerts.score.is_monotonic_decreasing
     assert alerts.reason_1[:40].str.match("(amount|policy_days) = ").all()
