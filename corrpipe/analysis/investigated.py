@@ -82,7 +82,7 @@ class BySelection:
             result,
             investigated=among(investigated, INVESTIGATED),
             checked=checked if checked and (checked.rows > 0 or checked.looked_again) else None,
-            auc_within_strata=(auc := investigated.metrics.get("auc")) and auc.value,
+            auc_within_strata=auc.value if (auc := investigated.metrics.get("auc")) else None,
             next_step=KEEP_EXPLORING if is_verified else messages.audit_step(result.verdict, None, 0),
             score_range=(0.0, 1.0),
             curves={name: each for name, each in result.curves.items() if name != "calibration"},

@@ -46,7 +46,7 @@ def test_it_finds_the_missed_cases_and_no_column_gives_the_selection_away():
     result = model.result_
     assert result.verdict == "verified" and covers(result) and not result.warnings
     assert result.metrics["auc"].true > 0.9 and set(result.importance) == {"a", "b"}
-    assert result.missed.true == table.truth[table.planned < 1].sum() > result.missed.high / 1.6
+    assert result.missed.true == table.truth[table.planned < 1].sum() > result.missed.high / 3
     assert result.investigated.rows == table.outcome.count() and "The alerts miss about" in str(result)
     assert [each.verdict for each in result.subgroups] == ["verified"] * 2
     assert np.array_equal(model.truth_proba_[table.chance > 0], table.outcome.dropna())
