@@ -61,7 +61,6 @@ def _over_batches(axes: Axes, batches: Sequence[Json], name: str, reference: Jso
 def _reference(axes: Axes, figure: Json) -> None:
     """The training rows' figure as a line in a band, or only as a band if it is uncertain."""
     is_open, label = figure.get("source") == "uncertain", "Training rows"
-    band = {"color": OBSERVED, "alpha": 0.18, "linewidth": 0}
-    axes.axhspan(figure["low"], figure["high"], label=label if is_open else None, **band)
+    axes.axhspan(figure["low"], figure["high"], color=OBSERVED, alpha=0.18, lw=0, label=label * is_open)
     if not is_open:
         axes.axhline(figure["value"], color=OBSERVED, linestyle="--", linewidth=1.2, label=label)
