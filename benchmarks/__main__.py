@@ -20,6 +20,8 @@ MODULES = {
     "clean": "clean",
     "verified": "verified",
     "next_week": "next_week",
+    "monitor": "monitor",
+    "monitor_young": "monitor",
     "audits": "audits",
     "second_looks": "second_looks",
     "calibration": "calibration",
