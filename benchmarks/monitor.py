@@ -113,7 +113,7 @@ def young(table: str, seed: int) -> Row:
 def gathered(name: str, measure, options: Options) -> pd.DataFrame:
     """A line for each batch. Each seed is used for one table."""
     names = tables.GRID[1 : 2] if options.quick else tables.GRID
-    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(70))]
+    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(49))]
     runs = collect(name, cases, measure, options).explode("batches", ignore_index=True)
     return runs[["table"]].join(pd.DataFrame(runs["batches"].tolist()))
 

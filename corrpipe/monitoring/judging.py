@@ -14,7 +14,7 @@ from corrpipe.maths.bootstrap import interval
 from corrpipe.maths.mixture import ratio
 from corrpipe.monitoring import messages
 from corrpipe.monitoring.labels import BatchLabels
-from corrpipe.monitoring.misfit import score_misfit
+from corrpipe.monitoring.misfit import is_too_pure, score_misfit
 from corrpipe.monitoring.readings import (
     AS_SAVED,
     IN_A_PART,
@@ -74,7 +74,7 @@ def judge(
     gives a narrower range.
     """
     curves, misfits = Curves.of(reference), []
-    if score_misfit(curves, tally) > 1:
+    if score_misfit(curves, tally) > 1 or is_too_pure(curves, tally, reference.cut):
         misfits.append(messages.SCORES_MISFIT)
     if names := [each.column for each in moved if each.explained is False]:
         misfits.append(messages.columns_misfit(names))
@@ -133,7 +133,7 @@ def _with_labels(found: Judgement, curves: Curves, labels: BatchLabels, carry_ov
         return Judgement(alone, "estimated", messages.BY_LABELS, found.reasons, messages.CARRY_ON)
     return replace(
         found,
-        positives=positives,
+        positives=np.concatenate([positives, alone]) if labels.are_surprising(by_scores[0]) else positives,
         assumption=f"{found.assumption} {messages.AND_LABELS}",
         reasons=(*found.reasons, messages.LABELS_AGREE),
         next_step=messages.CARRY_ON if fits else found.next_step,

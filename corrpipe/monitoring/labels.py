@@ -18,6 +18,8 @@ MOST_STRATA = 8
 #: Labels contradict the scores if so many positive ones, or so few, are this unlikely in every scenario, and
 #: if the gap amounts to this share of the batch's positives. Two sides have two tails each.
 UNLIKELY, LEAST_GAP = 0.0025, 0.05
+#: Labels that are this unlikely in the central scenario raise no alarm, but the intervals allow for them.
+SURPRISING = 0.02
 
 
 @dataclass(frozen=True)
@@ -94,23 +96,16 @@ class BatchLabels:
 
     def contradiction(self, readings: list[Floats]) -> Contradiction | None:
         """Where the labels rule out every one of the readings, each a posterior by bin from scores alone."""
-        seen, labelled, units = self._counts
-        expected = np.clip(ratio(np.concatenate([self._expected(each) for each in readings]), labelled), 0, 1)
-        yes, no, rates = (
-            ratio(seen, labelled) * units,
-            ratio(labelled - seen, labelled) * units,
-            expected[:, DRAWS],
-        )
-        as_many = np.where(yes > 0, betainc(yes + 1e-9, no + 1, rates), 1)
-        as_few = np.where(no > 0, betainc(no + 1e-9, yes + 1, 1 - rates), 1)
-        chance = np.minimum(as_many.mean(axis=1).max(axis=0), as_few.mean(axis=1).max(axis=0))
-        positives = self.tally.mass * readings[0][0, POINT]
+        chance = np.concatenate([self._chances(each) for each in readings]).max(axis=0)
+        positives, expected = self.tally.mass * readings[0][0, POINT], self._expected(readings[0])[0, POINT]
         gaps = np.abs((self.alone(readings[0])[0, POINT] * self.tally.mass - positives) @ self.sides)
         for side in np.flatnonzero((chance < UNLIKELY) & (gaps > LEAST_GAP * positives.sum())).tolist():
-            return Contradiction(
-                bool(side), float(seen[side]), float(expected[0, POINT, side] * labelled[side])
-            )
+            return Contradiction(bool(side), float(self._counts[0][side]), float(expected[side]))
         return None
+
+    def are_surprising(self, posterior: Floats) -> bool:
+        """Whether the labels are unlikely under this posterior's smooth curve, if not in every scenario."""
+        return bool(self._chances(posterior)[0].min() < SURPRISING)
 
     def alone(self, posterior: Floats) -> Floats:
         """The posterior by bin, moved on each side of the threshold until it gives the labels that are seen.
@@ -137,6 +132,15 @@ class BatchLabels:
         by_bin = self.mass.sum(axis=(0, 1))
         labelled, squares = by_bin @ self.sides, (by_bin * self.tally.unit_mass) @ self.sides
         return self.mass[POSITIVE].sum(axis=0) @ self.sides, labelled, ratio(labelled**2, squares)
+
+    def _chances(self, posterior: Floats) -> Floats:
+        """By scenario and side, the probability of as many positive labels as are seen, or of as few."""
+        seen, labelled, units = self._counts
+        rates = np.clip(ratio(self._expected(posterior)[:, DRAWS], labelled), 0, 1)
+        yes, no = ratio(seen, labelled) * units, ratio(labelled - seen, labelled) * units
+        as_many = np.where(yes > 0, betainc(yes + 1e-9, no + 1, rates), 1)
+        as_few = np.where(no > 0, betainc(no + 1e-9, yes + 1, 1 - rates), 1)
+        return np.asarray(np.minimum(as_many.mean(axis=1), as_few.mean(axis=1)))
 
     def _expected(self, posterior: Floats) -> Floats:
         """By scenario, replicate and side, the mass of positive labels that this posterior would give."""

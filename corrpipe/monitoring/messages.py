@@ -15,7 +15,7 @@ SCORES_OR_LABELS = "Either the scores still mean what they did, or the labels st
 AND_LABELS = "The labels err as they did then."
 
 FITS = "The scores and the columns fit a mixture of the two classes of training."
-LABELS_AGREE = "The labels so far agree with the scores."
+LABELS_AGREE = "The labels so far do not contradict the scores."
 UNSEEN_KIND = "A new kind of positive that scores like a negative would not show."
 SCORES_MISFIT = "The scores fit no mixture of the two classes of training."
 MODEL_UNCERTAIN = "The model's own noise rates were uncertain, and the ranges allow for that."

@@ -4,7 +4,7 @@ A misfit counts only if it is both large and beyond chance, so that neither many
 """
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betainc, ndtri
 
 from corrpipe.contracts import Floats, Mask
 from corrpipe.maths.bootstrap import DRAW_COUNT, DRAWS, POINT
@@ -20,6 +20,11 @@ FALSE_ALARMS = 0.01
 SHIFT_TOLERATED, SHARE_TOLERATED = 0.3, 0.03
 #: The share of the rows that may lie in another part of a column's range than the mixture would have them.
 COLUMN_TOLERATED = 0.05
+#: How far the columns' mixture may leave [0, 1], since the classes' columns are known only roughly.
+OVERSHOOT = 0.1
+#: A batch is purer than a class if it has under this share of that class's mistakes, with this p-value. The
+#: level is lax, as only a batch with next to none of the other class can fail by chance.
+PURER, PURER_LEVEL = 0.6, 0.1
 
 
 def score_misfit(curves: Curves, tally: BatchTally) -> float:
@@ -50,6 +55,20 @@ def score_misfit(curves: Curves, tally: BatchTally) -> float:
     return float(distance(shares - fitted) / (chance + tolerated))
 
 
+def is_too_pure(curves: Curves, tally: BatchTally, cut: int) -> bool:
+    """Whether fewer rows lie on one side of the threshold than even a batch of one class would have there.
+
+    Rows that were picked by their score look so. Taken for a mixture, they would seem to hold no mistake.
+    """
+    curve, mass = curves.probability[0, POINT], curves.mass[0, POINT]
+    for side, of_class in ((slice(cut, None), mass * (1 - curve)), (slice(cut), mass * curve)):
+        least, seen = (each[side].sum() / each.sum() for each in (of_class, tally.mass))
+        as_few = betainc((1 - seen) * tally.units + 1e-9, seen * tally.units + 1, 1 - least)
+        if seen < PURER * least and as_few < PURER_LEVEL:
+            return True
+    return False
+
+
 def column_misfits(by_class: Floats, tally: BatchTally, counted: Mask) -> Floats:
     """For each column, its distance from a mixture of the classes, as a multiple of what is tolerated.
 
@@ -60,11 +79,11 @@ def column_misfits(by_class: Floats, tally: BatchTally, counted: Mask) -> Floats
     sizes = counts.sum(axis=-1, keepdims=True)
     negative, positive, batch = ratio(np.concatenate([counts, counts.cumsum(axis=-1)], axis=-1), sizes)
     step = positive - negative
-    share = ratio(np.vdot(batch - negative, step), np.vdot(step, step))
+    share = ratio(np.vdot(batch - negative, step), np.vdot(step, step)).clip(-OVERSHOOT, 1 + OVERSHOOT)
     fitted = negative + share * step
     middle = np.clip((fitted + batch) / 2, 0, 1)
     spread = (1 - share) ** 2 / sizes[0] + share**2 / sizes[1] + 1 / np.minimum(sizes[2], tally.units)
-    chance = -ndtri(FALSE_ALARMS / 2 / batch.size) * np.sqrt(middle * (1 - middle) * spread)
+    chance = -ndtri(FALSE_ALARMS / 2 / len(batch)) * np.sqrt(middle * (1 - middle) * spread)
     misfits = np.zeros(len(counted))
     misfits[counted] = (np.abs(batch - fitted) / (chance + COLUMN_TOLERATED)).max(axis=1)
     return misfits
