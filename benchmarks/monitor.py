@@ -51,9 +51,14 @@ def judged(result: Result, truth: np.ndarray, flagged: np.ndarray) -> Row:
     figures = result.noise["prior"], result.metrics["precision"], result.metrics["recall"]
     row = {"sure": result.verdict != "uncertain"}
     row["alarm"] = any(each.code == "labels_contradict_model" for each in result.warnings)
-    for name, figure, rows in zip(FIGURES, figures, (truth, truth[flagged], flagged[truth == 1]), strict=True):
+    for name, figure, rows in zip(
+        FIGURES, figures, (truth, truth[flagged], flagged[truth == 1]), strict=True
+    ):
         if len(rows):
-            row[f"{name} error"], row[f"{name} width"] = abs(figure.value - rows.mean()), figure.high - figure.low
+            row[f"{name} error"], row[f"{name} width"] = (
+                abs(figure.value - rows.mean()),
+                figure.high - figure.low,
+            )
             row[f"{name} covered"] = figure.low - 1e-6 <= rows.mean() <= figure.high + 1e-6
     return row
 
@@ -76,7 +81,10 @@ def quapy(table: str, seed: int) -> Row:
     features, test = tables.as_numbers(data.features, data.test_features)
     methods = {each.__name__: each(peers.lightgbm(seed)).fit(features, data.labels) for each in (EMQ, ACC)}
     found = [
-        {name: abs(each.predict(test[rows])[1] - data.test_truth[rows].mean()) for name, each in methods.items()}
+        {
+            name: abs(each.predict(test[rows])[1] - data.test_truth[rows].mean())
+            for name, each in methods.items()
+        }
         for _, rows in batches(data.test_features, data.test_truth, seed)
     ]
     return {"batches": found}
@@ -112,8 +120,8 @@ def young(table: str, seed: int) -> Row:
 
 def gathered(name: str, measure, options: Options) -> pd.DataFrame:
     """A line for each batch. Each seed is used for one table."""
-    names = tables.GRID[1 : 2] if options.quick else tables.GRID
-    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(49))]
+    names = tables.GRID[1:2] if options.quick else tables.GRID
+    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(42))]
     runs = collect(name, cases, measure, options).explode("batches", ignore_index=True)
     return runs[["table"]].join(pd.DataFrame(runs["batches"].tolist()))
 

@@ -99,7 +99,7 @@ class Monitor:
         if not tally.mass.any():
             raise InputError("The batch has no rows, or none with a weight. Give it some.")
         model, reference, labels, ages = self.model, self.reference, None, ()
-        moved, notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
+        (moved, worst), notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
         notices += model.encoder.drift(tally.census, tally.notices)
         if self.rates is not None and tally.labels is not None:
             as_of = tally.last_day if self.as_of is None else as_days(self.as_of)
@@ -111,7 +111,11 @@ class Monitor:
                 day = f"{as_of:.12g}" if tally.plain_times else str(np.datetime64(int(np.floor(as_of)), "D"))
                 ages = (messages.aged(day, self.as_of is not None),)
             labels = labels if labels.mass.any() else None
-        found = judge(reference, tally, moved, labels) if model.reference else judge_roughly(reference, tally)
+        found = (
+            judge(reference, tally, moved, worst, labels)
+            if model.reference
+            else judge_roughly(reference, tally)
+        )
         figures, measure = found.figures(reference, tally), self._plugin("measure")
         prior, measure = figures["prior"], measure if measure in METRICS else "err"
         counts = (round(float(each * tally.mass.sum()), 1) for each in (prior.value, prior.low, prior.high))

@@ -18,14 +18,16 @@ from corrpipe.tables.features.profile import BINNED
 NOTICEABLE = 0.1
 
 
-def moved_columns(encoder: Encoder, reference: Reference, tally: BatchTally) -> tuple[Move, ...]:
-    """The columns that have surely moved, or that no mixture of the classes fits. The latter come first.
+def moved_columns(
+    encoder: Encoder, reference: Reference, tally: BatchTally
+) -> tuple[tuple[Move, ...], float]:
+    """The columns that fit no mixture of the classes, then others that have moved; and the worst misfit.
 
     Dates are left out, since they always move on. A vector is listed once, for its most moved number.
     """
     counted = np.array([column.kind != "date" for column in encoder.profiled], dtype=bool)
     if encoder.profile is None or not counted.any():
-        return ()
+        return (), 0.0
     old, new = encoder.profile.counts, tally.census.effective
     is_tested = reference.columns.size > 0
     misfits = column_misfits(reference.columns, tally, counted) if is_tested else np.zeros(len(counted))
@@ -35,7 +37,7 @@ def moved_columns(encoder: Encoder, reference: Reference, tally: BatchTally) -> 
     worst: dict[str, int] = {}
     for at in sorted(listed, key=lambda at: (misfits[at] <= 1, -sizes[at, 0])):
         worst.setdefault(encoder.profiled[at].name, at)
-    return tuple(
+    moves = tuple(
         Move(
             name,
             Figure(*sizes[at].round(4).tolist()),
@@ -44,6 +46,7 @@ def moved_columns(encoder: Encoder, reference: Reference, tally: BatchTally) -> 
         )
         for name, at in worst.items()
     )
+    return moves, float(misfits.max())
 
 
 def _distances(old: Floats, new: Floats, units: float, lengths: Ints) -> Floats:

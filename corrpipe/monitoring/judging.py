@@ -27,6 +27,10 @@ from corrpipe.monitoring.reference import Reference
 from corrpipe.monitoring.tally import BatchTally
 from corrpipe.result import Figures, Move, Verdict
 
+#: From this share of the misfit that is tolerated, the intervals also allow for the second reading. A true
+#: mixture reaches it about one time in ten, and a batch that is picked by its most telling column often does.
+DOUBTFUL = 0.6
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -66,15 +70,19 @@ class Judgement:
 
 
 def judge(
-    reference: Reference, tally: BatchTally, moved: Sequence[Move], labels: BatchLabels | None
+    reference: Reference,
+    tally: BatchTally,
+    moved: Sequence[Move],
+    worst_column: float,
+    labels: BatchLabels | None,
 ) -> Judgement:
     """Give the first reading if the batch fits it, and otherwise a range that spans both.
 
     Labels sharpen either, unless they contradict it. Where the first does not fit, they stand alone if that
-    gives a narrower range.
+    gives a narrower range. `worst_column` is the largest misfit of any column.
     """
     curves, misfits = Curves.of(reference), []
-    if score_misfit(curves, tally) > 1 or is_too_pure(curves, tally, reference.cut):
+    if (of_scores := score_misfit(curves, tally)) > 1 or is_too_pure(curves, tally, reference.cut):
         misfits.append(messages.SCORES_MISFIT)
     if names := [each.column for each in moved if each.explained is False]:
         misfits.append(messages.columns_misfit(names))
@@ -85,6 +93,8 @@ def judge(
         (*(misfits or [messages.FITS]), *[messages.UNSEEN_KIND] * (labels is None)),
         messages.CHECK if misfits else messages.CONFIRM,
     )
+    if not misfits and max(of_scores, worst_column) > DOUBTFUL:
+        found = replace(found, positives=np.concatenate([found.positives, _if_stayed(curves, tally)]))
     if labels is not None and reference.rates is not None:
         found = _with_labels(found, curves, labels, reference.rates.carry_over)
     if not reference.is_uncertain:
@@ -113,6 +123,12 @@ def _posteriors(curves: Curves, cells: Cells, both: bool) -> list[Floats]:
 
 def _positives(curves: Curves, cells: Cells, both: bool) -> Floats:
     return cells.by_bin(cells.drawn(np.concatenate(_posteriors(curves, cells, both))), curves.mass.shape[-1])
+
+
+def _if_stayed(curves: Curves, tally: BatchTally) -> Floats:
+    """The truly positive mass under the second reading alone, in a batch like the population of training."""
+    cells = Cells.of(tally)
+    return cells.by_bin(cells.drawn(probabilities_stayed(curves.blurred(AS_SAVED), cells)), len(tally.mass))
 
 
 def _with_labels(found: Judgement, curves: Curves, labels: BatchLabels, carry_over: bool) -> Judgement:
