@@ -1,25 +1,33 @@
 """How the labels of training were written, which a model keeps so that it can read those of a new batch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from corrpipe.builtin.report_dates import Moment, ReportDates
 from corrpipe.contracts import Floats
-from corrpipe.contracts.varying import ColumnKind
+from corrpipe.contracts.varying import PLAIN_NUMBERS, ColumnKind
 from corrpipe.errors import InputError
 from corrpipe.learning.model import Predictor
+from corrpipe.monitoring.reference import LabelRates
 from corrpipe.tables.labels.conditions import read_conditions
 from corrpipe.tables.labels.folding import Folding
 from corrpipe.tables.labels.vocabulary import Vocabulary
+from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.names import match_columns
+
+#: Start dates are tallied in steps of about this share of the oldest age in training.
+FINEST_AGE = 1 / 2048
 
 
 @dataclass(frozen=True)
 class LabelMemory:
-    """The labels' vocabulary as text, and `data.blank`. `columns` has the table's name for each column that
-    the noise model calls otherwise or alike.
+    """The labels' vocabulary as text, and `data.blank`.
+
+    `columns` has the table's name for each of the noise model's columns, such as that of `data.time`.
     """
 
     spelling: Sequence[str] = ()
@@ -46,7 +54,26 @@ class LabelMemory:
         spelling = tuple(self.spelling) or None
         return Vocabulary(spelling, self.positive, tuple(self.classes), tuple(self.abstain))
 
-    def conditions(self, table: Any, names: Sequence[str], kind: ColumnKind) -> pd.DataFrame:
+    def keys(
+        self, rates: LabelRates, table: Any, labels: Floats, as_of: Moment | None
+    ) -> tuple[pd.Series, float, bool]:
+        """Each row's source or start date, the last date, and whether the times are plain numbers.
+
+        Ages must wait until the whole batch has been read, since its last date may be the day of reckoning.
+        """
+        if not (reads := rates.reads.tolist()):
+            return pd.Series(pd.Categorical.from_codes(np.zeros(len(labels), int), [""])), -np.inf, False
+        conditions = self._conditions(as_frame(table), reads, "date" if rates.by_age else "category")
+        if not rates.by_age:
+            return conditions[reads[0]], -np.inf, False
+        dates = ReportDates(conditions, labels, reads[0], reads[1] if reads[1:] else None)
+        # A positive needs no report date here, so one that has none is checked as a 0 would be.
+        replace(dates, labels=np.where(np.isnan(dates.reports), 0 * labels, labels)).check(as_of)
+        step = 2 ** np.floor(np.log2(max(rates.strata[-1], 1e-9) * FINEST_AGE))
+        starts = ((conditions[reads[0]] / step).round() * step).fillna(np.inf)
+        return starts, dates.last_day(), PLAIN_NUMBERS in conditions.attrs
+
+    def _conditions(self, table: Any, names: Sequence[str], kind: ColumnKind) -> pd.DataFrame:
         """The noise model's columns of these `names`. The table must have the first."""
         wanted = [self.columns.get(name, name) for name in names]
         found = match_columns(wanted, table.columns) if isinstance(table, pd.DataFrame) else {}

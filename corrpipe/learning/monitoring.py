@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrpipe.builtin.report_dates import Moment, ReportDates, as_days
-from corrpipe.contracts import Floats, Ints
+from corrpipe.builtin.report_dates import Moment, as_days
+from corrpipe.contracts import Floats
 from corrpipe.contracts.arguments import Column, Table
-from corrpipe.contracts.varying import PLAIN_NUMBERS
 from corrpipe.errors import InputError, warn
 from corrpipe.inference.reliability import unknown
 from corrpipe.learning.classifier import CorruptedLabelClassifier
@@ -29,9 +28,6 @@ from corrpipe.result import METRICS, RATES, Batch, Figure, Gain, Result
 from corrpipe.tables.labels.distinct import as_column
 from corrpipe.tables.matrices import as_frame
 from corrpipe.tables.text.embedding import Effort
-
-#: Start dates are tallied in steps of about this share of the oldest age in training.
-FINEST_AGE = 1 / 2048
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,11 @@ class Monitor:
         tally = replace(tally, checksum=checksum_of(features.values[:, : len(encoder.names)]))
         if labels is None or self.rates is None:
             return tally
-        return self._with_labels(tally, self.rates, table, labels, bins, weights)
+        memory = LabelMemory.of(model)
+        read = memory.read(labels)
+        keys, last_day, plain_times = memory.keys(self.rates, table, read, self.as_of)
+        masses = label_masses(keys, read, bins, weights, size)
+        return replace(tally, labels=masses, last_day=last_day, plain_times=plain_times)
 
     def result(self, tally: BatchTally) -> Result:
         """The result of a batch, from the sum of its pieces' tallies."""
@@ -152,23 +152,6 @@ class Monitor:
                 weight=None if weight == tally.rows else weight,
             ),
         )
-
-    def _with_labels(
-        self, tally: BatchTally, rates: LabelRates, table: Any, column: pd.Series, bins: Ints, weights: Floats
-    ) -> BatchTally:
-        """The tally with its labels counted by source, or by start date: the day of reckoning comes later."""
-        memory, keys = LabelMemory.of(self.model), pd.Series(pd.Categorical.from_codes(0 * bins, [""]))
-        labels, reads = memory.read(column), rates.reads.tolist()
-        if reads:
-            conditions = memory.conditions(as_frame(table), reads, "date" if rates.by_age else "category")
-            keys = conditions[reads[0]]
-        if rates.by_age:
-            dates = ReportDates(conditions, labels, reads[0], reads[1] if reads[1:] else None)
-            replace(dates, labels=np.where(np.isnan(dates.reports), 0 * labels, labels)).check(self.as_of)
-            step = 2 ** np.floor(np.log2(max(rates.strata[-1], 1e-9) * FINEST_AGE))
-            keys = ((keys / step).round() * step).fillna(np.inf)
-            tally = replace(tally, last_day=dates.last_day(), plain_times=PLAIN_NUMBERS in conditions.attrs)
-        return replace(tally, labels=label_masses(keys, labels, bins, weights, len(tally.mass)))
 
     def _plugin(self, kind: str) -> str:
         return str(next(each["name"] for each in self.model.plugins if each["kind"] == kind))

@@ -129,14 +129,17 @@ def _label_rates(assessment: Assessment, scored: Scored) -> LabelRates | None:
     A plugin's strata are left out too, since only its own code could place a new row in one.
     """
     noise, estimate, structure = assessment.method.noise, assessment.estimate, scored.structure
+    whole = np.array([], str), np.array([""]), np.array([[0.0], [1.0]]), np.full((2, 1), np.inf)
+    if noise.label_kind == "selected":  # An outcome is the true label, whatever share of the rows had one.
+        shape = len(assessment.views), len(estimate.scenarios[0].alpha)
+        return LabelRates(*whole, np.array([np.zeros(shape), np.ones(shape)]), False, True)
     if noise.two_samples or noise.label_kind not in ("binary", "positive_unlabelled"):
         return None
     scenarios = [*estimate.scenarios, *[estimate.scenarios[0]] * len(assessment.views)]
     ends = np.array([each.ends for each in scenarios[: len(assessment.views)]]).swapaxes(0, 1)
     traits = not noise.traits.wrong_positives, not (estimate.conflicts or estimate.follows_features)
     if not isinstance(structure, FittedStrata):
-        whole = np.array([[0.0], [1.0]])
-        return LabelRates(np.array([], str), np.array([""]), whole, whole + np.inf, ends, *traits)
+        return LabelRates(*whole, ends, *traits)
     fit, varying = structure.fit, structure.noise
     own = getattr(varying, "inner", varying)
     sizes, fitted = (

@@ -97,6 +97,30 @@ def test_scores_between_the_classes_fit_no_mixture(model):
     assert "scores fit no mixture" in monitor(model, X + np.array([1.75, 0.75, 0])).reasons[0]
 
 
+def test_the_flagged_rows_alone_are_not_taken_for_a_batch_of_positives(model):
+    X, truth = population(3000, 0.3, 3)
+    flagged = model.predict(X) == "yes"
+    result = monitor(model, X[flagged])
+    assert result.verdict == "uncertain"
+    assert holds(result.metrics["precision"], truth[flagged].mean())
+
+
+def test_outcomes_of_investigated_rows_are_true_labels():
+    def investigated(X, truth, seed):
+        chance = np.where(X.a > 3, 1, 0.15)
+        drawn = np.random.default_rng([seed, 3]).random(len(X)) < chance
+        return X.assign(chance=np.where(drawn, chance, np.nan)), np.where(drawn, truth, np.nan)
+
+    model = fit(*investigated(*population(4000, 0.2, 18), 18), {"name": "selected", "chance": "chance"})
+    X, truth = population(2000, 0.1, 19)
+    for labels in (None, investigated(X, truth, 19)[1]):
+        result = monitor(model, X, labels)
+        assert result.verdict == "estimated"
+        assert_covers(result, model, X, truth)
+    known = monitor(model, X, truth).batch.positives
+    assert known.low == known.high == truth.sum()
+
+
 def test_many_rows_raise_no_alarm_and_pieces_add_up(model):
     X, truth = population(300_000, 0.1, 4)
     steps = Monitor.of(model._trained)
