@@ -65,6 +65,15 @@ def in_order(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterat
         yield from results_of((pool.submit(work, item) for item in items), threads + 1)
 
 
+def side_by_side(first: Callable[[], T], second: Callable[[], U], threads: int) -> tuple[T, U]:
+    """The results of both calls. Given more than one thread, `first` runs on another."""
+    if threads == 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        future, result = pool.submit(first), second()
+        return future.result(), result
+
+
 def results_of(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
     """The results of lazily submitted futures, a pool's or Dask's, in order, with `ahead` more under way."""
     running: deque[Any] = deque()

@@ -80,10 +80,10 @@ class Plateau(Estimator):
     def ceiling(self, scores: Floats, pos: Floats, neg: Floats) -> float:
         mass = pos + neg
         seen = scores[mass > 0]
-        near_top = np.clip((scores - seen[0] + TINY) / (seen[-1] - seen[0] + TINY), 0, 1) ** 16
+        near_top = ((scores - seen[0] + TINY) / (seen[-1] - seen[0] + TINY)).clip(0, 1) ** 16
         rows = near_top @ mass
         rate = near_top @ pos / rows
         # The curve is not refitted for each bootstrap replicate, so its residual near the top is added.
         top = seen[-1] + rate - near_top @ (mass * scores) / rows
         signal, doubt = (rate - pos.sum() / mass.sum()) ** 2 + TINY, 6**2 * rate * (1 - rate) / rows
-        return float(np.clip(rate + (top - rate) * signal / (signal + doubt), 0, 1))
+        return float(min(max(rate + (top - rate) * signal / (signal + doubt), 0), 1))

@@ -44,8 +44,7 @@ class Columns:
         cells = cells if isinstance(cells, np.ndarray) else cells.toarray()
         ranks, codes = np.empty(cells.shape, np.float32, "F"), np.empty(cells.shape, np.int32, "F")
         for j, column in enumerate(np.ascontiguousarray(cells.T)):
-            values, counts = np.unique(column, return_counts=True)
-            codes[:, j] = np.searchsorted(values, column)
+            _, codes[:, j], counts = np.unique(column, return_inverse=True, return_counts=True)
             ranks[:, j] = ((np.cumsum(counts) - counts / 2) / len(column))[codes[:, j]]
         unnamed = unnamed if isinstance(unnamed, np.ndarray) else unnamed.toarray()
         dense = Features(cells, tuple(features.levels[j] for j in kept))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
 from corrpipe.inference.from_labels import Doubts
@@ -12,7 +13,9 @@ from corrpipe.screens.columns import Columns
 from corrpipe.screens.reduced_models import Finding
 from corrpipe.screens.sample import ScreenedRows
 from corrpipe.tables.names import listed
+from corrpipe.threads import side_by_side
 
+_NOTHING = Finding(), Finding()
 _IGNORE = "If it is derived from the label, or is not known at prediction, add it to data.ignore"
 NEAR_COPIES = Notice(
     "near_copies",
@@ -26,29 +29,22 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
 
     Near-copies and leaks let a model learn the wrong labels too, so they discredit its scores, as labels
     that stop at a cut do. Noise that depends on a column discredits only the estimated rates. Once the scores
-    are discredited, no further reduced model is fitted. Nor is any for a caller's scores, which were not
-    learned from these columns.
+    are discredited, no further reduced model counts.
     """
     columns = Columns.of(rows.features, rows.names, rows.labels)
     if rows.soft_labels is not None:
         return Doubts(), possible_leak(columns, leaks.copies_of_soft_labels(columns, rows.soft_labels))
 
     aucs = leaks.column_aucs(columns, rows.labels)
-    copies = [NEAR_COPIES] if near_copies.has_near_copies(columns, rows.labels, rows.units) else []
     cut = [] if rows.voted else selection.cut_columns(columns, rows.labels)
     selected = [messages.cut_off(columns.listed(cut))] if cut else []
-    leak = noise = Finding()
-    leaking: list[Notice] = []
-    if rows.trained_on_features:
-        if not copies and not selected:
-            tries = leaks.candidates(columns, aucs, rows.labels)
-            leak = reduced_models.without(tries, columns, rows, method, threads)
-        leaking = leak_warning(columns, leak.columns, leaks.separating(aucs))
-        if not copies and not selected and not leaking:
-            even = replace(rows, labels=rows.even_labels)
-            tries = reduced_models.uneven_columns(columns, aucs, even, method)
-            noise = reduced_models.beyond_overlap(tries, columns, even, method, threads)
-            noise = replace(noise, columns=[*noise.columns, *dependence.steps_in_plateaus(columns, even)])
+    has_copies, (leak, noise) = side_by_side(
+        lambda: near_copies.has_near_copies(columns, rows.labels, rows.units),
+        lambda: _NOTHING if cut else _leak_and_noise(columns, aucs, rows, method, threads),
+        threads,
+    )
+    copies, (leak, noise) = ([NEAR_COPIES], _NOTHING) if has_copies else ([], (leak, noise))
+    leaking = leak_warning(columns, leak.columns, leaks.separating(aucs)) if rows.trained_on_features else []
 
     varying = [columns.names[j] for j in noise.columns] + dependence.among_checks(rows)
     dependent = dependent_noise(varying, method)
@@ -61,6 +57,26 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
     )
     leaking = leaking or possible_leak(columns, leaks.giveaways(columns, aucs, rows.labels))
     return doubts, selected + leaking + copies + dependent
+
+
+def _leak_and_noise(
+    columns: Columns, aucs: Floats, rows: ScreenedRows, method: Method, threads: int
+) -> tuple[Finding, Finding]:
+    """Return the columns that leak the label and, if there are none, those that the noise depends on.
+
+    Neither is looked for under a caller's scores, which were not learned from these columns.
+    """
+    if not rows.trained_on_features:
+        return _NOTHING
+    leak = reduced_models.without(
+        leaks.candidates(columns, aucs, rows.labels), columns, rows, method, threads
+    )
+    if leak.columns or leaks.separating(aucs):
+        return leak, Finding()
+    even = replace(rows, labels=rows.even_labels)
+    tries = reduced_models.uneven_columns(columns, aucs, even, method)
+    noise = reduced_models.beyond_overlap(tries, columns, even, method, threads)
+    return leak, replace(noise, columns=[*noise.columns, *dependence.steps_in_plateaus(columns, even)])
 
 
 def leak_warning(columns: Columns, confirmed: Sequence[int], perfect: Sequence[int]) -> list[Notice]:

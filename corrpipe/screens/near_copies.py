@@ -7,7 +7,7 @@ agree about as often just beyond that gap as just within it. Copied ones agree o
 import numpy as np
 from scipy.special import chdtrc
 
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.contracts import Floats, Ints
 from corrpipe.screens.columns import Columns
 from corrpipe.tables.features.copies import row_hashes
 
@@ -78,19 +78,22 @@ def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float, reac
     nearest `reach` rows are looked at.
     """
     at = np.concatenate([np.flatnonzero(labels == label)[:PROBES] for label in (1, 0)])
-    same = units[at, None] == units
+    same = np.flatnonzero(units[at, None] == units)
     distances = _distances(ranks, at, same)
     for _ in range(2):  # Columns that stay as they are from one copy to the next come to count the most.
         apart = np.quantile(np.abs(ranks[at] - ranks[distances.argmin(axis=1)]), 0.4, axis=0)
-        distances = _distances(ranks / np.maximum(apart, CLOSEST).astype(np.float32), at, same)
+        _distances(ranks / np.maximum(apart, CLOSEST).astype(np.float32), at, same, out=distances)
 
-    nearest = _nearest(distances, reach)
-    squares = np.take_along_axis(distances, nearest, 1).clip(0, 1e30) + 1
+    nearest = np.sort(np.partition(distances, reach, axis=1)[:, :reach], axis=1)
+    squares = nearest.clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
-    within, beyond = (labels[nearest[each, rank]] != labels[at] for rank in (last, last + 1))
-    gaps = squares[each, last + 1] > GAP**2 * squares[each, last]
-    jumps = gaps * (1.0 * beyond - within)
-    alike = within[gaps].sum() < most * beyond[gaps].sum()
+    gaps = np.flatnonzero(squares[each, last + 1] > GAP**2 * squares[each, last])
+    # Of several rows at one distance, the last is taken before a gap, and the first after it.
+    inner, outer = (distances[gaps] == nearest[gaps, last[gaps] + step, None] for step in (0, 1))
+    neighbours = len(labels) - 1 - inner[:, ::-1].argmax(axis=1), outer.argmax(axis=1)
+    within, beyond = (labels[rows] != labels[at[gaps]] for rows in neighbours)
+    jumps = 1.0 * beyond - within
+    alike = within.sum() < most * beyond.sum()
     return bool(alike and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
 
 
@@ -108,23 +111,10 @@ def _ties_agree(codes: Ints, labels: Floats, units: Ints) -> bool:
     return bool(outside.sum() >= FEWEST_DIFFERING and within.mean() < TIED_DIFFER * outside.mean())
 
 
-def _distances(points: Floats, probes: Ints, excluded: Mask) -> Floats:
-    """Return the squared distance from each probe to each point, or infinity where it is `excluded`."""
-    norms = np.einsum("ij,ij->i", points, points)
-    squares: Floats = -2 * points[probes] @ points.T
-    squares += norms
-    squares += norms[probes, None]
-    squares[excluded] = np.inf
+def _distances(points: Floats, probes: Ints, excluded: Ints, out: Floats | None = None) -> Floats:
+    """Return the squared distance from each probe to each point, or infinity at the `excluded` cells."""
+    norms, ones = np.einsum("ij,ij->i", points, points), np.ones(len(points), points.dtype)
+    left = np.column_stack([-2 * points[probes], ones[probes], norms[probes]])
+    squares: Floats = np.matmul(left, np.column_stack([points, norms, ones]).T, out=out)
+    squares.put(excluded, np.inf)
     return squares
-
-
-def _nearest(distances: Floats, count: int) -> Ints:
-    """Return the positions of the `count` least distances in each row, the least first.
-
-    Each distance is packed with its position into one integer, since that sorts faster than `argsort`.
-    """
-    keys = np.maximum(distances, 0, dtype=np.float32).view(np.int32).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(keys.shape[1])
-    keys.partition(count, axis=1)
-    return np.asarray(np.sort(keys[:, :count], axis=1) & 0xFFFFFFFF)

@@ -1,6 +1,7 @@
 """Which texts are one word: `PARIS` and `Paris` are, but not the genotypes `AA` and `Aa`."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -24,12 +25,12 @@ def merge_cases(
     """
     if too_varied(texts, counts):
         return texts, counts, None
-    words = pd.DataFrame({"text": texts.to_pylist(), "count": counts})
-    words["key"] = [text.casefold() for text in words["text"]]
-    shared = words["key"][words["key"].duplicated()].unique()
+    keys = [text.casefold() for text in texts.to_pylist()]
+    shared = [key for key, count in Counter(keys).items() if count > 1]
     merged = [key for key in shared if setting == "merge" or (setting is None and not _CODE.fullmatch(key))]
     if not merged:
         return texts, counts, None
+    words = pd.DataFrame({"text": texts.to_pylist(), "count": counts, "key": keys})
     words["key"] = words["key"].where(words["key"].isin(merged), words["text"])
     words = words.sort_values(["count", "text"], ascending=[False, True])
     totals = words.groupby("key").agg({"text": "first", "count": "sum"})
