@@ -40,6 +40,7 @@ MODULES = {
     "classes_time": "class_speed",
     "sources": "sources",
     "audit_time": "audit_time",
+    "subgroup_time": "subgroup_time",
     "text": "text",
     "text_time": "text",
     "ablation_backends": "ablation_backends",

@@ -1,7 +1,7 @@
 """The result of a fit or an evaluation, and its JSON form."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -79,7 +79,7 @@ class Figure:
         dict
             The fields that are not None.
         """
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        return {key: value for key, value in vars(self).items() if value is not None}
 
 
 #: Figures by name. None stands for a quantity that the noise model does not identify.
@@ -758,6 +758,8 @@ class Result(Shown):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, str | float | int):
+        return value
     if isinstance(value, Figure):
         return value.to_dict()
     if is_dataclass(value):

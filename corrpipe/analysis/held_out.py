@@ -85,7 +85,9 @@ class OnTest:
             self.doubts.append(Notice("test_not_checked", messages.TEST_NOT_CHECKED))
         if self.carried.about_test_rows:
             self.doubts.append(Notice("test_labelled_otherwise", self.carried.about_test_rows))
-        elif method.yes_no and (reason := shared_noise.labelled_otherwise(method, assessment.summary, ours)):
+        elif method.yes_no and (
+            reason := shared_noise.UsualNoise(method, assessment.summary).labelled_otherwise(ours)
+        ):
             self.doubts.append(Notice("test_labelled_otherwise", reason))
         if self.doubts or not self.conclusive:
             self.sources = dict.fromkeys(self.sources, "uncertain")

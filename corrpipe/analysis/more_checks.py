@@ -48,15 +48,15 @@ def more_checks(assessment: Assessment, scored: Scored, gaps: Sequence[Gap]) -> 
     expected = {side: _expected(method, side.summary) for side in sides}
     residual = {side: _residual_variance(side.estimate) for side in sides}
     found = []
-    for gap in gaps:
-        figure, both = gap.difference.prior, (gap.of, gap.over)
-        shares = np.array([side.summary.rows / assessment.summary.rows for side in both])
-        guess = np.array([residual[side] for side in both]) @ (1 / shares)
+    for gap in (each for each in gaps if not each.difference.differs):
+        figure = gap.difference.prior
+        shares = {side: side.summary.rows / assessment.summary.rows for side in (gap.of, gap.over)}
+        guess = sum(residual[side] / share for side, share in shares.items())
         floor = (expected[gap.of] - expected[gap.over]).var()
-        fewest = 0 if figure.source == "verified" else FEWEST_SAMPLED / shares.min()
+        fewest = 0 if figure.source == "verified" else FEWEST_SAMPLED / min(shares.values())
         size = abs((figure.observed or 0) if figure.source == "uncertain" else figure.value)
         rows = more(figure, size / (gap.needed + ndtri(POWER)), floor, guess, fewest)
-        if rows is not None and not gap.difference.differs:
+        if rows is not None:
             found.append(MoreChecks(to_halve, rows, gap.of.column, gap.of.value, gap.over.value))
     return min(found, key=lambda each: each.to_settle or 0, default=MoreChecks(to_halve))
 

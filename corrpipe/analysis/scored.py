@@ -139,11 +139,12 @@ class Scored:
         )
 
     def summary_of(self, members: Members, noise: NoiseModel, bins: Bins, posterior: RowValues) -> Summary:
-        """Tally only the measured rows that `members` picks, on the given bins.
+        """Tally only the measured rows that `members` picks, on those of the given bins that they fill.
 
         Where there is no working model, `posterior` gives each row's expected true label.
         """
-        return self._tallied(noise, bins, partial(_expecting, members, posterior))
+        filled = self.total(partial(_filled_bins, members, bins), np.union1d)
+        return self._tallied(noise, bins.only(filled), partial(_expecting, members, posterior))
 
     def _tallied(self, noise: NoiseModel, bins: Bins, change: Change) -> Summary:
         tally = partial(_summarise, noise, self.structure, bins, self.scale)
@@ -235,6 +236,10 @@ def _tallies(
 
 def _after(change: Change, function: Callable[[ScoredRows], T], rows: ScoredRows) -> T:
     return function(change(rows))
+
+
+def _filled_bins(members: Members, bins: Bins, rows: ScoredRows) -> Ints:
+    return np.flatnonzero(np.bincount(bins.of(rows.scores[members(rows)])))
 
 
 def _expecting(members: Members, posterior: RowValues, rows: ScoredRows) -> ScoredRows:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
@@ -14,7 +15,7 @@ from corrpipe.errors import InputError
 from corrpipe.inference import caveats, figures, shared_noise
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.estimate import Membership, NoiseEstimate
-from corrpipe.inference.summary import Resampled, Summary, has_both
+from corrpipe.inference.summary import Resampled, has_both
 from corrpipe.maths.bootstrap import DRAWS, POINT
 from corrpipe.result import METRICS, RATES, Subgroup
 from corrpipe.rows import Rows
@@ -32,18 +33,25 @@ Draws = dict[str, list[Floats]]
 
 def subgroups(assessment: Assessment, scored: Scored) -> tuple[tuple[Subgroup, ...], list[Side]]:
     """The figures of each value of each subgroup column, and those subgroups that have a prior to compare."""
-    found, sides = [], []
+    found, sides, usual = [], [], shared_noise.UsualNoise(assessment.method, assessment.summary)
     for column, sizes in sizes_of(scored).items():
         needed = -ndtri(FALSE_ALARMS / 2 / len(COMPARED) / len(sizes))
         for value in in_order(sizes):
-            group, side = _subgroup(assessment, scored, Membership(column, value), sizes[value], needed)
+            group, side = _subgroup(
+                assessment, usual, scored, Membership(column, value), sizes[value], needed
+            )
             found.append(group)
             sides += [side] if side else []
     return tuple(found), sides
 
 
 def _subgroup(
-    assessment: Assessment, scored: Scored, members: Membership, rows: int, needed: float
+    assessment: Assessment,
+    usual: shared_noise.UsualNoise,
+    scored: Scored,
+    members: Membership,
+    rows: int,
+    needed: float,
 ) -> tuple[Subgroup, Side | None]:
     """One subgroup's figures. Those over `needed` standard errors from the table's are said to differ."""
     method, estimate, names = assessment.method, assessment.estimate, (members.column, members.value)
@@ -58,7 +66,8 @@ def _subgroup(
     labels = Resampled(summary.labels.with_pseudo_counts(), method.weights)
     estimate, has_scores = estimate.within(summary, labels, members), summary.scale != "none"
     views = estimate.views(summary, labels) if has_scores else []
-    if has_scores and shared and _is_labelled_otherwise(assessment, summary):
+    is_testable = has_scores and shared and method.yes_no and assessment.verdict != "uncertain"
+    if is_testable and usual.labelled_otherwise(summary, in_step=False):
         own = shared_noise.own_views(method, summary, labels)
         views += own
         scenarios = [*estimate.scenarios, *(each.scenario for each in own)]
@@ -67,13 +76,14 @@ def _subgroup(
         estimate = estimate.doubted()
     units = min(units, estimate.units)
     noise = caveats.all_widened(figures.noise_figures(method, estimate, summary), units)
-    metrics = assessment.metrics_of(summary, labels, views, estimate, [assessment.cuts])
+    cuts = np.searchsorted(summary.bins.origin[1], assessment.cuts)  # the same cuts, among its own bins
+    metrics = assessment.metrics_of(summary, labels, views, estimate, [cuts])
     group = Subgroup(*names, rows, verdict, noise, metrics, share=share)
     side = None if (prior := noise["prior"]) is None else Side(*names, prior, estimate, summary, units)
     # Without scores, nothing but checks can tell a subgroup that differs from one that the labels favour.
     if verdict == "uncertain" or estimate.is_borrowed or not (has_scores or verdict in DECISIVE):
         return group, side
-    draws = _draws(estimate, [figures.corrected_values(method, view, assessment.cuts) for view in views])
+    draws = _draws(estimate, [figures.corrected_values(method, view, cuts) for view in views])
     whole, given = _draws(assessment.estimate, assessment.values), {**noise, **metrics}
     differs = (name for name in COMPARED if given[name] and is_apart(draws[name], whole[name], needed))
     return replace(group, differs=tuple(differs)), side
@@ -83,14 +93,6 @@ def _draws(estimate: NoiseEstimate, values: Sequence[figures.Replicates]) -> Dra
     """For each figure that subgroups are compared by: its replicates in every scenario."""
     tables: list[Mapping[str, Floats | None]] = [*(each.rates() for each in estimate.scenarios), *values]
     return {name: [own for each in tables if (own := each.get(name)) is not None] for name in COMPARED}
-
-
-def _is_labelled_otherwise(assessment: Assessment, summary: Summary) -> bool:
-    """Whether the subgroup's labels refute that it has the same noise as the whole table."""
-    if not assessment.method.yes_no or assessment.verdict == "uncertain":
-        return False
-    reason = shared_noise.labelled_otherwise(assessment.method, assessment.summary, summary, in_step=False)
-    return reason is not None
 
 
 def is_apart(own: Sequence[Floats], whole: Sequence[Floats], needed: float) -> bool:

@@ -208,7 +208,8 @@ class CheckedEstimate(NoiseEstimate):
         """
         curve = fit_sigmoid(summary.margins, masses[0], masses[1], *self.method.noise.traits.ends)
         likely = np.count_nonzero((masses * rates).sum(axis=0) > masses.sum(axis=0) / 2)
-        upper = np.arange(len(rates[0]))[::-1] < max(likely, np.count_nonzero(curve.z(summary.margins) > 0))
+        whole, places = summary.bins.origin
+        upper = places >= len(whole) - max(likely, np.count_nonzero(curve.z(summary.origin_margins) > 0))
         rows, counts = self.rows, np.zeros((3, 2, BLOCKS + PSEUDO_BLOCKS, len(upper)))
         for cell, (side, high) in enumerate(itertools.product((0, 1), (True, False))):
             inside = rows.sampled & (rows.labels == 1 - side) & (upper[summary.bins.of(rows.scores)] == high)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrpipe.contracts import Evidence, Floats, NoiseModel
-from corrpipe.maths.mixture import mixture_from_range, positive_share, range_from_mixture
+from corrpipe.maths.mixture import mixtures_from_ranges, positive_share, range_from_mixture
 
 #: The least share of the signal, 1 − α − β, that a correction divides by. It only keeps figures finite.
 LEAST_KEPT = 1e-4
@@ -89,8 +89,7 @@ class Scenario:
         """
         if self.noise.two_samples:
             return Scenario.of(self.noise, base_rate, self.alpha, self.beta)
-        rows = np.column_stack([base_rate, *self.ends]).tolist()
-        alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
+        alpha, beta = mixtures_from_ranges(base_rate, *self.ends)
         return Scenario.of(self.noise, base_rate, alpha, beta).with_unseen(*self.unseen)
 
     def within(self, base_rate: Floats) -> "Scenario":
@@ -98,13 +97,12 @@ class Scenario:
 
         A prior that the user gave is the whole population's, so the subgroup then has none.
         """
-        rows, noise = np.column_stack([base_rate, *self.ends]).tolist(), self.noise.without_rates()
-        alpha, beta = np.array([mixture_from_range(*row) for row in rows]).T
+        noise, (alpha, beta) = self.noise.without_rates(), mixtures_from_ranges(base_rate, *self.ends)
         scenario = Scenario.of(noise, base_rate, alpha, beta).with_unseen(*self.unseen)
         return replace(scenario, prior=None) if noise.traits.prior == "given" else scenario
 
 
 def priors(noise: NoiseModel, base_rate: Floats, alpha: Floats, beta: Floats) -> Floats | None:
     """The noise model's prior in each replicate, or None if it cannot know one."""
-    found = [noise.prior(*row) for row in np.column_stack([alpha, beta, base_rate]).tolist()]
+    found = list(map(noise.prior, alpha.tolist(), beta.tolist(), base_rate.tolist()))
     return None if found[0] is None else np.clip(np.array(found, dtype=float), 1e-9, 1 - 1e-9)

@@ -1,7 +1,8 @@
 """Whether two sets of rows, such as the training and the test rows, can have the same noise."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -13,7 +14,7 @@ from corrpipe.inference.method import Method
 from corrpipe.inference.plateaus import NEAR_CERTAIN, PEAK_Z, read_sides
 from corrpipe.inference.summary import Resampled, Summary
 from corrpipe.maths.bootstrap import POINT
-from corrpipe.maths.calibration import fit_sigmoid
+from corrpipe.maths.calibration import Calibration, fit_sigmoid
 from corrpipe.maths.link import log_loss
 from corrpipe.maths.ranks import wilson_lower
 
@@ -35,25 +36,43 @@ class _Curve:
     margins: Floats
     pos: Floats
     neg: Floats
+    _fitted: dict[tuple[float | None, float | None], Calibration] = field(default_factory=dict)
+
+    def sigmoid(self, floor: float | None = None, ceiling: float | None = None) -> Calibration:
+        """The sigmoid from margin to label, with any end that is given held fixed."""
+        if (floor, ceiling) not in self._fitted:
+            self._fitted[floor, ceiling] = fit_sigmoid(self.margins, self.pos, self.neg, floor, ceiling)
+        return self._fitted[floor, ceiling]
 
     def fit(self, floor: float | None = None, ceiling: float | None = None) -> tuple[float, Floats]:
-        """Fit a sigmoid from margin to label, with any end that is given held fixed. Gives its log loss
-        and ends.
+        """The log loss of that `sigmoid`, and its ends.
 
         Its slope and middle are free, so a change in the prior alone costs no loss.
         """
-        curve = fit_sigmoid(self.margins, self.pos, self.neg, floor, ceiling)
+        curve = self.sigmoid(floor, ceiling)
         return log_loss(curve(self.margins), self.pos, self.neg), np.array([curve.floor, curve.ceiling])
 
 
-def labelled_otherwise(method: Method, usual: Summary, other: Summary, in_step: bool = True) -> str | None:
-    """A sentence on why the `other` rows cannot have the noise of the `usual` ones, or None if they can.
+class UsualNoise:
+    """The labels of a table's summarised rows, against which any number of other sets of rows are tested."""
 
-    With `in_step`, their share of positive labels must also be about what their scores predict.
-    """
-    usual, other = usual.pseudo, other.pseudo
-    base_rate = usual.labels.pos.sum() / usual.labels.mass
-    first, second = (_curve(method, each, base_rate) for each in (usual, other))
+    def __init__(self, method: Method, summary: Summary) -> None:
+        self.method, self.summary = method, summary.pseudo
+        self.base_rate = self.summary.labels.pos.sum() / self.summary.labels.mass
+
+    @cached_property
+    def _own(self) -> _Curve:
+        return _curve(self.method, self.summary, self.base_rate)
+
+    def labelled_otherwise(self, other: Summary, in_step: bool = True) -> str | None:
+        """A sentence on why the `other` rows cannot have the noise of the usual ones, or None if they can.
+
+        With `in_step`, their share of positive labels must also be about what their scores predict.
+        """
+        return _objection(self._own, _curve(self.method, other.pseudo, self.base_rate), in_step)
+
+
+def _objection(first: _Curve, second: _Curve, in_step: bool) -> str | None:
     ends, own = first.fit()[1], _fallen_ends(first, second)
     if own is None:
         if _can_share_ends(first, second):
@@ -79,7 +98,7 @@ def _unexplained_share(first: _Curve, second: _Curve) -> str | None:
 
     A true change in the prior would move the scores too. This test works even where no end shows.
     """
-    curve = fit_sigmoid(first.margins, first.pos, first.neg)
+    curve = first.sigmoid()
     masses = [each.pos + each.neg for each in (first, second)]
     scores = [curve(each.margins) for each in (first, second)]
     usual, here = (each.pos.sum() / mass.sum() for each, mass in zip((first, second), masses, strict=True))
@@ -117,7 +136,7 @@ def _fallen_ends(first: _Curve, second: _Curve) -> Floats | None:
 
     A shallow sigmoid could explain that too, but nothing would then show that the noise is the same.
     """
-    curve = fit_sigmoid(first.margins, first.pos, first.neg)
+    curve = first.sigmoid()
     unit, ends = expit(curve.z(second.margins)), np.array([curve.floor, curve.ceiling])
     for end, clear, wrong in ((1, unit > NEAR_CERTAIN, second.neg), (0, unit < 1 - NEAR_CERTAIN, second.pos)):
         rows = (second.pos + second.neg)[clear].sum()

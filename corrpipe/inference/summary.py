@@ -71,7 +71,12 @@ class Summary:
     @cached_property
     def margins(self) -> Floats:
         """The bins' centres on a scale like log-odds, on which a sigmoid can calibrate them."""
-        centres = self.bins.centres
+        return self.origin_margins[self.bins.origin[1]]
+
+    @property
+    def origin_margins(self) -> Floats:
+        """The `margins` of all the bins that this summary's bins were chosen from."""
+        centres = self.bins.origin[0].centres
         if self.scale != "other":
             return centres
         if centres[0] >= 0 and centres[-1] <= 1:
@@ -115,7 +120,10 @@ class Resampled:
 
     def __init__(self, tally: Tally, weights: Floats, two_samples: bool = False) -> None:
         self.tally, self.weights = tally, weights
-        self.pos, self.neg = weights @ tally.pos, weights @ tally.neg
+        blocks = np.flatnonzero(tally.pos.any(axis=1) | tally.neg.any(axis=1))  # A subgroup fills only a few.
+        pos, neg, weights = tally.pos[blocks], tally.neg[blocks], weights[:, blocks]
+        self._filled = PART_OF_BLOCK[blocks], pos, neg, weights
+        self.pos, self.neg = weights @ pos, weights @ neg
         self._totals = self.pos.sum(axis=1), self.neg.sum(axis=1)
         if two_samples:
             self.pos *= (self._totals[0][POINT] / self._totals[0])[:, None]
@@ -134,9 +142,9 @@ class Resampled:
         `cuts`.
         """
         if (key := cuts.tobytes()) not in self._rates:
-            called = np.arange(self.pos.shape[1]) >= cuts[PART_OF_BLOCK, None]
-            false_pos = self.weights @ (self.tally.neg * called).sum(axis=1)
-            false_neg = self.weights @ (self.tally.pos * ~called).sum(axis=1)
+            parts, pos, neg, weights = self._filled
+            called = np.arange(pos.shape[1]) >= cuts[parts, None]
+            false_pos, false_neg = weights @ (neg * called).sum(axis=1), weights @ (pos * ~called).sum(axis=1)
             self._rates[key] = ratio(false_pos, self._totals[1]), ratio(false_neg, self._totals[0])
         return self._rates[key]
 

@@ -49,9 +49,18 @@ def block_weights(seed: int) -> Floats:
 def interval(*replicates: Floats) -> tuple[float, float]:
     """The smallest interval that holds each quantity's value, and the central 95% of its draws."""
     stacked = np.array(replicates)
-    low, high = np.quantile(stacked[:, DRAWS], [0.025, 0.975], axis=1, method="weibull")
+    ordered = np.sort(stacked[:, DRAWS], axis=1)
+    low, high = (_quantile(ordered, share) for share in (0.025, 0.975))
     points = stacked[:, POINT]
     return float(min(low.min(), points.min())), float(max(high.max(), points.max()))
+
+
+def _quantile(ordered: Floats, share: float) -> Floats:
+    """Weibull's quantile of each sorted row. A run takes thousands, and `np.quantile` is slow to call."""
+    count = ordered.shape[1]
+    below, part = divmod(min(max(share * (count + 1), 1), count) - 1, 1)
+    first, second = ordered[:, int(below)], ordered[:, min(int(below) + 1, count - 1)]
+    return np.where(np.isnan(ordered[:, -1]), np.nan, first + part * (second - first))
 
 
 def into_unit(replicates: Floats) -> Floats:
@@ -59,6 +68,7 @@ def into_unit(replicates: Floats) -> Floats:
     spread.
     """
     point = replicates[POINT]
-    moved: Floats = np.clip(replicates + (np.clip(point, 0, 1) - point), 0, 1)
-    moved[POINT] = np.clip(point, 0, 1)
+    inside = min(max(point, 0), 1)
+    moved: Floats = (replicates + (inside - point)).clip(0, 1)
+    moved[POINT] = inside
     return moved

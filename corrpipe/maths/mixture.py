@@ -21,7 +21,16 @@ def mixture_from_range(base_rate: float, floor: float, ceiling: float) -> tuple[
     A range must hold its own mean, so one that does not is widened until it just does.
     """
     gap = LEAST_GAP * base_rate * (1 - base_rate)
-    floor, ceiling = min(max(floor, 0), base_rate - gap), max(min(ceiling, 1), base_rate + gap)
+    return _mixture(base_rate, min(max(floor, 0), base_rate - gap), max(min(ceiling, 1), base_rate + gap))
+
+
+def mixtures_from_ranges(base_rate: Floats, floor: Floats, ceiling: Floats) -> tuple[Floats, Floats]:
+    """`mixture_from_range` for arrays."""
+    gap = LEAST_GAP * base_rate * (1 - base_rate)
+    return _mixture(base_rate, floor.clip(0, base_rate - gap), ceiling.clip(base_rate + gap, 1))
+
+
+def _mixture(base_rate: Number, floor: Number, ceiling: Number) -> tuple[Number, Number]:
     share = (base_rate - floor) / (ceiling - floor)
     return floor * (1 - share) / base_rate, (1 - ceiling) * share / (1 - base_rate)
 

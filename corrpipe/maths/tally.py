@@ -1,6 +1,7 @@
 """Scores as counts by block and bin: all that the estimators, measures and intervals need."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,6 +46,16 @@ class Bins:
     def of(self, values: Floats) -> Ints:
         return np.searchsorted(self.edges, values, side="right")
 
+    @property
+    def origin(self) -> tuple["Bins", Ints]:
+        """The bins that these were chosen from, and the position of each among them."""
+        return self, np.arange(len(self))
+
+    def only(self, kept: Ints) -> "ChosenBins":
+        """Only these bins and the outermost two, for rows that leave the others empty."""
+        kept = np.union1d(kept, [0, len(self) - 1])
+        return ChosenBins(self.edges[kept[1:] - 1], self.centres[kept], self, kept)
+
     def value_at(self, cut: int) -> float:
         """A threshold that makes this cut: the outermost two lie beyond all centres."""
         if 0 < cut < len(self):
@@ -54,6 +65,18 @@ class Bins:
 
 
 ONE_BIN = Bins(np.empty(0), np.zeros(1))
+
+
+@dataclass(frozen=True)
+class ChosenBins(Bins):
+    """The bins at the positions `kept` among `whole`. A few rows tally far more quickly on their own bins."""
+
+    whole: Bins
+    kept: Ints
+
+    @property
+    def origin(self) -> tuple[Bins, Ints]:
+        return self.whole, self.kept
 
 
 @dataclass(frozen=True)
@@ -72,9 +95,9 @@ class Tally:
         cells = blocks.astype(np.intp) * len(bins) + bin_of_row
         shape = (BLOCKS + PSEUDO_BLOCKS, len(bins))
         sums = [np.bincount(cells, mass, shape[0] * shape[1]).reshape(shape) for mass in (pos, neg)]
-        return cls(sums[0].astype(float), sums[1].astype(float))
+        return cls(sums[0].astype(float, copy=False), sums[1].astype(float, copy=False))
 
-    @property
+    @cached_property
     def mass(self) -> float:
         return float(self.pos.sum() + self.neg.sum())
 
@@ -88,7 +111,7 @@ class Tally:
         They count only in the draws, so that seeing no mistake does not give an interval of no width.
         """
         pos, neg = self.pos.copy(), self.neg.copy()
-        filled = np.flatnonzero((pos + neg).any(axis=0))
+        filled = np.flatnonzero(pos.any(axis=0) | neg.any(axis=0))
         pos[BLOCKS, filled[0]] = neg[BLOCKS + 1, filled[-1]] = 1
         return replace(self, pos=pos, neg=neg)
 

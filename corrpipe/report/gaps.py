@@ -30,9 +30,9 @@ def gaps(result: Json, column: str | None = None) -> list[Json]:
 
 def surely_below(result: Json, group: Json) -> list[str]:
     """The subgroups that this one is truly above, in the order of the ranking."""
-    real = [
-        each for each in gaps(result, group["column"]) if each["differs"] and each["of"] == group["value"]
-    ]
+    own = (each for each in result.get("differences", ()) if group["value"] in (each["of"], each["over"]))
+    found = gaps({"differences": [each for each in own if each["differs"]]}, group["column"])
+    real = [each for each in found if each["of"] == group["value"]]
     return [each["over"] for each in reversed(real)]
 
 
