@@ -98,11 +98,11 @@ def test_monitor_over_partitions_gives_the_librarys_figures(finished, shared_pro
     assert found["noise"]["prior"] == pytest.approx(expected["noise"]["prior"], abs=0.003)
 
 
-def test_a_cluster_explores_the_same_rows_as_one_machine(finished, shared_project, table, address):
-    shared_project.write(table, "month", parts=7)
-    out, written = shared_project.folder / "alerts.parquet", []
-    for compute in ({}, {"compute.dask": address}):
-        predict_table("latest", str(out.with_name("month")), out, Request(["split"], 20, 1, 50), (), compute)
+def test_a_cluster_explores_the_same_rows_however_they_are_split(finished, shared_project, table, address):
+    out, request, written = shared_project.folder / "alerts.parquet", Request(["split"], 20, 1, 50), []
+    for parts in (2, 7):
+        shared_project.write(table, name := f"month{parts}", parts=parts)
+        predict_table("latest", str(out.with_name(name)), out, request, (), {"compute.dask": address})
         written.append(pd.read_parquet(out))
     pd.testing.assert_frame_equal(*written)
     assert written[1]["chance"].iloc[-1] == 50 / (len(table) - 20)
