@@ -92,10 +92,12 @@ def remember_labels(
     """Keep the memory among the extras of a model whose labels are yes/no."""
     if getattr(model, "reference", None) is None or words.spelling is None:
         return
-    named = words.positive
+    named: Any = words.positive
     positive = (
-        None if named is None else list(map(str, named)) if pd.api.types.is_list_like(named) else str(named)
+        [*map(str, named)] if pd.api.types.is_list_like(named) else None if named is None else str(named)
     )
-    texts = (list(map(str, each)) for each in (words.spelling, words.classes, words.abstain))
-    memory = LabelMemory(next(texts), positive, *texts, blank, dict(columns))
+    spelling, classes, abstain = (
+        [*map(str, each)] for each in (words.spelling, words.classes, words.abstain)
+    )
+    memory = LabelMemory(spelling, positive, classes, abstain, blank, dict(columns))
     model.extras = {**model.extras, "labels": asdict(memory)}

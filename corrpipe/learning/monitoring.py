@@ -79,7 +79,7 @@ class Monitor:
         bins = np.searchsorted(reference.edges, margins, side="right")
         bins = np.where(flagged, np.maximum(bins, reference.cut), np.minimum(bins, reference.cut - 1))
         weights = np.ones(len(bins)) if weights is None else weights
-        squares = np.bincount(bins, weights**2, size)
+        squares = np.bincount(bins, weights**2, size).astype(float)
         if reference.ties_are_copies:
             squares = squares + copy_products(margins, bins, weights, size)
         mass = np.bincount(bins, weights, size).astype(float)
@@ -98,7 +98,7 @@ class Monitor:
         """The result of a batch, from the sum of its pieces' tallies."""
         if not tally.mass.any():
             raise InputError("The batch has no rows, or none with a weight. Give it some.")
-        model, reference, labels, ages = self.model, self.reference, None, ()
+        model, reference, labels, ages = self.model, self.reference, None, list[str]()
         (moved, worst), notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
         notices += model.encoder.drift(tally.census, tally.notices)
         if self.rates is not None and tally.labels is not None:
@@ -109,7 +109,7 @@ class Monitor:
             notices += [messages.unknown_sources(labels.unknown)] if labels.unknown else []
             if self.rates.by_age:
                 day = f"{as_of:.12g}" if tally.plain_times else str(np.datetime64(int(np.floor(as_of)), "D"))
-                ages = (messages.aged(day, self.as_of is not None),)
+                ages.append(messages.aged(day, self.as_of is not None))
             labels = labels if labels.mass.any() else None
         found = (
             judge(reference, tally, moved, worst, labels)
@@ -118,9 +118,12 @@ class Monitor:
         )
         figures, measure = found.figures(reference, tally), self._plugin("measure")
         prior, measure = figures["prior"], measure if measure in METRICS else "err"
-        counts = (round(float(each * tally.mass.sum()), 1) for each in (prior.value, prior.low, prior.high))
+        weight, used = (
+            float(tally.mass.sum()),
+            np.zeros(2) if labels is None else labels.mass.sum(axis=(1, 2)),
+        )
+        count, low, high = (round(each * weight, 1) for each in (prior.value, prior.low, prior.high))
         training = {name: Figure(**each) for name, each in model.extras.get("training", {}).items()}
-        weight = float(tally.mass.sum())
         return Result(
             rows=tally.rows,
             threshold=model.threshold,
@@ -130,7 +133,7 @@ class Monitor:
             noise_name=self._plugin("noise"),
             noise={**dict.fromkeys(RATES), "prior": prior},
             measure=measure,
-            metrics={name: figures[name] for name in METRICS},
+            metrics={name: figures.get(name) for name in METRICS},
             correction=Gain(measure, 0.0, 0.0, 0.0),
             best_threshold=None,
             uncorrected_threshold=None,
@@ -143,12 +146,13 @@ class Monitor:
             fingerprint=tally.fingerprint,
             versions=versions_of(model.plugins, model.encoder.text is not None),
             batch=Batch(
-                Figure(*counts, source=found.verdict),
+                Figure(count, low, high, source=found.verdict),
                 tally.flagged,
                 found.assumption,
                 None if model.encoder.profile is None else moved,
                 training,
-                *(() if labels is None else (float(labels.mass.sum()), float(labels.mass[POSITIVE].sum()))),
+                float(used.sum()),
+                float(used[POSITIVE]),
                 weight=None if weight == tally.rows else weight,
             ),
         )

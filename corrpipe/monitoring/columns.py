@@ -35,7 +35,7 @@ def moved_columns(
     sizes = _distances(old[:, : BINNED.stop], new[:, : BINNED.stop], tally.units, lengths)
     listed = np.flatnonzero(counted & ((sizes[:, 1] >= NOTICEABLE) | (misfits > 1)))
     worst: dict[str, int] = {}
-    for at in sorted(listed, key=lambda at: (misfits[at] <= 1, -sizes[at, 0])):
+    for at in sorted(listed.tolist(), key=lambda at: (misfits[at] <= 1, -sizes[at, 0])):
         worst.setdefault(encoder.profiled[at].name, at)
     moves = tuple(
         Move(
@@ -65,4 +65,4 @@ def _distances(old: Floats, new: Floats, units: float, lengths: Ints) -> Floats:
     less, more = ((each * (now > before)).sum(axis=1, keepdims=True) for each in (before, now))
     by_chance = error(before, now).sum(axis=1, keepdims=True) / np.sqrt(2 * np.pi)
     distance, reach = more - less, ndtri(1 - 0.025 / lengths) * error(less, more)
-    return np.clip(np.hstack([distance, distance - reach - by_chance, distance + reach]), 0, 1)
+    return np.asarray(np.hstack([distance, distance - reach - by_chance, distance + reach]).clip(0, 1))

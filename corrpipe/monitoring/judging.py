@@ -7,7 +7,7 @@ import numpy as np
 
 from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
-from corrpipe.inference.caveats import all_widened
+from corrpipe.inference.caveats import widened
 from corrpipe.inference.figures import figure_of
 from corrpipe.maths import metrics
 from corrpipe.maths.bootstrap import interval
@@ -25,7 +25,7 @@ from corrpipe.monitoring.readings import (
 )
 from corrpipe.monitoring.reference import Reference
 from corrpipe.monitoring.tally import BatchTally
-from corrpipe.result import Figures, Move, Verdict
+from corrpipe.result import Figure, Move, Verdict
 
 #: From this share of the misfit that is tolerated, the intervals also allow for the second reading. A true
 #: mixture reaches it about one time in ten, and a batch that is picked by its most telling column often does.
@@ -43,8 +43,10 @@ class Judgement:
     next_step: str
     notices: tuple[Notice, ...] = ()
 
-    def figures(self, reference: Reference, tally: BatchTally) -> Figures:
-        """The batch's true share of positives, as "prior", and its true metrics."""
+    def figures(self, reference: Reference, tally: BatchTally) -> dict[str, Figure]:
+        """The batch's true share of positives, as "prior", and its true metrics. With no row flagged, there
+        is no precision.
+        """
         pos, neg, cut = self.positives, np.maximum(tally.mass - self.positives, 0), reference.cut
         found, positives = pos[..., cut:].sum(axis=-1), pos.sum(axis=-1)
         fnr, fpr = (
@@ -66,7 +68,8 @@ class Judgement:
             name: figure_of(list(each.clip(0, 1).round(9)), source=self.verdict)
             for name, each in values.items()
         }
-        return {**all_widened(figures, reference.units), **({} if flagged else {"precision": None})}
+        known = [name for name in figures if flagged or name != "precision"]
+        return {name: widened(figures[name], reference.units, (0.0, 1.0)) for name in known}
 
 
 def judge(

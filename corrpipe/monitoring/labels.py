@@ -152,7 +152,8 @@ class BatchLabels:
 def _strata(rates: LabelRates, keys: pd.Index, as_of: float) -> Ints:
     """The stratum of each start date, which is that of the nearest age; or of each source, or else −1."""
     if rates.by_age:
-        return np.searchsorted((rates.strata[1:] + rates.strata[:-1]) / 2, as_of - keys.to_numpy(float))
+        middles = (rates.strata[1:] + rates.strata[:-1]) / 2
+        return np.asarray(np.searchsorted(middles, as_of - keys.to_numpy(float)))
     names = list(enumerate(rates.strata.tolist()))
     known = {name.casefold(): at for at, name in names} | {name: at for at, name in names}
     return np.array([known.get(key, known.get(key.casefold(), -1)) for key in keys], dtype=int)

@@ -102,9 +102,9 @@ def _steps(mass: Floats, curve: Floats) -> Ints:
 
 def _columns_by_class(assessment: Assessment, scored: Scored, encoder: Encoder, curve: Floats) -> Floats:
     """The census of each true class, from rows that are drawn in proportion to their mass in that class."""
-    if scored.sample is None or encoder.profile is None or not len(encoder.profile.positions):
+    rows, found = scored.sample and scored.sample.take(scored.sample.measured), []
+    if not rows or rows.features is None or not encoder.profiled:
         return np.zeros((2, 0, 0))
-    rows, found = scored.sample.take(scored.sample.measured), []
     positive = curve[assessment.summary.bins.of(rows.scores)]
     mass = np.add(*rows.masses(assessment.method.noise))
     for weights in (mass * (1 - positive) + 1e-12, mass * positive + 1e-12):
