@@ -1,4 +1,4 @@
-"""The default backend: a blend of trees, a kernel model, neighbours and, given many rows, a linear model.
+"""The default backend: a blend of trees, an additive model, a kernel model and neighbours.
 
 `python -m benchmarks ablation_backends` measures what each member, and each change with size, is worth.
 """
@@ -10,13 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from corrpipe.builtin.backends import logistic, neighbours
+from corrpipe.builtin.backends import additive, logistic, neighbours, selected
 from corrpipe.builtin.backends.blend import EVEN, Mix, blend
 from corrpipe.builtin.backends.design import width
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
-from corrpipe.builtin.backends.lightgbm.two_pass import LARGE_ROWS, TwoPassTrees
+from corrpipe.builtin.backends.lightgbm.budgeted import BudgetedTrees
+from corrpipe.builtin.backends.feature_selection import chosen_columns
+from corrpipe.builtin.backends.relevance import relevance
+from corrpipe.builtin.backends.lightgbm.trees import narrowed
 from corrpipe.builtin.backends.shared_work import SharedSum
 from corrpipe.builtin.backends.subsamples import LARGE_SUBSAMPLE, SMALL_SUBSAMPLE, restricted, some_rows
 from corrpipe.builtin.backends.tuning import out_of_fold
@@ -54,7 +58,7 @@ class Auto(Backend):
         if rows > SMALL_SUBSAMPLE and len(fits) > 1:
             fits = _helpful(fits, members, sample, folds, context)
         fits = [_on_all_rows(fit, sample, folds, context.threads) for fit in fits]
-        return blend(fits, sample, folds, context, EVEN if rows < LARGE_ROWS else 0) if fits[1:] else fits[0]
+        return blend(fits, sample, folds, context, 0) if fits[1:] else fits[0]
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         return LightGBM().fit_on_cluster(sample, context)
@@ -67,6 +71,10 @@ class Auto(Backend):
             return logistic.Logistic().load(folder)
         if (folder / neighbours.FILE).exists():
             return neighbours.Neighbours().load(folder)
+        if (folder / additive.FILE).exists():
+            return additive.Sum.load(folder)
+        if (folder / selected.FILE).exists():
+            return selected.Selected.load(folder, self.load)
         return Mix.load(folder, lambda _, inner: self.load(inner))
 
 
@@ -76,11 +84,23 @@ def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
     The trees learn from all rows, and the others from a subsample of bounded size. A member is left out if
     its subsample would have to be over twice that size to hold enough of the rarer label.
     """
-    rows, columns = len(sample.features), width(sample.features)
-    others = [(logistic.Logistic("rbf"), SMALL_SUBSAMPLE), (neighbours.Neighbours(), SMALL_SUBSAMPLE)]
-    if rows >= LARGE_ROWS:
-        others.append((logistic.Logistic(), LARGE_SUBSAMPLE))
-    members = [Member(TwoPassTrees(), np.arange(rows))]
+    features = sample.features
+    kept = [np.arange(len(features.levels))] * len(list(folds.splits()))
+    linear: Backend = logistic.Logistic()
+    if not sparse.issparse(features.values) and len(features.levels) <= MOST_BLENDED_COLUMNS:
+        most = min(LARGE_SUBSAMPLE, 2 * MOST_CELLS // len(features.levels))
+        some = restricted(sample, folds, some_rows(sample, folds, int(most * context.effort), context.seed))
+        found = relevance(*some)
+        kept = chosen_columns(found, *some, context)
+        linear = additive.Additive(kept, found)
+    columns = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
+    each = SMALL_SUBSAMPLE // len(selected.distinct(kept))
+    others = [
+        (selected.OnColumns(logistic.Logistic("rbf"), kept), each),
+        (selected.OnColumns(neighbours.Neighbours(), kept), each),
+        (linear, LARGE_SUBSAMPLE),
+    ]
+    members = [Member(BudgetedTrees(kept), np.arange(len(features)))]
     for backend, most in others if columns <= MOST_BLENDED_COLUMNS else ():
         most = min(most, MOST_CELLS // columns)
         if len(shown := some_rows(sample, folds, int(most * context.effort), context.seed)) <= 2 * most:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design, learning_rows
 from corrpipe.builtin.backends.tuning import best_steps, out_of_fold, tuning_splits
-from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
+from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Mask, Sample, Scorer
 
 FILE = "linear.npz"
 PENALTIES = 300 / 5.0 ** np.arange(8)
@@ -53,34 +53,53 @@ class Logistic(Backend):
         self.features, self.l2, self.bounded = features, l2, bounded
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        from corrpipe.builtin.backends.ridge import RidgePath
-
         rows = learning_rows(sample.features, context.seed)
         design = (
             Design.fit(rows, squash=True).with_kernel(rows) if self.features == "rbf" else Design.fit(rows)
         )
-        matrix: Any = design(sample.features)
-        splits = list(tuning_splits(folds))
         ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
-        path = RidgePath(matrix, sample.pos, sample.neg, splits, *ends)
-        mass, variance = sum(sample.weight[watched].sum() for _, watched in splits), path.variance
-        losses: list[Floats] = []
-        solutions = []
-        for penalty in PENALTIES if self.l2 is None else [self.l2]:
-            solutions.append(path.solve(penalty))
-            losses.append(path.watched_losses())
-            if len(losses) > 1 and losses[-2].sum() - losses[-1].sum() < REAL_GAIN * mass * variance:
-                break
-
-        scorers = []
-        for k, step in enumerate(best_steps(np.array(losses).T)):
-            weights, biases = solutions[step]
-            scorers.append(Linear(design, weights[:, k], float(biases[k])))
-        margins = out_of_fold(folds, lambda k, rows: matrix[rows] @ scorers[k].weights + scorers[k].bias)
-        return CrossFit(
-            scorers, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)]
-        )
+        fit = tuned_weights(design(sample.features), sample, folds, ends, self.l2)
+        return CrossFit([Linear(design, *each) for each in fit.solutions], fit.margins, fit.losses)
 
     def load(self, folder: Path) -> Scorer:
         with np.load(folder / FILE, allow_pickle=False) as saved:
             return Linear(Design.from_arrays(saved), saved["weights"], float(saved["bias"]))
+
+
+class Tuned(NamedTuple):
+    """Each fold's weights and bias, the out-of-fold margins, and the held-out loss at each penalty."""
+
+    solutions: list[tuple[Floats, float]]
+    margins: Floats
+    losses: list[tuple[int, float]]
+
+
+def tuned_weights(
+    matrix: Any,
+    sample: Sample,
+    folds: Folds,
+    ends: tuple[float | None, float | None],
+    l2: float | None = None,
+    own: Mask | None = None,
+) -> Tuned:
+    """Fit each fold's logistic model of this matrix, at the penalty that suits the other folds, or at `l2`.
+
+    `ends` are the floor and the ceiling, or None where they are to be fitted. `own`, folds by columns, marks
+    the columns that each fold may use. The default is all.
+    """
+    from corrpipe.builtin.backends.ridge import RidgePath
+
+    splits = list(tuning_splits(folds))
+    path = RidgePath(matrix, sample.pos, sample.neg, splits, *ends, own)
+    mass = sum(sample.weight[watched].sum() for _, watched in splits)
+    losses: list[Floats] = []
+    steps = []
+    for penalty in PENALTIES if l2 is None else [l2]:
+        steps.append(path.solve(penalty))
+        losses.append(path.watched_losses())
+        if len(losses) > 1 and losses[-2].sum() - losses[-1].sum() < REAL_GAIN * mass * path.variance:
+            break
+    best = enumerate(best_steps(np.array(losses).T))
+    solutions = [(steps[step][0][:, k], float(steps[step][1][k])) for k, step in best]
+    margins = out_of_fold(folds, lambda k, rows: matrix[rows] @ solutions[k][0] + solutions[k][1])
+    return Tuned(solutions, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)])

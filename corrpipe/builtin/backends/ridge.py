@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import logit
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Floats, Ints, Mask
 
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
@@ -18,8 +18,9 @@ class RidgePath:
     """Ridge-penalised logistic regression with a fitted floor and ceiling, for all folds at once.
 
     The folds' problems are separate, but are solved together, so that one matrix product serves them all.
-    A dense matrix is first rotated to its principal axes. That leaves the penalty as it is, and lets each
-    weight be scaled by its own curvature, so that L-BFGS needs few steps.
+    The weights of a dense matrix are sought along its principal axes. That leaves the penalty as it is, and
+    lets each be scaled by its own curvature, so that L-BFGS needs few steps. With `own`, folds by columns,
+    each fold uses only the columns that are marked for it, and has the axes of those.
     """
 
     def __init__(
@@ -30,18 +31,21 @@ class RidgePath:
         splits: Sequence[tuple[Ints, Ints]],
         floor: float | None,
         ceiling: float | None,
+        own: Mask | None = None,
     ) -> None:
+        self.own = np.ones((1, matrix.shape[1]), bool) if own is None else own
         self.centre: Floats = np.zeros(matrix.shape[1])
-        self.rotation = None
-        if not sparse.issparse(matrix):
-            self.centre = matrix.mean(axis=0)
-            matrix = (matrix - self.centre).astype(np.float32)
+        self.axes, mass = None, (pos + neg).astype(np.float32)
+        self.products: _Sparse | _Blocks
+        if sparse.issparse(matrix):
+            self.products, self.spread = _Sparse(matrix), matrix.multiply(matrix).T @ mass[:, None]
+        else:
+            self.centre = matrix.mean(axis=0, dtype=float)
+            self.products = _Blocks(matrix, self.centre)
             if matrix.shape[1] <= MOST_ROTATED:
-                self.rotation = np.linalg.eigh(matrix.T @ matrix)[1]
-                matrix = matrix @ self.rotation
-        self.products = _Sparse(matrix) if sparse.issparse(matrix) else _Blocks(matrix)
-        squares = matrix.multiply(matrix) if sparse.issparse(matrix) else matrix * matrix
-        self.spread = np.asarray(squares.T @ (pos + neg).astype(np.float32)).ravel()
+                self.spread, self.axes = _principal_axes(self.products.gram(mass), self.own)
+            else:
+                self.spread = self.products.squares(mass)[:, None]
 
         trained, watched = np.zeros((2, len(splits), len(pos)), dtype=np.float32)
         for k, (train, held) in enumerate(splits):
@@ -65,13 +69,14 @@ class RidgePath:
         """The weights, columns by folds, and the biases at this penalty, starting from the last solution."""
         bend = self.variance / 8
         ends = self.mass / self.variance / 2
-        scale = np.sqrt([*(bend * self.spread + penalty), bend * self.mass, ends, ends])[:, None]
+        others = np.outer([bend * self.mass, ends, ends], np.ones(self.spread.shape[1]))
+        scale = np.broadcast_to(np.sqrt(np.vstack([bend * self.spread + penalty, others])), self.theta.shape)
 
         def objective(flat: Floats) -> tuple[float, Floats]:
             loss, gradient = self._loss(flat.reshape(self.theta.shape) / scale, penalty)
             return loss, (gradient / scale).ravel()
 
-        lower, upper = np.repeat(self.bounds * scale, self.theta.shape[1], axis=0).T
+        lower, upper = ((each[:, None] * scale).ravel() for each in self.bounds.T)
         found = optimize.minimize(
             objective,
             (self.theta * scale).ravel(),
@@ -81,7 +86,7 @@ class RidgePath:
             options={"maxiter": 40, "ftol": 1e-5},
         )
         self.theta = found.x.reshape(self.theta.shape) / scale
-        weights = self.theta[:-3] if self.rotation is None else self.rotation @ self.theta[:-3]
+        weights = self._weights(self.theta)
         return weights, self.theta[-3] - self.centre @ weights
 
     def watched_losses(self) -> Floats:
@@ -91,13 +96,23 @@ class RidgePath:
         losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=1, dtype=float)
         return losses
 
+    def _weights(self, theta: Floats) -> Floats:
+        """The weights of the matrix's own columns, as columns by folds."""
+        weights = theta[:-3] if self.axes is None else (self.axes @ theta[:-3].T[..., None])[..., 0].T
+        return np.asarray(weights * self.own.T)
+
+    def _along_axes(self, by_weight: Floats) -> Floats:
+        """The gradient in the parameters, from that in the weights of the matrix's own columns."""
+        by_weight = by_weight * self.own.T
+        return by_weight if self.axes is None else (by_weight.T[:, None] @ self.axes)[:, 0].T
+
     def _scores(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """The probabilities of a positive true label, of a positive label, and of a negative label.
 
         Each is folds by rows. The last is not found by subtraction, which would lose its precision.
         """
         bias, floor, ceiling = theta[-3:, :, None].astype(np.float32)
-        odds = np.exp(np.clip(-bias - self.products.margins(theta[:-3].astype(np.float32)), -30, 30))
+        odds = np.exp(np.clip(-bias - self.products.margins(self._weights(theta).astype(np.float32)), -30, 30))
         unit = 1 / (1 + odds)
         climbed = (ceiling - floor) * unit
         return unit, climbed + (floor + EDGE), climbed * odds + (1 - ceiling + EDGE)
@@ -110,10 +125,17 @@ class RidgePath:
         by_score = neg / rest - pos / score
         by_ceiling = by_score * unit
         by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2]).astype(np.float32)[:, None]
-        by_weight = self.products.gradients(by_margin) + penalty * theta[:-3]
+        by_weight = self._along_axes(self.products.gradients(by_margin)) + penalty * theta[:-3]
         ceiling = by_ceiling.sum(axis=1)
         gradient = np.vstack([by_weight, by_margin.sum(axis=1), by_score.sum(axis=1) - ceiling, ceiling])
         return float(penalty * (theta[:-3] ** 2).sum() / 2 - likelihood), gradient
+
+
+def _principal_axes(gram: Floats, own: Mask) -> tuple[Floats, Floats]:
+    """The sums of squares along the axes, as axes by folds, and each fold's axes, or one set for all."""
+    own = own[:1] if (own == own[0]).all() else own
+    spread, axes = np.linalg.eigh(gram * (own[:, None] & own[..., None]))
+    return np.maximum(spread.T, 0), axes
 
 
 class _Sparse:
@@ -130,14 +152,25 @@ class _Sparse:
 
 
 class _Blocks:
-    """The products of `_Sparse` for a dense matrix, taken on small blocks of rows.
+    """The products of `_Sparse` for a dense matrix less its `centre`, taken on small blocks of rows.
 
     Given a large matrix whole, BLAS first copies it, which costs twice as much as the product.
     """
 
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, centre: Floats) -> None:
         self.rows, width = matrix.shape
-        self.blocks = np.pad(matrix, ((0, -self.rows % BLOCK), (0, 0))).reshape(-1, BLOCK, width)
+        self.padded = np.zeros((self.rows + -self.rows % BLOCK, width), np.float32)
+        np.subtract(matrix, centre, out=self.padded[: self.rows])
+        self.blocks = self.padded.reshape(-1, BLOCK, width)
+
+    def gram(self, mass: Floats) -> Floats:
+        """The products of each two columns, summed over the rows with these weights."""
+        weighted = self.padded[: self.rows] * np.sqrt(mass)[:, None]
+        return np.asarray(weighted.T @ weighted, dtype=float)
+
+    def squares(self, mass: Floats) -> Floats:
+        """The diagonal of `gram`."""
+        return np.asarray(mass @ self.padded[: self.rows] ** 2)
 
     def margins(self, weights: Floats) -> Floats:
         return np.ascontiguousarray((self.blocks @ weights).reshape(-1, weights.shape[1])[: self.rows].T)

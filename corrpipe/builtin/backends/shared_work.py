@@ -10,19 +10,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from corrpipe.builtin.backends.additive import Sum
 from corrpipe.builtin.backends.clusters import Search
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design
 from corrpipe.builtin.backends.lightgbm.leaf_masks import LeafMasks
-from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.lightgbm.trees import Trees, narrowed
 from corrpipe.builtin.backends.logistic import Linear
 from corrpipe.builtin.backends.neighbours import RANK_WEIGHTS, Clusters
+from corrpipe.builtin.backends.selected import Selected
 from corrpipe.contracts import Features, Floats, Scorer
 from corrpipe.threads import in_order
 
 S = TypeVar("S", bound=Scorer)
 Terms = Sequence[tuple[float, S]]
 #: The kinds of scorer that have work to share.
-SHARING = (Trees, Linear, Clusters)
+SHARING = (Trees, Linear, Sum, Clusters, Selected)
 #: Making the trees' masks takes about as long as walking the trees for this many rows.
 MASKED_FROM_ROWS = 2_000
 #: About the most rows that a thread scores by the masks at a time. It bounds the memory for their bins.
@@ -39,12 +41,17 @@ class SharedSum:
     def __init__(self, terms: Terms[Any], bias: float = 0.0) -> None:
         self.bias = bias
         trees = [term for term in terms if type(term[1]) is Trees]
-        designed = [term for term in terms if type(term[1]) in (Linear, Clusters)]
+        designed = [term for term in terms if type(term[1]) in (Linear, Sum, Clusters)]
+        selected = [term for term in terms if type(term[1]) is Selected]
         self.whole = [term for term in terms if type(term[1]) not in SHARING]
         self.trees = (1.0, Trees.summed(trees)) if len(trees) > 1 else next(iter(trees), None)
         self.heads = [
             (alike[0][1].design, _heads(alike))
             for alike in _grouped(designed, lambda each: each.design.scaling)
+        ]
+        self.narrower = [
+            (alike[0][1].columns, SharedSum([(weight, each.scorer) for weight, each in alike]))
+            for alike in _grouped(selected, lambda each: each.columns.tobytes())
         ]
 
     def margin(self, features: Features, threads: int = 1) -> Floats:
@@ -55,6 +62,8 @@ class SharedSum:
             total += weight * scorer.margin(features)
         if self.trees is not None:
             total += self.trees[0] * self._of_trees(self.trees[1], features, threads)
+        for columns, inner in self.narrower:
+            total += inner.margin(narrowed(features, columns), threads)
         if self.heads:
             plain, starts = Features(features.values, features.levels), range(0, len(features), BLOCK_ROWS)
             blocks = (plain.take(slice(start, start + BLOCK_ROWS)) for start in starts)
@@ -84,13 +93,15 @@ class SharedSum:
 def _heads(terms: Terms[Any]) -> list[Callable[[Any], Floats]]:
     """Functions from the scaled columns to margins, whose sum is the weighted sum of these scorers.
 
-    The scorers must scale their columns alike. There is one function for each kernel, and one for each set
-    of cluster centres.
+    The scorers must scale their columns alike. There is one function for each kernel, each additive
+    basis and each set of cluster centres.
     """
     linear = [term for term in terms if type(term[1]) is Linear]
+    additive = [term for term in terms if type(term[1]) is Sum]
     clusters = [term for term in terms if type(term[1]) is Clusters]
     return [
         *map(_linear_head, _grouped(linear, lambda each: each.design.kernel)),
+        *(Sum.summed(alike).margin_of_linear for alike in _grouped(additive, lambda each: each.basis.key)),
         *(
             partial(_near, Search(alike[0][1].centres), alike)
             for alike in _grouped(clusters, lambda each: each.centres.tobytes())

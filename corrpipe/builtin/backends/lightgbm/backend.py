@@ -11,13 +11,11 @@ from corrpipe.builtin.backends.lightgbm.per_feature import PER_FEATURE, check_pe
 from corrpipe.builtin.backends.lightgbm.trees import Narrowed, Trees, narrowed
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Sample, Scorer
 
-FIRST_PASS_ROUNDS = 15
-
 
 class LightGBM(Backend):
     """Gradient-boosted trees, early-stopped on the corrupted loss. Takes LightGBM's own parameters too.
 
-    With `noise_aware`, a short first pass finds the floor and the ceiling, and the loss has them built in.
+    With `noise_aware`, the first rounds find the floor and the ceiling, and the loss then has them built in.
     """
 
     def __init__(self, noise_aware: bool = False, **params: Any) -> None:
@@ -56,10 +54,7 @@ class LightGBM(Backend):
     def _boost(self, sample: Sample, folds: Folds, settings: dict[str, Any], context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.lockstep import Boosting
 
-        boosting = Boosting(sample, folds, settings)
-        if not self.noise_aware:
-            return boosting.run()
-        return boosting.run(boosting.ranges(boosting.run(rounds=FIRST_PASS_ROUNDS).margins, context))
+        return Boosting(sample, folds, settings).run(context if self.noise_aware else None)
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         from corrpipe.builtin.backends.lightgbm.data_parallel import boost

@@ -1,5 +1,6 @@
 """Boosting all folds side by side, on features that are binned once."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -15,10 +16,12 @@ from corrpipe.contracts import Context, CrossFit, Floats, Folds, Ints, Sample
 
 #: Boosting stops once PATIENCE looks at the held-out log loss a row have lowered it by less than REAL_GAIN.
 PATIENCE, REAL_GAIN = 3, 4e-4
+#: The floor and the ceiling are estimated once the rounds times the learning rate have reached this.
+WARM_UP = 1.25
 
 
 class Boosting:
-    """A table that LightGBM has binned and split into folds, on which boosting can be run more than once."""
+    """A table that LightGBM has binned and split into folds."""
 
     def __init__(
         self, sample: Sample, folds: Folds, params: dict[str, Any], columns: Sequence[Ints] | None = None
@@ -47,34 +50,22 @@ class Boosting:
             params=self.params,
         ).construct()
 
-    def ranges(self, margins: Floats, context: Context) -> list[Range]:
-        """A floor and a ceiling for each model, estimated from a first pass's `margins`.
-
-        A model's estimate leaves out the rows that it will score.
-        """
-        ranges = []
-        for train, watched in self.splits:
-            rows = watched if self.folds.is_holdout else train
-            ranges.append(range_of(margins[rows], self.sample.pos[rows], self.sample.neg[rows], context))
-        return ranges
-
-    def run(
-        self, ranges: Sequence[Range] | None = None, rounds: int | None = None, real_gain: float = REAL_GAIN
-    ) -> CrossFit:
+    def run(self, noise: Context | None = None, real_gain: float = REAL_GAIN) -> CrossFit:
         """Boost until the held-out loss stalls, then cut each model back as `best_steps` says.
 
-        With `ranges`, each model's loss has its floor and ceiling built in.
+        With `noise`, the first rounds find each model's floor and ceiling, unless `noise` fixes them, and
+        its loss then has them built in.
         """
         models = [
-            _FoldBooster(self.sample, split, subsets, self.params, ranges[k] if ranges else None)
-            for k, (split, subsets) in enumerate(zip(self.splits, self.subsets, strict=True))
+            _FoldBooster(self.sample, split, subsets, self.params, aware=noise is not None)
+            for split, subsets in zip(self.splits, self.subsets, strict=True)
         ]
         watched_mass = sum(model.pos.sum() + model.neg.sum() for model in models)
         curve: list[tuple[int, float]] = []
-        most = rounds or self.rounds
         with ThreadPoolExecutor(self.workers, initializer=self._quieten) as pool:
-            for done in range(0, most, STRIDE):
-                stride = min(STRIDE, most - done)
+            first = 0 if noise is None else self._warm_up(models, pool, noise)
+            for done in range(first, self.rounds, STRIDE):
+                stride = min(STRIDE, self.rounds - done)
                 loss = sum(pool.map(_FoldBooster.advance, models, [stride] * len(models))) / watched_mass
                 curve.append((done + stride, float(loss)))
                 if len(curve) > PATIENCE and _stalled([loss for _, loss in curve], real_gain):
@@ -95,6 +86,21 @@ class Boosting:
                 margins[held] = scorers[0].margin(self.sample.features.take(held), self.params["num_threads"])
         return CrossFit(scorers, margins, curve)
 
+    def _warm_up(self, models: Sequence["_FoldBooster"], pool: ThreadPoolExecutor, noise: Context) -> int:
+        """Boost a few rounds, give each model its floor and ceiling, and return the number of rounds.
+
+        A model's estimate leaves out the rows that it will score.
+        """
+        rounds = min(math.ceil(WARM_UP / self.params["learning_rate"]), self.rounds // 2)
+        margins, pos, neg = np.empty(len(self.sample.features)), self.sample.pos, self.sample.neg
+        boosted = pool.map(_FoldBooster.boost, models, [rounds] * len(models))
+        for (_, watched), found in zip(self.splits, boosted, strict=True):
+            margins[watched] = found
+        for model, (train, watched) in zip(models, self.splits, strict=True):
+            rows = watched if self.folds.is_holdout else train
+            model.bound(range_of(margins[rows], pos[rows], neg[rows], noise))
+        return rounds
+
     def _quieten(self) -> None:
         """Silence LightGBM in this thread. It sets a thread's log level only on reading parameters."""
         settings = {name: self.params[name] for name in ("verbosity", "num_threads")}
@@ -110,7 +116,7 @@ def _stalled(losses: list[float], real_gain: float) -> bool:
 
 
 class _FoldBooster:
-    """One fold's booster. With a range, its loss is that of floor + (ceiling − floor)·sigmoid(margin)."""
+    """One fold's booster. If `aware`, its loss is that of floor + (ceiling − floor)·sigmoid(margin)."""
 
     def __init__(
         self,
@@ -118,28 +124,35 @@ class _FoldBooster:
         split: tuple[Ints, Ints],
         subsets: Sequence[lightgbm.Dataset],
         params: dict[str, Any],
-        bounds: Range | None,
+        aware: bool,
     ) -> None:
         train, watched = split
         self.pos, self.neg = sample.pos[watched], sample.neg[watched]
-        self.aware = bounds is not None
-        self.loss = Loss()
-        if bounds is not None:
-            self.loss = Loss.within(*bounds, sample.pos[train], sample.neg[train])
+        self.aware, self.loss = aware, Loss()
+        if aware:
             self.train_pos, self.train_neg = (
                 each[train].astype(np.float32) for each in (sample.pos, sample.neg)
             )
+            self.bound((0.0, 1.0))
         self.booster = lightgbm.Booster({**params, "objective": "none"} if self.aware else params, subsets[0])
         self.booster.add_valid(subsets[1], "watched")
         self.losses: list[float] = []
         self.watched_margins: list[Floats] = []
         self.trees: list[int] = []
 
-    def advance(self, rounds: int) -> float:
-        """Boost this many more rounds, and return the total loss on the validation rows."""
+    def bound(self, ends: Range) -> None:
+        """Build this floor and ceiling into the loss."""
+        self.loss = Loss.within(*ends, self.train_pos, self.train_neg)
+
+    def boost(self, rounds: int) -> Floats:
+        """Boost this many more rounds, and return the margins of the validation rows."""
         for _ in range(rounds):
             self.booster.update(fobj=self._gradients if self.aware else None)
-        margins = self.margins(self.booster.eval_valid)
+        return self.margins(self.booster.eval_valid)
+
+    def advance(self, rounds: int) -> float:
+        """Boost this many more rounds, and return the total loss on the validation rows."""
+        margins = self.boost(rounds)
         self.watched_margins.append(margins)
         self.trees.append(self.booster.current_iteration())
         self.losses.append(self.loss.total(margins, self.pos, self.neg))
