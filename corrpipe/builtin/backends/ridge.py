@@ -12,6 +12,10 @@ from corrpipe.contracts import Floats, Ints, Mask
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
 BLOCK = 256  # rows
+#: A solve starts with the angles of the ends this far inside their range, since at its limits they have no slope.
+INSIDE = 0.15
+#: A solve ends at a step that saves less than this share of the loss, divided by the number of rows.
+SMALL_STEP = 0.2
 
 
 class RidgePath:
@@ -57,34 +61,27 @@ class RidgePath:
         base_rate = float(pos.sum() / self.mass)
         self.variance = base_rate * (1 - base_rate)
 
-        # One column of parameters a fold: the weights, the bias, the floor and the ceiling.
+        # One column of parameters a fold: the weights, the bias, and an angle for the floor and the ceiling.
+        # An end is its least value plus its room times the angle's squared sine, which needs no bounds.
         floors = (0.0, 0.9 * base_rate) if floor is None else (floor, floor)
         ceilings = (0.1 + 0.9 * base_rate, 1.0) if ceiling is None else (ceiling, ceiling)
-        self.bounds = np.array([*[(-np.inf, np.inf)] * (matrix.shape[1] + 1), floors, ceilings])
-        self.theta = np.zeros((len(self.bounds), len(splits)))
-        self.theta[-3:] = np.array([[logit(base_rate)], [np.mean(floors) / 2], [(np.mean(ceilings) + 1) / 2]])
-        self.theta = np.clip(self.theta, self.bounds[:, :1], self.bounds[:, 1:])
+        self.least, self.room = np.array([floors, ceilings])[:, :1], np.diff([floors, ceilings])
+        self.theta = np.zeros((matrix.shape[1] + 3, len(splits)))
+        self.theta[-3:] = np.array([[logit(base_rate)], [np.pi / 6], [np.pi / 3]])
 
     def solve(self, penalty: float) -> tuple[Floats, Floats]:
         """The weights, columns by folds, and the biases at this penalty, starting from the last solution."""
         bend = self.variance / 8
-        ends = self.mass / self.variance / 2
-        others = np.outer([bend * self.mass, ends, ends], np.ones(self.spread.shape[1]))
-        scale = np.broadcast_to(np.sqrt(np.vstack([bend * self.spread + penalty, others])), self.theta.shape)
+        others = self.mass * np.vstack([[bend], self.room + EDGE]) * np.ones(self.spread.shape[1])
+        scale = np.sqrt(np.vstack([bend * self.spread + penalty, others]))
+        self.theta[-2:] = np.arcsin(np.abs(np.sin(self.theta[-2:]))).clip(INSIDE, np.pi / 2 - INSIDE)
 
         def objective(flat: Floats) -> tuple[float, Floats]:
             loss, gradient = self._loss(flat.reshape(self.theta.shape) / scale, penalty)
             return loss, (gradient / scale).ravel()
 
-        lower, upper = ((each[:, None] * scale).ravel() for each in self.bounds.T)
-        found = optimize.minimize(
-            objective,
-            (self.theta * scale).ravel(),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=optimize.Bounds(lower, upper),
-            options={"maxiter": 40, "ftol": 1e-5},
-        )
+        options = {"maxiter": 40, "ftol": SMALL_STEP / np.clip(self.mass, 2_000, 20_000)}
+        found = optimize.minimize(objective, (self.theta * scale).ravel(), (), "L-BFGS-B", True, options=options)
         self.theta = found.x.reshape(self.theta.shape) / scale
         weights = self._weights(self.theta)
         return weights, self.theta[-3] - self.centre @ weights
@@ -95,6 +92,10 @@ class RidgePath:
         pos, neg = self.watched_masses
         losses: Floats = -(pos * np.log(score) + neg * np.log(rest)).sum(axis=1, dtype=float)
         return losses
+
+    def _ends(self, theta: Floats) -> Floats:
+        """Each fold's floor, above its ceiling."""
+        return np.asarray(self.least + self.room * np.sin(theta[-2:]) ** 2, dtype=np.float32)
 
     def _weights(self, theta: Floats) -> Floats:
         """The weights of the matrix's own columns, as columns by folds."""
@@ -111,7 +112,7 @@ class RidgePath:
 
         Each is folds by rows. The last is not found by subtraction, which would lose its precision.
         """
-        bias, floor, ceiling = theta[-3:, :, None].astype(np.float32)
+        bias, (floor, ceiling) = theta[-3, :, None].astype(np.float32), self._ends(theta)[..., None]
         odds = np.exp(np.clip(-bias - self.products.margins(self._weights(theta).astype(np.float32)), -30, 30))
         unit = 1 / (1 + odds)
         climbed = (ceiling - floor) * unit
@@ -124,10 +125,11 @@ class RidgePath:
         likelihood = (pos * np.log(score) + neg * np.log(rest)).sum(dtype=float)
         by_score = neg / rest - pos / score
         by_ceiling = by_score * unit
-        by_margin = by_ceiling * (1 - unit) * (theta[-1] - theta[-2]).astype(np.float32)[:, None]
+        by_margin = by_ceiling * (1 - unit) * np.diff(self._ends(theta), axis=0).T
         by_weight = self._along_axes(self.products.gradients(by_margin)) + penalty * theta[:-3]
         ceiling = by_ceiling.sum(axis=1)
-        gradient = np.vstack([by_weight, by_margin.sum(axis=1), by_score.sum(axis=1) - ceiling, ceiling])
+        by_angle = [by_score.sum(axis=1) - ceiling, ceiling] * self.room * np.sin(2 * theta[-2:])
+        gradient = np.vstack([by_weight, by_margin.sum(axis=1), by_angle])
         return float(penalty * (theta[:-3] ** 2).sum() / 2 - likelihood), gradient
 
 

@@ -82,7 +82,7 @@ class Boosting:
             margins[watched] = model.watched_margins[step]
             if self.folds.is_holdout:
                 held = np.flatnonzero(self.folds.part >= 0)
-                margins[train] = model.margins(model.booster.eval_train)
+                margins[train] = model.trained_margins(int(step))
                 margins[held] = scorers[0].margin(self.sample.features.take(held), self.params["num_threads"])
         return CrossFit(scorers, margins, curve)
 
@@ -174,9 +174,13 @@ class _FoldBooster:
 
     def cut_back(self, step: int) -> Trees:
         """The trees as they were after call number `step` of `advance`, counting from 0."""
+        return Trees.from_text(self.booster.model_to_string(self.trees[step]), self.loss.offset)
+
+    def trained_margins(self, step: int) -> Floats:
+        """The margins of the training rows as they were at that step. The later trees are taken back."""
         while self.booster.current_iteration() > self.trees[step]:
             self.booster.rollback_one_iter()
-        return Trees.from_text(self.booster.model_to_string(), self.loss.offset)
+        return self.margins(self.booster.eval_train)
 
     def _gradients(self, raw: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
         return self.loss.gradients(raw, self.train_pos, self.train_neg)
