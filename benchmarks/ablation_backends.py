@@ -4,7 +4,6 @@ The backend is called through its contract, with no screens or intervals. A test
 a sigmoid with a free floor and ceiling, fitted to the out-of-fold margins, is past its midpoint.
 """
 
-import pickle
 from functools import lru_cache
 from unittest.mock import patch
 
@@ -14,8 +13,8 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks import synthetic, tables, text
 from benchmarks.harness import Options, Row, collect, show
-from corrpipe.builtin.backends import auto, terms
-from corrpipe.builtin.backends.lightgbm import feature_selection, lockstep, two_pass
+from corrpipe.builtin.backends import auto, blend, feature_selection, terms
+from corrpipe.builtin.backends.lightgbm import lockstep
 from corrpipe.contracts import Context, Sample
 from corrpipe.learning import text as with_text
 from corrpipe.learning.folds import make_folds
@@ -30,21 +29,18 @@ from corrpipe.threads import bounded
 FIRST_SEED = 10
 #: The benchmarks that are cheap enough for several seeds.
 CHEAP = ("grid", "small")
-#: Each benchmark's tables, with any flip rates. A benchmark that is named by a number has that many generated
-#: rows, which is just above a size at which the backend changes.
+#: Each benchmark's tables, with any flip rates. One that is named by a number has that many generated rows.
 BENCHMARKS = {
     "grid": [f"{table} {rates}" for table in tables.GRID for rates in ("0.1 0.2", "0.2 0.4")],
     "small": [f"{table} 0.15 0.15" for table in tables.SMALL],
-    "21,000": ["smooth 0.2 0.1", "boxes 0.2 0.1", "linear 0.2 0.1"],
+    "5,000": [f"{rule} 0.2 0.1" for rule in synthetic.RULES],
     "text": text.TABLES[:3],
-    "wide": ["mnist"],
-    "51,000": ["round 0.2 0.1"],
-    "201,000": ["smooth 0.2 0.1", "linear 0.2 0.4"],
 }
 
 
 def _name(member: auto.Member) -> str:
-    return getattr(member.backend, "features", type(member.backend).__name__)
+    backend = getattr(member.backend, "backend", member.backend)
+    return getattr(backend, "features", type(backend).__name__)
 
 
 def _without(name: str):
@@ -52,60 +48,33 @@ def _without(name: str):
     return patch.object(auto, "_members", lambda *args: [m for m in members(*args) if _name(m) != name])
 
 
-def _even_share(share: float):
-    blend = auto.blend
-    return patch.object(auto, "blend", lambda *args: blend(*args[:4], share))
-
-
 def _one_side_of_text(position: int):
-    return patch.object(with_text, "blend", lambda fits, *_, **__: fits[position])
+    return patch.object(with_text, "blend", lambda fits, *_: fits[position])
 
 
 def _unscaled(matrix, pos, neg):
     return np.ones((matrix.shape[1], pos.shape[1]), np.float32)
 
 
-def _default_rate():
-    backend = two_pass.LightGBM
-    return patch.object(two_pass, "LightGBM", lambda noise_aware, **_: backend(noise_aware))
-
-
-def _settings_of_folds():
-    """The rounds that a hold-out's one model can afford, with none of its other settings."""
-    settings = two_pass._second_pass
-
-    def of_folds(sample, columns, models):
-        with patch.object(two_pass, "WORK", 5 * two_pass.WORK):
-            return settings(sample, columns, 5 * models)
-
-    return patch.object(two_pass, "_second_pass", of_folds)
-
-
+TABULAR = [*CHEAP, "5,000"]
 #: For each part: the patch that switches it off, and the benchmarks that it serves.
 OF_THE_BLEND = {
-    "Trees": (_without("TwoPassTrees"), [*CHEAP, "21,000"]),
-    "Kernel model": (_without("rbf"), [*CHEAP, "21,000", "51,000"]),
-    "Neighbours": (_without("Neighbours"), [*CHEAP, "21,000", "51,000"]),
-    "Linear model": (_without("plain"), ["21,000", "201,000"]),
-    "Its larger subsample": (patch.object(auto, "LARGE_SUBSAMPLE", auto.SMALL_SUBSAMPLE), ["201,000"]),
-    "Fitted weights": (_even_share(1), [*CHEAP, "21,000"]),
-    "Even share below 20,000 rows": (_even_share(0), CHEAP),
-    "No even share from there": (_even_share(auto.EVEN), ["21,000"]),
-    "Dropping members": (patch.object(auto, "_helpful", lambda fits, *_: fits), ["51,000", "201,000"]),
-    "Trees alone on a wide table": (patch.object(auto, "MOST_BLENDED_COLUMNS", np.inf), ["wide"]),
+    "Trees": (_without("BudgetedTrees"), TABULAR),
+    "Additive model": (_without("Additive"), TABULAR),
+    "Kernel model": (_without("rbf"), TABULAR),
+    "Neighbours": (_without("Neighbours"), TABULAR),
+    "Fitted weights": (patch.object(blend, "CHANCE_SAVING", 1e9), TABULAR),
+    "Shrinking the weights": (patch.object(blend, "CHANCE_SAVING", 1e-9), TABULAR),
     "Model of the terms": (_one_side_of_text(0), ["text"]),
     "Scaling of the terms": (patch.object(terms, "_scales", _unscaled), ["text"]),
     "Backend beside the terms": (_one_side_of_text(1), ["text"]),
 }
-#: The parts for which the trees must be fitted again.
-OF_THE_TREES = {
-    "Noise-aware loss": (patch.object(lockstep.Boosting, "ranges", lambda *_: None), [*CHEAP, "21,000"]),
-    "Higher rate below 20,000 rows": (_default_rate(), CHEAP),
-    "Feature selection": (patch.object(feature_selection, "FEWEST_EFFECTIVE", np.inf), ["21,000"]),
-    "Second pass's settings": (patch.object(two_pass, "_second_pass", lambda *_: {}), ["21,000"]),
-    "Hold-out's settings": (_settings_of_folds(), ["201,000"]),
+#: The parts for which the members must be fitted again.
+OF_THE_MEMBERS = {
+    "Noise-aware loss": (patch.object(lockstep, "range_of", lambda *_: (0.0, 1.0)), TABULAR),
+    "Feature selection": (patch.object(feature_selection, "FEWEST_DROPPED", np.inf), ["5,000"]),
 }
-SWITCHES = {"nothing": (patch.dict({}), list(BENCHMARKS)), **OF_THE_BLEND, **OF_THE_TREES}
+SWITCHES = {"nothing": (patch.dict({}), list(BENCHMARKS)), **OF_THE_BLEND, **OF_THE_MEMBERS}
 
 
 def _split(benchmark: str, table: str, seed: int) -> tables.Split:
@@ -116,14 +85,8 @@ def _split(benchmark: str, table: str, seed: int) -> tables.Split:
         texts, labels, truth = text.one_vote(table, seed)
         seen, test = train_test_split(np.arange(len(truth)), test_size=0.2, stratify=truth, random_state=seed)
         return tables.Split(texts.iloc[seen], labels[seen], truth[seen], texts.iloc[test], truth[test])
-    if benchmark == "wide":  # like an embedding: each of 1,536 columns mixes all of the table's
-        features, truth = tables.clean(table)
-        mixed = features.to_numpy(float) @ np.random.default_rng(0).normal(size=(features.shape[1], 1_536))
-        seen, test, truth, test_truth = train_test_split(mixed, truth, train_size=1_500, random_state=seed)
-        return tables.Split(seen, tables.flip(truth, 0.1, 0.2, seed), truth, test, test_truth)
-    columns = 12 if name == "round" else 50  # so that one large table has no useless column
-    features, _, truth = synthetic.table(int(benchmark.replace(",", "")), 100 + seed, columns, name)
-    test, _, test_truth = synthetic.table(30_000, 1, columns, name)
+    features, _, truth = synthetic.table(int(benchmark.replace(",", "")), 100 + seed, rule=name)
+    test, _, test_truth = synthetic.table(30_000, 1, rule=name)
     return tables.Split(features, tables.flip(truth, *map(float, rates), seed), truth, test, test_truth)
 
 
@@ -143,7 +106,7 @@ def _measure(benchmark: str, table: str, seed: int, off: str) -> Row:
 
     def fit_once(member, *args):
         name = _name(member)
-        key = name, len(member.rows), off if off in OF_THE_TREES and name == "TwoPassTrees" else None
+        key = name, off if off in OF_THE_MEMBERS else None
         if key not in fits:
             fits[key] = fit_member(member, *args)
         return fits[key]
@@ -153,13 +116,13 @@ def _measure(benchmark: str, table: str, seed: int, off: str) -> Row:
         fit, held = backend.cross_fit(sample, folds, Context(seed)), folds.part >= 0
         link = fit_link(fit.margins[held, None], sample.pos[held], sample.neg[held])
         predictions = link(mean_of(fit.scorers).margin(test)[:, None]) > (link.floor + link.ceiling) / 2
-    return {"error": 100 * np.mean(predictions != test_truth), "MB": len(pickle.dumps(fit.scorers)) / 1e6}
+    return {"error": 100 * np.mean(predictions != test_truth)}
 
 
 def ablation_backends(options: Options) -> None:
     cases = [
         {"benchmark": benchmark, "table": table, "seed": FIRST_SEED + seed, "off": off}
-        for benchmark, names in list(BENCHMARKS.items())[: 4 if options.quick else None]
+        for benchmark, names in BENCHMARKS.items()
         for seed in range(options.count(3 if benchmark in CHEAP else 1))
         for table in names[: 1 if options.quick else None]
         for off, (_, served) in SWITCHES.items()
@@ -169,11 +132,10 @@ def ablation_backends(options: Options) -> None:
     whole = runs[runs.off == "nothing"].drop(columns="off")
     runs = runs[runs.off != "nothing"].merge(whole, on=["benchmark", "table", "seed"], suffixes=("", "_on"))
     parts = runs.assign(rise=runs.error - runs.error_on).groupby(["off", "benchmark"], sort=False)
-    show("With nothing switched off", whole.groupby("benchmark", sort=False)[["error", "MB"]].mean())
+    show("With nothing switched off", whole.groupby("benchmark", sort=False)[["error"]].mean())
     figures = {
         "Rise in test error": parts.rise.mean(),
         "Standard error": parts.rise.sem(),
         "Largest rise": parts.rise.max(),
-        "Model's size, times": parts.MB.sum() / parts.MB_on.sum(),
     }
     show("With one part switched off", pd.DataFrame(figures))

@@ -1,7 +1,8 @@
 """What a model folder holds for each kind of model, beside the encoder and the list of plugins.
 
-Format 1 is a yes/no model, 2 is one with text or a ranker, and 3 is a model of more classes. A model is
-written in the lowest format that holds it, so that the most releases can open it.
+Format 1 is a yes/no model, 2 is one with text or a ranker, 3 is a model of more classes, and 4 is a yes/no
+model with an additive member or selected columns. A model is written in the lowest format that holds it, so
+that the most releases can open it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from corrpipe.analysis.teaching import Ranker
+from corrpipe.builtin.backends import additive, selected
 from corrpipe.classes.adjustment import Adjustment
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Backend, Scorer
@@ -37,10 +39,12 @@ def _write_yes_no(model: Model, folder: Path) -> dict[str, Any]:
         model.ranker.save(folder / CHECKS)
     if model.reference is not None:  # An earlier release predicts without it, so the format stays.
         model.reference.save(folder / REFERENCE)
+    scorers = _write_scorers(model.scorers, folder / SCORERS)
+    is_new = any(path.name in (additive.FILE, selected.FILE) for path in (folder / SCORERS).rglob("*"))
     return {
-        "format_version": 1 if model.ranker is None and model.encoder.text is None else 2,
+        "format_version": 4 if is_new else 1 if model.ranker is None and model.encoder.text is None else 2,
         "threshold": model.threshold,
-        "scorers": _write_scorers(model.scorers, folder / SCORERS),
+        "scorers": scorers,
         "calibration": asdict(model.calibration),
         "posterior": asdict(model.posterior),
     }
@@ -88,7 +92,7 @@ def _read_classes(manifest: Mapping[str, Any], home: Path, loader: Backend, **co
 
 
 #: By format, what makes a model of a manifest, its folder, its backend, and the fields that all models have.
-READERS = {1: _read_yes_no, 2: _read_yes_no, 3: _read_classes}
+READERS = {1: _read_yes_no, 2: _read_yes_no, 3: _read_classes, 4: _read_yes_no}
 
 
 def _write_scorers(scorers: Sequence[Scorer], folder: Path) -> int:

@@ -51,7 +51,7 @@ class WithText(Backend):
         features = sample.features
         dense = Sample(Features(features.values, features.levels), sample.pos, sample.neg)
         fits = [self.backend.cross_fit(dense, folds, context), _cross_fit(sample, folds, context)]
-        return blend(fits, sample, folds, context, even=0)
+        return blend(fits, sample, folds, context)
 
     def load(self, folder: Path) -> Scorer:
         return Mix.load(folder, lambda at, inner: _load(inner) if at else self.backend.load(inner))

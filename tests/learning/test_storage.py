@@ -41,7 +41,7 @@ def test_damage_to_any_file_is_refused_by_name(saved, tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "corrpipe.json").write_text(json.dumps({"format_version": 4}))
+    (tmp_path / "corrpipe.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade corrpipe"):
         load(tmp_path)
 

@@ -102,13 +102,13 @@ class Sum(Scorer):
 
 
 class Additive(Backend):
-    """Fits each fold's model to its own `columns`, and to the bends and products that it `found`.
+    """Fits each fold's model to its own columns, bends and products that it `found`.
 
     The folds share one matrix of all their terms, and each has a weight of 0 on those that are not its own.
     """
 
-    def __init__(self, columns: Sequence[Ints], found: Sequence[Relevance]) -> None:
-        self.columns, self.found = columns, found
+    def __init__(self, found: Sequence[Relevance]) -> None:
+        self.columns, self.found = [each.columns for each in found], found
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         used, width = np.unique(np.concatenate(self.columns)), len(sample.features.levels)
@@ -134,4 +134,6 @@ class Additive(Backend):
         products = products[np.isin(products, numbers).all(axis=1)]
         bent, products = np.searchsorted(numbers, bent), np.searchsorted(numbers, products)
         knots = [np.unique(np.quantile(column, KNOTS)) for column in design.linear(rows)[:, bent].T]
-        return Basis(design, bent.repeat([len(each) for each in knots]), np.concatenate([[], *knots]), products)
+        return Basis(
+            design, bent.repeat([len(each) for each in knots]), np.concatenate([[], *knots]), products
+        )

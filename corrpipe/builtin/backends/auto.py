@@ -13,24 +13,27 @@ import numpy as np
 from scipy import sparse
 
 from corrpipe.builtin.backends import additive, logistic, neighbours, selected
-from corrpipe.builtin.backends.blend import EVEN, Mix, blend
+from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
+from corrpipe.builtin.backends.feature_selection import select_features
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
-from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
 from corrpipe.builtin.backends.lightgbm.budgeted import BudgetedTrees
-from corrpipe.builtin.backends.feature_selection import chosen_columns
-from corrpipe.builtin.backends.relevance import relevance
+from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
 from corrpipe.builtin.backends.lightgbm.trees import narrowed
 from corrpipe.builtin.backends.shared_work import SharedSum
-from corrpipe.builtin.backends.subsamples import LARGE_SUBSAMPLE, SMALL_SUBSAMPLE, restricted, some_rows
+from corrpipe.builtin.backends.subsamples import (
+    LARGE_SUBSAMPLE,
+    MOST_CELLS,
+    SMALL_SUBSAMPLE,
+    restricted,
+    some_rows,
+)
 from corrpipe.builtin.backends.tuning import out_of_fold
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Ints, Sample, Scorer
 from corrpipe.maths.link import fit_link, log_loss
 
 #: A table with more one-hot columns gets the trees alone, since the other members store dense rows of it.
 MOST_BLENDED_COLUMNS = 1_200
-#: The most rows × columns in a member's subsample.
-MOST_CELLS = 10_000_000
 #: Once members are subsampled, each must save this share of the log loss, and this total, to be kept.
 LEAST_SAVING, CHANCE_SAVING = 0.003, 6.0
 
@@ -46,7 +49,7 @@ class Member(NamedTuple):
 
 
 class Auto(Backend):
-    """Trees, a kernel model and neighbours, blended. Large tables keep those that help. The default."""
+    """Trees, an additive model, a kernel and neighbours, blended, on the useful columns. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         rows, members = len(sample.features), _members(sample, folds, context)
@@ -58,7 +61,7 @@ class Auto(Backend):
         if rows > SMALL_SUBSAMPLE and len(fits) > 1:
             fits = _helpful(fits, members, sample, folds, context)
         fits = [_on_all_rows(fit, sample, folds, context.threads) for fit in fits]
-        return blend(fits, sample, folds, context, 0) if fits[1:] else fits[0]
+        return blend(fits, sample, folds, context) if fits[1:] else fits[0]
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         return LightGBM().fit_on_cluster(sample, context)
@@ -81,29 +84,30 @@ class Auto(Backend):
 def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
     """The members to fit on this table, the trees first.
 
-    The trees learn from all rows, and the others from a subsample of bounded size. A member is left out if
-    its subsample would have to be over twice that size to hold enough of the rarer label.
+    The trees learn from all rows, and the others from a subsample of bounded size. A member that is fitted
+    again for each different choice of columns divides that size among them. A member is left out if its
+    subsample would have to be over twice its full size to hold enough of the rarer label.
     """
-    features = sample.features
-    kept = [np.arange(len(features.levels))] * len(list(folds.splits()))
-    linear: Backend = logistic.Logistic()
-    if not sparse.issparse(features.values) and len(features.levels) <= MOST_BLENDED_COLUMNS:
-        most = min(LARGE_SUBSAMPLE, 2 * MOST_CELLS // len(features.levels))
-        some = restricted(sample, folds, some_rows(sample, folds, int(most * context.effort), context.seed))
-        found = relevance(*some)
-        kept = chosen_columns(found, *some, context)
-        linear = additive.Additive(kept, found)
+    features, found = sample.features, select_features(sample, folds, context)
+    kept = [each.columns for each in found]
     columns = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
-    each = SMALL_SUBSAMPLE // len(selected.distinct(kept))
+    choices = len(selected.distinct(kept))
     others = [
-        (selected.OnColumns(logistic.Logistic("rbf"), kept), each),
-        (selected.OnColumns(neighbours.Neighbours(), kept), each),
-        (linear, LARGE_SUBSAMPLE),
+        (selected.OnColumns(logistic.Logistic("rbf"), kept), SMALL_SUBSAMPLE, choices),
+        (selected.OnColumns(neighbours.Neighbours(), kept), SMALL_SUBSAMPLE, choices),
+        (
+            logistic.Logistic() if sparse.issparse(features.values) else additive.Additive(found),
+            LARGE_SUBSAMPLE,
+            1,
+        ),
     ]
     members = [Member(BudgetedTrees(kept), np.arange(len(features)))]
-    for backend, most in others if columns <= MOST_BLENDED_COLUMNS else ():
+    for backend, most, fits in others if columns <= MOST_BLENDED_COLUMNS else ():
         most = min(most, MOST_CELLS // columns)
-        if len(shown := some_rows(sample, folds, int(most * context.effort), context.seed)) <= 2 * most:
+        if (
+            len(shown := some_rows(sample, folds, int(most * context.effort / fits), context.seed))
+            <= 2 * most
+        ):
             members.append(Member(backend, shown))
     return members
 

@@ -10,10 +10,13 @@ import numpy as np
 from corrpipe.builtin.backends.subsamples import SMALL_SUBSAMPLE
 from corrpipe.builtin.backends.tuning import out_of_fold
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Sample, Scorer
-from corrpipe.maths.link import fit_link
+from corrpipe.maths.link import fit_link, log_loss
 
-#: The share of the weight that is spread evenly over the members, since noisy labels fix weights poorly.
-EVEN = 0.3
+#: Noisy labels fix weights poorly. Fitted weights that save this much total log loss over even ones get half
+#: of the say, and more as they save more.
+CHANCE_SAVING = 3.0
+#: A smaller weight is set to 0, so that predictions do not pay for its member.
+LEAST_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -68,23 +71,30 @@ class Blend(Backend):
         return Mix.load(folder, lambda position, inner: self.members[position].load(inner))
 
 
-def blend(
-    fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Context, even: float = EVEN
-) -> CrossFit:
+def blend(fits: Sequence[CrossFit], sample: Sample, folds: Folds, context: Context) -> CrossFit:
     """Combine the members' fits into one, whose margin is a weighted mean of theirs.
 
-    Each fold's weights are fitted by maximum likelihood to the out-of-fold margins of the other folds'
-    rows, or on a hold-out to those of the spare rows. They are scaled to sum to 1, and the share `even` of
-    that is then spread evenly.
+    Each fold's weights are fitted to the out-of-fold margins of the other folds' rows, or on a hold-out to
+    those of the spare rows.
     """
     stacked = np.column_stack([fit.margins for fit in fits])
     scorers = []
     for k, (train, _) in enumerate(folds.splits()):
         rows = train[folds.spare[train]] if folds.is_holdout else train
         rows = rows[:: 1 + len(rows) // SMALL_SUBSAMPLE]
-        link = fit_link(stacked[rows], sample.pos[rows], sample.neg[rows], context.floor, context.ceiling)
-        weights = link.weights / link.weights.sum() if link.weights.any() else 1 / len(fits)
-        weights = (1 - even) * weights + np.full(len(fits), even / len(fits))
+        weights = _weights(stacked[rows], sample.pos[rows], sample.neg[rows], context)
         scorers.append(Mix([fit.scorers[k] for fit in fits], weights.tolist(), 0.0))
     margins = out_of_fold(folds, lambda k, rows: stacked[rows] @ scorers[k].weights)
     return CrossFit(scorers, margins, fits[0].losses)
+
+
+def _weights(margins: Floats, pos: Floats, neg: Floats, context: Context) -> Floats:
+    """The weights of maximum likelihood, shrunk toward even where the evidence is weak. They sum to 1."""
+    mean, even = margins.mean(axis=1, keepdims=True), np.full(margins.shape[1], 1 / margins.shape[1])
+    free, tied = (fit_link(each, pos, neg, context.floor, context.ceiling) for each in (margins, mean))
+    if not free.weights.any():
+        return even
+    saving = max(log_loss(tied(mean), pos, neg) - log_loss(free(margins), pos, neg), 0)
+    weights = saving * free.weights / free.weights.sum() + CHANCE_SAVING * even
+    weights[weights < min(LEAST_WEIGHT * weights.sum(), weights.max())] = 0
+    return np.asarray(weights / weights.sum())

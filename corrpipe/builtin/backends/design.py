@@ -14,7 +14,8 @@ from corrpipe.contracts import Features, Floats, Ints, Mask
 MOST_LEVELS = 100  # rarer categories than these share the all-zero code
 LEARNING_ROWS = 20_000
 BLOCK_ROWS = 1_024  # scored at a time, so that their design matrix stays small
-LANDMARKS = 250
+#: A kernel gets a landmark for every so many rows, within these bounds. More only cost time.
+ROWS_A_LANDMARK, LANDMARKS = 40, (150, 250)
 SHARPNESS = 3.0  # the kernel falls by e to this power at the usual distance between landmarks
 KERNEL_WEIGHT = 8.0  # against the linear columns, under one penalty
 
@@ -52,7 +53,7 @@ class Design:
 
     def with_kernel(self, rows: Features) -> "Design":
         """This design with kernel columns added, whose landmarks are the means of clusters of these rows."""
-        landmarks = cluster_means(self.linear(rows), LANDMARKS)
+        landmarks = cluster_means(self.linear(rows), int(np.clip(len(rows) // ROWS_A_LANDMARK, *LANDMARKS)))
         distances = squared_distances(landmarks, landmarks)
         gamma = SHARPNESS / max(float(distances.mean()), 1e-6)
         strengths, directions = np.linalg.eigh(np.exp(-gamma * distances))

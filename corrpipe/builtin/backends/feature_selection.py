@@ -1,19 +1,23 @@
 """Choosing, inside each fold, the columns that the default backend's members learn from."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from corrpipe.builtin.backends.lightgbm import model_text
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.lightgbm.trees import Trees
-from corrpipe.builtin.backends.relevance import Relevance
-from corrpipe.contracts import Context, Folds, Ints, Mask, Sample
+from corrpipe.builtin.backends.relevance import Relevance, relevance
+from corrpipe.builtin.backends.subsamples import LARGE_SUBSAMPLE, MOST_CELLS, restricted, some_rows
+from corrpipe.contracts import Context, Folds, Mask, Sample
 
 #: Columns are dropped only if at least this many, and this share of them, are useless. Fewer cost little.
 FEWEST_DROPPED, LEAST_DROPPED_SHARE = 8, 1 / 3
+#: The tests of pairs grow with the square of the columns, so a wider table keeps them all.
+MOST_TESTED_COLUMNS = 1_200
 #: The trees that search all columns. A category is split one level from the rest, which gives chance no
 #: more room than a number does.
 SEARCH = {
@@ -25,21 +29,30 @@ SEARCH = {
 }
 
 
-def chosen_columns(found: Sequence[Relevance], sample: Sample, folds: Folds, context: Context) -> list[Ints]:
-    """The columns that each fold keeps: all, unless its own training rows show that many are useless.
+def select_features(sample: Sample, folds: Folds, context: Context) -> list[Relevance]:
+    """For each fold, the columns to keep, which are all unless its training rows show that many are useless.
 
     Before any is dropped, a few trees are grown on all of them. They find the columns that matter only given
     others, or only in a corner of the table, which a test of one or two columns misses.
     """
-    everything = np.arange(len(sample.features.levels))
-    if all(_worth_keeping_all(each.useful) for each in found):
-        return [everything] * len(found)
-    kept = [each.useful | split for each, split in zip(found, _split_on(sample, folds, context), strict=True)]
-    return [everything if _worth_keeping_all(each) else np.flatnonzero(each) for each in kept]
+    width = len(sample.features.levels)
+    everything = np.ones(width, bool)
+    if sparse.issparse(sample.features.values) or width > MOST_TESTED_COLUMNS:
+        return [Relevance(everything, np.empty(0, int), np.empty((0, 2), int)) for _ in folds.splits()]
+    most = int(context.effort * min(LARGE_SUBSAMPLE, 2 * MOST_CELLS // width))
+    sample, folds = restricted(sample, folds, some_rows(sample, folds, most, context.seed))
+    found = relevance(sample, folds)
+    if any(_worth_dropping(each.useful) for each in found):
+        searched = zip(found, _split_on(sample, folds, context), strict=True)
+        found = [
+            replace(each, useful=each.useful | split) if each.useful.any() else each
+            for each, split in searched
+        ]
+    return [each if _worth_dropping(each.useful) else replace(each, useful=everything) for each in found]
 
 
-def _worth_keeping_all(useful: Mask) -> bool:
-    return not useful.any() or (~useful).sum() < max(FEWEST_DROPPED, LEAST_DROPPED_SHARE * len(useful))
+def _worth_dropping(useful: Mask) -> bool:
+    return bool(useful.any() and (~useful).sum() >= max(FEWEST_DROPPED, LEAST_DROPPED_SHARE * len(useful)))
 
 
 def _split_on(sample: Sample, folds: Folds, context: Context) -> list[Mask]:

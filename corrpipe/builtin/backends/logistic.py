@@ -8,7 +8,18 @@ import numpy as np
 
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design, learning_rows
 from corrpipe.builtin.backends.tuning import best_steps, out_of_fold, tuning_splits
-from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, InputError, Mask, Sample, Scorer
+from corrpipe.contracts import (
+    Backend,
+    Context,
+    CrossFit,
+    Features,
+    Floats,
+    Folds,
+    InputError,
+    Mask,
+    Sample,
+    Scorer,
+)
 
 FILE = "linear.npz"
 PENALTIES = 300 / 5.0 ** np.arange(8)

@@ -26,6 +26,7 @@ NULL_PRIOR = 0.1
 FALSE_TERMS = 0.1
 #: The most of each that are offered, which bounds that model's cost.
 MOST_PRODUCTS, MOST_BENT = 32, 10
+TINY = 1e-12  # keeps an empty sum from dividing by 0
 BLOCK_ROWS = 4_096  # summed at a time, so that their scores stay small
 
 
@@ -41,6 +42,11 @@ class Relevance:
     useful: Mask
     bent: Ints
     products: Ints
+
+    @property
+    def columns(self) -> Ints:
+        """The positions of the useful columns."""
+        return np.flatnonzero(self.useful)
 
 
 class _Sums(NamedTuple):
@@ -84,16 +90,20 @@ class _Columns:
     def sums(self, sample: Sample, rows: Ints) -> _Sums:
         """The sums over these rows. The diagonal of the pairs is the test of each score's square."""
         pos, weight, width = sample.pos[rows], sample.weight[rows], len(self.sources)
-        residuals = pos - weight * pos.sum() / weight.sum()
-        pooled = weight**2 * (residuals @ residuals) / (weight @ weight)
+        residuals = pos - weight * pos.sum() / max(weight.sum(), TINY)
+        pooled = weight**2 * (residuals @ residuals) / max(weight @ weight, TINY)
         # With a rare label, the pooled variance trusts one positive row too much, and the rows' own squares
         # trust a run of negative ones too much. Their mean does neither.
         variances = (pooled + residuals**2) / 2
-        total = _Sums(np.zeros((2, self.count)), np.zeros((2, width)), np.zeros((2, width, width), np.float32))
+        total = _Sums(
+            np.zeros((2, self.count)), np.zeros((2, width)), np.zeros((2, width, width), np.float32)
+        )
         for at in np.array_split(np.arange(len(rows)), len(rows) // BLOCK_ROWS + 1):
             bins = self.bins[rows[at]]
             cells = (bins + self.starts).ravel()
-            total.bins[:] += [np.bincount(cells, each[at].repeat(bins.shape[1]), self.count) for each in (residuals, pooled)]
+            total.bins[:] += [
+                np.bincount(cells, each[at].repeat(bins.shape[1]), self.count) for each in (residuals, pooled)
+            ]
             scores = self._scores(bins)
             squares = scores**2
             residual, variance = residuals[at].astype(np.float32), variances[at].astype(np.float32)
@@ -113,7 +123,7 @@ class _Columns:
 
 def _concluded(columns: _Columns, sums: _Sums) -> Relevance:
     numbers, count = columns.numbers, len(columns.numbers)
-    by_bin, lines, pairs = (each[0] ** 2 / (each[1] + 1e-12) for each in sums)
+    by_bin, lines, pairs = (each[0] ** 2 / (each[1] + TINY) for each in sums)
     binned = np.add.reduceat(by_bin, columns.starts)
     freedom = np.add.reduceat(sums.bins[1] > 0, columns.starts) - 1
     lines, squares = lines[:count], pairs.diagonal()[:count]
@@ -124,7 +134,11 @@ def _concluded(columns: _Columns, sums: _Sums) -> Relevance:
     best = np.zeros(len(binned))
     np.maximum.at(best, columns.sources, (pairs * (columns.sources[:, None] != columns.sources)).max(axis=1))
     paired = np.minimum(chdtrc(1, best) * np.bincount(columns.sources) * len(pairs), 1)
-    tests = [(straight, WEAK), (uneven, WEAK), *((each, STRONG) for each in (straight, curved, uneven, paired))]
+    tests = [
+        (straight, WEAK),
+        (uneven, WEAK),
+        *((each, STRONG) for each in (straight, curved, uneven, paired)),
+    ]
     useful = freedom > 0
     useful[useful] = _null_probabilities([(p[useful], a) for p, a in tests]) < 0.5
 

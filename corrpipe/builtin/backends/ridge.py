@@ -12,7 +12,7 @@ from corrpipe.contracts import Floats, Ints, Mask
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
 BLOCK = 256  # rows
-#: A solve starts with the angles of the ends this far inside their range, since at its limits they have no slope.
+#: A solve starts with the ends' angles this far inside their range, since at its limits they have no slope.
 INSIDE = 0.15
 #: A solve ends at a step that saves less than this share of the loss, divided by the number of rows.
 SMALL_STEP = 0.2
@@ -81,7 +81,9 @@ class RidgePath:
             return loss, (gradient / scale).ravel()
 
         options = {"maxiter": 40, "ftol": SMALL_STEP / np.clip(self.mass, 2_000, 20_000)}
-        found = optimize.minimize(objective, (self.theta * scale).ravel(), (), "L-BFGS-B", True, options=options)
+        found = optimize.minimize(
+            objective, (self.theta * scale).ravel(), (), "L-BFGS-B", True, options=options
+        )
         self.theta = found.x.reshape(self.theta.shape) / scale
         weights = self._weights(self.theta)
         return weights, self.theta[-3] - self.centre @ weights
@@ -113,7 +115,9 @@ class RidgePath:
         Each is folds by rows. The last is not found by subtraction, which would lose its precision.
         """
         bias, (floor, ceiling) = theta[-3, :, None].astype(np.float32), self._ends(theta)[..., None]
-        odds = np.exp(np.clip(-bias - self.products.margins(self._weights(theta).astype(np.float32)), -30, 30))
+        odds = np.exp(
+            np.clip(-bias - self.products.margins(self._weights(theta).astype(np.float32)), -30, 30)
+        )
         unit = 1 / (1 + odds)
         climbed = (ceiling - floor) * unit
         return unit, climbed + (floor + EDGE), climbed * odds + (1 - ceiling + EDGE)

@@ -61,7 +61,9 @@ class OnColumns(Backend):
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
         fits = {
-            key: self.backend.cross_fit(replace(sample, features=narrowed(sample.features, each)), folds, context)
+            key: self.backend.cross_fit(
+                replace(sample, features=narrowed(sample.features, each)), folds, context
+            )
             for key, each in distinct(self.columns).items()
         }
         own, width = [fits[each.tobytes()] for each in self.columns], len(sample.features.levels)

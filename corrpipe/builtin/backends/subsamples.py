@@ -5,8 +5,10 @@ import numpy as np
 from corrpipe.contracts import Floats, Folds, Ints, Sample
 
 #: The most rows for the kernel model, the neighbours and a blend's weights; and for the cheaper fits, which
-#: are the plain linear model and the trees' first pass.
+#: are the additive model and the choice of columns.
 SMALL_SUBSAMPLE, LARGE_SUBSAMPLE = 50_000, 150_000
+#: The most rows × columns in a member's subsample.
+MOST_CELLS = 10_000_000
 #: A subsample is enlarged until it has about this many rows of the rarer label, or all of them.
 FEWEST_RARE = 1_000
 

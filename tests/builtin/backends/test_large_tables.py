@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corrpipe import CorruptedLabelClassifier
-from corrpipe.builtin.backends.lightgbm.two_pass import TwoPassTrees
+from corrpipe.builtin.backends.feature_selection import select_features
 from corrpipe.builtin.backends.subsamples import some_rows
 from corrpipe.contracts import Context, Features, Sample
 from corrpipe.learning.folds import make_folds
@@ -34,10 +34,7 @@ def test_many_weak_columns_under_heavy_noise_are_kept(weighted):
         Sample(Features(x, (0,) * 24), pos, weights - pos),
         make_folds(pos, weights - pos, None, 0),
     )
-    used = np.array(
-        [each.importance() > 0 for each in TwoPassTrees().cross_fit(sample, folds, Context()).scorers]
-    )
-    assert used[:, :9].all()
+    assert all(each.useful[:9].all() for each in select_features(sample, folds, Context()))
 
 
 def test_a_linear_rule_gets_a_linear_model_on_a_hold_out(tmp_path):

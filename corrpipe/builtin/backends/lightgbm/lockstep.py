@@ -50,7 +50,9 @@ class Boosting:
             params=self.params,
         ).construct()
 
-    def run(self, noise: Context | None = None, real_gain: float = REAL_GAIN) -> CrossFit:
+    def run(
+        self, noise: Context | None = None, real_gain: float = REAL_GAIN, patience: int = PATIENCE
+    ) -> CrossFit:
         """Boost until the held-out loss stalls, then cut each model back as `best_steps` says.
 
         With `noise`, the first rounds find each model's floor and ceiling, unless `noise` fixes them, and
@@ -68,7 +70,7 @@ class Boosting:
                 stride = min(STRIDE, self.rounds - done)
                 loss = sum(pool.map(_FoldBooster.advance, models, [stride] * len(models))) / watched_mass
                 curve.append((done + stride, float(loss)))
-                if len(curve) > PATIENCE and _stalled([loss for _, loss in curve], real_gain):
+                if len(curve) > patience and _stalled([loss for _, loss in curve], real_gain, patience):
                     break
         margins = np.empty(len(self.sample.features))
         scorers = []
@@ -107,12 +109,12 @@ class Boosting:
         lightgbm.Dataset(np.eye(2), params=settings).construct()
 
 
-def _stalled(losses: list[float], real_gain: float) -> bool:
-    """Whether the last few losses beat the earlier ones by less than `real_gain`.
+def _stalled(losses: list[float], real_gain: float, patience: int) -> bool:
+    """Whether the last `patience` losses beat the earlier ones by less than `real_gain`.
 
     Less gain is asked for where the loss was small from the start, as with a rare label.
     """
-    return min(losses[:-PATIENCE]) - min(losses[-PATIENCE:]) < real_gain * min(1, 5 * losses[0])
+    return min(losses[:-patience]) - min(losses[-patience:]) < real_gain * min(1, 5 * losses[0])
 
 
 class _FoldBooster:
