@@ -22,6 +22,8 @@ WEAK, STRONG = 0.4, 0.1
 #: The pseudo-count of useless columns, as a share of the table's. Without it, chance among many useless
 #: columns would pass for a few weak ones.
 NULL_PRIOR = 0.1
+#: A column is useless if its posterior probability of that reaches this.
+USELESS = 0.5
 #: A product or a bend is offered to the additive model if chance would give this many in the whole table.
 FALSE_TERMS = 0.1
 #: The most of each that are offered, which bounds that model's cost.
@@ -140,7 +142,7 @@ def _concluded(columns: _Columns, sums: _Sums) -> Relevance:
         *((each, STRONG) for each in (straight, curved, uneven, paired)),
     ]
     useful = freedom > 0
-    useful[useful] = _null_probabilities([(p[useful], a) for p, a in tests]) < 0.5
+    useful[useful] = _null_probabilities([(p[useful], a) for p, a in tests]) < USELESS
 
     rest = np.maximum(binned[numbers] - lines - squares, 0)
     bends = np.where(freedom[numbers] > 2, chdtrc(np.maximum(freedom[numbers] - 2, 1), rest), 1)
