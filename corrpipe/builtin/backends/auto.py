@@ -84,30 +84,30 @@ class Auto(Backend):
 def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
     """The members to fit on this table, the trees first.
 
-    The trees learn from all rows, and the others from a subsample of bounded size. A member that is fitted
-    again for each different choice of columns divides that size among them. A member is left out if its
-    subsample would have to be over twice its full size to hold enough of the rarer label.
+    The trees learn from all rows, and the others from a subsample of bounded size, which a member divides
+    among its fits if the folds chose different columns. A member is left out if its subsample would have to
+    be over twice that size to hold enough of the rarer label.
     """
     features, found = sample.features, select_features(sample, folds, context)
     kept = [each.columns for each in found]
-    columns = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
-    choices = len(selected.distinct(kept))
-    others = [
-        (selected.OnColumns(logistic.Logistic("rbf"), kept), SMALL_SUBSAMPLE, choices),
-        (selected.OnColumns(neighbours.Neighbours(), kept), SMALL_SUBSAMPLE, choices),
-        (
-            logistic.Logistic() if sparse.issparse(features.values) else additive.Additive(found),
-            LARGE_SUBSAMPLE,
-            1,
-        ),
+    choices, whole = len(selected.distinct(kept)), width(features)
+    narrow = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
+    others: list[tuple[Backend, int, int, int]] = [
+        (selected.OnColumns(backend, kept), narrow, SMALL_SUBSAMPLE, choices)
+        for backend in (logistic.Logistic("rbf"), neighbours.Neighbours())
     ]
+    if sparse.issparse(features.values):
+        others.append((logistic.Logistic(), whole, LARGE_SUBSAMPLE, 1))
+    else:
+        others.append((additive.Additive(found), narrow, LARGE_SUBSAMPLE, 1))
+    if not all(each.useful.all() for each in found):
+        # Columns that are too weak to show one by one can still add up, so one model keeps them all.
+        others.append((logistic.Logistic(), whole, SMALL_SUBSAMPLE, 1))
     members = [Member(BudgetedTrees(kept), np.arange(len(features)))]
-    for backend, most, fits in others if columns <= MOST_BLENDED_COLUMNS else ():
+    for backend, columns, most, fits in others:
         most = min(most, MOST_CELLS // columns)
-        if (
-            len(shown := some_rows(sample, folds, int(most * context.effort / fits), context.seed))
-            <= 2 * most
-        ):
+        shown = some_rows(sample, folds, int(most * context.effort / fits), context.seed)
+        if columns <= MOST_BLENDED_COLUMNS and len(shown) <= 2 * most:
             members.append(Member(backend, shown))
     return members
 

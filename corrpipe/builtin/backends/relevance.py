@@ -19,9 +19,8 @@ PAIRED_LEVELS = 6
 #: The p-value of a useful column has the density a·p^(a − 1), with one of these values of a. Under the first,
 #: z² averages about 2.5, so that such columns show only by their number. Under the second it is about 17.
 WEAK, STRONG = 0.4, 0.1
-#: The pseudo-count of useless columns, as a share of the table's. Without it, chance among many useless
-#: columns would pass for a few weak ones.
-NULL_PRIOR = 0.1
+#: The pseudo-count of useless columns. Without it, chance among many would pass for a few weak ones.
+NULL_PRIOR = 4.0
 #: A column is useless if its posterior probability of that reaches this.
 USELESS = 0.5
 #: A product or a bend is offered to the additive model if chance would give this many in the whole table.
@@ -161,7 +160,7 @@ def _null_probabilities(tests: list[tuple[Floats, float]]) -> Floats:
     the `tests`, whose p-value in that test has the density a·p^(a − 1). EM fits the mixture's shares.
     """
     ratios = np.array([np.ones_like(tests[0][0]), *(a * np.maximum(p, 1e-30) ** (a - 1) for p, a in tests)])
-    shares, prior = np.ones(len(ratios)), np.append(NULL_PRIOR * ratios.shape[1], np.zeros(len(tests)))
+    shares, prior = np.ones(len(ratios)), np.append(NULL_PRIOR, np.zeros(len(tests)))
     for _ in range(50):
         posterior = shares[:, None] * ratios
         posterior /= posterior.sum(axis=0)
