@@ -70,9 +70,10 @@ def drive(folder: str, *arguments: str) -> None:
     """One command in this fresh process, which also holds the scheduler. The workers are other processes."""
     from corrpipe.cli import main
 
+    sys.argv[1:] = arguments  # so that the command owns its process, as it does in a shell
     with chdir(folder):
         try:
-            main(arguments)
+            main()
         finally:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             Path("peak").write_text(str(peak / (2**20 if sys.platform == "darwin" else 2**10)))

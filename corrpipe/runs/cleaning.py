@@ -56,8 +56,9 @@ def gathered(prepared: Prepared, best: Mapping[str, tuple[Floats, Floats]]) -> C
             found = best.get(name, (given, np.full(len(given), np.nan)))
             given = np.where(tied(each.rows) & (name == LABELLED), np.nan, given)
             parts.append(CleanLabels.of(each.identity.rows, given, each.rows.answers, *found))
-    every = reduce(operator.add, parts)
-    return every.take(np.argsort(every.rows, kind="stable"))
+    every = reduce(operator.add, [each for each in parts if len(each.rows)])
+    is_sorted = (every.rows[1:] > every.rows[:-1]).all()
+    return every if is_sorted else every.take(np.argsort(every.rows, kind="stable"))
 
 
 def layout_of(prepared: Prepared) -> str:

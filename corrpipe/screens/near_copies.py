@@ -84,7 +84,7 @@ def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float, reac
         apart = np.quantile(np.abs(ranks[at] - ranks[distances.argmin(axis=1)]), 0.4, axis=0)
         _distances(ranks / np.maximum(apart, CLOSEST).astype(np.float32), at, same, out=distances)
 
-    nearest = np.sort(np.partition(distances, reach, axis=1)[:, :reach], axis=1)
+    nearest = np.array([np.sort(np.partition(row, reach)[:reach]) for row in distances])
     squares = nearest.clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
     gaps = np.flatnonzero(squares[each, last + 1] > GAP**2 * squares[each, last])

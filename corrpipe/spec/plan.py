@@ -10,6 +10,7 @@ from typing import Any
 
 from corrpipe.errors import InputError, Notice
 from corrpipe.learning.recipe import Recipe, make_recipe
+from corrpipe.memory import release_memory
 from corrpipe.redaction import redact_values
 from corrpipe.registry import Registry
 from corrpipe.spec.class_rules import check_classes
@@ -63,6 +64,7 @@ class Plan:
         """Within this, the plan's limit on threads holds, and an error in a setting says where it is."""
         with self.settings.locating(), bounded_pools(self.recipe.threads):
             yield
+        release_memory()
 
     def yaml(self) -> str:
         return dump_document(self.resolved)

@@ -24,6 +24,8 @@ from corrpipe.tables.names import unique_names
 from corrpipe.tables.values import cells, formulas, vectors
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+#: The most rows that are turned into text at a time, since text takes several times their memory.
+TEXT_ROWS = 100_000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 Writer = Callable[[pa.Table, Iterator[pa.Table], Path], None]
 
@@ -100,7 +102,7 @@ def _write_text(
     is_ascii = all(pc.all(pc.string_is_ascii(column), min_count=0).as_py() for column in texts)
     with gzip.open(path, "wb", compresslevel=6) if packed else path.open("wb") as file:
         file.write(header.getvalue().encode("ascii" if is_ascii else "utf-8-sig"))
-        for batch in chain([first], rest):
+        for batch in chain.from_iterable(map(_slices, chain([first], rest))):
             columns = [_for_text(column.combine_chunks(), verbatim) for column in batch.columns]
             needs_quotes = len(columns) == 1 or any(
                 pa.types.is_large_string(column.type) and cells.matches(column, '[",;|\t\r\n]').any()
@@ -111,6 +113,10 @@ def _write_text(
             buffer = pa.BufferOutputStream()
             arrow_csv.write_csv(pa.table(columns, names=batch.column_names), buffer, options)
             file.write(buffer.getvalue())
+
+
+def _slices(table: pa.Table) -> Iterator[pa.Table]:
+    return (table.slice(start, TEXT_ROWS) for start in range(0, len(table), TEXT_ROWS))
 
 
 def _for_text(column: pa.Array, verbatim: bool) -> pa.Array:

@@ -58,11 +58,9 @@ class Parquet:
             self._check_size(rows, footers)
             compact = rows * len(self.names) >= COMPACT_CELLS and len(self.names) > _FEW_COLUMNS
             types = {field.name: field.type for field in self._schema}
-            floats = [
-                name
-                for name, stored in self._stored.items()
-                if compact and name not in exact and stored in types and pa.types.is_floating(types[stored])
-            ]
+            narrow = {name for name, kind in types.items() if kind == pa.float32()}
+            narrow |= {name for name, kind in types.items() if compact and pa.types.is_floating(kind)}
+            floats = [name for name, stored in self._stored.items() if stored in narrow and name not in exact]
             columns = self._as_matrix(floats, rows) if floats else {}
             others = [name for name in self.names if name not in columns]
             step = max(_GROUP_CELLS // max(rows, 1), 1)

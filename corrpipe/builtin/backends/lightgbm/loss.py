@@ -11,6 +11,7 @@ from corrpipe.maths.ranks import top_bin
 
 Range = tuple[float, float]
 STRIDE = 5  # rounds between looks at the held-out loss
+BLOCK_ROWS = 32_768  # whose gradients are taken at a time, so that the steps between stay in the cache
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Loss:
         The true second derivative can be negative. This curvature is at least the Fisher information, so
         that Newton steps do not overshoot.
         """
+        found = np.empty((2, len(raw)), np.result_type(pos, np.float32))
+        for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, len(raw), BLOCK_ROWS)):
+            found[0, rows], found[1, rows] = self._gradients(raw[rows], pos[rows], neg[rows])
+        return found[0], found[1]
+
+    def _gradients(self, raw: Floats, pos: Floats, neg: Floats) -> tuple[Floats, Floats]:
         # In float32, which is all that LightGBM keeps, and so with 1 − x never taken by subtraction.
         odds = np.exp(np.clip(-self.offset - raw.astype(np.float32), -30, 30))
         unit = 1 / (1 + odds)
