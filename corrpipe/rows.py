@@ -8,32 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corrpipe.contracts import Features, Floats, Ints, Mask, NoiseModel
+from corrpipe.per_row import PerRow
 from corrpipe.tables.labels.chances import read_chances
 from corrpipe.tables.labels.votes import Votes
 from corrpipe.tables.labels.weights import effective, weight_sums
 
 #: The rows on each side of one half that give every fold some of both labels.
 FEWEST_ROUNDED = 20
-
-
-@dataclass(frozen=True)
-class PerRow:
-    """A record whose fields each have one entry a row, or are None. `take` and `+` carry every field."""
-
-    def take(self, keep: Mask | Ints) -> Self:
-        """The rows that a mask or a list of indices picks."""
-        if keep.dtype == bool:
-            if keep.all():
-                return self
-            keep = np.flatnonzero(keep)
-        return replace(self, **{name: _take(each, keep) for name, each in vars(self).items()})
-
-    def __add__(self, other: Self) -> Self:
-        return replace(self, **{name: _join(each, getattr(other, name)) for name, each in vars(self).items()})
-
-    def __sizeof__(self) -> int:
-        """The bytes in the arrays. Dask sends work to whichever of its inputs is the largest."""
-        return sum(getattr(each, "nbytes", 0) for each in vars(self).values())
 
 
 @dataclass(frozen=True)
@@ -267,30 +248,3 @@ def rounding_cut(soft_labels: Floats) -> float:
     if min(np.count_nonzero(soft_labels >= 0.5), np.count_nonzero(soft_labels < 0.5)) >= FEWEST_ROUNDED:
         return 0.5
     return float(np.quantile(soft_labels, 1 - soft_labels.mean(), method="higher"))
-
-
-def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """The rows of both frames, with the types that they would have had if read as one."""
-    if not len(first) or not len(second):
-        return second if len(second) else first
-    both = pd.concat([first, second])
-    categories = [name for name, dtype in first.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
-    both = both.astype(dict.fromkeys(categories, "category")) if categories else both
-    both.attrs = first.attrs
-    return both
-
-
-def _take(values: Any, keep: Any) -> Any:
-    if isinstance(values, pd.DataFrame | Features | PerRow):
-        return values.take(keep)
-    return None if values is None else values[keep]
-
-
-def _join(first: Any, second: Any) -> Any:
-    if isinstance(first, pd.DataFrame):
-        return stacked(first, second)
-    if isinstance(first, Features):
-        return replace(first, values=np.concatenate([first.values, second.values]))
-    if isinstance(first, PerRow):
-        return first + second
-    return None if first is None else np.concatenate([first, second])

@@ -1,40 +1,22 @@
 """The figures on the test rows, and the new model against the champion there."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from corrpipe.analysis.checks import checked_shares
-from corrpipe.analysis.scored import Change, Scored
-from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.analysis.contenders import Contender, contenders_on, disagree, trained_on_test
+from corrpipe.analysis.scored import Scored
 from corrpipe.errors import Notice
 from corrpipe.inference import caveats, figures, messages, shared_noise
 from corrpipe.inference.assessment import Assessment
-from corrpipe.inference.estimate import Members, View, weakest
+from corrpipe.inference.estimate import View, weakest
 from corrpipe.inference.from_checks import FEWEST_SAMPLED, estimate_from_checks
 from corrpipe.inference.scenario import Scenario
 from corrpipe.inference.summary import Summary, has_both, resample
-from corrpipe.maths.bootstrap import PARTS
 from corrpipe.result import RATES, Challenge, Figures, Gain, HeldOut, Investigated, Result
 from corrpipe.rows import ScoredRows
-
-#: The share of the rows that another model must have been trained on for a warning. Fewer match by chance.
-SEEN_SHARE = 0.02
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A model on the test rows: the `change` that gives them its scores, their summary, and its cut."""
-
-    change: Change
-    summary: Summary
-    cut: int
-
-    @property
-    def cuts(self) -> Ints:
-        return np.full(PARTS, self.cut)
 
 
 class OnTest:
@@ -113,7 +95,7 @@ class OnTest:
         checked, it needs no pseudo-counts, which are sized for the thinly sampled rows elsewhere.
         """
         method, checked = self.method, self.test.checked
-        contested = int(np.count_nonzero(_disagree(models, checked) & checked.sampled))
+        contested = int(np.count_nonzero(disagree(models, checked) & checked.sampled))
         cautious = contested < FEWEST_SAMPLED or method.measure_name == "auc"
         first, second = (
             [figures.unclipped_values(method, view, each.cuts) for view in self.views(each, cautious)]
@@ -165,7 +147,7 @@ def with_test(
     reader: Callable[[Assessment, Scored, Summary], OnTest] = OnTest,
 ) -> Result:
     """The result with the figures of the test rows at its threshold, and with the lead over any champion."""
-    ours, *champion = _contenders(assessment, test)
+    ours, *champion = contenders_on(assessment, test)
     judge = reader(assessment, test, ours.summary)
     notices = [*test.notices, *judge.about_checks]
     if assessment.verdict == "uncertain" != result.verdict and not (judge.conclusive or judge.doubts):
@@ -181,78 +163,10 @@ def with_test(
         result = replace(result, next_step=messages.GO_BY_THE_TEST)
     for theirs in champion:
         challenge = Challenge(None, judge.lead(ours, theirs), judge.metrics(theirs), judge.conclusive)
-        result, notices = (
-            replace(result, champion=challenge),
-            notices + _trained_on_test(test.total(_seen), len(test)),
-        )
+        result = replace(result, champion=challenge)
+        notices += trained_on_test(test)
     return replace(result, test=held_out, warnings=(*result.warnings, *notices))
-
-
-def disagreement(assessment: Assessment, test: Scored) -> Members | None:
-    """A function that picks the test rows which the model and the champion class differently, if there is
-    one.
-    """
-    return partial(_disagree, _contenders(assessment, test)) if test.total(_has_champion) else None
-
-
-def _disagree(models: Sequence[Contender], rows: ScoredRows) -> Mask:
-    one, two = (each.summary.bins.of(each.change(rows).scores) >= each.cut for each in models)
-    return np.asarray(one != two)
-
-
-def _contenders(assessment: Assessment, test: Scored) -> list[Contender]:
-    """The new model at its threshold, and then the champion if there is one.
-
-    A champion with no threshold for this measure flags as many rows as the new model does. At a threshold
-    that was made for something else, it could lose to a model that ranks worse.
-    """
-    noise, edge = assessment.method.noise, assessment.edge
-    summary = test.summary(noise, edge)
-    ours = Contender(replace, summary, summary.cut_at(edge))
-    if not test.total(_has_champion):
-        return [ours]
-    own = test.total(_threshold, np.fmax)
-    theirs = test.summary(noise, None if np.isnan(own) else own, _as_champion)
-    as_many = int(np.abs(_flagged(theirs) - _flagged(summary)[ours.cut]).argmin())
-    return [ours, Contender(_as_champion, theirs, as_many if np.isnan(own) else theirs.cut_at(own))]
-
-
-def _flagged(summary: Summary) -> Floats:
-    """For each cut, the mass of the rows at or above it."""
-    tally = summary.labels if has_both(summary.labels) or not has_both(summary.truth) else summary.truth
-    return np.append(np.cumsum((tally.pos + tally.neg).sum(axis=0)[::-1])[::-1], 0)
 
 
 def _without_truth(rows: ScoredRows) -> int:
     return len(rows) if rows.truth is None else int(np.isnan(rows.truth).sum())
-
-
-def _has_champion(rows: ScoredRows) -> bool:
-    return "score" in rows.champion
-
-
-def _threshold(rows: ScoredRows) -> float:
-    return float(rows.champion["threshold"].max())
-
-
-def _as_champion(rows: ScoredRows) -> ScoredRows:
-    return replace(rows, scores=rows.champion["score"].to_numpy())
-
-
-def _seen(rows: ScoredRows) -> float:
-    return float(rows.champion["seen"].to_numpy().sum())
-
-
-def _trained_on_test(seen: float, rows: int) -> list[Notice]:
-    """A warning if the champion was trained on `seen` of the test rows, or if that is unknown (NaN)."""
-    advice = "That would flatter it: test on rows that are new to both models."
-    if np.isnan(seen):
-        message = (
-            "The champion has no record of its training rows, and may have been trained on the test rows."
-        )
-        return [Notice("champion_rows_unknown", f"{message} {advice}")]
-    message = (
-        f"The champion was trained on about {min(seen, rows):,.0f} of the {rows:,} test rows, or on others "
-        f"with the same ids. {advice}"
-    )
-    return [Notice("champion_trained_on_test", message)] if seen > SEEN_SHARE * rows else []

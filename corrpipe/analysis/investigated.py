@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrpipe.analysis.checks import flaw_in_sample
+from corrpipe.analysis.contenders import Contender
 from corrpipe.analysis.exploration import Exploration, exploration_of
-from corrpipe.analysis.held_out import Contender, OnTest
+from corrpipe.analysis.held_out import OnTest
 from corrpipe.analysis.naming import INVESTIGATED, among
 from corrpipe.analysis.scored import Change, Scored
 from corrpipe.contracts import Floats, Ints

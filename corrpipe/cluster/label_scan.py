@@ -17,7 +17,7 @@ from corrpipe.data.heldout import picked_rows, wanted_values
 from corrpipe.data.labelling import Labelled
 from corrpipe.data.roles import Roles
 from corrpipe.errors import InputError
-from corrpipe.rows import stacked
+from corrpipe.per_row import stacked
 from corrpipe.spec.schema import Data
 from corrpipe.tables.labels.column import read_labels
 from corrpipe.tables.values.cells import distinct_texts, exact_keys, loose_keys, to_text

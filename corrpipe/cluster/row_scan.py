@@ -12,10 +12,11 @@ from corrpipe.analysis.scored import Serial
 from corrpipe.cluster.pieces import Piece
 from corrpipe.cluster.table import Part, Partitioned
 from corrpipe.contracts import Floats, Ints
+from corrpipe.per_row import stacked
 from corrpipe.review.identity import Identity, marked
 from corrpipe.review.routing import RowSet
 from corrpipe.review.sheets import sheet_name
-from corrpipe.rows import Rows, stacked
+from corrpipe.rows import Rows
 from corrpipe.tables.hashing import Purpose, cell_hashes, mixed, text_hashes, uniform
 from corrpipe.tables.labels.weights import weight_sums
 from corrpipe.tables.values.vectors import holds_lists, list_hashes

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from corrpipe.commands.init_text import line_to_fill, pipeline_text
 from corrpipe.commands.init_votes import STATED, noise_name, votes_settings
 from corrpipe.contracts import LabelKind
 from corrpipe.data.exports import by_item
@@ -21,7 +22,7 @@ from corrpipe.files import write_text
 from corrpipe.learning.class_limits import NOISE_MODELS
 from corrpipe.review.columns import likely_checks
 from corrpipe.screens import confidences
-from corrpipe.spec.document import dump_document, dump_value, parse_value
+from corrpipe.spec.document import dump_value, parse_value
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, relative_path
@@ -33,41 +34,6 @@ from corrpipe.tables.names import listed, match_column, split_names
 from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
 
-_NOISE_GUIDE = """\
-# How did the labels go wrong?
-#   ccn              Some labels of either class are flipped.
-#   pu_censoring     One population, in which only some of the positives got a label
-#                    (patients: the diagnosed ones are marked, and the rest are a mix).
-#   pu_case_control  Positives were collected apart, and set beside a separate sample of the
-#                    whole population (sightings, and random background sites).
-#   mc               Two separate samples, each holding some of the other class.
-#   pconf            Positives only, and the label is how sure each one is.
-#   soft             Every row has a probability, such as a share of votes.
-#   labellers        Several votes a row, with a list of columns as the label, or in data.votes.
-#   pu_delayed       Reports come late: {name: pu_delayed, start: COLUMN, reported: COLUMN}.
-#   selected         Only alerts and a few random rows were investigated, and the other labels
-#                    are blank: {name: selected, chance: COLUMN}.
-# Censoring or case-control? If labelling one more positive would take it out of the unlabelled
-# rows, it is censoring. The two give different priors, and the table cannot tell which is right.
-# Add what you know: {name: ccn, rho_pos: 0.1}, or {name: mc, prior: 0.3}.
-# For each source's own rates: {name: ccn, by: COLUMN}.
-"""
-_CLASSES_NOISE_GUIDE = """\
-# How did the labels go wrong? With more than two classes, there are two noise models.
-#   ccn        Each true class gets each wrong label at a rate of its own.
-#   labellers  Several votes a row, with a list of columns as the label, or in data.votes.
-"""
-_CLASSES_MEASURE_GUIDE = (
-    "# What the predictions are chosen for: err, or the mean over the classes of ber or f1.\n"
-)
-_MEASURE_GUIDE = "# What the threshold is chosen for: err, ber, f1, cost, ... (see `corrpipe plugins`).\n"
-_DATA_HINTS = {
-    "abstain": 'VALUE  # a label that means "no label", such as -1 or unsure',
-    "id": "COLUMN  # carried into the outputs, and never a feature",
-    "group": "COLUMN  # rows of one group stay in one fold",
-    "ignore": "[COLUMN]  # not features; above all, whatever gives the label away",
-    "verified": "review.csv  # checked rows: from `corrpipe review`, or {column: COLUMN, random: true}",
-}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
 
 
@@ -142,14 +108,14 @@ def write_first_pipeline(
     except InputError as error:
         if error.key not in ("data.positive", "data.blank", "data.abstain") or error.key in overrides:
             raise
-        question, open_line = str(error), _open_line(error.key, column)
+        question, open_line = str(error), line_to_fill(error.key, column)
         if error.key == "data.positive":  # There are too many classes to keep.
             plan = _plan(plan.settings.amended({"data.classes": None}))
         if KEEP_ALL in question:
             open_line += "  # classes: all  # or this instead, if each value is a class of its own\n"
     path = table if is_url(table) else relative_path(Path(table), folder)
     written = plan.settings.amended({"data.votes.path" if export else "data.path": path}).values
-    write_text(_render(written, plan, open_line), out)
+    write_text(pipeline_text(written, plan, open_line), out)
     return FirstPipeline(plan.params["noise"], question, notices)
 
 
@@ -231,38 +197,3 @@ def _id_column(frame: pd.DataFrame, labels: list[str], settings: Settings) -> st
             if column.notna().all() and len(to_text(column).unique()) == len(column):
                 return str(name)
     return None
-
-
-def _open_line(key: str, column: pd.Series) -> str:
-    """A commented-out line of YAML for the setting `key`, which the user must fill in."""
-    if key == "data.blank":
-        return "  # blank: unlabelled  # NEEDED: rows with a blank label are `unlabelled`, or to `skip`\n"
-    values = to_text(column).drop_null().unique().to_pylist()
-    shown = dump_value(sorted(values)[:20]) + (" ..." if len(values) > 20 else "")
-    if key == "data.abstain":
-        return f'  # abstain: [VALUE]  # NEEDED: those of {shown} that mean "no label"\n'
-    return f"  # positive: [VALUE]  # NEEDED: the positive ones of {shown}\n"
-
-
-def _render(values: Mapping[str, Any], plan: Plan, open_line: str) -> str:
-    def lines(block: Mapping[str, Any], indent: str = "") -> str:
-        return "".join(f"{indent}{key}: {dump_value(value)}\n" for key, value in block.items())
-
-    data = values["data"]
-    hints = [
-        f"  # {key}: {hint}\n"
-        for key, hint in _DATA_HINTS.items()
-        if key not in data and not open_line.startswith(f"  # {key}:")
-    ]
-    rest = {
-        key: value for key, value in values.items() if key not in ("experiment", "data", "noise", "measure")
-    }
-    noise_guide = _CLASSES_NOISE_GUIDE if "classes" in data else _NOISE_GUIDE
-    measure_guide = _CLASSES_MEASURE_GUIDE if "classes" in data else _MEASURE_GUIDE
-    return (
-        lines({"experiment": values["experiment"]})
-        + f"\ndata:\n{lines(data, '  ')}{open_line}{''.join(hints)}\n{noise_guide}"
-        + lines({"noise": values["noise"]})
-        + f"\n{measure_guide}{lines({'measure': values.get('measure', plan.params['measure'])})}"
-        + (f"\n{dump_document(rest)}" if rest else "")
-    )

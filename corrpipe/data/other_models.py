@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from corrpipe.analysis.held_out import SEEN_SHARE
+from corrpipe.analysis.contenders import SEEN_SHARE
 from corrpipe.contracts import Floats
 from corrpipe.data.foreign_inputs import may_be_decimal, plain_table
 from corrpipe.data.foreign_outputs import positive_scores

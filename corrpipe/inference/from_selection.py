@@ -21,7 +21,8 @@ from corrpipe.maths.bootstrap import BLOCKS, DRAWS, into_unit
 from corrpipe.maths.calibration import Calibration, calibrate
 from corrpipe.maths.mixture import TINY, positive_share, ratio
 from corrpipe.maths.tally import ONE_BIN, Bins, Tally
-from corrpipe.rows import PerRow, ScoredRows
+from corrpipe.per_row import PerRow
+from corrpipe.rows import ScoredRows
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from corrpipe.analysis.held_out import disagreement
+from corrpipe.analysis.contenders import disagreement
 from corrpipe.analysis.scored import Scored
 from corrpipe.contracts import Floats
 from corrpipe.inference.assessment import Assessment

@@ -20,8 +20,9 @@ from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.from_checks import CheckedEstimate
 from corrpipe.maths.bootstrap import interval
 from corrpipe.maths.mixture import TINY
+from corrpipe.per_row import PerRow
 from corrpipe.review.suspects import Suspects
-from corrpipe.rows import PerRow, Rows
+from corrpipe.rows import Rows
 
 FORMAT_VERSION = 1
 #: The values of `clean_source`. Files hold their places in this list.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from corrpipe.inference.method import Method
-from corrpipe.rows import Rows, stacked
+from corrpipe.per_row import stacked
+from corrpipe.rows import Rows
 from corrpipe.structure.base import Structure
 from corrpipe.structure.crowd import Crowd
 from corrpipe.structure.soft import SoftLabels
