@@ -31,6 +31,7 @@ from corrpipe.builtin.backends.subsamples import (
 from corrpipe.builtin.backends.tuning import out_of_fold
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Ints, Sample, Scorer
 from corrpipe.maths.link import fit_link, log_loss
+from corrpipe.memory import release_memory
 
 #: A table with more one-hot columns gets the trees alone, since the other members store dense rows of it.
 MOST_BLENDED_COLUMNS = 1_200
@@ -55,6 +56,7 @@ class Auto(Backend):
         rows, members = len(sample.features), _members(sample, folds, context)
         # The other members use one thread each, so the trees run beside them, unless they take much longer.
         fits = [members[0].fit(sample, folds, context)] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []
+        release_memory()
         shared = replace(context, threads=max(context.threads - 1, 1))
         with ThreadPoolExecutor(min(context.threads, 2)) as pool:
             fits += pool.map(lambda member: member.fit(sample, folds, shared), members[len(fits) :])

@@ -84,6 +84,15 @@ class Design:
         kernel = self.similarities(linear) @ self.whitening
         return sparse.hstack([linear, kernel], "csr") if self.is_sparse else np.hstack([linear, kernel])
 
+    def for_training(self, features: Features) -> Any:
+        """The design matrix of many rows. A dense one is in float32, and is made a block at a time."""
+        if self.is_sparse:
+            return self(features)
+        matrix = np.empty((len(features), len(self.sources) + self.whitening.shape[1]), np.float32)
+        for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, len(features), BLOCK_ROWS)):
+            matrix[rows] = self(features.take(rows))
+        return matrix
+
     def similarities(self, linear: Any) -> Floats:
         """The kernel between each row and each landmark."""
         distances = squared_distances(linear, self.landmarks)

@@ -16,6 +16,7 @@ from corrpipe.contracts import (
     Floats,
     Folds,
     InputError,
+    Ints,
     Mask,
     Sample,
     Scorer,
@@ -69,7 +70,7 @@ class Logistic(Backend):
             Design.fit(rows, squash=True).with_kernel(rows) if self.features == "rbf" else Design.fit(rows)
         )
         ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
-        fit = tuned_weights(design(sample.features), sample, folds, ends, self.l2)
+        fit = tuned_weights(design.for_training(sample.features), sample, folds, ends, self.l2)
         return CrossFit([Linear(design, *each) for each in fit.solutions], fit.margins, fit.losses)
 
     def load(self, folder: Path) -> Scorer:
@@ -112,5 +113,12 @@ def tuned_weights(
             break
     best = enumerate(best_steps(np.array(losses).T))
     solutions = [(steps[step][0][:, k], float(steps[step][1][k])) for k, step in best]
-    margins = out_of_fold(folds, lambda k, rows: matrix[rows] @ solutions[k][0] + solutions[k][1])
+    every = np.arange(len(sample.pos))
+    margins = out_of_fold(folds, lambda k, rows: _margins(matrix, every[rows], *solutions[k]))
     return Tuned(solutions, margins, [(step, float(loss.sum() / mass)) for step, loss in enumerate(losses)])
+
+
+def _margins(matrix: Any, rows: Ints, weights: Floats, bias: float) -> Floats:
+    """The margins of these rows, a block at a time, since the product copies its rows into float64."""
+    blocks = np.array_split(rows, 1 + len(rows) // BLOCK_ROWS)
+    return np.concatenate([matrix[block] @ weights + bias for block in blocks])

@@ -1,6 +1,6 @@
 """Solving the penalised logistic model for all folds at once, from strong penalties to weak."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from corrpipe.contracts import Floats, Ints, Mask
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
 BLOCK = 256  # rows
+COPIED_ROWS = 4_096  # at a time: enough for BLAS to be quick, in a few megabytes
 #: A solve starts with the ends' angles this far inside their range, since at its limits they have no slope.
 INSIDE = 0.15
 #: A solve ends at a step that saves less than this share of the loss, divided by the number of rows.
@@ -164,25 +165,30 @@ class _Blocks:
     """
 
     def __init__(self, matrix: Floats, centre: Floats) -> None:
-        self.rows, width = matrix.shape
-        self.padded = np.zeros((self.rows + -self.rows % BLOCK, width), np.float32)
-        np.subtract(matrix, centre, out=self.padded[: self.rows])
-        self.blocks = self.padded.reshape(-1, BLOCK, width)
+        self.matrix, self.centre = np.ascontiguousarray(matrix, np.float32), centre.astype(np.float32)
+        self.whole = len(matrix) // BLOCK * BLOCK
+        self.blocks = self.matrix[: self.whole].reshape(self.whole // BLOCK, BLOCK, len(centre))
 
     def gram(self, mass: Floats) -> Floats:
         """The products of each two columns, summed over the rows with these weights."""
-        weighted = self.padded[: self.rows] * np.sqrt(mass)[:, None]
-        return np.asarray(weighted.T @ weighted, dtype=float)
+        return np.asarray(sum((each.T @ each).astype(float) for each in self._weighted(mass)))
 
     def squares(self, mass: Floats) -> Floats:
         """The diagonal of `gram`."""
-        return np.asarray(mass @ self.padded[: self.rows] ** 2)
+        return np.asarray(sum((each**2).sum(axis=0) for each in self._weighted(mass)))
 
     def margins(self, weights: Floats) -> Floats:
-        return np.ascontiguousarray((self.blocks @ weights).reshape(-1, weights.shape[1])[: self.rows].T)
+        parts = (self.blocks @ weights).reshape(-1, weights.shape[1]), self.matrix[self.whole :] @ weights
+        return np.subtract(np.vstack(parts).T, (self.centre @ weights)[:, None], order="C")
 
     def gradients(self, by_margin: Floats) -> Floats:
-        padded = np.zeros((len(self.blocks) * BLOCK, len(by_margin)), np.float32)
-        padded[: self.rows] = by_margin.T
-        products = self.blocks.transpose(0, 2, 1) @ padded.reshape(len(self.blocks), BLOCK, -1)
-        return np.asarray(products.sum(axis=0))
+        by_row = np.ascontiguousarray(by_margin.T, np.float32)
+        blocks = by_row[: self.whole].reshape(len(self.blocks), BLOCK, len(by_margin))
+        total = (self.blocks.transpose(0, 2, 1) @ blocks).sum(axis=0)
+        total += self.matrix[self.whole :].T @ by_row[self.whole :]
+        return np.asarray(total - np.outer(self.centre, by_margin.sum(axis=1)))
+
+    def _weighted(self, mass: Floats) -> Iterator[Floats]:
+        """Runs of the centred rows, each row times the root of its mass. The matrix is never copied whole."""
+        for rows in (slice(start, start + COPIED_ROWS) for start in range(0, len(mass), COPIED_ROWS)):
+            yield (self.matrix[rows] - self.centre) * np.sqrt(mass[rows])[:, None]
