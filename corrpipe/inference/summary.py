@@ -64,6 +64,11 @@ class Summary:
         """By label, the working model's best guess at the truly positive mass."""
         return self.taught_posterior or self.expected
 
+    @cached_property
+    def resampled(self) -> "dict[tuple[int, bool], Resampled]":
+        """What `resample` has made of this summary, by the seed and by whether there are two samples."""
+        return {}
+
     def cut_at(self, edge: float) -> int:
         """The cut that a threshold at this edge of the bins makes."""
         return int(self.bins.of(np.array(edge)))
@@ -120,7 +125,8 @@ class Resampled:
 
     def __init__(self, tally: Tally, weights: Floats, two_samples: bool = False) -> None:
         self.tally, self.weights = tally, weights
-        blocks = np.flatnonzero(tally.pos.any(axis=1) | tally.neg.any(axis=1))  # A subgroup fills only a few.
+        filled = np.flatnonzero(tally.pos.any(axis=1) | tally.neg.any(axis=1))  # A subgroup fills only a few.
+        blocks = filled if len(filled) < len(tally.pos) / 2 else slice(None)
         pos, neg, weights = tally.pos[blocks], tally.neg[blocks], weights[:, blocks]
         self._filled = PART_OF_BLOCK[blocks], pos, neg, weights
         self.pos, self.neg = weights @ pos, weights @ neg
@@ -164,4 +170,6 @@ class Resampled:
 
 def resample(method: Method, summary: Summary) -> Resampled:
     """The tally of the labels, with its pseudo-counts, in every replicate of the run's bootstrap."""
-    return Resampled(summary.labels.with_pseudo_counts(), method.weights, method.noise.two_samples)
+    if (key := (method.seed, method.noise.two_samples)) not in summary.resampled:
+        summary.resampled[key] = Resampled(summary.labels.with_pseudo_counts(), method.weights, key[1])
+    return summary.resampled[key]

@@ -41,7 +41,8 @@ def has_near_copies(columns: Columns, labels: Floats, units: Ints | None, classe
     labels, units = labels[distinct], distinct if units is None else units[distinct]
     if len(distinct) < 2 * MANY or not 0 < labels.mean() < 1:
         return False
-    codes, varied = columns.codes[distinct], columns.values > MANY
+    codes = columns.codes[distinct].astype(np.min_scalar_type(columns.values.max()), order="F")  # sorts fast
+    varied = columns.values > MANY
     if any(_ties_agree(codes[:, j], labels, units) for j in np.flatnonzero(varied)):
         return True
     ranks, reach = columns.ranks[distinct] - 0.5, int(np.clip(len(labels) / (4 * classes), 2, NEIGHBOURS))
@@ -88,10 +89,11 @@ def _gap_in_labels(ranks: Floats, labels: Floats, units: Ints, most: float, reac
     squares = nearest.clip(0, 1e30) + 1
     each, last = np.arange(len(at)), (squares[:, 1:] / squares[:, :-1]).argmax(axis=1)
     gaps = np.flatnonzero(squares[each, last + 1] > GAP**2 * squares[each, last])
-    # Of several rows at one distance, the last is taken before a gap, and the first after it.
-    inner, outer = (distances[gaps] == nearest[gaps, last[gaps] + step, None] for step in (0, 1))
-    neighbours = len(labels) - 1 - inner[:, ::-1].argmax(axis=1), outer.argmax(axis=1)
-    within, beyond = (labels[rows] != labels[at[gaps]] for rows in neighbours)
+    within, beyond = np.empty((2, len(gaps)), dtype=bool)
+    for k, probe in enumerate(gaps):
+        # Of several rows at one distance, the last is taken before a gap, and the first after it.
+        inner, outer = (np.flatnonzero(distances[probe] == nearest[probe, last[probe] + j]) for j in (0, 1))
+        within[k], beyond[k] = labels[[inner[-1], outer[0]]] != labels[at[probe]]
     jumps = 1.0 * beyond - within
     alike = within.sum() < most * beyond.sum()
     return bool(alike and jumps.sum() > SIGNIFICANT * np.linalg.norm(jumps))
