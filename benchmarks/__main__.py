@@ -44,6 +44,7 @@ MODULES = {
     "text": "text",
     "text_time": "text",
     "ablation_backends": "ablation_backends",
+    "wide_tables": "wide_tables",
     "menon": "menon",
     "ishida": "ishida",
     "grid_time": "speed",

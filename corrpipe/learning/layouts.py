@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from corrpipe.analysis.teaching import Ranker
-from corrpipe.builtin.backends import additive, selected
+from corrpipe.builtin.backends import additive, projection, selected
 from corrpipe.classes.adjustment import Adjustment
 from corrpipe.classes.link import Link
 from corrpipe.contracts import Backend, Scorer
@@ -40,7 +40,9 @@ def _write_yes_no(model: Model, folder: Path) -> dict[str, Any]:
     if model.reference is not None:  # An earlier release predicts without it, so the format stays.
         model.reference.save(folder / REFERENCE)
     scorers = _write_scorers(model.scorers, folder / SCORERS)
-    is_new = any(path.name in (additive.FILE, selected.FILE) for path in (folder / SCORERS).rglob("*"))
+    is_new = any(
+        path.name in (additive.FILE, projection.FILE, selected.FILE) for path in (folder / SCORERS).rglob("*")
+    )
     return {
         "format_version": 4 if is_new else 1 if model.ranker is None and model.encoder.text is None else 2,
         "threshold": model.threshold,

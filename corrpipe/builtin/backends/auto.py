@@ -6,21 +6,22 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from corrpipe.builtin.backends import additive, logistic, neighbours, selected
+from corrpipe.builtin.backends import additive, logistic, neighbours, projection, selected
 from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
-from corrpipe.builtin.backends.feature_selection import select_features
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.lightgbm.budgeted import BudgetedTrees
 from corrpipe.builtin.backends.lightgbm.trees import FILE as TREES_FILE
 from corrpipe.builtin.backends.lightgbm.trees import narrowed
-from corrpipe.builtin.backends.shared_work import SharedSum
+from corrpipe.builtin.backends.relevance import Relevance
+from corrpipe.builtin.backends.shared_work import on_all_rows
 from corrpipe.builtin.backends.subsamples import (
     LARGE_SUBSAMPLE,
     MOST_CELLS,
@@ -28,13 +29,11 @@ from corrpipe.builtin.backends.subsamples import (
     restricted,
     some_rows,
 )
-from corrpipe.builtin.backends.tuning import out_of_fold
+from corrpipe.builtin.backends.wide import fit_at_any_width
 from corrpipe.contracts import Backend, ClusterSample, Context, CrossFit, Folds, Ints, Sample, Scorer
 from corrpipe.maths.link import fit_link, log_loss
 from corrpipe.memory import release_memory
 
-#: A table with more one-hot columns gets the trees alone, since the other members store dense rows of it.
-MOST_BLENDED_COLUMNS = 1_200
 #: Once members are subsampled, each must save this share of the log loss, and this total, to be kept.
 LEAST_SAVING, CHANCE_SAVING = 0.003, 6.0
 
@@ -53,17 +52,7 @@ class Auto(Backend):
     """Trees, an additive model, a kernel and neighbours, blended, on the useful columns. The default."""
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        rows, members = len(sample.features), _members(sample, folds, context)
-        # The other members use one thread each, so the trees run beside them, unless they take much longer.
-        fits = [members[0].fit(sample, folds, context)] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []
-        release_memory()
-        shared = replace(context, threads=max(context.threads - 1, 1))
-        with ThreadPoolExecutor(min(context.threads, 2)) as pool:
-            fits += pool.map(lambda member: member.fit(sample, folds, shared), members[len(fits) :])
-        if rows > SMALL_SUBSAMPLE and len(fits) > 1:
-            fits = _helpful(fits, members, sample, folds, context)
-        fits = [_on_all_rows(fit, sample, folds, context.threads) for fit in fits]
-        return blend(fits, sample, folds, context) if fits[1:] else fits[0]
+        return fit_at_any_width(partial(_blended, folds=folds, context=context), sample, folds, context)
 
     def fit_on_cluster(self, sample: ClusterSample, context: Context) -> CrossFit:
         return LightGBM().fit_on_cluster(sample, context)
@@ -80,18 +69,38 @@ class Auto(Backend):
             return additive.Sum.load(folder)
         if (folder / selected.FILE).exists():
             return selected.Selected.load(folder, self.load)
+        if (folder / projection.FILE).exists():
+            return projection.Projected.load(folder, self.load)
         return Mix.load(folder, lambda _, inner: self.load(inner))
 
 
-def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
+def _blended(
+    sample: Sample, found: Sequence[Relevance], projected: bool, folds: Folds, context: Context
+) -> CrossFit:
+    """The blend of the members, each fitted to the columns that its fold has `found` useful."""
+    rows, members = len(sample.features), _members(sample, found, projected, folds, context)
+    # The other members use one thread each, so the trees run beside them, unless they take much longer.
+    fits = [members[0].fit(sample, folds, context)] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []
+    release_memory()
+    shared = replace(context, threads=max(context.threads - 1, 1))
+    with ThreadPoolExecutor(min(context.threads, 2)) as pool:
+        fits += pool.map(lambda member: member.fit(sample, folds, shared), members[len(fits) :])
+    if rows > SMALL_SUBSAMPLE and len(fits) > 1:
+        fits = _helpful(fits, members, sample, folds, context)
+    fits = [on_all_rows(fit, sample, folds, context.threads) for fit in fits]
+    return blend(fits, sample, folds, context) if fits[1:] else fits[0]
+
+
+def _members(
+    sample: Sample, found: Sequence[Relevance], projected: bool, folds: Folds, context: Context
+) -> list[Member]:
     """The members to fit on this table, the trees first.
 
     The trees learn from all rows, and the others from a subsample of bounded size, which a member divides
     among its fits if the folds chose different columns. A member is left out if its subsample would have to
     be over twice that size to hold enough of the rarer label.
     """
-    features, found = sample.features, select_features(sample, folds, context)
-    kept = [each.columns for each in found]
+    features, kept = sample.features, [each.columns for each in found]
     choices, whole = len(selected.distinct(kept)), width(features)
     narrow = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
     others: list[tuple[Backend, int, int, int]] = [
@@ -102,14 +111,15 @@ def _members(sample: Sample, folds: Folds, context: Context) -> list[Member]:
         others.append((logistic.Logistic(), whole, LARGE_SUBSAMPLE, 1))
     else:
         others.append((additive.Additive(found), narrow, LARGE_SUBSAMPLE, 1))
-    if not all(each.useful.all() for each in found):
+    if not projected and not all(each.useful.all() for each in found):
         # Columns that are too weak to show one by one can still add up, so one model keeps them all.
+        # A projection has such a model beside it, and holds columns that other folds chose.
         others.append((logistic.Logistic(), whole, SMALL_SUBSAMPLE, 1))
     members = [Member(BudgetedTrees(kept), np.arange(len(features)))]
     for backend, columns, most, fits in others:
         most = min(most, MOST_CELLS // columns)
         shown = some_rows(sample, folds, int(most * context.effort / fits), context.seed)
-        if columns <= MOST_BLENDED_COLUMNS and len(shown) <= 2 * most:
+        if len(shown) <= 2 * most:
             members.append(Member(backend, shown))
     return members
 
@@ -140,12 +150,3 @@ def _helpful(
             break
         kept, least = [*kept, best], found
     return [fits[at] for at in sorted(kept)]
-
-
-def _on_all_rows(fit: CrossFit, sample: Sample, folds: Folds, threads: int) -> CrossFit:
-    """The fit, with a margin for every row of the sample even if it was trained on a subsample."""
-    if len(fit.margins) == len(sample.features):
-        return fit
-    scorers = [SharedSum([(1.0, scorer)]) for scorer in fit.scorers]
-    margins = out_of_fold(folds, lambda k, rows: scorers[k].margin(sample.features.take(rows), threads))
-    return replace(fit, margins=margins)

@@ -10,6 +10,8 @@ from corrpipe.contracts import Floats, Ints
 
 #: A cluster's mean is taken over at least this many rows, so that a saved model holds no single row.
 FEWEST_MEMBERS = 3
+#: Rows wider than this get fewer clusters in proportion, down to the fewest, so that a model stays small.
+FULL_WIDTH, FEWEST_CLUSTERS = 1_000, 25
 #: Rows by centres at a time, to stay within a core's cache.
 BLOCK_CELLS = 200_000
 #: Several times float32's error in a closeness, as a share of the two squared lengths.
@@ -21,6 +23,7 @@ def cluster_means(rows: Any, most: int) -> Floats:
 
     The rows must come in random order. Clusters with too few members are dropped.
     """
+    most = max(most * FULL_WIDTH // max(rows.shape[1], FULL_WIDTH), FEWEST_CLUSTERS)
     count = min(most, max(rows.shape[0] // FEWEST_MEMBERS, 1))
     cluster = Search(_dense(rows[:count])).nearest(rows, 1)[:, 0]
     sizes = np.bincount(cluster)

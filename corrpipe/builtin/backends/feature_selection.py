@@ -9,15 +9,15 @@ from scipy.special import expit
 
 from corrpipe.builtin.backends.lightgbm import model_text
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
-from corrpipe.builtin.backends.lightgbm.trees import Trees
+from corrpipe.builtin.backends.lightgbm.trees import Trees, narrowed
 from corrpipe.builtin.backends.relevance import Relevance, relevance
 from corrpipe.builtin.backends.subsamples import LARGE_SUBSAMPLE, MOST_CELLS, restricted, some_rows
 from corrpipe.contracts import Context, Folds, Mask, Sample
 
 #: Columns are dropped only if at least this many, and this share of them, are useless. Fewer cost little.
 FEWEST_DROPPED, LEAST_DROPPED_SHARE = 8, 1 / 3
-#: The tests of pairs grow with the square of the columns, so a wider table keeps them all.
-MOST_TESTED_COLUMNS = 1_200
+#: The tests of pairs grow with the square of the columns, so a wider table is tested in runs of this many.
+MOST_TESTED_COLUMNS = 1_600
 #: The trees that search all columns. A category is split one level from the rest, which gives chance no
 #: more room than a number does.
 SEARCH = {
@@ -37,11 +37,11 @@ def select_features(sample: Sample, folds: Folds, context: Context) -> list[Rele
     """
     width = len(sample.features.levels)
     everything = np.ones(width, bool)
-    if sparse.issparse(sample.features.values) or width > MOST_TESTED_COLUMNS:
+    if sparse.issparse(sample.features.values):
         return [Relevance(everything, np.empty(0, int), np.empty((0, 2), int)) for _ in folds.splits()]
     most = int(context.effort * min(LARGE_SUBSAMPLE, 2 * MOST_CELLS // width))
     sample, folds = restricted(sample, folds, some_rows(sample, folds, most, context.seed))
-    found = relevance(sample, folds)
+    found = _relevance_in_runs(sample, folds)
     if any(_worth_dropping(each.useful) for each in found):
         searched = zip(found, _split_on(sample, folds, context), strict=True)
         found = [
@@ -49,6 +49,21 @@ def select_features(sample: Sample, folds: Folds, context: Context) -> list[Rele
             for each, split in searched
         ]
     return [each if _worth_dropping(each.useful) else replace(each, useful=everything) for each in found]
+
+
+def _relevance_in_runs(sample: Sample, folds: Folds) -> list[Relevance]:
+    """Each fold's `relevance`, from tests that pair a column only with those in its own run of columns."""
+    width = len(sample.features.levels)
+    runs = np.array_split(np.arange(width), -(-width // MOST_TESTED_COLUMNS))
+    found = [relevance(replace(sample, features=narrowed(sample.features, run)), folds) for run in runs]
+    return [
+        Relevance(
+            np.concatenate([each.useful for each in own]),
+            np.concatenate([run[each.bent] for run, each in zip(runs, own, strict=True)]),
+            np.vstack([run[each.products] for run, each in zip(runs, own, strict=True)]),
+        )
+        for own in zip(*found, strict=True)
+    ]
 
 
 def _worth_dropping(useful: Mask) -> bool:

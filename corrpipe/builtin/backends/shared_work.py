@@ -5,26 +5,30 @@ centres, and differ only in their coefficients. So their sum costs little more t
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from corrpipe.builtin.backends.additive import Sum
+from corrpipe.builtin.backends.blend import Mix
 from corrpipe.builtin.backends.clusters import Search
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design
 from corrpipe.builtin.backends.lightgbm.leaf_masks import LeafMasks
 from corrpipe.builtin.backends.lightgbm.trees import Trees, narrowed
 from corrpipe.builtin.backends.logistic import Linear
 from corrpipe.builtin.backends.neighbours import RANK_WEIGHTS, Clusters
+from corrpipe.builtin.backends.projection import Projected
 from corrpipe.builtin.backends.selected import Selected
-from corrpipe.contracts import Features, Floats, Scorer
+from corrpipe.builtin.backends.tuning import out_of_fold
+from corrpipe.contracts import CrossFit, Features, Floats, Folds, Sample, Scorer
 from corrpipe.threads import in_order
 
 S = TypeVar("S", bound=Scorer)
 Terms = Sequence[tuple[float, S]]
 #: The kinds of scorer that have work to share.
-SHARING = (Trees, Linear, Sum, Clusters, Selected)
+SHARING = (Trees, Linear, Sum, Clusters, Selected, Projected)
 #: Making the trees' masks takes about as long as walking the trees for this many rows.
 MASKED_FROM_ROWS = 2_000
 #: About the most rows that a thread scores by the masks at a time. It bounds the memory for their bins.
@@ -43,6 +47,7 @@ class SharedSum:
         trees = [term for term in terms if type(term[1]) is Trees]
         designed = [term for term in terms if type(term[1]) in (Linear, Sum, Clusters)]
         selected = [term for term in terms if type(term[1]) is Selected]
+        projected = [term for term in terms if type(term[1]) is Projected]
         self.whole = [term for term in terms if type(term[1]) not in SHARING]
         self.trees = (1.0, Trees.summed(trees)) if len(trees) > 1 else next(iter(trees), None)
         self.heads = [
@@ -52,6 +57,10 @@ class SharedSum:
         self.narrower = [
             (alike[0][1].columns, SharedSum([(weight, each.scorer) for weight, each in alike]))
             for alike in _grouped(selected, lambda each: each.columns.tobytes())
+        ]
+        self.projected = [
+            (alike[0][1].projection, _unblended([(weight, each.scorer) for weight, each in alike]))
+            for alike in _grouped(projected, lambda each: each.projection.key)
         ]
 
     def margin(self, features: Features, threads: int = 1) -> Floats:
@@ -64,6 +73,8 @@ class SharedSum:
             total += self.trees[0] * self._of_trees(self.trees[1], features, threads)
         for columns, inner in self.narrower:
             total += inner.margin(narrowed(features, columns), threads)
+        for projection, inner in self.projected:
+            total += inner.margin(projection(features), threads)
         if self.heads:
             plain, starts = Features(features.values, features.levels), range(0, len(features), BLOCK_ROWS)
             blocks = (plain.take(slice(start, start + BLOCK_ROWS)) for start in starts)
@@ -88,6 +99,27 @@ class SharedSum:
             linear = design.linear(features)
             total += sum(head(linear) for head in heads)
         return total
+
+
+def on_all_rows(fit: CrossFit, sample: Sample, folds: Folds, threads: int) -> CrossFit:
+    """The fit, with a margin for every row of the sample even if it was trained on a subsample."""
+    if len(fit.margins) == len(sample.features):
+        return fit
+    scorers = [SharedSum([(1.0, scorer)]) for scorer in fit.scorers]
+    margins = out_of_fold(folds, lambda k, rows: scorers[k].margin(sample.features.take(rows), threads))
+    return replace(fit, margins=margins)
+
+
+def _unblended(terms: Terms[Any]) -> SharedSum:
+    """The weighted sum of these scorers, with each blend taken apart, so that its members can share work."""
+    mixes = [(weight, each if type(each) is Mix else Mix([each], [1.0], 0.0)) for weight, each in terms]
+    members = [
+        (weight * by, each)
+        for weight, mix in mixes
+        for by, each in zip(mix.weights, mix.scorers, strict=True)
+        if by
+    ]
+    return SharedSum(members, sum(weight * mix.bias for weight, mix in mixes))
 
 
 def _heads(terms: Terms[Any]) -> list[Callable[[Any], Floats]]:

@@ -1,0 +1,103 @@
+"""The default model on wide tables, beside the release 34a79c2: test error, CPU seconds and saved size.
+
+Each fit has a process and one thread to itself. The release is taken from the git history.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import zipfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import synthetic, tables
+from benchmarks.harness import RESULTS, Options, Row, collect, show
+from corrpipe.tables.text.embedding import Effort, embeddings
+from corrpipe.tables.text.pretrained import Pretrained
+
+REPO, RELEASE = Path(__file__).parents[1], "34a79c2"
+#: The method was chosen on seeds below this one.
+FIRST_SEED = 10
+#: For each code: the tables of the target, which get every seed, and the others, which get one.
+TARGET = {RELEASE: ["layer 768"], "today": ["layer 1536"]}
+OTHERS = ["list 1536", "layer 384", "layer 3072", "sentences 384", "beside 768", "independent 1536"]
+#: It reads no list, and takes longer over the widest table than over all the rest.
+BEYOND_THE_RELEASE = ("list 1536", "layer 3072")
+_FIT = """
+import json, pathlib, pickle, time, warnings
+from corrpipe import CorruptedLabelClassifier
+warnings.simplefilter("ignore")
+data = pickle.loads(pathlib.Path("table.pkl").read_bytes())
+CorruptedLabelClassifier(threads=1).fit([[row] for row in range(200)], data["labels"][:200])  # the imports
+start = time.process_time()
+model = CorruptedLabelClassifier(threads=1).fit(data["features"], data["labels"])
+seconds = time.process_time() - start
+model.save("model")
+size = sum(file.stat().st_size for file in pathlib.Path("model").rglob("*")) / 1e6
+error = 100 * (model.predict(data["test_features"]) != data["test_truth"]).mean()
+print(json.dumps({"error": error, "CPU seconds": seconds, "saved MB": size}))
+"""
+
+
+def _table(kind: str, columns: int, seed: int) -> tables.Split:
+    """3,000 training rows, or 1,500 sentences, with labels flipped at (0.2, 0.1)."""
+    luck = np.random.default_rng(seed)
+    if kind == "independent":
+        features, _, truth = synthetic.table(8_000, seed, columns)
+    elif kind == "sentences":
+        reviews = tables.read("labellers", "sentiment").drop_duplicates("text").sample(2_500, random_state=0)
+        features = embeddings(Pretrained.find("default"), reviews["text"].tolist(), Effort(remember=True))
+        truth = reviews["y_true"].to_numpy(int)
+    else:  # mnist through a random ReLU layer
+        pixels, truth = tables.clean("mnist")
+        weights = luck.standard_normal((pixels.shape[1], columns), np.float32)
+        features = np.maximum(pixels.to_numpy(np.float32) / 255 @ weights, 0)
+    if kind == "beside":
+        ordinary = luck.standard_normal((len(truth), 3), np.float32)
+        truth = 1 * (1.5 * truth - 0.75 + ordinary[:, 0] + ordinary[:, 1] * ordinary[:, 2] > 0)
+        features = np.hstack([features, ordinary])
+    seen, test = np.split(luck.permutation(len(truth)), [1_500 if kind == "sentences" else 3_000])
+    parts = [
+        pd.DataFrame({"embedding": list(features[rows])}) if kind == "list" else features[rows]
+        for rows in (seen, test)
+    ]
+    return tables.Split(
+        parts[0], tables.flip(truth[seen], 0.2, 0.1, seed), truth[seen], parts[1], truth[test]
+    )
+
+
+@cache
+def _source(code: str) -> Path:
+    """The folder that holds the package: today's, or that of a commit."""
+    if code == "today":
+        return REPO
+    subprocess.run(["git", "archive", "--output", RESULTS / f"{code}.zip", code], cwd=REPO, check=True)
+    with zipfile.ZipFile(RESULTS / f"{code}.zip") as files:
+        files.extractall(RESULTS / code)
+    return RESULTS / code
+
+
+def _measure(table: str, code: str, seed: int) -> Row:
+    kind, columns = table.split()
+    environment = {**os.environ, "PYTHONPATH": str(_source(code)), "OMP_NUM_THREADS": "1"}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "table.pkl").write_bytes(pickle.dumps(vars(_table(kind, int(columns), seed))))
+        return json.loads(subprocess.check_output([sys.executable, "-c", _FIT], cwd=folder, env=environment))
+
+
+def wide_tables(options: Options) -> None:
+    cases = [
+        {"table": table, "code": code, "seed": FIRST_SEED + seed}
+        for seed in range(options.count(5))
+        for code, names in TARGET.items()
+        for table in names + OTHERS * (seed == 0 and not options.quick)
+        if code != RELEASE or table not in BEYOND_THE_RELEASE
+    ]
+    runs = collect("wide-tables", cases, _measure, options).drop(columns="seed")
+    show("Wide tables", runs.groupby(["table", "code"]).mean())
