@@ -55,7 +55,7 @@ class Selection(PerRow):
 
     @classmethod
     def of(cls, rows: "Rows") -> "Selection":
-        """The rows' selection. Any other table's rows all have their label for certain."""
+        """The rows' selection; or, under another noise model, one in which every row was investigated."""
         return rows.selection or cls(rows.labels, np.ones(len(rows)))
 
     @property
@@ -230,9 +230,7 @@ class ScoredRows(Rows):
         return self.labels if self.taught is None else self.taught.expected
 
     def unscored(self) -> Self:
-        """The rows as they would be in a table with no features: no scores, and no copies to keep
-        together.
-        """
+        """The rows as in a table with no features: no scores, and no copies to keep together."""
         return replace(self, scores=np.zeros(len(self)), blocks=self.group_blocks)
 
     def without_columns(self) -> Self:

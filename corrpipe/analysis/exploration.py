@@ -61,8 +61,11 @@ def _by_sheets(rows: ScoredRows) -> Weighting:
 
 
 def _by_chances(scored: Scored, rows: ScoredRows, selection: Selection) -> Exploration:
-    """A row with a chance was drawn, unless that makes far too many. Then the chances were filled in for
-    the other rows too, and only the alerts and the rows with an outcome were drawn."""
+    """The weighting by the chances alone.
+
+    A row with a chance counts as drawn, unless that implies a far larger table. The chances were then filled
+    in for the other rows too, and only the alerts and the rows with an outcome count as drawn.
+    """
     chances = selection.chances
     drawn, others = ~np.isnan(chances), np.nan_to_num(1 / chances - 1)
     is_filled = others.sum() > np.sum(~drawn) + _slack(others, np.sum(~drawn))

@@ -29,7 +29,7 @@ from corrpipe.screens import confidences
 
 
 class Expecting(Protocol):
-    """Any working model."""
+    """A working model: it gives each row the probability that its true label is positive."""
 
     @property
     def ranker(self) -> Ranker | None:
@@ -59,7 +59,7 @@ class Verification(Protocol):
         """What reads a model's true metrics on the test rows."""
 
     def described(self, result: Result, assessment: Assessment, scored: Scored) -> Result:
-        """The finished result, with whatever only this way can say."""
+        """The finished result, with the fields that only this kind of verification fills in."""
 
 
 class ByChecks:

@@ -48,7 +48,7 @@ def monitor_plan(
     plugins: Sequence[Path],
     project: Path | None,
 ) -> MonitorPlan:
-    """Check the `--set` keys, and open the model. Of the project's pipeline, only its store is used."""
+    """Check the `--set` keys, and open the model. The pipeline file gives only the store and experiment."""
     refuse_other_keys("monitor", overrides, _KEYS)
     project = project or Path.cwd()
     values = Settings(project_values(project), project).overridden(overrides).values

@@ -36,7 +36,7 @@ class Streaming:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], plugins: Sequence[Path]) -> "Streaming":
-        """From the `STREAM_KEYS` among a pipeline's values."""
+        """The settings that the `STREAM_KEYS` among a pipeline's values give."""
         read = values.get("data", {}).get("read")
         options = None if read is None else validate(ReadOptions, read, "data", "read")
         if options is not None and (options.types or options.letter_case):

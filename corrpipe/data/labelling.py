@@ -130,8 +130,8 @@ def injection_notices(before: int, after: int, positives: int) -> tuple[Notice, 
     return (Notice("injected_case_control", message),) if before > after else ()
 
 
-def without_give_aways(roles: Roles, selected: Labelled) -> Roles:
-    """The roles, less the features that show which of these rows were investigated."""
+def without_give_aways(roles: Roles, selected: Labelled, reading: Reading) -> Roles:
+    """The roles, less the features that show which rows were investigated. An audit needs no warning."""
     chances = read_chances(read_conditions(selected.frame, roles.noise, roles.folding), selected.labels)
     names = give_aways(selected.frame[list(roles.features)], selected.labels, chances)
     if text := [name for name in names if name in roles.text]:
@@ -139,7 +139,8 @@ def without_give_aways(roles: Roles, selected: Labelled) -> Roles:
             f"{text[0]!r} is known only for investigated rows. Take it out of data.text.", "data.text"
         )
     features = tuple(name for name in roles.features if name not in names)
-    return replace(roles, features=features, notices=(*roles.notices, *about_give_aways(names)))
+    notices = [] if reading.audits else about_give_aways(names)
+    return replace(roles, features=features, notices=(*roles.notices, *notices))
 
 
 def rows_of(

@@ -143,7 +143,7 @@ def arranged(
     if reading.label_kind == "probability":
         roles = replace(roles, cut=rounding_cut(labelled.labels))
     if reading.label_kind == "selected":
-        roles = without_give_aways(roles, labelled)
+        roles = without_give_aways(roles, labelled, reading)
     unlabelled = train_rows.drop(index=labelled.frame.index)
     labelled = injected(labelled, config, reading, held_out=False)
     labelled, scores = _with_scores(labelled, roles)

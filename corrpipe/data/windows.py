@@ -26,7 +26,7 @@ _MOST_DAYS = 36_525
 
 @dataclass(frozen=True)
 class Span:
-    """The times from `start` up to, but not including, `end`, as ISO dates or numbers. `rows` have them."""
+    """The times from `start` up to, but not including, `end`, as ISO dates or numbers; and their `rows`."""
 
     start: str | float
     end: str | float
@@ -34,7 +34,7 @@ class Span:
 
     @contextmanager
     def naming(self) -> Iterator[None]:
-        """Say in any refusal of the labels within the block that it is about the rows before this window."""
+        """Reword an error about the labels, raised in the `with` block, as one about the earlier rows."""
         try:
             yield
         except InputError as error:

@@ -59,7 +59,7 @@ class LabelMemory:
     ) -> tuple[pd.Series, float, bool]:
         """Each row's source or start date, the last date, and whether the times are plain numbers.
 
-        Ages must wait until the whole batch has been read, since its last date may be the day of reckoning.
+        Ages are computed only once the whole batch is read, since by default they run to its last date.
         """
         if not (reads := rates.reads.tolist()):
             return pd.Series(pd.Categorical.from_codes(np.zeros(len(labels), int), [""])), -np.inf, False
@@ -89,7 +89,7 @@ class LabelMemory:
 def remember_labels(
     model: Predictor, words: Vocabulary, columns: Mapping[str, str], blank: str | None = None
 ) -> None:
-    """Keep the memory among the extras of a model whose labels are yes/no."""
+    """Store a `LabelMemory` in the model's extras, if its labels are yes/no."""
     if getattr(model, "reference", None) is None or words.spelling is None:
         return
     named: Any = words.positive

@@ -95,13 +95,17 @@ class BatchLabels:
         return Cells(bins, mass, mass / self.tally.unit_mass[bins], evidence)
 
     def contradiction(self, readings: list[Floats]) -> Contradiction | None:
-        """Where the labels rule out every one of the readings, each a posterior by bin from scores alone."""
+        """The side of the threshold on which the labels rule out all the readings; of two, the worse one.
+
+        A reading is a posterior by bin, from the scores alone.
+        """
         chance = np.concatenate([self._chances(each) for each in readings]).max(axis=0)
         positives, expected = self.tally.mass * readings[0][0, POINT], self._expected(readings[0])[0, POINT]
         gaps = np.abs((self.alone(readings[0])[0, POINT] * self.tally.mass - positives) @ self.sides)
-        for side in np.flatnonzero((chance < UNLIKELY) & (gaps > LEAST_GAP * positives.sum())).tolist():
-            return Contradiction(bool(side), float(self._counts[0][side]), float(expected[side]))
-        return None
+        if not (contradicts := (chance < UNLIKELY) & (gaps > LEAST_GAP * positives.sum())).any():
+            return None
+        side = int(np.argmax(gaps * contradicts))
+        return Contradiction(bool(side), float(self._counts[0][side]), float(expected[side]))
 
     def are_surprising(self, posterior: Floats) -> bool:
         """Whether the labels are unlikely under this posterior's smooth curve, if not in every scenario."""

@@ -34,10 +34,11 @@ def section(result: Json) -> dict[str, Any] | None:
 def _sentences(found: Json) -> str:
     if not (error := found["error"]):
         return f"The calibration against the true label cannot be known. {found['reason']}"
+    basis = found["reason"][0].lower() + found["reason"][1:]
     return (
         f"{_FINDINGS[found['status']].format(_points(found['tolerance']))} On the {error['among']} they "
-        f"are off by {with_span(error, _points)} points on average. {found['reason']} That is "
-        f"{error['source']}, and rests on {found['rows']:,} rows."
+        f"are off by {with_span(error, _points)} points on average ({error['source']}). That was measured on "
+        f"{found['rows']:,} rows, {basis}"
     )
 
 

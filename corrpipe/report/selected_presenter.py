@@ -29,7 +29,8 @@ class SelectedPresenter(RunPresenter):
             lines += [Text(), *terminal.laid_out(table)]
         bottom = [Text(), *terminal.basis(result["verdict"], [_basis(result)]), *terminal.next_step(result)]
         if "subgroups" in result and (left := room - len(lines) - len(bottom) - 1) >= FEWEST_ROWS:
-            lines += terminal.laid_out(terminal.cut(_subgroups(result), left))
+            groups = terminal.laid_out(terminal.cut(_subgroups(result), left))
+            lines += [Text()] * (len(groups) <= left) + groups
         console.print(*lines, *bottom, sep="\n", soft_wrap=True)
 
     def page(self) -> dict[str, Any]:
@@ -37,7 +38,9 @@ class SelectedPresenter(RunPresenter):
         details = [*wording.comparison(result)[1:], *wording.subgroups(result)[-1:], gaps.real_gaps(result)]
         details += [wording.threshold(result)] if any(result["metrics"].values()) else []
         own = {"leads": _leads(result), "basis": _basis(result), "details": details}
-        return page | own | {"tables": [_main_figures(result), *page["tables"]]}
+        # The page's own tables have all the other figures.
+        is_open = "uncertain" in (result["verdict"], result.get("test", {}).get("verdict"))
+        return page | own | {"tables": [_main_figures(result)] * is_open + page["tables"]}
 
 
 def _leads(result: Json) -> list[str]:
@@ -47,11 +50,14 @@ def _leads(result: Json) -> list[str]:
     if not wording.is_uncertain(result):
         share = f"About {with_span(prior, percent)}"
     rows = (prior.get("among") or "rows").removeprefix("all ")
-    found = [_missed(result), f"{share} of the {rows} are {result.get('positive_label') or 'positive'}."]
+    found = [_missed(result)]
+    if result["investigated"]["rows"] < result["rows"] or not wording.is_uncertain(result):
+        found.append(f"{share} of the {rows} are {result.get('positive_label') or 'positive'}.")
     return list(filter(None, [*found, status.champion(result), *wording.comparison(result)[:1]]))
 
 
 def _missed(result: Json) -> str:
+    """A sentence on how many cases the alerts miss; or, if every row was investigated, on their number."""
     own, missed = result["investigated"], result.get("missed")
     if missed is None:
         return f"Of {counted(own['rows'], 'investigated row')}, {own['cases']:,} were cases."

@@ -89,7 +89,9 @@ def test_young_labels_are_read_in_the_models_spelling_from_piece_after_piece(cli
     arguments = "monitor", "latest", "young", "--label", "churned", "--set", "noise.as_of=2024-12-26"
     result = cli(*arguments, "--json").json
     expected = corrpipe.monitor(corrpipe.load("out/model"), young, young["churned"], as_of="2024-12-26")
-    assert figures(result) == pytest.approx(figures(expected.to_dict()), abs=0.01)
+    # Copies of a row are counted within each piece, so the intervals differ a little.
+    assert figures(result) == pytest.approx(figures(expected.to_dict()), abs=0.03)
+    assert result["noise"]["prior"]["value"] == pytest.approx(expected.noise["prior"].value, abs=0.01)
     assert result["batch"]["labelled_positive"] == (young["churned"] == "fraud").sum()
     assert result["positive_label"] == "fraud"
 
@@ -116,7 +118,7 @@ def test_a_failed_requirement_exits_with_3_and_is_tracked(cli, batch, last_run):
     done = cli("monitor", "latest", "moved.csv", *wanted, status=3)
     assert "'visits'" in done.err and "prior is" in done.err
     assert (last_run().info.status, last_run().data.tags["require"]) == ("FINISHED", "failed")
-    assert "'visits'" in done.out
+    assert "'visits' is" in done.err and "1 column moved: see the warnings." in done.out
 
 
 def test_the_pipelines_requirements_are_not_applied_and_a_warning_says_so(cli, batch):

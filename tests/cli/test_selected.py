@@ -24,7 +24,8 @@ def test_a_run_is_short_and_its_table_can_be_cleaned_and_reviewed(cli, table):
         "run", "--set", "data.test={where: {month: 1}}", "--set", "data.subgroups=[month]", "--out", "o"
     )
     assert said.out.startswith("The alerts miss about") and len(said.out.splitlines()) <= 20
-    assert "The alerts miss about" in Path("o/report.html").read_text()
+    page = Path("o/report.html").read_text()
+    assert "The alerts miss about" in page and page.count("<td>Precision") == 2  # Test and training rows.
 
     cli("clean", "latest", "--out", "clean.csv")
     clean, known = pd.read_csv("clean.csv"), table.outcome.notna()

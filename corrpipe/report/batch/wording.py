@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from corrpipe.report.formatting import Json, coarse_percent, span, with_span
+from corrpipe.tables.features.drift import DRIFT_CODES
 from corrpipe.tables.names import counted, listed
 
 #: The summary describes this many of the moved columns. The report has them all.
@@ -39,13 +40,16 @@ def answers(result: Json) -> tuple[str, str]:
 
 
 def moved(result: Json, most: int) -> str:
-    """Which columns moved, with what happened to the first `most` of them."""
+    """Which columns moved, with what happened to the first `most` that no warning describes."""
     if (moves := result["batch"]["moved"]) is None:
         return "This model keeps no profile of its columns, so none could be compared."
     if not moves:
         return "No column has moved."
-    parts = [f"{listed([each['column']])} {each['how']}" for each in moves[:most]]
-    parts += [f"the report has {'the rest' if parts else 'them'}"] * bool(moves[most:])
+    warned = " ".join(each["message"] for each in result["warnings"] if each["code"] in DRIFT_CODES)
+    others = [each for each in moves if f"{each['column']!r} " not in warned]
+    parts = [f"{listed([each['column']])} {each['how']}" for each in others[:most]]
+    if len(parts) < len(moves):
+        parts.append(f"see the {'report' if others[most:] else 'warnings'}" + " for the rest" * bool(parts))
     cause = ", as the share of positives would move " + ("them" if moves[1:] else "it")
     cause *= all(each["explained"] for each in moves)
     return f"{counted(len(moves), 'column')} moved{cause}: {'; '.join(parts)}."

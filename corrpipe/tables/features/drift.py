@@ -3,7 +3,7 @@
 A difference counts only if it is both large and beyond chance, so neither many rows nor few raise an alarm.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.special import chdtri, rel_entr
@@ -36,15 +36,20 @@ _WORDING = {
     "rescaled_columns": ("Values are on another scale than in training", "Check the units."),
     "shifted_columns": ("Values have clearly shifted since training", "Check the source, or train again."),
 }
+DRIFT_CODES = tuple(_WORDING)
 
 
 def find_drift(
-    profile: Profile, columns: Sequence[Column], census: Census, unread: Mapping[str, int]
+    profile: Profile,
+    columns: Sequence[Column],
+    census: Census,
+    unread: Mapping[str, int],
+    expected: Collection[str] = (),
 ) -> list[Notice]:
     """A warning for each kind of drift (blanks, scale, shift) between the training profile and a census.
 
     `columns` are those of the profile. `unread` counts each column's unreadable cells, which do not count
-    as blanks.
+    as blanks. The columns whose move is `expected` get no warning.
     """
     if not census.rows:
         return []
@@ -67,6 +72,7 @@ def find_drift(
         else:
             code, how = _cause(columns[j], profile.edges[j], old[j], new[j], far)
         found[code][name] = how
+    found = {code: {name: own[name] for name in own if name not in expected} for code, own in found.items()}
     return [_notice(code, described) for code, described in found.items() if described]
 
 
@@ -74,7 +80,7 @@ def how_moved(column: Column, edges: Floats, old: Floats, new: Floats) -> str:
     """What happened to a column whose counts have changed, as the end of a sentence that names it."""
     before, now = _shares(old[: BINNED.stop]), _shares(new[: BINNED.stop])
     if abs(now[BLANK] - before[BLANK]) >= np.abs(now - before).sum() / 4:
-        return f"is blank in {_against(now[BLANK], before[BLANK], 'the rows')}"
+        return f"is taken as missing in {_against(now[BLANK], before[BLANK], 'the rows')}"
     return _cause(column, edges, old, new, bool(new[FAR] > new[BINNED].sum() / 2))[1]
 
 

@@ -1,6 +1,6 @@
 """From a table as people have it to a matrix of features, the same way at training and at prediction."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -149,13 +149,16 @@ class Encoder:
         """The counts of a batch that `drift` compares with training. Those of several batches add up."""
         return Census() if self.profile is None else self.profile.census(features.values)
 
-    def drift(self, census: Census, notices: Iterable[Notice]) -> list[Notice]:
-        """Warnings of how the counted rows differ from those of training. `notices` are from encoding
-        them.
+    def drift(
+        self, census: Census, notices: Iterable[Notice], expected: Collection[str] = ()
+    ) -> list[Notice]:
+        """Warnings of how the counted rows differ from those of training, but for the `expected` columns.
+
+        `notices` are from encoding the rows.
         """
         if self.profile is None:
             return []
-        return find_drift(self.profile, self.profiled, census, unread_cells(notices))
+        return find_drift(self.profile, self.profiled, census, unread_cells(notices), expected)
 
     def to_dict(self) -> dict[str, Any]:
         return {
