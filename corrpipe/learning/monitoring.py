@@ -19,6 +19,7 @@ from corrpipe.learning.model import Model, Predictor
 from corrpipe.learning.provenance import versions_of
 from corrpipe.monitoring import messages
 from corrpipe.monitoring.columns import moved_columns
+from corrpipe.monitoring.drift_warnings import with_drift_warnings
 from corrpipe.monitoring.judging import judge, judge_roughly
 from corrpipe.monitoring.labels import BatchLabels
 from corrpipe.monitoring.reference import LabelRates, Reference
@@ -100,7 +101,6 @@ class Monitor:
             raise InputError("The batch has no rows, or none with a weight. Give it some.")
         model, reference, labels, ages = self.model, self.reference, None, list[str]()
         (moved, worst), notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
-        notices += model.encoder.drift(tally.census, tally.notices)
         if self.rates is not None and tally.labels is not None:
             as_of = tally.last_day if self.as_of is None else as_days(self.as_of)
             labels = BatchLabels.of(
@@ -124,7 +124,7 @@ class Monitor:
         )
         count, low, high = (round(each * weight, 1) for each in (prior.value, prior.low, prior.high))
         training = {name: Figure(**each) for name, each in model.extras.get("training", {}).items()}
-        return Result(
+        result = Result(
             rows=tally.rows,
             threshold=model.threshold,
             verdict=found.verdict,
@@ -156,6 +156,7 @@ class Monitor:
                 weight=None if weight == tally.rows else weight,
             ),
         )
+        return with_drift_warnings(result, model.encoder, tally)
 
     def _plugin(self, kind: str) -> str:
         return str(next(each["name"] for each in self.model.plugins if each["kind"] == kind))

@@ -37,6 +37,7 @@ CONFIRM = "Monitor the batch again as its labels come in, or check a random samp
 CARRY_ON = "Monitor the next batch. Only a random sample of checks can verify these figures."
 CHECK = "Check a random sample of this batch's rows, and train again with them."
 CHECK_MODEL = "Have some of the training rows checked, with `corrpipe review`, and train again."
+RULE_OUT_A_FAULT = "Rule out a fault in the columns that are warned of, since the ranges allow for none."
 TRAIN_AGAIN = "Train the model again with this release."
 LOOK_AT_LABELS = "Look at the rows where label and prediction differ. If the labels are right, train again."
 

@@ -160,6 +160,19 @@ def test_labels_that_are_partly_blank_are_used_in_their_own_spelling(model):
     assert_covers(result, model, X, truth)
 
 
+def test_labels_that_are_all_negative_contradict_the_flagged_rows_most(model):
+    warning = monitor(model, population(2000, 0.6, 1)[0], ["no"] * 2000).warnings[0]
+    assert warning.message.startswith("0 of the rows predicted positive")
+
+
+def test_only_a_move_that_the_share_of_positives_does_not_explain_is_warned_of(model):
+    X = population(2000, 0.8, 1)[0]
+    result = monitor(model, X)
+    assert result.batch.moved[0].size.low > 0.3 and not result.warnings
+    result = monitor(model, X.assign(a=100 * X.a))
+    assert "'a'" in result.warnings[0].message and result.next_step.startswith("Rule out a fault")
+
+
 def test_young_labels_are_read_by_the_delay_curve(delayed):
     X, truth = population(3000, 0.1, 8)
     X, labels = reported(X, truth, 400, 430, 8)
