@@ -33,10 +33,18 @@ def test_it_is_unknown_where_the_evidence_would_be_circular_or_there_is_no_proba
     )
     results = model.result_, corrpipe.evaluate(LABELS, ODDS, GIVEN), corrpipe.audit(LABELS, GIVEN)
     assert [(each.calibration.status, each.calibration.error) for each in results] == [("unknown", None)] * 3
-    assert results[0].fingerprint != results[2].fingerprint
     for result in results:
         assert result.versions["numpy"] == np.__version__
         assert result.fingerprint in result._repr_html_() and "cannot be known" in result._repr_html_()
+
+
+def test_the_fingerprint_repeats_and_changes_with_one_label():
+    labels = LABELS[:200]
+    first, again, changed = (
+        corrpipe.audit(each, GIVEN).fingerprint
+        for each in (labels, labels.tolist(), np.append(1 - labels[0], labels[1:]))
+    )
+    assert first == again != changed
 
 
 def test_the_likeliest_class_is_judged_by_checks():
