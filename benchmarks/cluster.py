@@ -1,18 +1,14 @@
 """The driver's peak memory as a partitioned table grows tenfold, on a cluster of two worker processes."""
 
 import json
-import resource
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Options, Row, collect, show
+from benchmarks.processes import command
 
 COLUMNS, PART_ROWS = 20, 50_000
 RHO_POS, RHO_NEG = 0.2, 0.1
@@ -41,11 +37,9 @@ def measure(rows: int) -> Row:
         (folder / "pipeline.yaml").write_text(PIPELINE)
         found: Row = {"Table as float32, MiB": rows * COLUMNS * 4 / 2**20}
         for name, arguments in COMMANDS.items():
-            start = time.perf_counter()
-            command = [sys.executable, "-m", "benchmarks.cluster", scratch, *arguments]
-            subprocess.run(command, cwd=Path(__file__).parents[1], check=True, stdout=subprocess.DEVNULL)
-            found[f"{name}: driver's peak, MiB"] = float((folder / "peak").read_text())
-            found[f"{name}: seconds"] = time.perf_counter() - start
+            used = command(arguments, scratch)
+            found[f"{name}: driver's peak, MiB"] = used["peak GB"] * 1e9 / 2**20
+            found[f"{name}: seconds"] = used["seconds"]
         for name, out in (("on the cluster", "out"), ("without Dask", "alone")):
             noise = json.loads((folder / out / "result.json").read_text())["noise"]
             found |= {f"{rate} {name}": noise[rate]["value"] for rate in ("rho_pos", "rho_neg")}
@@ -64,20 +58,3 @@ def write_table(folder: Path, rows: int) -> None:
         frame["id"] = np.arange(start, start + PART_ROWS)
         frame["label"] = truth ^ (rng.random(PART_ROWS) < np.where(truth, RHO_POS, RHO_NEG))
         frame.to_parquet(folder / f"part.{start // PART_ROWS}.parquet", index=False)
-
-
-def drive(folder: str, *arguments: str) -> None:
-    """One command in this fresh process, which also holds the scheduler. The workers are other processes."""
-    from corrpipe.cli import main
-
-    sys.argv[1:] = arguments  # so that the command owns its process, as it does in a shell
-    with chdir(folder):
-        try:
-            main()
-        finally:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            Path("peak").write_text(str(peak / (2**20 if sys.platform == "darwin" else 2**10)))
-
-
-if __name__ == "__main__":
-    drive(*sys.argv[1:])

@@ -22,7 +22,6 @@ from corrpipe.cli.run import WithSeveralScores, evaluate, run
 from corrpipe.cli.terminal import say
 from corrpipe.cli.ui import ui
 from corrpipe.errors import CannotSaveError, InputError, PluginError
-from corrpipe.memory import keep_little_memory
 
 # Plain help: formatting it with rich would take longer than all the rest of `--help`.
 app = typer.Typer(
@@ -67,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _own_the_process() -> None:
     """Set up the memory, the garbage collector and the output streams, as only a program of its own may."""
-    keep_little_memory()
+    # Arrow's own allocator keeps some 50 MB that it has freed. The C library's can be made to give it back.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # The libraries' imports make millions of objects and no garbage. Scanning them costs seconds.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)

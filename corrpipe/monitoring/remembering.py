@@ -83,8 +83,8 @@ def _true_masses(view: View) -> tuple[Floats, Floats]:
     pos, neg = view.sample.pos, view.sample.neg
     yes, no = pos.sum(axis=1, keepdims=True), neg.sum(axis=1, keepdims=True)
     alpha, beta = view.scenario.alpha[:, None], view.scenario.beta[:, None]
-    shape = ((1 - beta) * ratio(pos, yes) - alpha * ratio(neg, no)) / (1 - alpha - beta)
-    mass, positive = pos + neg, shape * (yes * (1 - alpha) + no * beta)
+    scale = (yes * (1 - alpha) + no * beta) / (1 - alpha - beta)
+    mass, positive = pos + neg, pos * (scale * ratio(1 - beta, yes)) - neg * (scale * ratio(alpha, no))
     unseen = np.maximum(view.scenario.unseen, 0)
     negatives = (mass - positive).sum(axis=1) / (1 - unseen.sum())
     mass[:, 0] += unseen[0] * negatives
