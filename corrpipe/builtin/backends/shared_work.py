@@ -87,7 +87,8 @@ class SharedSum:
         if len(features) < MASKED_FROM_ROWS or not isinstance(values, np.ndarray) or self._masks is None:
             return trees.margin(features)
         blocks = np.array_split(values, max(threads, 1 + len(values) // MASKED_ROWS))
-        return np.concatenate(list(in_order(self._masks.raw_scores, blocks, threads))) + trees.offset
+        raw: Floats = np.concatenate(list(in_order(self._masks.raw_scores, blocks, threads)))
+        return raw + trees.offset
 
     @cached_property
     def _masks(self) -> LeafMasks | None:
