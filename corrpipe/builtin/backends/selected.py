@@ -54,18 +54,26 @@ class OnColumns(Backend):
     """Fits `backend` to each fold's own `columns`. Folds that chose alike share one fit.
 
     A fold takes its model and its margins from the fit on its own choice, since the others saw its labels.
+    One that is alone in its choice is fitted as a hold-out, which trains one model and not five.
     """
 
     def __init__(self, backend: Backend, columns: Sequence[Ints]) -> None:
         self.backend, self.columns = backend, columns
 
     def cross_fit(self, sample: Sample, folds: Folds, context: Context) -> CrossFit:
-        fits = {
-            key: self.backend.cross_fit(
-                replace(sample, features=narrowed(sample.features, each)), folds, context
+        scorers, margins, width = {}, {}, len(sample.features.levels)
+        for key, columns in distinct(self.columns).items():
+            alike = [k for k, each in enumerate(self.columns) if each.tobytes() == key]
+            is_alone = len(alike) == 1 < len(self.columns)
+            own = replace(folds, part=np.where(folds.part == alike[0], folds.part, -1)) if is_alone else folds
+            fit = self.backend.cross_fit(
+                replace(sample, features=narrowed(sample.features, columns)), own, context
             )
-            for key, each in distinct(self.columns).items()
-        }
-        own, width = [fits[each.tobytes()] for each in self.columns], len(sample.features.levels)
-        scorers = [selected(fit.scorers[k], self.columns[k], width) for k, fit in enumerate(own)]
-        return CrossFit(scorers, out_of_fold(folds, lambda k, rows: own[k].margins[rows]), own[0].losses)
+            for k in alike:
+                scorers[k], margins[k] = (
+                    selected(fit.scorers[0 if is_alone else k], columns, width),
+                    fit.margins,
+                )
+        return CrossFit(
+            [scorers[k] for k in sorted(scorers)], out_of_fold(folds, lambda k, rows: margins[k][rows])
+        )
