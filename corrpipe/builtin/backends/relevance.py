@@ -23,10 +23,11 @@ WEAK, STRONG = 0.4, 0.1
 NULL_PRIOR = 4.0
 #: A column is useless if its posterior probability of that reaches this.
 USELESS = 0.5
-#: A product or a bend is offered to the additive model if chance would give this many in the whole table.
+#: The false discovery rate among the bends, the squares and the products that go to the additive model.
 FALSE_TERMS = 0.1
 #: The most of each that are offered, which bounds that model's cost.
-MOST_PRODUCTS, MOST_BENT = 32, 10
+MOST_PRODUCTS, MOST_BENT = 20, 10
+LEAST_SQUARE = 4.0  # a pair with a smaller z² is not worth its p-value
 TINY = 1e-12  # keeps an empty sum from dividing by 0
 BLOCK_ROWS = 4_096  # summed at a time, so that their scores stay small
 
@@ -144,13 +145,12 @@ def _concluded(columns: _Columns, sums: _Sums) -> Relevance:
     useful[useful] = _null_probabilities([(p[useful], a) for p, a in tests]) < USELESS
 
     rest = np.maximum(binned[numbers] - lines - squares, 0)
-    bends = np.where(freedom[numbers] > 2, chdtrc(np.maximum(freedom[numbers] - 2, 1), rest), 1)
-    bent = _strongest(rest, bends * count < FALSE_TERMS, MOST_BENT)
-    first, second = np.nonzero(np.triu(pairs[:count, :count]) > 4)
-    strength = pairs[first, second]
-    tried = np.where(first == second, count, count**2 / 2)
-    found = _strongest(strength, chdtrc(1, strength) * tried < FALSE_TERMS, MOST_PRODUCTS)
-    return Relevance(useful, numbers[bent], numbers[np.column_stack([first, second])[found]])
+    first, second = np.nonzero(np.triu(pairs[:count, :count], 1) > LEAST_SQUARE)
+    products = np.column_stack([first, second])[_discoveries(pairs[first, second], 1, count**2 / 2)]
+    squared = _discoveries(squares, 1, count)
+    bent = _discoveries(rest * (freedom[numbers] > 2), np.maximum(freedom[numbers] - 2, 1), count)
+    terms = np.vstack([np.column_stack([squared, squared])[:MOST_PRODUCTS], products[:MOST_PRODUCTS]])
+    return Relevance(useful, numbers[bent[:MOST_BENT]], numbers[terms])
 
 
 def _null_probabilities(tests: list[tuple[Floats, float]]) -> Floats:
@@ -168,7 +168,9 @@ def _null_probabilities(tests: list[tuple[Floats, float]]) -> Floats:
     return np.asarray(posterior[0])
 
 
-def _strongest(strength: Floats, significant: Mask, most: int) -> Ints:
-    """The positions of the significant entries, or of the `most` strongest of them."""
-    order = np.argsort(-strength, kind="stable")
-    return order[significant[order]][:most]
+def _discoveries(statistics: Floats, freedom: Ints | int, tried: float) -> Ints:
+    """The positions of the χ² statistics that pass Benjamini and Hochberg's rule, the strongest first."""
+    p_values = chdtrc(freedom, statistics)
+    order = np.lexsort((-statistics, p_values))
+    passed = p_values[order] * tried <= FALSE_TERMS * np.arange(1, len(order) + 1)
+    return order[: np.flatnonzero(passed).max(initial=-1) + 1]
