@@ -50,6 +50,8 @@ MODULES = {
     "grid_time": "speed",
     "prediction": "prediction",
     "monitor_time": "monitor_time",
+    "useless_columns": "useless_columns",
+    "useless_time": "useless_columns",
     "large": "sizes",
     "sizes": "sizes",
     "sparse": "sizes",

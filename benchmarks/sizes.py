@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from benchmarks import peers, synthetic
@@ -13,14 +14,31 @@ from benchmarks.speed import plain_lightgbm, timed
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.learning.folds import make_folds
 
-#: Close pairs stand on either side of each size at which the default model changes its ways.
-SIZES = (5_000, 10_000, 19_000, 21_000, 49_000, 51_000, 100_000, 199_000, 201_000, 400_000, 1_000_000)
+#: Close pairs are a tenth apart. Two straddle a size at which the fit changes its ways: members are
+#: dropped above 50,000 rows, and a hold-out replaces the folds from 200,000.
+SIZES = (
+    1_000,
+    1_100,
+    2_000,
+    5_000,
+    10_000,
+    19_000,
+    21_000,
+    48_000,
+    53_000,
+    100_000,
+    190_000,
+    210_000,
+    1_000_000,
+)
+#: The default model was chosen on seeds below this one.
+FIRST_SEED = 10
 TEST_ROWS = 300_000
 
 
-def _fit(who: str, rule: str, rows: int, seed: int) -> Row:
+def _fit(who: str, rule: str, rows: int, seed: int, test_rows: int = TEST_ROWS) -> Row:
     features, labels, truth = synthetic.table(rows, 100 + seed, rule=rule)
-    test, _, test_truth = synthetic.table(TEST_ROWS, 1, rule=rule)
+    test, _, test_truth = synthetic.table(test_rows, 1, rule=rule)
     if who == "cleanlab":
         model, seconds = peers.cleanlab_fit(plain_lightgbm(), features, labels, seed)
     else:
@@ -60,14 +78,26 @@ def large(options: Options) -> None:
 def sizes(options: Options) -> None:
     _warm_up()
     cases = [
-        {"who": "corrpipe", "rule": rule, "rows": rows, "seed": seed}
+        {"who": "corrpipe", "rule": rule, "rows": rows, "seed": FIRST_SEED + seed, "test_rows": 50_000}
         for seed in range(options.count(5))
-        for rule in ("smooth", "boxes", "linear")
-        for rows in SIZES[: 3 if options.quick else None]
+        for rule in synthetic.RULES
+        for rows in SIZES[: 9 if options.quick else None]
     ]
     fits = collect("sizes", cases, _fit, options)
     for figure in ("test error", "seconds"):
         show(f"Mean {figure}", fits.pivot_table(figure, "rule", "rows", sort=False))
+    errors = fits.groupby(["rule", "rows"], sort=False)["test error"]
+    means, variances = errors.mean().unstack(), errors.sem().unstack() ** 2
+    rises = means.diff(axis=1)
+    steps = {
+        "Largest rise, in standard errors": (rises / np.sqrt(variances + variances.shift(axis=1))).max(
+            axis=1
+        ),
+        "Largest fall over a tenth more rows": -rises.loc[
+            :, means.columns.to_series().pct_change() < 0.11
+        ].min(axis=1),
+    }
+    show("From each size to the next", pd.DataFrame(steps))
 
 
 def _sparse_fit(who: str) -> Row:
