@@ -9,19 +9,17 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import zipfile
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import synthetic, tables
-from benchmarks.harness import RESULTS, Options, Row, collect, show
+from benchmarks.harness import Options, Row, collect, show
+from benchmarks.history import RELEASE, source
 from corrpipe.tables.text.embedding import Effort, embeddings
 from corrpipe.tables.text.pretrained import Pretrained
 
-REPO, RELEASE = Path(__file__).parents[1], "34a79c2"
 #: The method was chosen on seeds below this one.
 FIRST_SEED = 10
 #: For each code: the tables of the target, which get every seed, and the others, which get one.
@@ -72,20 +70,9 @@ def _table(kind: str, columns: int, seed: int) -> tables.Split:
     )
 
 
-@cache
-def _source(code: str) -> Path:
-    """The folder that holds the package: today's, or that of a commit."""
-    if code == "today":
-        return REPO
-    subprocess.run(["git", "archive", "--output", RESULTS / f"{code}.zip", code], cwd=REPO, check=True)
-    with zipfile.ZipFile(RESULTS / f"{code}.zip") as files:
-        files.extractall(RESULTS / code)
-    return RESULTS / code
-
-
 def _measure(table: str, code: str, seed: int) -> Row:
     kind, columns = table.split()
-    environment = {**os.environ, "PYTHONPATH": str(_source(code)), "OMP_NUM_THREADS": "1"}
+    environment = {**os.environ, "PYTHONPATH": str(source(code)), "OMP_NUM_THREADS": "1"}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "table.pkl").write_bytes(pickle.dumps(vars(_table(kind, int(columns), seed))))
         return json.loads(subprocess.check_output([sys.executable, "-c", _FIT], cwd=folder, env=environment))

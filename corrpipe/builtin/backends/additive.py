@@ -102,7 +102,7 @@ class Sum(Scorer):
 
 
 class Additive(Backend):
-    """Fits each fold's model to its own columns, bends and products that it `found`.
+    """Fits each fold's model to the columns, bends and products that it has `found`.
 
     The folds share one matrix of all their terms, and each has a weight of 0 on those that are not its own.
     """

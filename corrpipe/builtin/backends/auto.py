@@ -1,6 +1,6 @@
 """The default backend: a blend of trees, an additive model, a kernel model and neighbours.
 
-`python -m benchmarks ablation_backends` measures what each member, and each change with size, is worth.
+`python -m benchmarks ablation_backends` measures what each member is worth.
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
 """Predicting with a weighted sum of scorers, without repeating the work that they have in common.
 
-The five folds' models of one blend member have the same scaled columns, kernel landmarks and cluster
-centres, and differ only in their coefficients. So their sum costs little more than one of them.
+Where the folds chose the same columns, their models of one blend member have the same scaled columns, kernel
+landmarks and cluster centres, and differ only in their coefficients. Their sum costs little more than one.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
