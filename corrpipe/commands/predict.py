@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from corrpipe.commands.loading import load_named
-from corrpipe.commands.scoring import Batch, Counted, Scoring
+from corrpipe.commands.scoring import Batch, Counted, Scoring, seed_part
 from corrpipe.commands.streaming import STREAM_KEYS, Streaming, refuse_other_keys
 from corrpipe.errors import InputError
 from corrpipe.files import refuse_overwrite
+from corrpipe.learning.model import Predictor
 from corrpipe.spec.settings import Settings, current_store
 from corrpipe.tables.names import find_column, match_columns, split_names
-from corrpipe.tables.places import find_table, local_inputs, source_name
+from corrpipe.tables.places import Files, find_table, local_inputs, source_name
 from corrpipe.tables.writing import write_table
 
 
@@ -48,16 +50,23 @@ def predict_table(
     refuse_overwrite(out, [*local_inputs([table], Path()), folder, *plugins])
     model = load_named(reference, folder, plugins)
     id_column = list(filter(None, [model.extras.get("id")]))
+    seed = _seed_of(streaming, files, model) if request.explore else 0
     with streaming.open(files, model, [*id_column, *split_names(request.keep, ())]) as stream:
         headers, scored = stream.headers, Counted(notices=stream.notices)
         ids = list(match_columns(id_column, headers).values())
         asked = split_names(request.keep, headers)
         kept = dict.fromkeys(find_column(name, headers, source_name([table]), "--keep") for name in asked)
         carried = [column for column in kept if column not in ids]
-        scoring = Scoring(model, ids, carried, request.top, request.explain, request.explore, stream.features)
+        scoring = Scoring(model, ids, carried, request.top, request.explain, request.explore, seed)
         write_table(scoring.output(_counting(stream.map(scoring, [*ids, *kept]), scored)), out)
     scored.notices += model.encoder.drift(scored.census, scored.notices)
     return scored
+
+
+def _seed_of(streaming: Streaming, files: Files, model: Predictor) -> int:
+    """The seed of the explored rows. It takes a pass of its own, since it depends on the table's length."""
+    with streaming.open(files, model, ()) as stream:
+        return sum(stream.map(partial(seed_part, model.encoder), ())) % 2**64
 
 
 def _counting(parts: Iterable[Batch], scored: Counted) -> Iterator[Batch]:

@@ -1,7 +1,7 @@
 """The rows that `corrpipe predict` writes for each batch; or the best rows of all, and some at random."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,12 +11,17 @@ from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import Notice
 from corrpipe.learning.model import Predictor
 from corrpipe.learning.reasons import reasons
+from corrpipe.monitoring.tally import checksum_of
+from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
-from corrpipe.tables.hashing import cell_hashes, mixed
+from corrpipe.tables.hashing import Purpose, uniform
 from corrpipe.tables.labels.chances import CHANCE
 from corrpipe.tables.names import beside
 from corrpipe.tables.reading.reader import Table
+
+#: So many leading rows tell apart two tables of one length, and cost little to encode twice.
+HASHED_ROWS = 1_000
 
 
 @dataclass
@@ -46,7 +51,7 @@ class Batch:
     counts: Counted
     margins: Floats = field(default_factory=lambda: np.empty(0))
     source: pd.DataFrame = field(default_factory=pd.DataFrame)
-    lots: Ints = field(default_factory=lambda: np.empty(0, int))
+    lots: Floats = field(default_factory=lambda: np.empty(0))
 
     def take(self, keep: Mask | Ints) -> "Batch":
         return Batch(
@@ -57,7 +62,7 @@ class Batch:
 @dataclass(frozen=True)
 class Scoring:
     """Scores one batch of a table. `ids` and `kept` are the input columns to write before and after the
-    scores. `read` are those that the model reads.
+    scores. `seed` decides which rows are explored.
     """
 
     model: Predictor
@@ -66,7 +71,7 @@ class Scoring:
     top: int | None
     explain: int
     explore: int = 0
-    read: Sequence[str] = ()
+    seed: int = 0
 
     def __call__(self, batch: Table) -> Batch:
         outputs, names = self.model.outputs, {}
@@ -90,7 +95,7 @@ class Scoring:
         if self.top is None:
             return Batch(self._explained(rows, frame), counts)
         source = frame if self.explain else frame[[]]
-        lots = _lots(frame, [*self.ids, *self.read]) if self.explore else np.zeros(len(frame), int)
+        lots = uniform(frame.index, self.seed, Purpose.EXPLORE) if self.explore else np.zeros(len(frame))
         whole = Batch(rows, counts, predicted["margin"].to_numpy(), source, lots)
         return replace(_only([whole], self._may_be_written([whole]))[0], counts=counts)
 
@@ -134,15 +139,17 @@ class Scoring:
         return pd.concat([rows, reasons(self.model, source, self.explain)], axis=1) if self.explain else rows
 
 
-def _lots(frame: pd.DataFrame, columns: Sequence[str]) -> Ints:
-    """A hash of each row's number and cells: the same however a table is batched, and new in a new table."""
-    lots = mixed(frame.index)
-    for name in sorted(columns):
-        lots = mixed(lots ^ cell_hashes(frame[name]))
-    return lots.view(np.int64)
+def seed_part(encoder: Encoder, batch: Table) -> int:
+    """This batch's term in the seed of the explored rows: its length, and a hash of any leading rows.
+
+    The sum is the same however a table is batched or saved. It is new for a table that has only grown.
+    """
+    if not len(leading := batch.frame[batch.frame.index < HASHED_ROWS]):
+        return len(batch.frame)
+    return len(batch.frame) + checksum_of(encoder, encoder.transform(leading))
 
 
-def _lowest(values: Floats | Ints, count: int) -> Mask:
+def _lowest(values: Floats, count: int) -> Mask:
     """Marks the `count` lowest values. Of equal ones, the first are taken."""
     marks = np.zeros(len(values), dtype=bool)
     marks[np.argsort(values, kind="stable")[:count]] = True

@@ -24,6 +24,7 @@ from corrpipe.monitoring.judging import judge, judge_roughly
 from corrpipe.monitoring.labels import BatchLabels
 from corrpipe.monitoring.reference import LabelRates, Reference
 from corrpipe.monitoring.remembering import stand_in
+from corrpipe.monitoring.sides import side_counts
 from corrpipe.monitoring.tally import POSITIVE, BatchTally, checksum_of, copy_products, label_masses
 from corrpipe.result import METRICS, RATES, Batch, Figure, Gain, Result
 from corrpipe.tables.labels.distinct import as_column
@@ -85,8 +86,9 @@ class Monitor:
             squares = squares + copy_products(margins, bins, weights, size)
         mass = np.bincount(bins, weights, size).astype(float)
         tally = BatchTally(len(bins), int(flagged.sum()), mass, squares, census, tuple(notices))
-        # A text's topics come last. They are left out, since their rounding may depend on the piece.
-        tally = replace(tally, checksum=checksum_of(features.values[:, : len(encoder.names)]))
+        by_side = side_counts(encoder, reference.column_edges, features.values, flagged, weights)
+        tally = replace(tally, side_counts=by_side[0], side_squares=by_side[1])
+        tally = replace(tally, checksum=checksum_of(encoder, features))
         if labels is None or self.rates is None:
             return tally
         memory = LabelMemory.of(model)
@@ -100,7 +102,7 @@ class Monitor:
         if not tally.mass.any():
             raise InputError("The batch has no rows, or none with a weight. Give it some.")
         model, reference, labels, ages = self.model, self.reference, None, list[str]()
-        (moved, worst), notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
+        columns, notices = moved_columns(model.encoder, reference, tally), list(tally.notices)
         if self.rates is not None and tally.labels is not None:
             as_of = tally.last_day if self.as_of is None else as_days(self.as_of)
             labels = BatchLabels.of(
@@ -112,9 +114,7 @@ class Monitor:
                 ages.append(messages.aged(day, self.as_of is not None))
             labels = labels if labels.mass.any() else None
         found = (
-            judge(reference, tally, moved, worst, labels)
-            if model.reference
-            else judge_roughly(reference, tally)
+            judge(reference, tally, columns, labels) if model.reference else judge_roughly(reference, tally)
         )
         figures, measure = found.figures(reference, tally), self._plugin("measure")
         prior, measure = figures["prior"], measure if measure in METRICS else "err"
@@ -149,7 +149,7 @@ class Monitor:
                 Figure(count, low, high, source=found.verdict),
                 tally.flagged,
                 found.assumption,
-                None if model.encoder.profile is None else moved,
+                None if model.encoder.profile is None else columns.moves,
                 training,
                 float(used.sum()),
                 float(used[POSITIVE]),

@@ -1,6 +1,5 @@
 """From a batch's tally to its result: which readings to believe, and the figures that those give."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from corrpipe.maths import metrics
 from corrpipe.maths.bootstrap import interval
 from corrpipe.maths.mixture import ratio
 from corrpipe.monitoring import messages
+from corrpipe.monitoring.columns import MovedColumns
 from corrpipe.monitoring.labels import BatchLabels
 from corrpipe.monitoring.misfit import is_too_pure, score_misfit
 from corrpipe.monitoring.readings import (
@@ -25,11 +25,11 @@ from corrpipe.monitoring.readings import (
 )
 from corrpipe.monitoring.reference import Reference
 from corrpipe.monitoring.tally import BatchTally
-from corrpipe.result import Figure, Move, Verdict
+from corrpipe.result import Figure, Verdict
 
 #: From this share of the misfit that is tolerated, the intervals also allow for the second reading. A true
-#: mixture reaches it about one time in ten, and a batch that is picked by its most telling column often does.
-DOUBTFUL = 0.6
+#: mixture reaches it about one time in ten, and a small batch whose positives have moved often does.
+DOUBTFUL = 0.8
 
 
 @dataclass(frozen=True)
@@ -75,19 +75,18 @@ class Judgement:
 def judge(
     reference: Reference,
     tally: BatchTally,
-    moved: Sequence[Move],
-    worst_column: float,
+    columns: MovedColumns,
     labels: BatchLabels | None,
 ) -> Judgement:
     """Give the first reading if the batch fits it, and otherwise a range that spans both.
 
     Labels sharpen either, unless they contradict it. Where the first does not fit, they stand alone if that
-    gives a narrower range. `worst_column` is the largest misfit of any column.
+    gives a narrower range.
     """
     curves, misfits = Curves.of(reference), []
     if (of_scores := score_misfit(curves, tally)) > 1 or is_too_pure(curves, tally, reference.cut):
         misfits.append(messages.SCORES_MISFIT)
-    if names := [each.column for each in moved if each.explained is False]:
+    if names := [each.column for each in columns.moves if each.explained is False]:
         misfits.append(messages.columns_misfit(names))
     found = Judgement(
         _positives(curves, Cells.of(tally), bool(misfits)),
@@ -96,10 +95,14 @@ def judge(
         (*(misfits or [messages.FITS]), *[messages.UNSEEN_KIND] * (labels is None)),
         messages.CHECK if misfits else messages.CONFIRM,
     )
-    if not misfits and max(of_scores, worst_column) > DOUBTFUL:
+    # Rows that were picked by their prediction cannot be told from a batch of one class.
+    is_one_sided = not (tally.mass[: reference.cut].any() and tally.mass[reference.cut :].any())
+    if not misfits and (is_one_sided or max(of_scores, columns.worst) > DOUBTFUL):
         found = replace(found, positives=np.concatenate([found.positives, _if_stayed(curves, tally)]))
     if labels is not None and reference.rates is not None:
         found = _with_labels(found, curves, labels, reference.rates.carry_over)
+    if columns.clustered.any() and found.verdict == "uncertain":
+        found = _with_clusters(found, columns.clustered, tally.mass, reference.cut)
     if not reference.is_uncertain:
         return found
     step = messages.CHECK_MODEL if found.verdict == "estimated" else found.next_step
@@ -157,6 +160,15 @@ def _with_labels(found: Judgement, curves: Curves, labels: BatchLabels, carry_ov
         reasons=(*found.reasons, messages.LABELS_AGREE),
         next_step=messages.CARRY_ON if fits else found.next_step,
     )
+
+
+def _with_clusters(found: Judgement, shares: Floats, mass: Floats, cut: int) -> Judgement:
+    """One more scenario, in which the model is wrong about these shares of the unflagged and flagged rows."""
+    central, flagged = found.positives[:1], np.arange(len(mass)) >= cut
+    shares = 2 * shares  # A tail may hold only the outer half of a cluster.
+    wrong = np.where(flagged, central * (1 - shares[1]), central + shares[0] * (mass - central))
+    positives = np.concatenate([found.positives, wrong])
+    return replace(found, positives=positives, reasons=(*found.reasons, messages.NEW_CLUSTER))
 
 
 def _width(positives: Floats) -> float:

@@ -18,6 +18,7 @@ FITS = "The scores and the columns fit a mixture of the two classes of training.
 LABELS_AGREE = "The labels so far do not contradict the scores."
 UNSEEN_KIND = "A new kind of positive that scores like a negative would not show."
 SCORES_MISFIT = "The scores fit no mixture of the two classes of training."
+NEW_CLUSTER = "Rows in the tail of a column are new to the model, and the ranges allow for any truth there."
 MODEL_UNCERTAIN = "The model's own noise rates were uncertain, and the ranges allow for that."
 RATES_STAY = "The noise of training depended on the features, so the labels only test the figures."
 EARLIER_MODEL = Notice(

@@ -3,13 +3,16 @@
 A misfit counts only if it is both large and beyond chance, so that neither many rows nor few raise an alarm.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import betainc, ndtri
 
-from corrpipe.contracts import Floats, Mask
+from corrpipe.contracts import Floats
 from corrpipe.maths.bootstrap import DRAW_COUNT, DRAWS, POINT
 from corrpipe.maths.mixture import ratio
-from corrpipe.monitoring.readings import Curves
+from corrpipe.monitoring.readings import Cells, Curves, shares_moved
+from corrpipe.monitoring.reference import Reference
 from corrpipe.monitoring.tally import BatchTally
 from corrpipe.tables.features.profile import BINNED
 
@@ -18,10 +21,9 @@ FALSE_ALARMS = 0.01
 #: The scores may be off by as much as this shift of their log-odds would move them, and by this share of the
 #: positives. The saved model's scores differ that much from the out-of-fold ones.
 SHIFT_TOLERATED, SHARE_TOLERATED = 0.3, 0.03
-#: The share of the rows that may lie in another part of a column's range than the mixture would have them.
+#: How far the arcsine of the root of a share of a column's values may be from the mixture's. Half of them may
+#: then become 55%, and a hundredth 2%.
 COLUMN_TOLERATED = 0.05
-#: How far the columns' mixture may leave [0, 1], since the classes' columns are known only roughly.
-OVERSHOOT = 0.1
 #: A batch is purer than a class if it has under this share of that class's mistakes, with this p-value. The
 #: level is lax, as only a batch with next to none of the other class can fail by chance.
 PURER, PURER_LEVEL = 0.6, 0.1
@@ -69,21 +71,40 @@ def is_too_pure(curves: Curves, tally: BatchTally, cut: int) -> bool:
     return False
 
 
-def column_misfits(by_class: Floats, tally: BatchTally, counted: Mask) -> Floats:
-    """For each column, its distance from a mixture of the classes, as a multiple of what is tolerated.
+@dataclass(frozen=True)
+class ColumnFit:
+    """By side of the threshold, column and bin: the batch's shares, and those of the classes' mixture.
 
-    The distance is the largest gap in the share of one bin, or of all the bins up to one. The mixture is the
-    one nearest in all the columns together. Only the columns that `counted` marks have a part.
+    `misfits` are their gaps as multiples of what is tolerated: in each bin, and then in all bins up to each.
     """
-    counts = np.array([*by_class, tally.census.effective])[:, counted, : BINNED.stop]
-    sizes = counts.sum(axis=-1, keepdims=True)
-    negative, positive, batch = ratio(np.concatenate([counts, counts.cumsum(axis=-1)], axis=-1), sizes)
-    step = positive - negative
-    share = ratio(np.vdot(batch - negative, step), np.vdot(step, step)).clip(-OVERSHOOT, 1 + OVERSHOOT)
-    fitted = negative + share * step
-    middle = np.clip((fitted + batch) / 2, 0, 1)
-    spread = (1 - share) ** 2 / sizes[0] + share**2 / sizes[1] + 1 / np.minimum(sizes[2], tally.units)
-    chance = -ndtri(FALSE_ALARMS / 2 / len(batch)) * np.sqrt(middle * (1 - middle) * spread)
-    misfits = np.zeros(len(counted))
-    misfits[counted] = (np.abs(batch - fitted) / (chance + COLUMN_TOLERATED)).max(axis=1)
-    return misfits
+
+    seen: Floats
+    expected: Floats
+    misfits: Floats
+
+    @classmethod
+    def of(cls, reference: Reference, tally: BatchTally) -> "ColumnFit":
+        """The mixture on each side is the one that the scores give, if only the classes' shares moved."""
+        sides = np.eye(2)[1 * (np.arange(len(tally.mass)) >= reference.cut)]
+        cells, mass = Cells.of(tally), tally.mass @ sides
+        posterior = shares_moved(Curves.smooth(reference), cells)[0, POINT]
+        share = ratio(cells.by_bin(posterior, len(sides)) @ sides, mass)
+        sizes = reference.columns[..., :1, : BINNED.stop].sum(axis=-1, keepdims=True)
+        parts = np.array([1 - share, share])[..., None, None] * (sizes > 0)
+        expected = (parts * ratio(reference.columns, sizes)).sum(axis=0)
+        seen = ratio(tally.side_counts, mass[:, None, None])
+        own = ratio(mass**2, np.maximum(tally.side_squares, tally.squares @ sides))[:, None, None]
+        theirs = ratio(parts.sum(axis=0), ratio(parts**2, sizes).sum(axis=0))
+        size = ratio(own * theirs, own + theirs)
+        gaps = np.abs(_angles(seen, size) - _angles(expected, size)) * 2 * np.sqrt(size)
+        chance = -ndtri(FALSE_ALARMS / 4 / seen.shape[1])
+        return cls(seen, expected, gaps / (chance + COLUMN_TOLERATED * 2 * np.sqrt(size)))
+
+
+def _angles(shares: Floats, size: Floats) -> Floats:
+    """Each bin's share and then each running total, on Anscombe's scale, where any share of so many rows has
+    a standard error of 1 / (2·√size).
+    """
+    binned = shares[..., : BINNED.stop]
+    both = np.concatenate([binned, binned.cumsum(axis=-1)], axis=-1).clip(0, 1)
+    return np.asarray(np.arcsin(np.sqrt((both * size + 3 / 8) / (size + 3 / 4))))

@@ -53,6 +53,13 @@ class Curves:
             probability, with_smooth(mass / mass.sum(axis=-1, keepdims=True)), with_smooth(reference.prior)
         )
 
+    @classmethod
+    def smooth(cls, reference: Reference) -> "Curves":
+        """The first scenario alone."""
+        mass = np.maximum(reference.mass[:1].astype(float), 0) + 1e-6
+        probability = np.broadcast_to(reference.curve.clip(SUREST, 1 - SUREST), mass.shape)
+        return cls(probability, mass / mass.sum(axis=-1, keepdims=True), reference.prior[:1])
+
     @property
     def share(self) -> Floats:
         """The truly positive share of the reference's mass, with a last axis of one."""

@@ -49,7 +49,9 @@ class Reference:
     positive: Floats
     #: By scenario and replicate, the population's true share of positives. It is NaN if that is unknown.
     prior: Floats
-    #: By true class (negative first), profiled column and bin: counts that sum to an effective sample size.
+    #: By side of the threshold and profiled column, the edges of the column's bins.
+    column_edges: Floats
+    #: By true class (negative first), side, column and bin: counts that sum to an effective sample size.
     columns: Floats
     is_uncertain: bool
     #: How many independent units the figures of training rest on.

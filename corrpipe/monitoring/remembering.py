@@ -13,7 +13,9 @@ from corrpipe.inference.estimate import View
 from corrpipe.inference.posterior import Posterior
 from corrpipe.maths.bootstrap import DRAW_COUNT, DRAWS, POINT
 from corrpipe.maths.mixture import ratio, true_probability
+from corrpipe.monitoring.readings import SUREST
 from corrpipe.monitoring.reference import LabelRates, Reference
+from corrpipe.monitoring.sides import side_counts, side_edges
 from corrpipe.structure.stratified import FittedStrata
 from corrpipe.tables.features.encoder import Encoder
 
@@ -21,8 +23,8 @@ from corrpipe.tables.features.encoder import Encoder
 BINS = 32
 #: Beyond these log-odds a row is as good as certain, so the bins need not tell such rows apart.
 CERTAIN = 7.0
-#: The rows of each class whose columns are counted. A share of them is then known to about a point.
-COUNTED_ROWS = 2_000
+#: The edges and the counts of a reference that knows no column.
+NO_COLUMNS = np.zeros((2, 0, 0)), np.zeros((2, 2, 0, 0))
 #: Ties count as copies if that would leave the training rows this share of their number, or this many.
 DISTINCT_SHARE, DISTINCT_ROWS = 0.25, 2_000
 #: The ages at which the delay curve is kept. They are closest among the young, where it rises fastest.
@@ -51,7 +53,7 @@ def reference_of(assessment: Assessment, scored: Scored, encoder: Encoder) -> Re
         (mass @ merge).astype(np.float32),
         (positive @ merge).astype(np.float32),
         np.array([unknown if view.scenario.prior is None else view.scenario.prior for view in views]),
-        _columns_by_class(assessment, scored, encoder, curve),
+        *_columns_by_class(assessment, scored, encoder, curve, threshold),
         assessment.verdict == "uncertain",
         assessment.units,
         _seldom_tie(scored),
@@ -75,7 +77,7 @@ def stand_in(posterior: Posterior, threshold: float) -> Reference:
     mass[..., 0], mass[..., -1] = 1 - top, top
     prior = np.full((1, replicates), posterior.prior, dtype=float)
     cut = int(np.searchsorted(edges, threshold, side="right"))
-    return Reference(edges, cut, curve, mass, mass * curve, prior, np.zeros((2, 0, 0)), True, np.inf, False)
+    return Reference(edges, cut, curve, mass, mass * curve, prior, *NO_COLUMNS, True, np.inf, False)
 
 
 def _true_masses(view: View) -> tuple[Floats, Floats]:
@@ -100,20 +102,24 @@ def _steps(mass: Floats, curve: Floats) -> Ints:
     return np.flatnonzero(np.diff(np.floor(BINS * along)))
 
 
-def _columns_by_class(assessment: Assessment, scored: Scored, encoder: Encoder, curve: Floats) -> Floats:
-    """The census of each true class, from rows that are drawn in proportion to their mass in that class."""
+def _columns_by_class(
+    assessment: Assessment, scored: Scored, encoder: Encoder, curve: Floats, threshold: float
+) -> tuple[Floats, Floats]:
+    """The reference's `column_edges` and `columns`. A row counts in each class by its probability."""
     rows, found = scored.sample and scored.sample.take(scored.sample.measured), []
     if not rows or rows.features is None or not encoder.profiled:
-        return np.zeros((2, 0, 0))
-    positive = curve[assessment.summary.bins.of(rows.scores)]
+        return NO_COLUMNS
+    values, flagged = rows.features.values, rows.scores >= threshold
+    edges, positive = side_edges(encoder, values, flagged), curve[assessment.summary.bins.of(rows.scores)]
     mass = np.add(*rows.masses(assessment.method.noise))
-    for weights in (mass * (1 - positive) + 1e-12, mass * positive + 1e-12):
-        marks = (np.arange(COUNTED_ROWS) + 0.5) / COUNTED_ROWS * weights.sum()
-        census = encoder.census(rows.features.take(np.searchsorted(np.cumsum(weights), marks)))
-        units = weights if rows.units is None else np.bincount(pd.factorize(rows.units)[0], weights)
-        size = 1 / (units @ units / units.sum() ** 2 + census.squared_weights / census.rows**2)
-        found.append(census.counts * size / census.rows)
-    return np.array(found, dtype=np.float32)
+    units = np.arange(len(mass)) if rows.units is None else pd.factorize(rows.units)[0]
+    for share in (1 - positive, positive):
+        weights = mass * share.clip(SUREST)
+        counts, squares = side_counts(encoder, edges, values, flagged, weights)
+        by_unit = np.array([np.bincount(units, weights * side) for side in (~flagged, flagged)])
+        squares = np.maximum(squares, (by_unit**2).sum(axis=1))
+        found.append(counts * ratio(by_unit.sum(axis=1), squares)[:, None, None])
+    return edges, np.array(found, dtype=np.float32)
 
 
 def _seldom_tie(scored: Scored) -> bool:

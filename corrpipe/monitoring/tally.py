@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from corrpipe.contracts import Floats, Ints
+from corrpipe.contracts import Features, Floats, Ints
 from corrpipe.errors import Notice
 from corrpipe.tables.features.copies import row_hashes
+from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.features.profile import Census
 from corrpipe.tables.features.unreadable import merge_notices
 from corrpipe.tables.hashing import mixed
@@ -38,6 +39,9 @@ class BatchTally:
     plain_times: bool = False
     #: The sum of a hash of each row's features, modulo 2⁶⁴.
     checksum: int = 0
+    #: The columns on each side of the threshold, as `side_counts` gives them.
+    side_counts: Floats = field(default_factory=lambda: np.zeros(1))
+    side_squares: Floats = field(default_factory=lambda: np.zeros(2))
 
     def __add__(self, other: "BatchTally") -> "BatchTally":
         labels = [each for each in (self.labels, other.labels) if each is not None]
@@ -52,6 +56,8 @@ class BatchTally:
             max(self.last_day, other.last_day),
             self.plain_times or other.plain_times,
             (self.checksum + other.checksum) % 2**64,
+            self.side_counts + other.side_counts,
+            self.side_squares + other.side_squares,
         )
 
     @property
@@ -70,9 +76,9 @@ class BatchTally:
         return float(self.mass.sum() ** 2 / self.squares.sum())
 
 
-def checksum_of(values: Floats) -> int:
-    """The `BatchTally.checksum` of these encoded rows."""
-    return int(mixed(row_hashes(values)).sum())
+def checksum_of(encoder: Encoder, features: Features) -> int:
+    """The `BatchTally.checksum` of these rows, less a text's topics, whose rounding depends on the piece."""
+    return int(mixed(row_hashes(features.values[:, : len(encoder.names)])).sum())
 
 
 def copy_products(margins: Floats, bins: Ints, weights: Floats, size: int) -> Floats:

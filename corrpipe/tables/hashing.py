@@ -29,6 +29,7 @@ class Purpose(IntEnum):
     TIE = auto()
     FIT = auto()
     ORDER = auto()
+    EXPLORE = auto()
 
 
 def mixed(keys: Any) -> Hashes:

@@ -32,6 +32,16 @@ def test_the_draw_is_uniform_whatever_the_batches_and_new_for_another_table(
     assert explored(cli, "next.parquet").row[40:].isin(rows.row).mean() < 0.2
 
 
+def test_the_draw_is_the_same_in_any_format_and_new_for_a_table_that_has_grown(cli, project, customers):
+    table = customers(3_001, 2)
+    table.to_parquet("grown.parquet")
+    table[:-1].to_parquet("new.parquet")
+    table[:-1].to_csv("new.csv", index=False)
+    rows = explored(cli, "new.parquet").row
+    assert explored(cli, "new.csv").row.tolist() == rows.tolist()
+    assert explored(cli, "grown.parquet").row[40:].isin(rows).mean() == pytest.approx(0.1, abs=0.06)
+
+
 @pytest.mark.parametrize("top", [590, 700])
 def test_exploring_more_than_the_rest_takes_every_row_for_certain(cli, project, top):
     rows = explored(cli, "customers.csv", top=top, explore=50)

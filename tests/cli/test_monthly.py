@@ -50,6 +50,7 @@ def test_the_monthly_page_runs(cli, project, repo, client, monkeypatch):
                 said.append(cli(*arguments))
     first, monitored, _, _, retrained, _ = said
     assert "There is no models:/fraud@champion yet" in first.err and "are truly positive" in monitored.out
+    assert "'earlier_claims' is above" in " ".join(monitored.out.split())
     alerts, scheme = pd.read_csv("alerts-02.csv"), world["claims"].claim_id[world["repeated"]]
     assert len(alerts) == 450 and alerts.score.is_monotonic_decreasing
     assert alerts.reason_1[:40].str.match("(amount|policy_days) = ").all()

@@ -92,6 +92,42 @@ def test_a_batch_picked_by_a_column_is_a_range_that_names_it(model, column):
     assert_covers(result, model, X, truth)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_positives_that_moved_in_one_column_are_not_taken_for_fewer(model, seed):
+    X, truth = population(1500, 0.08, 20 + seed)
+    X["a"] -= 1.5 * truth
+    result = monitor(model, X)
+    assert result.verdict == "uncertain" and result.batch.moved[0].explained is False
+    assert holds(result.noise["prior"], truth.mean())
+
+
+@pytest.mark.parametrize(("place", "how"), [(9, "is above"), (-9, "is at most")])
+def test_a_small_cluster_in_a_tail_is_named_and_may_be_of_either_class(model, place, how):
+    X, truth = population(3000, 0.03, 23)
+    X.loc[:179, "c"] += place
+    result = monitor(model, X)
+    move = next(each for each in result.batch.moved if each.column == "c")
+    assert (result.verdict, move.explained) == ("uncertain", False) and move.how.startswith(how)
+    assert holds(result.noise["prior"], truth.mean())
+    truth[:180] = 1
+    assert holds(result.noise["prior"], truth.mean())
+
+
+def test_weights_count_in_the_columns_too(model):
+    X, _ = population(4000, 0.3, 24)
+    weights = np.where(X.c > 0, 4.0, 1.0)
+    assert monitor(model, X, sample_weight=weights).verdict == "uncertain"
+    thinned = (X.c < 0) | (X.index % 4 == 0)
+    assert monitor(model, X[thinned], sample_weight=weights[thinned]).verdict == "estimated"
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_a_few_rows_of_one_prediction_may_hold_the_usual_mistakes(model, answer):
+    X, _ = population(200, 0.3, 25)
+    X = X[model.predict(X) == answer]
+    assert holds(monitor(model, X).noise["prior"], model.predict_proba(X)[:, 1].mean())
+
+
 def test_scores_between_the_classes_fit_no_mixture(model):
     X, _ = population(1000, 0, 3)
     assert "scores fit no mixture" in monitor(model, X + np.array([1.75, 0.75, 0])).reasons[0]

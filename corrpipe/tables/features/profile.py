@@ -18,6 +18,7 @@ FAR, NEGATIVE, LOGS, SQUARED_LOGS = range(BINNED.stop, BINNED.stop + 4)
 FEWEST_VALUES = 20
 MOST_COLUMNS, MOST_SPARSE_COLUMNS = 2_000, 200
 _LARGEST = float(np.finfo(np.float32).max)
+_DECILES = np.arange(1, BINS) * 100 // BINS
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,14 @@ class Profile:
         counts = _count(_columns(values, self.positions), self.edges, self.bounds)
         return Census(rows, rows * weight, counts * weight)
 
+    def edges_at(self, values: Any, percentiles: Ints) -> Floats:
+        """Edges near these percentiles of some encoded rows. A column with few values keeps its own."""
+        edges = self.edges.copy()
+        for j, column in enumerate(_columns(values, self.positions)):
+            if len(ordered := np.sort(column[np.abs(column) > 0])) >= FEWEST_VALUES:
+                edges[j] = _edges(ordered, percentiles)
+        return edges
+
     def to_dict(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name).ravel().tolist() for name in ("edges", "bounds", "counts")}
         return {"positions": self.positions.tolist(), **arrays, "thorough": self.thorough}
@@ -142,9 +151,11 @@ def _count(columns: Floats, edges: Floats, bounds: Floats) -> Floats:
     return counts
 
 
-def _edges(ordered: Floats) -> Floats:
-    """The roundest number near each decile. A value that spans two deciles gets a bin of its own."""
-    ranks, reach = np.arange(1, BINS) * len(ordered) // BINS, max(len(ordered) // 30, 1)
+def _edges(ordered: Floats, percentiles: Ints = _DECILES) -> Floats:
+    """The roundest number near each percentile. A value that spans two of them gets a bin of its own."""
+    last = len(ordered) - 1
+    ranks = np.clip(percentiles * len(ordered) // 100, 1, last - 1)
+    reach = np.clip(np.minimum(ranks, last - ranks) // 2, 1, max(len(ordered) // 30, 1))
     low, high = ordered[ranks - reach].astype(float), ordered[ranks + reach].astype(float)
     step = 10 ** np.floor(np.log10(np.where(high > low, high - low, 1)))
     edges = np.where(high > low, np.ceil(low / step) * step, low).astype(np.float32)
