@@ -152,13 +152,18 @@ def _investigated(
 
 
 def _missed(method: Method, scored: Scored, exploration: Exploration) -> Figure | None:
-    """The number of cases among the rows that were no alerts, whatever their weights."""
+    """The number of cases among the rows that were no alerts, whatever their weights.
+
+    An explored case may represent tips too. So the estimate includes them, and their cases are taken off.
+    """
     if not (rest := ~exploration.alerts).any():
         return None
-    estimate = _estimate(method, scored, exploration, lambda rows: replace(rows, weights=None)).select(rest)
-    rows = estimate.rows
+    whole = _estimate(method, scored, exploration, lambda rows: replace(rows, weights=None))
+    tips = exploration.alerts & (exploration.weighting.unplanned > 0)
+    estimate, rows = whole.select(rest | tips), whole.rows.take(rest)
+    counts = [len(estimate.rows) * each.share - whole.rows.answers[tips].sum() for each in estimate.scenarios]
     limits = float(np.sum(rows.answers == 1)), float(np.sum(rows.answers != 0))
-    counts = [np.clip(len(rows) * each.share, *limits).round(1) for each in estimate.scenarios]
+    counts = [np.clip(each, *limits).round(1) for each in counts]
     true = None if rows.truth is None or np.isnan(rows.truth).any() else rows.truth.sum(keepdims=True)
     missed = figures.figure_of(counts, true=true, source=estimate.verdict)
     return replace(caveats.widened(missed, estimate.units, limits), among="rows with no alert")

@@ -92,7 +92,10 @@ def judge(
         _positives(curves, Cells.of(tally), bool(misfits)),
         "uncertain" if misfits else "estimated",
         messages.EITHER if misfits else messages.SHARES_MOVED,
-        (*(misfits or [messages.FITS]), *[messages.UNSEEN_KIND] * (labels is None)),
+        (
+            *(misfits or [messages.FITS]),
+            *[messages.UNSEEN_KIND] * (labels is None or not labels.reach_low_scores),
+        ),
         messages.CHECK if misfits else messages.CONFIRM,
     )
     # Rows that were picked by their prediction cannot be told from a batch of one class.
@@ -151,7 +154,7 @@ def _with_labels(found: Judgement, curves: Curves, labels: BatchLabels, carry_ov
     if not carry_over:
         return replace(found, reasons=(*found.reasons, messages.RATES_STAY))
     positives = _positives(curves, labels.cells(), not fits)
-    if not fits and _width(alone) < _width(positives):
+    if not fits and labels.reach_low_scores and _width(alone) < _width(positives):
         return Judgement(alone, "estimated", messages.BY_LABELS, found.reasons, messages.CARRY_ON)
     return replace(
         found,

@@ -20,6 +20,8 @@ MOST_STRATA = 8
 UNLIKELY, LEAST_GAP = 0.0025, 0.05
 #: Labels that are this unlikely in the central scenario raise no alarm, but the intervals allow for them.
 SURPRISING = 0.02
+#: Labels speak for the unflagged rows if this share lie in bins with a label. Thin bins lack one by chance.
+REACHED = 0.8
 
 
 @dataclass(frozen=True)
@@ -100,12 +102,19 @@ class BatchLabels:
         A reading is a posterior by bin, from the scores alone.
         """
         chance = np.concatenate([self._chances(each) for each in readings]).max(axis=0)
-        positives, expected = self.tally.mass * readings[0][0, POINT], self._expected(readings[0])[0, POINT]
+        positives = self.tally.mass * readings[0][0, POINT]
         gaps = np.abs((self.alone(readings[0])[0, POINT] * self.tally.mass - positives) @ self.sides)
         if not (contradicts := (chance < UNLIKELY) & (gaps > LEAST_GAP * positives.sum())).any():
             return None
         side = int(np.argmax(gaps * contradicts))
-        return Contradiction(bool(side), float(self._counts[0][side]), float(expected[side]))
+        expected = self._expected(readings[0])[0, POINT] @ self.sides
+        return Contradiction(bool(side), float(self._seen[side]), float(expected[side]))
+
+    @property
+    def reach_low_scores(self) -> bool:
+        """Whether unflagged rows of nearly every score have labels, as they do not among alerts alone."""
+        unflagged = self.tally.mass * self.sides[:, 0]
+        return bool(unflagged @ self.mass.any(axis=(0, 1)) >= REACHED * unflagged.sum())
 
     def are_surprising(self, posterior: Floats) -> bool:
         """Whether the labels are unlikely under this posterior's smooth curve, if not in every scenario."""
@@ -121,36 +130,45 @@ class BatchLabels:
         rate[DRAWS] = np.random.default_rng(5).beta(
             rate[POINT] * units + 0.5, (1 - rate[POINT]) * units + 0.5, (DRAW_COUNT, 2)
         )
-        span = (self.ceiling - self.floor) @ self.mass.sum(axis=0) @ self.sides
+        span = (self.ceiling - self.floor) @ self.mass.sum(axis=0) @ self._weights
         mass = self.tally.mass @ self.sides
         before = ratio((posterior * self.tally.mass) @ self.sides, mass)
-        after = before + ratio(rate * labelled - self._expected(posterior), span)
+        after = before + ratio(rate * labelled - self._expected(posterior) @ self._weights, span)
         after = np.where(span > 1e-9, after, np.where(normals(6, 2).T == 0, before, normals(6, 2).T > 0))
-        after = np.clip(after, ratio(seen, mass) * (not self.floor.any()), 1)
+        after = np.clip(after, ratio(self._seen, mass) * (not self.floor.any()), 1)
         down, up = np.minimum(ratio(after, before), 1), np.minimum(ratio(1 - after, 1 - before), 1)
         return np.asarray(1 - (1 - posterior * (down @ self.sides.T)) * (up @ self.sides.T))
 
     @property
+    def _seen(self) -> Floats:
+        """For each side, the mass of positive labels."""
+        return np.asarray(self.mass[POSITIVE].sum(axis=0) @ self.sides)
+
+    @property
+    def _weights(self) -> Floats:
+        """By bin and side, a label's design weight. Without it, many alerts would drown a few random rows."""
+        return self.sides * ratio(self.tally.mass, self.mass.sum(axis=(0, 1)))[:, None]
+
+    @property
     def _counts(self) -> tuple[Floats, Floats, Floats]:
-        """For each side: the mass of positive labels, that of all labels, and their effective number."""
-        by_bin = self.mass.sum(axis=(0, 1))
-        labelled, squares = by_bin @ self.sides, (by_bin * self.tally.unit_mass) @ self.sides
-        return self.mass[POSITIVE].sum(axis=0) @ self.sides, labelled, ratio(labelled**2, squares)
+        """For each side: the weight of positive labels, that of all labels, and their effective number."""
+        by_bin, weights = self.mass.sum(axis=(0, 1)), self._weights
+        labelled, squares = by_bin @ weights, (by_bin * self.tally.unit_mass) @ weights**2
+        return self.mass[POSITIVE].sum(axis=0) @ weights, labelled, ratio(labelled**2, squares)
 
     def _chances(self, posterior: Floats) -> Floats:
         """By scenario and side, the probability of as many positive labels as are seen, or of as few."""
         seen, labelled, units = self._counts
-        rates = np.clip(ratio(self._expected(posterior)[:, DRAWS], labelled), 0, 1)
+        rates = np.clip(ratio(self._expected(posterior)[:, DRAWS] @ self._weights, labelled), 0, 1)
         yes, no = ratio(seen, labelled) * units, ratio(labelled - seen, labelled) * units
         as_many = np.where(yes > 0, betainc(yes + 1e-9, no + 1, rates), 1)
         as_few = np.where(no > 0, betainc(no + 1e-9, yes + 1, 1 - rates), 1)
         return np.asarray(np.minimum(as_many.mean(axis=1), as_few.mean(axis=1)))
 
     def _expected(self, posterior: Floats) -> Floats:
-        """By scenario, replicate and side, the mass of positive labels that this posterior would give."""
+        """By scenario, replicate and bin, the mass of positive labels that this posterior would give."""
         labelled = self.mass.sum(axis=0)
-        by_bin = self.floor @ labelled * (1 - posterior) + self.ceiling @ labelled * posterior
-        return np.asarray(by_bin @ self.sides)
+        return np.asarray(self.floor @ labelled * (1 - posterior) + self.ceiling @ labelled * posterior)
 
 
 def _strata(rates: LabelRates, keys: pd.Index, as_of: float) -> Ints:

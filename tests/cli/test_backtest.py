@@ -54,6 +54,17 @@ def test_every_trial_of_a_sweep_has_its_windows(cli, table):
     assert [[each["from"] for each in trial["windows"]] for trial in sweep["trials"]] == [[4, 5]] * 2
 
 
+def test_the_champion_is_met_on_the_last_window_alone(cli, table):
+    cli(
+        "run", *BACKTEST, "--set=data.ignore=[customer_id, spend]", "--set=tracking={register: m, alias: old}"
+    )
+    beats = "--set=require.beats=models:/m@old", "--json"
+    result = cli("run", *BACKTEST, *beats).json
+    table[table.step < 6].to_csv("customers.csv", index=False)
+    alone = cli("run", *BACKTEST, "--set=data.test={from: 5}", *beats).json
+    assert result["champion"] == alone["champion"] and len(result["windows"]) == 2
+
+
 def test_a_cluster_refuses_it(cli, table):
     table.to_parquet("t.parquet")
     said = cli("run", *BACKTEST, "--set=data.path=t.parquet", "--set=compute.dask=local", status=2)

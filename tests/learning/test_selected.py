@@ -91,6 +91,12 @@ def test_skips_tips_and_filled_in_chances_stay_verified(change, code):
     assert result.verdict == "verified" and covers(result) and codes(result) == {code} - {None}
 
 
+def test_the_missed_cases_allow_for_tips_that_found_nearly_all():
+    table = months(rows=20_000, chances=(0.2, 0.2))
+    missed = judged(table.assign(outcome=table.outcome.mask((table.b > 2) & (table.truth == 1), 1))).missed
+    assert missed.low <= missed.true <= missed.high
+
+
 def unexplored(table, rows):
     return table.assign(**table[["outcome", "chance"]].mask(rows & (table.planned < 1), axis=0))
 

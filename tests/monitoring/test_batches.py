@@ -156,6 +156,15 @@ def test_outcomes_of_investigated_rows_are_true_labels():
     known = monitor(model, X, truth).batch.positives
     assert known.low == known.high == truth.sum()
 
+    # A new kind of positive lies among the lowest scores, where many alerts must not hide the few explored.
+    X, truth = population(6000, 0.1, 26)
+    luck, is_alert = np.random.default_rng(26), X.a.rank(pct=True) + X.b.rank(pct=True) / 3 > 0.7
+    truth |= (luck.random(6000) < 0.15) & ~is_alert
+    result = monitor(model, X, np.where(is_alert | (luck.random(6000) < 0.15), truth, np.nan))
+    assert holds(result.noise["prior"], truth.mean())
+    top = model.predict_proba(X)[:, 1] >= np.quantile(model.predict_proba(X)[:, 1], 0.8)
+    assert "would not show" in " ".join(monitor(model, X, np.where(top, truth, np.nan)).reasons)
+
 
 def test_many_rows_raise_no_alarm_and_pieces_add_up(model):
     X, truth = population(300_000, 0.1, 4)

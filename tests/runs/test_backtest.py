@@ -95,6 +95,17 @@ def test_later_votes_do_not_tell_copies_apart(run, table):
     assert window.test == run(table[table.day < "2024-07-01"], {"from": "2024-06-01"}, **roles).result.test
 
 
+def test_selected_outcomes_verify_each_window_by_its_own_chances(run, table):
+    chance = np.where(table.spend > table.spend.quantile(0.8), 1, 0.4)
+    drawn = np.random.default_rng(5).random(len(table)) < chance
+    table = table.assign(churned=table.y_true.where(drawn), chance=np.where(drawn, chance, np.nan))
+    noise = {"name": "selected", "chance": "chance"}
+    first, last = run(table, MONTHLY, noise).result.windows
+    then = run(table[table.day < first.to], {"from": first.from_}, noise).result
+    assert (first.verdict, last.verdict, first.metrics) == ("verified", "verified", then.test.metrics)
+    assert first.metrics["recall"].low <= first.metrics["recall"].true <= first.metrics["recall"].high
+
+
 def test_classes(run, table):
     kind = np.digitize(table.spend, [0, 5])
     table = table.assign(y_true=kind, churned=np.where(table.visits == 3, (kind + 1) % 3, kind))
