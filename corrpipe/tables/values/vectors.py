@@ -21,8 +21,8 @@ _SAMPLE, _LEAST_SHARE = 50, 0.8
 _NUMBER = r"(-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)|nan|null|none|\.\.\.)"
 #: As JSON, Python, numpy and PostgreSQL write a list. numpy puts `...` for the middle of a long one.
 _WRITTEN = rf"(?i)^[\[{{]\s*({_NUMBER}((\s*,\s*|\s+){_NUMBER})*\s*)?[\]}}]$"
-#: A number in a Python list of numpy's numbers.
-_WRAPPED = r"np\.\w+\(([^()]*)\)"
+#: A number in a printed list of numpy's numbers, or of a database's exact ones.
+_WRAPPED = r"(?:np\.\w+|Decimal)\('?([^()']*)'?\)"
 _SEQUENCES = (np.ndarray, list, tuple)
 
 

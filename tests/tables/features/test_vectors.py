@@ -46,6 +46,7 @@ FORMS = {
     "JSON": pd.DataFrame({"v": map(json.dumps, LISTS)}),
     "printed array": frame(str),
     "printed numpy numbers": frame(lambda row: str(list(row))),
+    "printed decimals": frame(lambda row: str([Decimal(x) for x in row])),
     "PostgreSQL": frame(lambda row: "{" + ",".join(map(str, row)).replace("nan", "NULL") + "}"),
 }
 
