@@ -55,7 +55,7 @@ class Basis:
     def sources(self) -> Ints:
         """The two features behind each term. They are the same one, except in a product."""
         single = np.append(np.arange(len(self.design.sources)), self.bent)
-        return self.design.sources[np.vstack([np.column_stack([single, single]), self.products])]
+        return self.design.sources.take(np.vstack([np.column_stack([single, single]), self.products]))
 
 
 @dataclass(frozen=True)

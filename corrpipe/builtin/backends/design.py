@@ -15,7 +15,7 @@ MOST_LEVELS = 100  # rarer categories than these share the all-zero code
 LEARNING_ROWS = 20_000
 BLOCK_ROWS = 1_024  # scored at a time, so that their design matrix stays small
 #: A kernel gets a landmark for every so many rows, within these bounds. More only cost time.
-ROWS_A_LANDMARK, LANDMARKS = 40, (150, 250)
+ROWS_A_LANDMARK, LANDMARKS = 80, (150, 250)
 SHARPNESS = 3.0  # the kernel falls by e to this power at the usual distance between landmarks
 KERNEL_WEIGHT = 8.0  # against the linear columns, under one penalty
 

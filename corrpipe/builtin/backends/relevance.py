@@ -65,7 +65,7 @@ def relevance(sample: Sample, folds: Folds) -> list[Relevance]:
     splits = list(folds.splits())
     parts = [columns.sums(sample, train if folds.is_holdout else held) for train, held in splits]
     trained_on = [parts] if folds.is_holdout else [parts[:k] + parts[k + 1 :] for k in range(len(parts))]
-    return [_concluded(columns, _Sums(*map(sum, zip(*each, strict=True)))) for each in trained_on]
+    return [_concluded(columns, _Sums._make(map(sum, zip(*each, strict=True)))) for each in trained_on]
 
 
 class _Columns:

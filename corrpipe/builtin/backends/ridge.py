@@ -15,7 +15,7 @@ BLOCK = 256  # rows
 COPIED_ROWS = 4_096  # at a time: enough for BLAS to be quick, in a few megabytes
 #: A solve starts with the ends' angles this far inside their range, since at its limits they have no slope.
 INSIDE = 0.15
-#: A solve ends at a step that saves less than this share of the loss, divided by the number of rows.
+#: A solve ends at a step that saves less than about this much log loss a fold (more in a large table).
 SMALL_STEP = 0.2
 
 
@@ -79,7 +79,8 @@ class RidgePath:
 
         def objective(flat: Floats) -> tuple[float, Floats]:
             loss, gradient = self._loss(flat.reshape(self.theta.shape) / scale, penalty)
-            return loss, (gradient / scale).ravel()
+            # The tolerance is relative. Without the constant, a loss near 0 would be polished for ever.
+            return loss + self.mass * self.theta.shape[1] / 2, (gradient / scale).ravel()
 
         options = {"maxiter": 40, "ftol": SMALL_STEP / np.clip(self.mass, 2_000, 20_000)}
         found = optimize.minimize(

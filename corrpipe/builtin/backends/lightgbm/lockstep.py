@@ -93,7 +93,7 @@ class Boosting:
 
         A model's estimate leaves out the rows that it will score.
         """
-        rounds = min(math.ceil(WARM_UP / self.params["learning_rate"]), self.rounds // 2)
+        rounds: int = min(math.ceil(WARM_UP / self.params["learning_rate"]), self.rounds // 2)
         margins, pos, neg = np.empty(len(self.sample.features)), self.sample.pos, self.sample.neg
         boosted = pool.map(_FoldBooster.boost, models, [rounds] * len(models))
         for (_, watched), found in zip(self.splits, boosted, strict=True):
