@@ -72,7 +72,7 @@ OF_THE_BLEND = {
 #: The parts for which the members must be fitted again.
 OF_THE_MEMBERS = {
     "Noise-aware loss": (patch.object(lockstep, "range_of", lambda *_: (0.0, 1.0)), TABULAR),
-    "Feature selection": (patch.object(feature_selection, "FEWEST_DROPPED", np.inf), ["5,000"]),
+    "Dropping columns": (patch.object(feature_selection, "FEWEST_DROPPED", np.inf), ["5,000"]),
 }
 SWITCHES = {"nothing": (patch.dict({}), list(BENCHMARKS)), **OF_THE_BLEND, **OF_THE_MEMBERS}
 
