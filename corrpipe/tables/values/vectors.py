@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -138,9 +139,26 @@ def written(lists: pa.Array) -> pa.Array:
 
 
 def _some(column: pd.Series) -> pd.Series:
-    """A few filled cells, evenly spread if the column has enough of them."""
-    some = column.iloc[:: max(len(column) // _SAMPLE, 1)].dropna()
-    return some if len(some) >= min(_SAMPLE // 5, len(column)) else column.dropna().iloc[:_SAMPLE]
+    """A few filled cells, evenly spread if the column has enough of them.
+
+    An empty list does not tell what the others hold, so those are taken only if there is nothing else.
+    """
+    spread = column.iloc[:: max(len(column) // _SAMPLE, 1)].dropna()
+    if len(some := _not_empty(spread, len(spread))) >= min(_SAMPLE // 5, len(column)):
+        return some
+    filled = column.dropna()
+    return some if len(some := _not_empty(filled, _SAMPLE)) else filled.iloc[:_SAMPLE]
+
+
+def _not_empty(column: pd.Series, most: int) -> pd.Series:
+    """The first `most` cells that are not an empty list, in any of its forms."""
+
+    def is_empty(cell: Any) -> bool:
+        return (
+            cell in ("[]", "{}") if isinstance(cell, str) else isinstance(cell, _SEQUENCES) and not len(cell)
+        )
+
+    return column.iloc[list(islice((at for at, cell in enumerate(column) if not is_empty(cell)), most))]
 
 
 def _cells(column: pd.Series) -> NDArray[np.object_]:

@@ -111,6 +111,19 @@ def test_other_lists_that_repeat_are_categories(cells):
     assert Encoder.fit(pd.DataFrame({"v": cells * 20})).levels == (2,)
 
 
+@pytest.mark.parametrize(
+    "cells", [([], ["vip"]), ("[]", '["vip"]'), ("{}", '{"vip": true}'), ("{}", "{vip}")]
+)
+@pytest.mark.parametrize("rest", [10, 99])
+def test_tags_that_are_mostly_empty_are_categories(cells, rest):
+    assert Encoder.fit(pd.DataFrame({"v": ([cells[0]] * rest + [cells[1]]) * 20})).levels == (2,)
+
+
+@pytest.mark.parametrize("spell", [list, json.dumps])
+def test_an_embedding_that_is_mostly_empty_is_still_one(encoder, spell):
+    assert Encoder.fit(pd.DataFrame({"v": map(spell, [[]] * 999 + LISTS[:7])})).levels == encoder.levels
+
+
 def test_only_an_encoding_with_a_vector_takes_the_newer_format(encoder):
     assert [each.to_dict()["format_version"] for each in (Encoder.fit(NUMBERS), encoder)] == [2, 3]
 
