@@ -28,7 +28,7 @@ from corrpipe.monitoring.sides import side_counts
 from corrpipe.monitoring.tally import POSITIVE, BatchTally, checksum_of, copy_products, label_masses
 from corrpipe.result import METRICS, RATES, Batch, Figure, Gain, Result
 from corrpipe.tables.labels.distinct import as_column
-from corrpipe.tables.matrices import as_frame
+from corrpipe.tables.matrices import as_frame, as_matrix
 from corrpipe.tables.text.embedding import Effort
 
 
@@ -224,7 +224,7 @@ def monitor(
         )
     steps, X = Monitor.of(trained, labels is not None, as_of), as_frame(X)
     column = None if labels is None else as_column(labels, "labels", None)
-    rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    rows = (X if isinstance(X, pd.DataFrame) else as_matrix(X)).shape[0]
     if column is not None:
         require_rows("X", X, len(column))
     weights = None if sample_weight is None else read_sample_weight(sample_weight, rows)

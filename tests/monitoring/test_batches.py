@@ -304,6 +304,7 @@ def test_what_cannot_be_monitored_is_refused(model):
     X, truth = population(300, 0.3, 17)
     for message, arguments in {
         "no rows": (model, X[:0]),
+        "must be a table": (model, None),
         "300 rows, and the labels 10": (model, X, truth[:10]),
         "'maybe'": (model, X, ["yes", "no", "maybe"] * 100),
         "Give a fitted classifier": ("model", X),
