@@ -19,8 +19,9 @@ from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Fol
 FILE = "additive.npz"
 #: A bent column's slope may change at these quantiles.
 KNOTS = np.array([0.05, 0.17, 0.33, 0.5, 0.67, 0.83, 0.95])
-#: The factors of a product are cut off at this many standard deviations, or outliers would swamp it.
-FARTHEST = 4.0
+#: A column is cut off at this many standard deviations, or one wild value would overrule the whole blend.
+#: The factors of a product are cut off sooner, since their outliers multiply.
+FARTHEST, FARTHEST_FACTOR = 10.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Basis:
     products: Ints
 
     def __call__(self, linear: Floats) -> Floats:
-        first, second = (linear[:, each].clip(-FARTHEST, FARTHEST) for each in self.products.T)
+        linear = linear.clip(-FARTHEST, FARTHEST)
+        first, second = (linear[:, each].clip(-FARTHEST_FACTOR, FARTHEST_FACTOR) for each in self.products.T)
         return np.hstack([linear, np.maximum(linear[:, self.bent] - self.knots, 0), first * second])
 
     def matrix(self, features: Features) -> Floats:
@@ -137,3 +139,10 @@ class Additive(Backend):
         return Basis(
             design, bent.repeat([len(each) for each in knots]), np.concatenate([[], *knots]), products
         )
+
+
+class Lines(Additive):
+    """Fits each of this many `models` to all of a table's columns, with no bend and no product."""
+
+    def __init__(self, width: int, models: int) -> None:
+        super().__init__([Relevance.untested(width)] * models)

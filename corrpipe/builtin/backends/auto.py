@@ -114,7 +114,7 @@ def _members(
     if not projected and not all(each.useful.all() for each in found):
         # Columns that are too weak to show one by one can still add up, so one model keeps them all.
         # A projection has such a model beside it, and holds columns that other folds chose.
-        others.append((logistic.Logistic(), whole, SMALL_SUBSAMPLE, 1))
+        others.append((additive.Lines(len(features.levels), len(found)), whole, SMALL_SUBSAMPLE, 1))
     members = [Member(BudgetedTrees(kept), np.arange(len(features)))]
     for backend, columns, most, fits in others:
         most = min(most, MOST_CELLS // columns)

@@ -18,6 +18,8 @@ BLOCK_ROWS = 1_024  # scored at a time, so that their design matrix stays small
 ROWS_A_LANDMARK, LANDMARKS = 80, (150, 250)
 SHARPNESS = 3.0  # the kernel falls by e to this power at the usual distance between landmarks
 KERNEL_WEIGHT = 8.0  # against the linear columns, under one penalty
+#: A training row that did not help to set the scale is cut off here, or its square could overflow float32.
+WILDEST = 1e3
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Design:
             return self(features)
         matrix = np.empty((len(features), len(self.sources) + self.whitening.shape[1]), np.float32)
         for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, len(features), BLOCK_ROWS)):
-            matrix[rows] = self(features.take(rows))
+            self(features.take(rows)).clip(-WILDEST, WILDEST, out=matrix[rows])
         return matrix
 
     def similarities(self, linear: Any) -> Floats:

@@ -10,13 +10,14 @@ from scipy.special import expit
 from corrpipe.builtin.backends.lightgbm import model_text
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.lightgbm.trees import Trees, narrowed
-from corrpipe.builtin.backends.relevance import Relevance, relevance
+from corrpipe.builtin.backends.relevance import PAIRED_LEVELS, Relevance, relevance
 from corrpipe.builtin.backends.subsamples import LARGE_SUBSAMPLE, MOST_CELLS, restricted, some_rows
 from corrpipe.contracts import Context, Folds, Mask, Sample
 
 #: Columns are dropped only if at least this many, and this share of them, are useless. Fewer cost little.
 FEWEST_DROPPED, LEAST_DROPPED_SHARE = 8, 1 / 3
 #: The tests of pairs grow with the square of the columns, so a wider table is tested in runs of this many.
+#: A category counts once for each level that is paired.
 MOST_TESTED_COLUMNS = 1_600
 #: The trees that search all columns. A category is split one level from the rest, which gives chance no
 #: more room than a number does.
@@ -36,9 +37,8 @@ def select_features(sample: Sample, folds: Folds, context: Context) -> list[Rele
     others, or only in a corner of the table, which a test of one or two columns misses.
     """
     width = len(sample.features.levels)
-    everything = np.ones(width, bool)
     if sparse.issparse(sample.features.values):
-        return [Relevance(everything, np.empty(0, int), np.empty((0, 2), int)) for _ in folds.splits()]
+        return [Relevance.untested(width) for _ in folds.splits()]
     most = int(context.effort * min(LARGE_SUBSAMPLE, 2 * MOST_CELLS // width))
     sample, folds = restricted(sample, folds, some_rows(sample, folds, most, context.seed))
     found = _relevance_in_runs(sample, folds)
@@ -48,13 +48,15 @@ def select_features(sample: Sample, folds: Folds, context: Context) -> list[Rele
             replace(each, useful=each.useful | split) if each.useful.any() else each
             for each, split in searched
         ]
+    everything = np.ones(width, bool)
     return [each if _worth_dropping(each.useful) else replace(each, useful=everything) for each in found]
 
 
 def _relevance_in_runs(sample: Sample, folds: Folds) -> list[Relevance]:
     """Each fold's `relevance`, from tests that pair a column only with those in its own run of columns."""
-    width = len(sample.features.levels)
-    runs = np.array_split(np.arange(width), -(-width // MOST_TESTED_COLUMNS))
+    before = np.append(0, np.clip(sample.features.levels, 1, PAIRED_LEVELS).cumsum())
+    run_of = before[:-1] * -(-before[-1] // MOST_TESTED_COLUMNS) // before[-1]
+    runs = [np.flatnonzero(run_of == run) for run in np.unique(run_of)]
     found = [relevance(replace(sample, features=narrowed(sample.features, run)), folds) for run in runs]
     return [
         Relevance(

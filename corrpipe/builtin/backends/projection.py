@@ -52,7 +52,9 @@ class Projection:
         values = features.values[np.ix_(luck.permutation(len(features))[: ROWS_EACH * count], numbers)]
         blank = np.isnan(values)
         values[:, blank.all(axis=0)] = 0
-        centre, scale = np.nanmean(values, axis=0, dtype=float), np.nanstd(values, axis=0, dtype=float)
+        centre, scale = np.nanmean(values, axis=0, dtype=float), np.nanstd(values.astype(float), axis=0)
+        if not scale.any():
+            return None
         scale[scale == 0] = 1
         scaled = _scaled(values, centre, scale).astype(np.float32)
         variances, axes = _principal(scaled, count, seed)

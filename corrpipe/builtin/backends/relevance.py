@@ -14,6 +14,8 @@ from corrpipe.contracts import Features, Floats, Folds, Ints, Mask, Sample
 
 #: A number is cut into this many bins of equal size. A category has a bin for each level, up to MOST_LEVELS.
 BINS, MOST_LEVELS = 16, 2_000
+#: The bins' edges are found from a sample of about this many rows for each.
+ROWS_A_BIN = 125
 #: A category enters the tests of pairs by an indicator for each of this many of its commonest levels.
 PAIRED_LEVELS = 6
 #: The p-value of a useful column has the density a·p^(a − 1), with one of these values of a. Under the first,
@@ -45,6 +47,11 @@ class Relevance:
     bent: Ints
     products: Ints
 
+    @classmethod
+    def untested(cls, width: int) -> "Relevance":
+        """All of this many columns, with no bend and no product."""
+        return cls(np.ones(width, bool), np.empty(0, int), np.empty((0, 2), int))
+
     @property
     def columns(self) -> Ints:
         """The positions of the useful columns."""
@@ -68,6 +75,19 @@ def relevance(sample: Sample, folds: Folds) -> list[Relevance]:
     return [_concluded(columns, _Sums._make(map(sum, zip(*each, strict=True)))) for each in trained_on]
 
 
+def equal_bins(values: Floats, count: int) -> Ints:
+    """Each cell's place among `count` bins of its column, of about equal size. A blank gets `count`."""
+    ordered = np.sort(values[:: len(values) // (ROWS_A_BIN * count) or 1], axis=0)
+    places = np.arange(1, count)[:, None] * (~np.isnan(ordered)).sum(axis=0) // count
+    edges = np.take_along_axis(ordered, places, axis=0)
+    # Where one value fills nearly all of a column, the few below it need a bin, as those above it have.
+    edges[0] = np.where(edges[0] == edges[-1], np.nextafter(edges[0], -np.inf), edges[0])
+    bins = np.where(np.isnan(values), np.int8(count), np.int8(0))
+    for edge in edges:
+        bins += values > edge
+    return bins
+
+
 class _Columns:
     """A table's columns as bins, and as *scores*: a number's normal score, or a category's indicators."""
 
@@ -75,14 +95,8 @@ class _Columns:
         values, levels = features.values, np.minimum(features.levels, MOST_LEVELS)
         self.is_number, sizes = levels == 0, np.where(levels, levels, BINS) + 1
         self.starts, self.count = np.cumsum(sizes) - sizes, int(sizes.sum())
-        ordered = np.sort(values[:: len(values) // 2_000 or 1], axis=0)
-        places = np.arange(1, BINS)[:, None] * (~np.isnan(ordered)).sum(axis=0) // BINS
-        ranks = np.zeros(values.shape, np.int8)
-        for edge in np.take_along_axis(ordered, places, axis=0):
-            ranks += values > edge
-        self.bins = ranks.astype(np.int16)
+        self.bins = equal_bins(values, BINS).astype(np.int16)
         self.bins[:, levels > 0] = np.fmin(values[:, levels > 0], levels[levels > 0])
-        self.bins[np.isnan(values) & self.is_number] = BINS
         paired = np.minimum(levels, PAIRED_LEVELS)
         self.numbers = np.flatnonzero(self.is_number)
         self.indicated = np.repeat(np.arange(len(levels)), paired)

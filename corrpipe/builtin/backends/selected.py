@@ -54,7 +54,8 @@ class OnColumns(Backend):
     """Fits `backend` to each fold's own `columns`. Folds that chose alike share one fit.
 
     A fold takes its model and its margins from the fit on its own choice, since the others saw its labels.
-    One that is alone in its choice is fitted as a hold-out, which trains one model and not five.
+    One that is alone in its choice is fitted as a hold-out, which trains one model and not five. That needs
+    spare rows outside the fold, which a table of very few groups may lack.
     """
 
     def __init__(self, backend: Backend, columns: Sequence[Ints]) -> None:
@@ -64,7 +65,7 @@ class OnColumns(Backend):
         scorers, margins, width = {}, {}, len(sample.features.levels)
         for key, columns in distinct(self.columns).items():
             alike = [k for k, each in enumerate(self.columns) if each.tobytes() == key]
-            is_alone = len(alike) == 1 < len(self.columns)
+            is_alone = len(alike) == 1 < len(self.columns) and folds.spare[folds.part != alike[0]].any()
             own = replace(folds, part=np.where(folds.part == alike[0], folds.part, -1)) if is_alone else folds
             fit = self.backend.cross_fit(
                 replace(sample, features=narrowed(sample.features, columns)), own, context

@@ -16,7 +16,7 @@ from corrpipe.builtin.backends.feature_selection import select_features
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.builtin.backends.logistic import Logistic
 from corrpipe.builtin.backends.projection import Projected, Projection, is_wide
-from corrpipe.builtin.backends.relevance import Relevance
+from corrpipe.builtin.backends.relevance import Relevance, equal_bins
 from corrpipe.builtin.backends.shared_work import on_all_rows
 from corrpipe.builtin.backends.subsamples import MOST_CELLS, restricted, some_rows
 from corrpipe.contracts import Context, CrossFit, Floats, Folds, Ints, Sample
@@ -117,11 +117,7 @@ def _residuals(basis: Floats, sample: Sample, train: Ints) -> Floats:
 
 def _unevenness(values: Floats, residuals: Floats) -> tuple[Floats, Floats]:
     """Folds by columns: the χ² of equal mean residuals in all bins, and its degrees of freedom."""
-    some = np.sort(values[:: len(values) // 500 or 1], axis=0)
-    places = np.arange(1, BINS)[:, None] * (~np.isnan(some)).sum(axis=0) // BINS
-    bins = np.where(np.isnan(values), np.int8(BINS), np.int8(0))
-    for edge in np.take_along_axis(some, places, axis=0):
-        bins += values > edge
+    bins = equal_bins(values, BINS)
     squares, filled = np.zeros((2, len(residuals), values.shape[1]))
     for code in range(BINS + 1):
         sums, variances = np.split(np.vstack([residuals, residuals**2]) @ np.float32(bins == code), 2)

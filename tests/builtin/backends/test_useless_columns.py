@@ -7,10 +7,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from corrpipe import CorruptedLabelClassifier, load
+from corrpipe.builtin.backends import design
 from corrpipe.builtin.backends.auto import Auto
 from corrpipe.builtin.backends.blend import blend
 from corrpipe.builtin.backends.feature_selection import select_features
+from corrpipe.builtin.backends.logistic import Logistic
 from corrpipe.builtin.backends.relevance import relevance
+from corrpipe.builtin.backends.selected import OnColumns
 from corrpipe.contracts import Context, CrossFit, Features, Sample
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_of
@@ -49,6 +52,39 @@ def test_every_fold_keeps_the_useful_columns_and_few_others(rule, useful):
 def test_a_table_of_weak_but_useful_columns_is_left_whole():
     sample, folds = table(lambda x: x[:, :-2].sum(axis=1) > 0)
     assert all(found.useful.all() for found in select_features(sample, folds, Context()))
+
+
+@pytest.mark.parametrize("usual", [0, 1])
+def test_a_rare_flag_is_found_whichever_value_is_the_usual_one(usual):
+    sample, folds = table(lambda x: x[:, 0] > 1.9)
+    values = sample.features.values
+    values[:, 0] = (values[:, 0] > 1.9) ^ usual
+    assert all(found.useful[0] for found in relevance(sample, folds))
+
+
+def test_a_lone_fold_is_tuned_even_if_it_holds_all_the_spare_rows():
+    sample, _ = table(lambda x: x[:, 0] > 0, 500, 6)
+    folds = make_folds(sample.pos, sample.neg, np.arange(500) % 5, 0)
+    assert set(folds.part[folds.spare]) == {0}
+    alike, alone = [np.arange(2)] * 5, [np.arange(2), *[np.arange(3)] * 4]
+    fits = [OnColumns(Logistic(), each).cross_fit(sample, folds, Context()) for each in (alike, alone)]
+    assert np.array_equal(*(fit.margins[folds.part == 0] for fit in fits))
+
+
+def test_a_wild_value_in_a_useless_column_does_not_decide_a_prediction():
+    sample, folds = table(smooth, 1_000)
+    model, values = mean_of(Auto().cross_fit(sample, folds, Context()).scorers), sample.features.values.copy()
+    values[np.arange(1_000), 4 + np.arange(1_000) % 24] = -9999
+    assert roc_auc_score(smooth(values), model.margin(replace(sample.features, values=values))) > 0.95
+
+
+def test_a_huge_value_outside_the_rows_that_set_the_scale_is_survived(monkeypatch):
+    monkeypatch.setattr(design, "LEARNING_ROWS", 100)
+    sample, folds = table(lambda x: x[:, 0] > 0, 600, 5)
+    sample.features.values[0, 1] = 1e30
+    assert design.learning_rows(sample.features, 0).values.max() < 10
+    for backend in (Logistic(), Auto()):
+        assert roc_auc_score(sample.pos, backend.cross_fit(sample, folds, Context()).margins) > 0.8
 
 
 def test_what_a_fold_finds_does_not_depend_on_the_labels_that_it_holds_out():

@@ -1,5 +1,7 @@
 """The default backend works on the principal components of a wide table, and keeps what they would lose."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,12 @@ def test_only_correlated_columns_are_mixed():
     assert Projection.fit(both, 0).kept.tolist() == [0, 1, 2]
 
 
+def test_constant_columns_have_no_components_and_huge_ones_have_the_usual():
+    assert Projection.fit(Features(np.ones((ROWS, COLUMNS), np.float32), (0,) * COLUMNS), 0, -np.inf) is None
+    tables = [Features(embedding(ROWS, 1)[0] * np.float32(by), (0,) * COLUMNS) for by in (1, 2.0**100)]
+    np.testing.assert_array_equal(*(Projection.fit(each, 0)(each).values for each in tables))
+
+
 def test_a_fold_keeps_the_columns_that_stand_out_in_its_own_training_rows():
     values, factors = embedding(ROWS, 1)
     projection = Projection.fit(Features(values, (0,) * COLUMNS), 0)
@@ -51,6 +59,19 @@ def test_a_table_that_is_tested_in_runs_keeps_its_columns_places(monkeypatch):
     for each in feature_selection.select_features(sample(values, labels), FOLDS, Context(0)):
         assert {2, 24, 27} <= set(each.columns)
         assert [24, 27] in each.products.tolist()
+
+
+def test_a_table_of_many_categories_is_tested_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr(feature_selection, "MOST_TESTED_COLUMNS", 120)
+    values = np.random.default_rng(0).integers(6, size=(ROWS, 120)).astype(np.float32)
+    labels = 1.0 * (values[:, 100] > 2)
+    table = Sample(Features(values, (6,) * 120), labels, 1 - labels)
+    tracemalloc.start()
+    found = feature_selection._relevance_in_runs(table, FOLDS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert all(each.useful[100] for each in found)
+    assert peak < 5e6  # In one run, the sums of the pairs alone take 20 MB.
 
 
 def test_an_embedding_beside_ordinary_columns_is_learned_saved_and_credited(tmp_path):
