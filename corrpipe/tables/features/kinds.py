@@ -91,17 +91,24 @@ def choose_column(
 
 
 def _vector(column: pd.Series, name: str, spelling: Spelling) -> ColumnChoice:
-    """The encoding of a column of lists of numbers. Short ones of several lengths may be categories."""
+    """The encoding of a column of lists of numbers.
+
+    Short lists that repeat are categories if they look like tags or bands: they have several lengths, hold
+    one number each, or stand among words.
+    """
     read = Vectors.of(column)
     length = read.usual_length
-    if not len(odd := np.flatnonzero(read.cut | ((read.lengths > 0) & (read.lengths != length)))):
+    odd = np.flatnonzero(read.cut | ((read.lengths > 0) & (read.lengths != length)))
+    like_tags = length <= MOST_SHOWN and not read.cut.any() and (len(odd) or length == 1 or read.stray.any())
+    if like_tags and not (choice := _words(cells.to_text(column), name, spelling)).useless:
+        mostly_repeats = 2 * len(choice.column.categories) <= column.count()
+        if mostly_repeats or len(odd):
+            return choice
+    if not len(odd):
         first = read.lists[read.lengths.argmax()]
         varies = any(not np.array_equal(cell, first) for cell in read.lists)
         useless = None if length and varies else "constant_columns"
         return ColumnChoice(Column(name, "vector", length=max(length, 1)), useless)
-    is_short = length <= MOST_SHOWN and not read.cut.any()
-    if is_short and not (choice := _words(cells.to_text(column), name, spelling)).useless:
-        return choice
     fault = (
         f"has {counted(read.lengths[odd[0]], 'number')}, where most have {length:,}. Give every list the "
         "same length, or leave its cell blank."

@@ -106,22 +106,31 @@ def test_what_is_no_list_of_numbers_counts_as_missing(encoder):
     assert "4 rows of 'v'" in notice.message
 
 
-@pytest.mark.parametrize("cells", [[["a"], ["b"]], [["1"], ["2"]], [[1], [1, 2]], ["[0, 5)", "[5, 9)"]])
+@pytest.mark.parametrize(
+    "cells", [[["a"], ["b"]], [["1"], ["2"]], [[1], [1, 2]], [[7], [9]], ["[0, 5)", "[5, 9)"]]
+)
 def test_other_lists_that_repeat_are_categories(cells):
     assert Encoder.fit(pd.DataFrame({"v": cells * 20})).levels == (2,)
 
 
 @pytest.mark.parametrize(
-    "cells", [([], ["vip"]), ("[]", '["vip"]'), ("{}", '{"vip": true}'), ("{}", "{vip}")]
+    "cells",
+    [([], ["vip"]), ("[]", '["vip"]'), ("{}", '{"vip": true}'), ("{}", "{vip}"), ("[18, 65]", "other")],
 )
 @pytest.mark.parametrize("rest", [10, 99])
-def test_tags_that_are_mostly_empty_are_categories(cells, rest):
+def test_tags_and_bands_are_categories_even_if_most_look_like_lists_of_numbers(cells, rest):
     assert Encoder.fit(pd.DataFrame({"v": ([cells[0]] * rest + [cells[1]]) * 20})).levels == (2,)
 
 
 @pytest.mark.parametrize("spell", [list, json.dumps])
 def test_an_embedding_that_is_mostly_empty_is_still_one(encoder, spell):
     assert Encoder.fit(pd.DataFrame({"v": map(spell, [[]] * 999 + LISTS[:7])})).levels == encoder.levels
+
+
+def test_single_numbers_that_seldom_repeat_are_numbers():
+    numbers = np.random.default_rng(0).normal(size=(200, 1)).round(2).astype(np.float32)
+    table = pd.DataFrame({"v": list(numbers)})
+    np.testing.assert_array_equal(Encoder.fit(table).transform(table).values, numbers)
 
 
 def test_only_an_encoding_with_a_vector_takes_the_newer_format(encoder):
