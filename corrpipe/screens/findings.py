@@ -38,12 +38,13 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
     aucs = leaks.column_aucs(columns, rows.labels)
     cut = [] if rows.voted else selection.cut_columns(columns, rows.labels)
     selected = [messages.cut_off(columns.listed(cut))] if cut else []
-    has_copies, (leak, noise) = side_by_side(
+    has_copies, findings = side_by_side(
         lambda: near_copies.has_near_copies(columns, rows.labels, rows.units),
         lambda: _NOTHING if cut else _leak_and_noise(columns, aucs, rows, method, threads),
         threads,
     )
-    copies, (leak, noise) = ([NEAR_COPIES], _NOTHING) if has_copies else ([], (leak, noise))
+    copies = [NEAR_COPIES] if has_copies else []
+    leak, noise = _NOTHING if has_copies else findings
     leaking = leak_warning(columns, leak.columns, leaks.separating(aucs)) if rows.trained_on_features else []
 
     varying = [columns.names[j] for j in noise.columns] + dependence.among_checks(rows)
