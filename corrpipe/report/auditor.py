@@ -20,7 +20,8 @@ def section(result: Json) -> dict[str, Any] | None:
     """The facts, the sentences and any plot. None for a result that was stored without them."""
     named = {"Fingerprint of the data": "fingerprint", "Fingerprint of the test rows": "test_fingerprint"}
     facts = {title: result[key] for title, key in named.items() if key in result} | result.get("versions", {})
-    found, plots = result.get("calibration"), []
+    # An audit has no probabilities, and its page speaks of none.
+    found, plots = result.get("calibration") if any(result["metrics"].values()) else None, []
     if found and found["bands"]:
         from corrpipe.report.plots import drawn
 

@@ -1,9 +1,7 @@
 """The gate decides when it can, and says what would settle it when it cannot."""
 
 import re
-import runpy
 import shlex
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +38,34 @@ def test_checked_test_rows_promote_the_model_that_checks_taught(cli, project, pr
     assert (settled["metrics"], settled["checked"]) == (refused.json["metrics"], refused.json["checked"])
 
 
-def test_a_new_kind_of_fraud_does_not_block_the_model_that_learned_it(cli, project, repo, monkeypatch):
-    Path("claims.py").write_text((repo / "examples/claims.py").read_text().replace("26_000", "13_000"))
-    Path("pipeline.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", (repo / "docs/monthly.md").read_text(), re.S)[1]
-    )
+def claims_on(today, rows=13_000):
+    """Fraud is reported late, and a second scheme starts in November."""
+    luck = np.random.default_rng(0)
+    opened = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.sort(luck.integers(397, size=rows)), "D")
+    staged = luck.random(rows) < 0.035
+    repeated = ~staged & (luck.random(rows) < 0.035) & (opened >= "2024-11-01")
+    reported = opened + pd.to_timedelta(luck.exponential(12, rows).round(), "D")
+    is_known = (staged | repeated) & (luck.random(rows) < 0.75) & (reported < today)
+    claims = {
+        "opened_at": opened,
+        "amount": np.exp(luck.normal(6.5 + 2.2 * staged, 0.55)).round(2),
+        "policy_days": np.exp(luck.normal(6.3 - 2.6 * staged, 0.7)).round(),
+        "earlier_claims": luck.poisson(0.4 + 9 * repeated),
+        "reported_at": reported.where(is_known),
+        "fraud": is_known,
+    }
+    return pd.DataFrame(claims)[opened < today]
+
+
+def test_a_new_kind_of_fraud_does_not_block_the_model_that_learned_it(cli, project):
+    pipeline = {
+        "data": {"path": "claims.csv", "label": "fraud", "time": "opened_at"},
+        "noise": {"name": "pu_delayed", "reported": "reported_at"},
+        "measure": {"name": "recall_at_capacity", "share": 0.05},
+    }
+    Path("pipeline.yaml").write_text(yaml.safe_dump(pipeline | GATE))
     for today, first in (("2025-01-01", "2024-11-01"), ("2025-02-01", "2024-12-01")):
-        monkeypatch.setattr(sys, "argv", ["claims.py", today])
-        runpy.run_path("claims.py")
+        claims_on(today).to_csv("claims.csv", index=False)
         result = cli("run", "--json", "--set", f"data.test.from={first}").json
     assert (result["test"]["verdict"], result["champion"]["conclusive"]) == ("uncertain", True)
     assert result["champion"]["gain"]["low"] > 0

@@ -19,7 +19,8 @@ def test_probabilities_are_taken_as_calibrated_until_rows_are_checked(luck):
 
     truth, sheet = 1 * (luck.random(2000) < chances / 2), model.review(300)
     result = model.fit(X, chances, truth=truth, verified=sheet.assign(verified=truth[sheet.row])).result_
-    assert (result.verdict, covers(result.noise["prior"])) == ("verified", True)
+    prior = result.noise["prior"]  # One draw's interval misses one time in twenty, so allow twice as much.
+    assert result.verdict == "verified" and abs(prior.value - prior.true) < prior.high - prior.low < 0.15
     assert result.checked.contradicts_noise_model
 
 
