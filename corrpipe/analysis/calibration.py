@@ -29,7 +29,7 @@ CIRCULAR = (
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TrueClasses:
     """Scored rows, with the views of their true classes and what those rest on."""
 
     scored: Scored
@@ -60,7 +60,7 @@ def calibration(
     source = "verified" if scored.is_sampled else assessment.verdict
     every = "all rows" if assessment.method.noise.label_kind == "selected" else "labelled rows"
     among = every if test is None else "training rows"
-    own = Evidence(scored, summary, assessment.views, source, among, assessment.units)
+    own = TrueClasses(scored, summary, assessment.views, source, among, assessment.units)
     found = [] if test is None else list(_by(_on_test(today, test), today, probability, True))
     found += _by(own, assessment, probability, not is_ours and (source == "given" or not shows_noise))
     if not found:
@@ -68,15 +68,15 @@ def calibration(
     return max(found, key=lambda each: WEAKEST_FIRST.index(each[0]))[1]
 
 
-def _on_test(assessment: Assessment, test: Scored) -> Evidence:
+def _on_test(assessment: Assessment, test: Scored) -> TrueClasses:
     summary = test.summary(assessment.method.noise)
     judge = verification_for(assessment.method).on_test(assessment, test, summary)
     source = "verified" if test.is_sampled else weakest(judge.sources.values())
-    return Evidence(test, summary, judge.views_of(summary), source, "test rows", judge.units)
+    return TrueClasses(test, summary, judge.views_of(summary), source, "test rows", judge.units)
 
 
 def _by(
-    evidence: Evidence, assessment: Assessment, probability: Callable[[Floats], Floats], trusts_noise: bool
+    evidence: TrueClasses, assessment: Assessment, probability: Callable[[Floats], Floats], trusts_noise: bool
 ) -> Iterator[tuple[Verdict, Reliability]]:
     """The source and the calibration, by these rows' truth column or else their views, if either will do."""
     summary, scored, source, method = evidence.summary, evidence.scored, evidence.source, assessment.method

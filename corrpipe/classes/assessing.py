@@ -13,7 +13,7 @@ from corrpipe.classes.decision import decide, gains_for
 from corrpipe.classes.doubts import with_answers
 from corrpipe.classes.estimate import ClassEstimate
 from corrpipe.classes.figures import Measured
-from corrpipe.classes.from_checks import CheckedEstimate
+from corrpipe.classes.from_checks import CheckedClasses
 from corrpipe.classes.held_out import with_test
 from corrpipe.classes.subgroups import subgroups
 from corrpipe.classes.weighing import flaw_of, with_checks
@@ -67,7 +67,7 @@ def assess(
     """
     flaw = flaw_of(rows, feature_names, seed)
     estimate, rows = with_checks(rows, names, unchecked, seed, flaw, adjusts)
-    model = estimate.working_model if isinstance(estimate, CheckedEstimate) else None
+    model = estimate.working_model if isinstance(estimate, CheckedClasses) else None
     probabilities = (
         estimate.probabilities(rows) if model is None else model.probabilities(rows, cross_fitted=True)
     )
@@ -141,7 +141,7 @@ def _calibration(
         is_sampled = result.test.verdict == "verified" and bool(test.sampled.any())
         found = calibration(test, estimate.probabilities(test), is_sampled, "test rows", seed)
     among = "labelled rows" if test is None else "training rows"
-    found = found or calibration(rows, probabilities, isinstance(estimate, CheckedEstimate), among, seed)
+    found = found or calibration(rows, probabilities, isinstance(estimate, CheckedClasses), among, seed)
     return found or unknown(NO_EVIDENCE)
 
 

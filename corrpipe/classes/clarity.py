@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrpipe.classes.joint import HIDING, excess_leaks
-from corrpipe.classes.plateaus import Fitted
+from corrpipe.classes.plateaus import JointRows
 from corrpipe.contracts import Mask
 from corrpipe.inference.plateaus import LEAST_PLATEAU_SHARE
 from corrpipe.maths.mixture import TINY, ratio
@@ -31,7 +31,7 @@ class Clarity:
     placeless: Mask
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Clarity":
+    def of(cls, fitted: JointRows) -> "Clarity":
         plateaus = fitted.plateaus
         share, members, bounds = np.array([(each.share, each.members, each.bound) for each in plateaus]).T
         least = LEAST_PLATEAU_SHARE if share @ members >= MOSTLY_CLEAR * members.sum() else APART

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from corrpipe.classes.estimate import Tables, Unseen
+from corrpipe.classes.estimate import ClassTables, Unseen
 from corrpipe.contracts import Floats, Ints
 from corrpipe.maths.bootstrap import BLOCKS, block_weights
 from corrpipe.maths.mixture import ratio
@@ -33,11 +33,11 @@ def as_shares(table: Floats) -> Floats:
 
 def both_tables(
     table: Callable[[Floats | Ints], tuple[Floats, Unseen | None]], labels: Floats, predictions: Ints | None
-) -> Tables:
-    """The `Tables` that a function of the columns makes of the labels, and of any predictions."""
+) -> ClassTables:
+    """The `ClassTables` that a function of the columns makes of the labels, and of any predictions."""
     labelled, unseen_labelled = table(labels)
     predicted, unseen_predicted = (None, None) if predictions is None else table(predictions)
-    return Tables(labelled, predicted, unseen_labelled, unseen_predicted)
+    return ClassTables(labelled, predicted, unseen_labelled, unseen_predicted)
 
 
 def tables_if(
@@ -47,7 +47,7 @@ def tables_if(
     weight: Floats,
     seed: int,
     unseen: Unseen | None = None,
-) -> Tables:
+) -> ClassTables:
     """The tables of rows with this `weight`, if `classes` were their true ones, as rows by classes."""
     return both_tables(
         lambda columns: (as_shares(crossed(classes, columns, weight, rows.blocks, seed)), unseen),

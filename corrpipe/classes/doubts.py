@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrpipe.classes.crossing import one_hot, tables_if
-from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
+from corrpipe.classes.estimate import ClassEstimate, ClassTables, Unseen
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.contradictions import SIGNIFICANT
 from corrpipe.maths.mixture import ratio
@@ -47,7 +47,7 @@ class Doubted(ClassEstimate):
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         count, weight = len(self.sources), rows.weight * rows.measured * (True if among is None else among)
         unseen = Unseen(np.zeros(count), np.full(count, self.unknown))
         ends = one_hot(rows.labels, count), self.probabilities(rows)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from corrpipe.classes.link import Link
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.errors import Notice
 from corrpipe.inference.estimate import weakest
@@ -23,7 +23,7 @@ class Unseen:
 
 
 @dataclass(frozen=True)
-class Tables:
+class ClassTables:
     """One scenario of the truth in some rows, as shares of their weight. Every figure is a ratio of these.
 
     Both are replicates by classes by classes, with the replicates of `maths.bootstrap`.
@@ -45,7 +45,7 @@ class ClassEstimate(ABC):
     #: For each class, what its figures rest on.
     sources: tuple[Verdict, ...]
     #: From a row's margins to the probability of each true class.
-    link: Link
+    link: ClassLink
     reasons: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     #: A sentence for each way in which checks contradict the noise model.
@@ -67,7 +67,7 @@ class ClassEstimate(ABC):
     @abstractmethod
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         """The scenarios that an interval must span, for the measured rows, or those of them `among` picks.
 
         The first scenario gives the figures' values.

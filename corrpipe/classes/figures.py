@@ -9,7 +9,7 @@ import numpy as np
 
 from corrpipe.classes.crossing import one_hot, tables_if
 from corrpipe.classes.doubts import Agreement
-from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
+from corrpipe.classes.estimate import ClassEstimate, ClassTables, Unseen
 from corrpipe.classes.shares import Shares
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.caveats import widened
@@ -27,7 +27,7 @@ Found = tuple[Floats, Floats | None, Floats | None]
 
 
 @dataclass(frozen=True)
-class Readings:
+class TableVersions:
     """One kind of table: in each scenario, if the labels were right, and by the truth column."""
 
     scenarios: Sequence[Shares]
@@ -77,7 +77,7 @@ class Measured:
         )
 
     @cached_property
-    def scenarios(self) -> Sequence[Tables]:
+    def scenarios(self) -> Sequence[ClassTables]:
         return self.estimate.tables(self.rows, self.predictions, self.among)
 
     @cached_property
@@ -87,10 +87,10 @@ class Measured:
         return Unseen(np.full(count, share), np.zeros(count))
 
     @cached_property
-    def _plain(self) -> tuple[Tables | None, Tables | None]:
+    def _plain(self) -> tuple[ClassTables | None, ClassTables | None]:
         """The tables if the labels were right, and by the truth column."""
 
-        def plain(codes: Floats | None) -> Tables | None:
+        def plain(codes: Floats | None) -> ClassTables | None:
             if codes is None or not self.weight[~np.isnan(codes)].any():
                 return None
             return tables_if(
@@ -99,18 +99,18 @@ class Measured:
 
         return plain(self.rows.labels if self.has_labels else None), plain(self.rows.truth)
 
-    def _readings(self, pick: Callable[[Tables], Shares]) -> Readings:
+    def _readings(self, pick: Callable[[ClassTables], Shares]) -> TableVersions:
         observed, true = (pick(each) if each else None for each in self._plain)
-        return Readings([pick(each) for each in self.scenarios], observed, true)
+        return TableVersions([pick(each) for each in self.scenarios], observed, true)
 
     @cached_property
-    def labelled(self) -> Readings:
+    def labelled(self) -> TableVersions:
         return self._readings(
             lambda each: Shares(each.labelled, each.unseen_labelled or self._one_row, self.seed)
         )
 
     @cached_property
-    def predicted(self) -> Readings:
+    def predicted(self) -> TableVersions:
         return self._readings(
             lambda each: Shares(np.asarray(each.predicted), each.unseen_predicted or self._one_row, self.seed)
         )
@@ -182,8 +182,8 @@ class Measured:
         """A figure for each class, from replicates whose last axis is the classes."""
         return [self.figure(*_entry(found, at), source) for at, source in enumerate(self.estimate.sources)]
 
-    def _shares(self, readings: Readings, name: str) -> list[Any]:
-        """Each class's figure for this property of a `Split`. Only a metric has an observed value."""
+    def _shares(self, readings: TableVersions, name: str) -> list[Any]:
+        """Each class's figure for this property of a `MassSplit`. Only a metric has an observed value."""
         scenarios, observed, true = readings.of(
             lambda shares: [getattr(each, name) for each in shares.splits()]
         )

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from corrpipe.classes.crossing import as_shares, both_tables, crossed, one_hot
-from corrpipe.classes.estimate import ClassEstimate, Tables, Unseen
-from corrpipe.classes.working_model import WorkingModel
+from corrpipe.classes.estimate import ClassEstimate, ClassTables, Unseen
+from corrpipe.classes.working_model import ClassWorkingModel
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference import messages
 from corrpipe.inference.from_checks import FEWEST_SAMPLED
@@ -28,10 +28,10 @@ FEWEST_OF_A_CLASS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckedEstimate(ClassEstimate):
+class CheckedClasses(ClassEstimate):
     """The noise as the checks show it. Its `tables` need the sampled table's rows, with `taught`."""
 
-    working_model: WorkingModel
+    working_model: ClassWorkingModel
     seed: int
     #: Whether the rows have checks enough to verify their overall figures, whatever a rare class has.
     is_verified: bool = True
@@ -48,10 +48,10 @@ class CheckedEstimate(ClassEstimate):
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         return [checked_tables(rows, rows.expected, predictions, among, self.seed)]
 
-    def within(self, rows: ScoredRows, among: Mask) -> "CheckedEstimate":
+    def within(self, rows: ScoredRows, among: Mask) -> "CheckedClasses":
         """A subgroup's figures come from its own checks alone, since the labels may favour it."""
         enough = bool(np.count_nonzero(rows.sampled & among) >= FEWEST_SAMPLED)
         verified = enough & well_checked(rows, among, len(self.sources))
@@ -65,10 +65,10 @@ class CheckedEstimate(ClassEstimate):
 
 def estimate_from_checks(
     rows: ScoredRows, unchecked: ClassEstimate, seed: int, adjusts: bool
-) -> tuple[CheckedEstimate, ScoredRows]:
+) -> tuple[CheckedClasses, ScoredRows]:
     """The estimate from a random sample of checks, and the rows with what its working model says of them."""
-    model = WorkingModel.fit(rows, unchecked, seed, adjusts)
-    estimate = CheckedEstimate(
+    model = ClassWorkingModel.fit(rows, unchecked, seed, adjusts)
+    estimate = CheckedClasses(
         sources=unchecked.sources,
         link=unchecked.link,
         reasons=(messages.CHECKED,),
@@ -82,7 +82,7 @@ def estimate_from_checks(
 
 def checked_tables(
     rows: ScoredRows, expected: Floats, predictions: Ints | None, among: Mask | None, seed: int
-) -> Tables:
+) -> ClassTables:
     """The tables of the measured rows `among` these, from what is `expected` of each, and from the checks.
 
     The design weights are scaled to sum to the rows that could be drawn, in each replicate (Hájek's form).

@@ -7,10 +7,10 @@ import numpy as np
 
 from corrpipe.classes import scenarios
 from corrpipe.classes.clarity import Clarity
-from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.estimate import ClassEstimate, ClassTables
 from corrpipe.classes.joint import Joint, fit_joint
-from corrpipe.classes.link import Link
-from corrpipe.classes.plateaus import Fitted
+from corrpipe.classes.link import ClassLink
+from corrpipe.classes.plateaus import JointRows
 from corrpipe.classes.screening import screen
 from corrpipe.classes.undoing import undone_tables
 from corrpipe.contracts import Floats, Ints, Mask
@@ -21,7 +21,7 @@ from corrpipe.rows import ScoredRows
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabelEstimate(ClassEstimate):
+class ClassLabelEstimate(ClassEstimate):
     """A fitted noise `matrix`, with `matrices` for the intervals: its own replicates, and then others."""
 
     matrix: Floats
@@ -36,13 +36,15 @@ class LabelEstimate(ClassEstimate):
         posterior[~known] = self.link(rows.scores[~known])
         return posterior
 
-    def tables(self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None) -> list[Tables]:
+    def tables(
+        self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
+    ) -> list[ClassTables]:
         return undone_tables(self, self.matrices, rows.without_columns(), predictions, among, self.seed)
 
 
 def estimate_from_labels(
     rows: ScoredRows, names: Sequence[str], seed: int, feature_names: Sequence[str] = (), threads: int = 1
-) -> LabelEstimate:
+) -> ClassLabelEstimate:
     """Fit the noise matrix to the measured rows, and decide for each class whether to believe its figures.
 
     If the scores were learned from the rows' features, their `feature_names` have those screened for faults.
@@ -52,7 +54,7 @@ def estimate_from_labels(
     if not rows.scores.shape[1]:
         return _without_scores(np.bincount(labels, weights, count).astype(float), seed)
     joint = fit_joint(rows.scores, labels, weights, seed)
-    fitted = Fitted(joint, joint.link(rows.scores), labels, weights, rows.blocks)
+    fitted = JointRows(joint, joint.link(rows.scores), labels, weights, rows.blocks)
     found = screen(rows, joint.link, feature_names, seed, threads)
     clarity, faults = Clarity.of(fitted), [*found.about_scores, *found.about_noise]
     clear = clarity.clear & (not faults)
@@ -63,7 +65,7 @@ def estimate_from_labels(
     if clarity.placeless.any():
         matrices.append(scenarios.without_noise_into(central, clarity.placeless))
     sources: list[Verdict] = ["estimated" if each else "uncertain" for each in clear]
-    return LabelEstimate(
+    return ClassLabelEstimate(
         sources=tuple(sources),
         link=joint.link,
         reasons=tuple([each.message for each in faults] or clarity.reasons(names)),
@@ -74,14 +76,14 @@ def estimate_from_labels(
     )
 
 
-def _without_scores(sizes: Floats, seed: int) -> LabelEstimate:
+def _without_scores(sizes: Floats, seed: int) -> ClassLabelEstimate:
     """Takes the labels to be right, with ranges that allow any noise under which each is likeliest right."""
     count = len(sizes)
     same = np.broadcast_to(np.eye(count), (len(block_weights(seed)), count, count))
     uncertain: Verdict = "uncertain"
-    return LabelEstimate(
+    return ClassLabelEstimate(
         sources=(uncertain,) * count,
-        link=Link(np.zeros((0, count)), np.log(sizes + 1e-9)),
+        link=ClassLink(np.zeros((0, count)), np.log(sizes + 1e-9)),
         reasons=(messages.NO_SCORES,),
         matrix=np.eye(count),
         matrices=[same, *scenarios.ranges(same, np.full(count, True), (), seed)],

@@ -9,8 +9,8 @@ import numpy as np
 from corrpipe.classes.crossing import one_hot
 from corrpipe.classes.from_labels import estimate_from_labels
 from corrpipe.classes.screening import screen
-from corrpipe.classes.votes.crowd import Crowd, votes_of
-from corrpipe.classes.votes.doubt import Doubt
+from corrpipe.classes.votes.crowd import ClassCrowd, votes_of
+from corrpipe.classes.votes.doubt import Allowance
 from corrpipe.classes.votes.estimate import VotedEstimate
 from corrpipe.classes.votes.qualities import guessers
 from corrpipe.contracts import Floats, Mask
@@ -42,7 +42,7 @@ def targets(rows: Rows, count: int) -> Floats:
     A model can learn a rule by heart, and would then confirm whatever was first believed of that rule.
     """
     no_margins = np.empty((len(rows), 0))
-    crowd = Crowd.of(rows, no_margins)
+    crowd = ClassCrowd.of(rows, no_margins)
     problem = crowd.problem(rows, no_margins)
     found = problem.tally if crowd.panel.rules.any() else problem.posterior(crowd.fit)
     return np.ascontiguousarray(ratio(found.astype(float), found.sum(axis=1, keepdims=True, dtype=float)))
@@ -57,7 +57,7 @@ def estimate_from_votes(
     has one, they stand in for tests of independence that cannot be made. If the margins were learned from the
     rows' features, their `feature_names` have those screened for faults.
     """
-    crowd = Crowd.of(rows, rows.scores)
+    crowd = ClassCrowd.of(rows, rows.scores)
     problem, objection, plateaus = crowd.problem(rows, rows.scores), _objection(crowd, rows), None
     link = problem.link(crowd.fit, rows.weight)
     # A column that copies the plurality may well break its ties otherwise.
@@ -92,13 +92,13 @@ def estimate_from_votes(
         ),
         crowd=crowd,
         refits=refits,
-        slack=Doubt(shared.SLACK, float(np.exp(ODDS_PER_CORRELATION * hidden))),
+        slack=Allowance(shared.SLACK, float(np.exp(ODDS_PER_CORRELATION * hidden))),
         plateaus=plateaus,
         seed=seed,
     )
 
 
-def _objection(crowd: Crowd, rows: Rows) -> str | None:
+def _objection(crowd: ClassCrowd, rows: Rows) -> str | None:
     """Why the labellers' agreement cannot be trusted to show how they err, if it cannot."""
     if crowd.independence is None:
         return shared.RULES.format(names=listed(compress(votes_of(rows).counted.names, crowd.panel.rules)))

@@ -12,9 +12,9 @@ import numpy as np
 from corrpipe.classes.crossing import one_hot, tables_if
 from corrpipe.classes.decision import decide
 from corrpipe.classes.doubts import Agreement, Doubted
-from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.estimate import ClassEstimate, ClassTables
 from corrpipe.classes.figures import Measured
-from corrpipe.classes.from_checks import CheckedEstimate, estimate_from_checks
+from corrpipe.classes.from_checks import CheckedClasses, estimate_from_checks
 from corrpipe.classes.scenarios import as_rates
 from corrpipe.classes.undoing import undone_tables
 from corrpipe.classes.weighing import flaw_of
@@ -48,7 +48,7 @@ class ByTruth(ClassEstimate):
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         return [tables_if(self.posterior(rows), rows, predictions, rows.weight, self.seed)]
 
 
@@ -74,16 +74,14 @@ class Carried(ClassEstimate):
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         estimate, known = self.training.estimate, self.training.scenarios[0]
         matrices = [as_rates(known.labelled)] * 2
         centred, undone = (
             replace(known, labelled=each.labelled, predicted=each.predicted)
             for each in undone_tables(self, matrices, rows, predictions, among, self.training.seed)
         )
-        own = (
-            [centred] if isinstance(estimate, CheckedEstimate) else estimate.tables(rows, predictions, among)
-        )
+        own = [centred] if isinstance(estimate, CheckedClasses) else estimate.tables(rows, predictions, among)
         return [*own, undone]
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from corrpipe.classes.likelihood import Likelihood
-from corrpipe.classes.link import Link
+from corrpipe.classes.likelihood import JointLikelihood
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, LEAST_PLATEAU_SHARE, NEAR_CERTAIN
 from corrpipe.maths.mixture import TINY, ratio
@@ -35,7 +35,7 @@ SLACK = 1.0
 class Joint:
     """`matrix[true class, label]` is the probability of that label for a row of that true class."""
 
-    link: Link
+    link: ClassLink
     matrix: Floats
 
     def posterior(self, margins: Floats, labels: Ints) -> Floats:
@@ -56,7 +56,7 @@ def fit_joint(margins: Floats, labels: Ints, weights: Floats, seed: int) -> Join
     count = margins.shape[1]
     kept, weights = _sample(labels, weights, count, seed)
     margins, labels, same = margins[kept], labels[kept], np.eye(count)
-    likelihood, prior = Likelihood.of(margins, labels, weights), RIGHT_ROWS * same + 1 / count
+    likelihood, prior = JointLikelihood.of(margins, labels, weights), RIGHT_ROWS * same + 1 / count
     plain = likelihood.maximise_link(likelihood.start(), same + TINY)
     anchors = _anchors(likelihood.link(plain)(margins), labels, weights)
     first = (anchors + prior) / (anchors + prior).sum(axis=1, keepdims=True)

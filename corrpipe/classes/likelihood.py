@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, minimize
 from scipy.special import softmax, xlogy
 
-from corrpipe.classes.link import Link, clipped
+from corrpipe.classes.link import ClassLink, clipped
 from corrpipe.contracts import Floats, Ints
 
 #: Prior standard deviations, on standardised margins. The shared slope and the biases are all but free. A
@@ -28,7 +28,7 @@ INFORMATION = 0.05
 
 
 @dataclass(frozen=True)
-class Likelihood:
+class JointLikelihood:
     """The likelihood of some labels. `terms` is classes by rows: the margins, less `centre`, over `scale`."""
 
     terms: Floats
@@ -40,15 +40,15 @@ class Likelihood:
     most_odds: Floats | float = MOST_LEAK
 
     @classmethod
-    def of(cls, margins: Floats, labels: Ints, weights: Floats) -> "Likelihood":
+    def of(cls, margins: Floats, labels: Ints, weights: Floats) -> "JointLikelihood":
         margins = clipped(margins)
         centre = np.average(margins, axis=0, weights=weights)
         scale = float(np.sqrt(np.average((margins - centre) ** 2, axis=0, weights=weights).mean())) + 1e-6
         return cls(np.ascontiguousarray((margins - centre).T / scale), labels, weights, centre, scale)
 
-    def link(self, coefficients: Floats) -> Link:
+    def link(self, coefficients: Floats) -> ClassLink:
         slopes, bias = self._unpacked(coefficients)
-        return Link(slopes.T / self.scale, bias - slopes @ self.centre / self.scale)
+        return ClassLink(slopes.T / self.scale, bias - slopes @ self.centre / self.scale)
 
     def start(self) -> Floats:
         """Coefficients under which each margin counts for its own class alone."""

@@ -17,7 +17,7 @@ def clipped(margins: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Link:
+class ClassLink:
     """η(x) = softmax(margins · weights + bias). Where there is no model, the bias is the log prior."""
 
     weights: Floats
@@ -30,6 +30,6 @@ class Link:
         np.savez(path, **vars(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Link":
+    def load(cls, path: Path) -> "ClassLink":
         with np.load(path, allow_pickle=False) as saved:
             return cls(**saved)

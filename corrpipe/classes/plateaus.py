@@ -23,7 +23,7 @@ from corrpipe.maths.ranks import wilson_lower
 
 
 @dataclass(frozen=True)
-class Fitted:
+class JointRows:
     """Labelled rows with their `joint` fit. `eta` is rows by classes: the probability of each true class."""
 
     joint: Joint
@@ -33,8 +33,8 @@ class Fitted:
     blocks: Ints
 
     @cached_property
-    def plateaus(self) -> list["Plateau"]:
-        return [Plateau.of(code, self) for code in range(self.eta.shape[1])]
+    def plateaus(self) -> list["ClassPlateau"]:
+        return [ClassPlateau.of(code, self) for code in range(self.eta.shape[1])]
 
     def label_weights(self, at: Ints) -> Floats:
         """The weight of each label among the rows at these positions."""
@@ -42,7 +42,7 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Plateau:
+class ClassPlateau:
     """The evidence on one class. A top set is the rows with the highest probability of being of the class."""
 
     #: The weight of the class, the share of it that is near-certain, and how many independent rows that is.
@@ -62,7 +62,7 @@ class Plateau:
     clearest: Ints
 
     @classmethod
-    def of(cls, code: int, fitted: Fitted) -> "Plateau":
+    def of(cls, code: int, fitted: JointRows) -> "ClassPlateau":
         own, hits, weights = fitted.eta[:, code], fitted.labels == code, fitted.weights
         column = fitted.joint.matrix[:, code]
         effect = _design_effect(hits, fitted.eta @ column, fitted)
@@ -93,7 +93,7 @@ class Plateau:
         )
 
 
-def _design_effect(hits: Floats, expected: Floats, fitted: Fitted) -> float:
+def _design_effect(hits: Floats, expected: Floats, fitted: JointRows) -> float:
     """The variance of the blocks' counts of a label, over what it would be for independent rows."""
     residuals = np.bincount(fitted.blocks, fitted.weights * (hits - expected))
     effect = float(residuals @ residuals / (fitted.weights @ (expected * (1 - expected)) + 1))

@@ -15,7 +15,7 @@ from corrpipe.rows import ScoredRows
 
 
 @dataclass(frozen=True)
-class Regression:
+class Multinomial:
     """P(k | row) ∝ exp(slopes·terms[:, row, k] + Σ columns[row]·weights[:, k]), over some sets of columns.
 
     The coefficients have a first axis of *fits*: that to all the checks, then one without each part's.
@@ -46,7 +46,7 @@ class Regressions:
         }
         self.reduced = {name: columns[name] @ axes for name, axes in self.axes.items()}
 
-    def fit(self, terms: Floats, mean: Floats, spread: Floats, strengths: Mapping[str, float]) -> Regression:
+    def fit(self, terms: Floats, mean: Floats, spread: Floats, strengths: Mapping[str, float]) -> Multinomial:
         """The regression on the `terms`, with this normal prior, and on the sets in `strengths`."""
         sets = [strength * self.reduced[name] for name, strength in strengths.items()]
         slopes, weights = fit_softmax(terms, np.hstack(sets), self.answers, self.used, mean, spread)
@@ -54,7 +54,7 @@ class Regressions:
         found = {
             name: strengths[name] * self.axes[name] @ own for name, own in zip(strengths, each, strict=True)
         }
-        return Regression(slopes, found, strengths)
+        return Multinomial(slopes, found, strengths)
 
 
 def fits_of(rows: ScoredRows) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from corrpipe.classes.joint import Z
-from corrpipe.classes.plateaus import Fitted, Plateau
+from corrpipe.classes.plateaus import ClassPlateau, JointRows
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.bounds import ODD_ROWS
 from corrpipe.maths.bootstrap import BLOCKS, DRAWS, POINT, block_weights
@@ -23,13 +23,13 @@ def resampled(groups: Ints, labels: Ints, weights: Floats, blocks: Ints, count: 
     return np.asarray(block_weights(seed)[:, :BLOCKS] @ tally).reshape(-1, count, count)
 
 
-def label_counts(sets: Sequence[Ints], fitted: Fitted, seed: int) -> Floats:
+def label_counts(sets: Sequence[Ints], fitted: JointRows, seed: int) -> Floats:
     """[replicate, class, label]: the weight of each label in one set of rows for each class."""
     at, groups = np.concatenate(sets), np.repeat(np.arange(len(sets)), [len(each) for each in sets])
     return resampled(groups, fitted.labels[at], fitted.weights[at], fitted.blocks[at], len(sets), seed)
 
 
-def from_plateaus(fitted: Fitted, clear: Mask, seed: int) -> list[Floats]:
+def from_plateaus(fitted: JointRows, clear: Mask, seed: int) -> list[Floats]:
     """The fitted matrix, varying as the labels on the plateaus do; a second reading of the `clear` classes
     from their summits; and the first with less noise, for a plateau's odd rows that are rightly labelled.
 
@@ -83,7 +83,7 @@ def without_noise_into(matrices: Floats, labels: Mask) -> Floats:
     return as_rates(np.where(labels | labels[:, None], same, matrices))
 
 
-def ranges(central: Floats, unclear: Mask, plateaus: Sequence[Plateau], seed: int) -> list[Floats]:
+def ranges(central: Floats, unclear: Mask, plateaus: Sequence[ClassPlateau], seed: int) -> list[Floats]:
     """The `central` matrices with the `unclear` classes' rows replaced: all by no noise, all by the most, and
     each by either at random, which gives a class its least and its greatest share.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
 from corrpipe.classes.joint import MOST_ROWS, fit_joint
-from corrpipe.classes.link import Link
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Context, Features, Floats, Folds, Ints, Sample
 from corrpipe.errors import Notice
 from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, NEAR_CERTAIN
@@ -35,7 +35,9 @@ class Screened:
     cautions: Sequence[Notice] = ()
 
 
-def screen(rows: ScoredRows, link: Link, feature_names: Sequence[str], seed: int, threads: int) -> Screened:
+def screen(
+    rows: ScoredRows, link: ClassLink, feature_names: Sequence[str], seed: int, threads: int
+) -> Screened:
     """Search a sample of the measured `rows`, if their scores were learned from features with these names."""
     if not feature_names or rows.features is None or rows.measured.sum() < 2 * LEAST_PLATEAU_ROWS:
         return Screened()

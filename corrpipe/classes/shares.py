@@ -18,7 +18,7 @@ from corrpipe.maths.mixture import TINY, ratio
 _EXACT = Unseen(np.zeros(1), np.zeros(1))
 
 
-class Split(NamedTuple):
+class MassSplit(NamedTuple):
     """One scenario of a class's mass in a column, its mass in the others, and the column's whole mass."""
 
     cell: Floats
@@ -57,7 +57,7 @@ class Shares:
         draws = self.gammas[:, DRAWS].shape
         self.gammas[:, DRAWS] = np.random.default_rng([seed, 6]).standard_gamma(0.5, draws)
 
-    def splits(self, columns: int | None = None, reach: float = 1.0) -> list[Split]:
+    def splits(self, columns: int | None = None, reach: float = 1.0) -> list[MassSplit]:
         """Each class in one column, or else in its own, as replicates by classes.
 
         The unknown rows of the other columns can add this share of their mass, `reach`, to any one class.
@@ -78,7 +78,7 @@ class Shares:
             reach * (unknown.sum(axis=1, keepdims=True) - unknown[:, at]),
         )
         corners = product(cells[-2:], rests[-2:]) if unknown.any() else ()
-        return [Split(own, rest, mass[:, at]) for own, rest in [(cells[0], rests[0]), *corners]]
+        return [MassSplit(own, rest, mass[:, at]) for own, rest in [(cells[0], rests[0]), *corners]]
 
     def wrong(self) -> list[Floats]:
         """The share of all rows that are not in their own class's column."""

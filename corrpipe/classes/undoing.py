@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.estimate import ClassEstimate, ClassTables
 from corrpipe.classes.scenarios import resampled
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.maths.bootstrap import POINT
@@ -24,7 +24,7 @@ def undone_tables(
     predictions: Ints | None,
     among: Mask | None,
     seed: int,
-) -> list[Tables]:
+) -> list[ClassTables]:
     """A scenario for each of the `matrices`. The first is moved to have the posterior's sums as its value."""
     kept = rows.measured & ~np.isnan(rows.labels) & (True if among is None else among)
     rows, count = rows.take(kept), len(estimate.sources)
@@ -40,7 +40,7 @@ def undone_tables(
     ]
     undone = [_undone(each, seen, fitted[1]) for each in matrices]
     undone[0] = [each - each[POINT] + value for each, value in zip(undone[0], fitted, strict=True)]
-    return [Tables(np.maximum(one, 0), None if predictions is None else two) for one, two in undone]
+    return [ClassTables(np.maximum(one, 0), None if predictions is None else two) for one, two in undone]
 
 
 def _undone(matrices: Floats, seen: Floats, fitted: Floats) -> list[Floats]:

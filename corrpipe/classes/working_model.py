@@ -16,7 +16,7 @@ from corrpipe.builtin.backends.design import Design, learning_rows
 from corrpipe.classes.adjustment import Adjustment, class_terms, soft_log
 from corrpipe.classes.crossing import one_hot
 from corrpipe.classes.estimate import ClassEstimate
-from corrpipe.classes.regression import Regression, Regressions, fits_of
+from corrpipe.classes.regression import Multinomial, Regressions, fits_of
 from corrpipe.contracts import Floats
 from corrpipe.maths.bootstrap import PARTS, POINT
 from corrpipe.maths.mixture import ratio
@@ -38,7 +38,7 @@ CONVINCING = 1.64
 
 
 @dataclass(frozen=True)
-class Predictors:
+class ClassPredictors:
     """Makes the working model's terms and columns for any rows. With no `design`, features are left out."""
 
     unchecked: ClassEstimate
@@ -64,35 +64,40 @@ class Predictors:
 
 
 @dataclass(frozen=True)
-class WorkingModel:
+class ClassWorkingModel:
     """What a random sample of checks says of each row's true class."""
 
-    predictors: Predictors
+    predictors: ClassPredictors
     #: The form that predicts the answers best, which gives a row's posterior.
-    fullest: Regression
+    fullest: Multinomial
     #: The one whose cross-validated residuals give the narrowest intervals. None stands for the bare label.
-    steadiest: Regression | None
+    steadiest: Multinomial | None
     #: If the checks improve on the probabilities that the features give: an adjustment for each fit.
     adjustments: tuple[Adjustment, ...]
 
     @classmethod
-    def fit(cls, table: ScoredRows, unchecked: ClassEstimate, seed: int, adjusts: bool) -> "WorkingModel":
+    def fit(
+        cls, table: ScoredRows, unchecked: ClassEstimate, seed: int, adjusts: bool
+    ) -> "ClassWorkingModel":
         """Fit to the sampled checks of the `table`. Unless it `adjusts`, it looks for no adjustment."""
         kept = uniform(table.positions, seed, Purpose.FIT) < MOST_CHECKS / table.sampled.sum()
         rows, features = table.take(table.sampled & kept), table.features
         design = None if features is None else Design.fit(learning_rows(features, seed), squash=True)
-        predictors, answers = Predictors(unchecked, design), one_hot(rows.answers, len(unchecked.sources))
+        predictors, answers = (
+            ClassPredictors(unchecked, design),
+            one_hot(rows.answers, len(unchecked.sources)),
+        )
         terms, columns = predictors.terms(rows), predictors.columns(rows)
         regressions = Regressions(rows, answers, columns)
 
-        def expected(each: Regression | None) -> Floats:
+        def expected(each: Multinomial | None) -> Floats:
             return terms[0] if each is None else each(terms, columns, fits_of(rows))
 
-        def loss(each: Regression) -> float:
+        def loss(each: Multinomial) -> float:
             return -float((soft_log(expected(each)) * answers).sum())
 
         fullest = regressions.fit(terms, MEAN, SPREAD, {"labels": LEAST_STRENGTH})
-        tried: list[Regression | None] = [None, fullest]
+        tried: list[Multinomial | None] = [None, fullest]
         for name in regressions.axes:
             wider = [
                 regressions.fit(terms, MEAN, SPREAD, {**fullest.strengths, name: each}) for each in STRENGTHS
@@ -134,11 +139,11 @@ class WorkingModel:
             return _adjusted(self.adjustments, unchecked, rows)
         return self.adjustments[0](unchecked.probabilities(rows), rows.scores, rows.features)
 
-    def _applied(self, regression: Regression, rows: ScoredRows, cross_fitted: bool) -> Floats:
+    def _applied(self, regression: Multinomial, rows: ScoredRows, cross_fitted: bool) -> Floats:
         own = (
             self.predictors
             if "features" in regression.weights
-            else Predictors(self.predictors.unchecked, None)
+            else ClassPredictors(self.predictors.unchecked, None)
         )
         batches = map(rows.take, np.split(np.arange(len(rows)), range(BATCH, len(rows), BATCH)))
         return np.vstack(
@@ -147,7 +152,11 @@ class WorkingModel:
 
 
 def _adjustments(
-    table: ScoredRows, rows: ScoredRows, predictors: Predictors, regressions: Regressions, fullest: Regression
+    table: ScoredRows,
+    rows: ScoredRows,
+    predictors: ClassPredictors,
+    regressions: Regressions,
+    fullest: Multinomial,
 ) -> tuple[Adjustment, ...]:
     """The form of the `fullest` model that needs nothing but a label, which a saved model can sum over."""
     joint = np.maximum(predictors.unchecked.tables(table, None)[0].labelled[POINT], 0)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corrpipe.commands.loading import load_named
-from corrpipe.commands.scoring import Batch, Counted, Scoring, seed_part
+from corrpipe.commands.scoring import Counted, OutputBatch, Scoring, seed_part
 from corrpipe.commands.streaming import STREAM_KEYS, Streaming, refuse_other_keys
 from corrpipe.errors import InputError
 from corrpipe.files import refuse_overwrite
@@ -69,7 +69,7 @@ def _seed_of(streaming: Streaming, files: Files, model: Predictor) -> int:
         return sum(stream.map(partial(seed_part, model.encoder), ())) % 2**64
 
 
-def _counting(parts: Iterable[Batch], scored: Counted) -> Iterator[Batch]:
+def _counting(parts: Iterable[OutputBatch], scored: Counted) -> Iterator[OutputBatch]:
     for batch in parts:
         scored.add(batch.counts)
         yield batch

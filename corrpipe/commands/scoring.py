@@ -42,7 +42,7 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Batch:
+class OutputBatch:
     """A batch of output rows. Under `--top`, it also keeps their input to explain, their margins to rank by,
     and their `lots`: random numbers, of which the lowest are explored.
     """
@@ -53,8 +53,8 @@ class Batch:
     source: pd.DataFrame = field(default_factory=pd.DataFrame)
     lots: Floats = field(default_factory=lambda: np.empty(0))
 
-    def take(self, keep: Mask | Ints) -> "Batch":
-        return Batch(
+    def take(self, keep: Mask | Ints) -> "OutputBatch":
+        return OutputBatch(
             self.rows.iloc[keep], Counted(), self.margins[keep], self.source.iloc[keep], self.lots[keep]
         )
 
@@ -73,7 +73,7 @@ class Scoring:
     explore: int = 0
     seed: int = 0
 
-    def __call__(self, batch: Table) -> Batch:
+    def __call__(self, batch: Table) -> OutputBatch:
         outputs, names = self.model.outputs, {}
         taken = ["row", *outputs, *(f"reason_{rank + 1}" for rank in range(self.explain))]
         taken += [CHANCE] * bool(self.explore)
@@ -93,13 +93,13 @@ class Scoring:
         named = {name: sizes.get(value, 0) for value, name in self.model.counted_predictions.items()}
         counts = Counted(len(frame), Counter(named), [*batch.notices, *notices], census)
         if self.top is None:
-            return Batch(self._explained(rows, frame), counts)
+            return OutputBatch(self._explained(rows, frame), counts)
         source = frame if self.explain else frame[[]]
         lots = uniform(frame.index, self.seed, Purpose.EXPLORE) if self.explore else np.zeros(len(frame))
-        whole = Batch(rows, counts, predicted["margin"].to_numpy(), source, lots)
+        whole = OutputBatch(rows, counts, predicted["margin"].to_numpy(), source, lots)
         return replace(_only([whole], self._may_be_written([whole]))[0], counts=counts)
 
-    def output(self, batches: Iterable[Batch]) -> Iterator[pd.DataFrame]:
+    def output(self, batches: Iterable[OutputBatch]) -> Iterator[pd.DataFrame]:
         """The frames to write: every batch in order, or the `top` rows and the explored ones, best first.
 
         Rows are ranked by margin, since scores tie at their ceiling. Equal margins keep the table's order.
@@ -107,7 +107,7 @@ class Scoring:
         if self.top is None:
             yield from (batch.rows for batch in batches)
             return
-        best: list[Batch] = []
+        best: list[OutputBatch] = []
         rest = -self.top
         for batch in batches:
             best, rest = [*best, batch], rest + batch.counts.rows
@@ -127,10 +127,10 @@ class Scoring:
             )
         yield rows.iloc[np.argsort(-np.concatenate([batch.margins for batch in best]), kind="stable")]
 
-    def _is_top(self, batches: list[Batch]) -> Mask:
+    def _is_top(self, batches: list[OutputBatch]) -> Mask:
         return _lowest(-np.concatenate([batch.margins for batch in batches]), self.top or 0)
 
-    def _may_be_written(self, batches: list[Batch]) -> Mask:
+    def _may_be_written(self, batches: list[OutputBatch]) -> Mask:
         """Which rows are the top ones so far, or could be explored whichever rows end up at the top."""
         spare = self.explore and self.explore + (self.top or 0)
         return self._is_top(batches) | _lowest(np.concatenate([batch.lots for batch in batches]), spare)
@@ -156,7 +156,7 @@ def _lowest(values: Floats, count: int) -> Mask:
     return marks
 
 
-def _only(batches: list[Batch], keep: Mask) -> list[Batch]:
+def _only(batches: list[OutputBatch], keep: Mask) -> list[OutputBatch]:
     """The batches, at least one, with only the rows to `keep` among them."""
     parts = np.split(keep, np.cumsum([len(batch.margins) for batch in batches])[:-1])
     kept = [batch if part.all() else batch.take(part) for batch, part in zip(batches, parts, strict=True)]

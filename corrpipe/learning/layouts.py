@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from corrpipe.analysis.teaching import Ranker
-from corrpipe.builtin.backends import additive, projection, selected
+from corrpipe.builtin.backends import additive, on_columns, projection
 from corrpipe.classes.adjustment import Adjustment
-from corrpipe.classes.link import Link
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Backend, Scorer
 from corrpipe.inference.posterior import Posterior
 from corrpipe.learning.classes.model import ClassModel
@@ -40,11 +40,14 @@ def _write_yes_no(model: Model, folder: Path) -> dict[str, Any]:
     if model.reference is not None:  # An earlier release predicts without it, so the format stays.
         model.reference.save(folder / REFERENCE)
     scorers = _write_scorers(model.scorers, folder / SCORERS)
-    is_new = any(
-        path.name in (additive.FILE, projection.FILE, selected.FILE) for path in (folder / SCORERS).rglob("*")
-    )
+    files = {path.name for path in (folder / SCORERS).rglob("*")}
+    needs_version = {
+        1: True,
+        2: model.ranker is not None or model.encoder.text is not None,
+        4: not files.isdisjoint({additive.FILE, projection.FILE, on_columns.FILE}),
+    }
     return {
-        "format_version": 4 if is_new else 1 if model.ranker is None and model.encoder.text is None else 2,
+        "format_version": max(version for version, is_needed in needs_version.items() if is_needed),
         "threshold": model.threshold,
         "scorers": scorers,
         "calibration": asdict(model.calibration),
@@ -86,7 +89,7 @@ def _read_classes(manifest: Mapping[str, Any], home: Path, loader: Backend, **co
     return ClassModel(
         classes=tuple(manifest["classes"]),
         scorers=[_read_scorers(count, home / SCORERS / str(at), loader) for at, count in counts],
-        link=Link.load(home / LINK),
+        link=ClassLink.load(home / LINK),
         adjustment=Adjustment.load(home / CHECKS) if CHECKS in manifest["files"] else None,
         gains=np.array(manifest["gains"]),
         **common,

@@ -12,7 +12,7 @@ from corrpipe import CorruptedLabelClassifier
 from corrpipe.classes.figures import Measured
 from corrpipe.classes.from_labels import estimate_from_labels
 from corrpipe.classes.joint import MOST_ROWS, fit_joint
-from corrpipe.classes.likelihood import Likelihood
+from corrpipe.classes.likelihood import JointLikelihood
 from corrpipe.contracts import Features
 from corrpipe.learning.sources import in_blocks
 from corrpipe.rows import Rows
@@ -62,7 +62,7 @@ def all_hold(found):
 def test_the_gradient_is_that_of_the_loss():
     _, labels, _, probabilities = population(evenly(3), 200)
     generator = np.random.default_rng(0)
-    likelihood = Likelihood.of(logit(probabilities), labels, generator.random(200))
+    likelihood = JointLikelihood.of(logit(probabilities), labels, generator.random(200))
     point, step, prior = generator.normal(size=22), 1e-6 * generator.normal(size=22), generator.random((3, 3))
 
     def loss(at):

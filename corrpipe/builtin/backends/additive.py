@@ -12,8 +12,8 @@ import numpy as np
 from corrpipe.builtin.backends.design import BLOCK_ROWS, Design, learning_rows
 from corrpipe.builtin.backends.lightgbm.trees import narrowed
 from corrpipe.builtin.backends.logistic import tuned_weights
+from corrpipe.builtin.backends.on_columns import selected
 from corrpipe.builtin.backends.relevance import Relevance
-from corrpipe.builtin.backends.selected import selected
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Ints, Sample, Scorer
 
 FILE = "additive.npz"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from corrpipe.builtin.backends import additive, logistic, neighbours, projection, selected
+from corrpipe.builtin.backends import additive, logistic, neighbours, on_columns, projection
 from corrpipe.builtin.backends.blend import Mix, blend
 from corrpipe.builtin.backends.design import width
 from corrpipe.builtin.backends.lightgbm.backend import LightGBM
@@ -67,8 +67,8 @@ class Auto(Backend):
             return neighbours.Neighbours().load(folder)
         if (folder / additive.FILE).exists():
             return additive.Sum.load(folder)
-        if (folder / selected.FILE).exists():
-            return selected.Selected.load(folder, self.load)
+        if (folder / on_columns.FILE).exists():
+            return on_columns.OnSomeColumns.load(folder, self.load)
         if (folder / projection.FILE).exists():
             return projection.Projected.load(folder, self.load)
         return Mix.load(folder, lambda _, inner: self.load(inner))
@@ -101,10 +101,10 @@ def _members(
     be over twice that size to hold enough of the rarer label.
     """
     features, kept = sample.features, [each.columns for each in found]
-    choices, whole = len(selected.distinct(kept)), width(features)
+    choices, whole = len(on_columns.distinct(kept)), width(features)
     narrow = max(width(narrowed(features.take(slice(0)), each)) for each in kept)
     others: list[tuple[Backend, int, int, int]] = [
-        (selected.OnColumns(backend, kept), narrow, SMALL_SUBSAMPLE, choices)
+        (on_columns.OnColumns(backend, kept), narrow, SMALL_SUBSAMPLE, choices)
         for backend in (logistic.Logistic("rbf"), neighbours.Neighbours())
     ]
     if sparse.issparse(features.values):

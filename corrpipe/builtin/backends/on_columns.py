@@ -15,7 +15,7 @@ FILE = "columns.json"
 
 
 @dataclass(frozen=True)
-class Selected(Scorer):
+class OnSomeColumns(Scorer):
     """A scorer that was trained on only these `columns` of a table that has `width` columns."""
 
     scorer: Scorer
@@ -35,14 +35,14 @@ class Selected(Scorer):
         self.scorer.save(folder / "scorer")
 
     @classmethod
-    def load(cls, folder: Path, load_scorer: Callable[[Path], Scorer]) -> "Selected":
+    def load(cls, folder: Path, load_scorer: Callable[[Path], Scorer]) -> "OnSomeColumns":
         saved = json.loads((folder / FILE).read_text())
         return cls(load_scorer(folder / "scorer"), np.array(saved["columns"]), saved["width"])
 
 
 def selected(scorer: Scorer, columns: Ints, width: int) -> Scorer:
     """A scorer of the whole table, from one that was trained on these columns."""
-    return scorer if len(columns) == width else Selected(scorer, columns, width)
+    return scorer if len(columns) == width else OnSomeColumns(scorer, columns, width)
 
 
 def distinct(columns: Sequence[Ints]) -> dict[bytes, Ints]:

@@ -19,8 +19,8 @@ from corrpipe.builtin.backends.lightgbm.leaf_masks import LeafMasks
 from corrpipe.builtin.backends.lightgbm.trees import Trees, narrowed
 from corrpipe.builtin.backends.logistic import Linear
 from corrpipe.builtin.backends.neighbours import RANK_WEIGHTS, Clusters
+from corrpipe.builtin.backends.on_columns import OnSomeColumns
 from corrpipe.builtin.backends.projection import Projected
-from corrpipe.builtin.backends.selected import Selected
 from corrpipe.builtin.backends.tuning import out_of_fold
 from corrpipe.contracts import CrossFit, Features, Floats, Folds, Sample, Scorer
 from corrpipe.threads import in_order
@@ -28,7 +28,7 @@ from corrpipe.threads import in_order
 S = TypeVar("S", bound=Scorer)
 Terms = Sequence[tuple[float, S]]
 #: The kinds of scorer that have work to share.
-SHARING = (Trees, Linear, Sum, Clusters, Selected, Projected)
+SHARING = (Trees, Linear, Sum, Clusters, OnSomeColumns, Projected)
 #: Making the trees' masks takes about as long as walking the trees for this many rows.
 MASKED_FROM_ROWS = 2_000
 #: About the most rows that a thread scores by the masks at a time. It bounds the memory for their bins.
@@ -46,7 +46,7 @@ class SharedSum:
         self.bias = bias
         trees = [term for term in terms if type(term[1]) is Trees]
         designed = [term for term in terms if type(term[1]) in (Linear, Sum, Clusters)]
-        selected = [term for term in terms if type(term[1]) is Selected]
+        selected = [term for term in terms if type(term[1]) is OnSomeColumns]
         projected = [term for term in terms if type(term[1]) is Projected]
         self.whole = [term for term in terms if type(term[1]) not in SHARING]
         self.trees = (1.0, Trees.summed(trees)) if len(trees) > 1 else next(iter(trees), None)

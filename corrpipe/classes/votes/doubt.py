@@ -10,7 +10,7 @@ from corrpipe.structure.latent import EDGE
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Allowance:
     """This `share` of a posterior may belong to any class, and the odds of any class may then be higher or
     lower by this `factor`.
     """

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from corrpipe.classes.crossing import as_shares, one_hot
-from corrpipe.classes.estimate import ClassEstimate, Tables
+from corrpipe.classes.estimate import ClassEstimate, ClassTables
 from corrpipe.classes.votes import qualities
-from corrpipe.classes.votes.crowd import Crowd, votes_of
-from corrpipe.classes.votes.doubt import Doubt
-from corrpipe.classes.votes.latent import Latent, Problem
+from corrpipe.classes.votes.crowd import ClassCrowd, votes_of
+from corrpipe.classes.votes.doubt import Allowance
+from corrpipe.classes.votes.latent import ClassLatent, ClassProblem
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.maths.bootstrap import DRAW_COUNT, DRAWS, POINT, block_weights
 from corrpipe.maths.mixture import ratio
@@ -20,7 +20,7 @@ from corrpipe.rows import ScoredRows
 
 #: What an `uncertain` range allows for: one row in twenty that misleads everyone, and odds that are off by
 #: the factor that the benchmark `class_votes` chooses, with each table left out in turn.
-IN_DOUBT = Doubt(share=0.05, factor=8.0)
+IN_DOUBT = Allowance(share=0.05, factor=8.0)
 #: With more classes than this, several are favoured in one scenario, which bounds the memory.
 MOST_TILTS = 10
 
@@ -29,10 +29,10 @@ MOST_TILTS = 10
 class VotedEstimate(ClassEstimate):
     """An estimate from a `crowd`, with a refit for each distinct draw of the bootstrap."""
 
-    crowd: Crowd
-    refits: tuple[Latent, ...]
+    crowd: ClassCrowd
+    refits: tuple[ClassLatent, ...]
     #: How far the posteriors may be off in the classes that are `estimated`.
-    slack: Doubt
+    slack: Allowance
     #: The estimate from the plurality and the margins, if it stands in for the tests of independence.
     plateaus: ClassEstimate | None
     seed: int
@@ -43,7 +43,7 @@ class VotedEstimate(ClassEstimate):
 
     def tables(
         self, rows: ScoredRows, predictions: Ints | None, among: Mask | None = None
-    ) -> Sequence[Tables]:
+    ) -> Sequence[ClassTables]:
         """The first scenario is the fit's. The next ones favour or disfavour the label, the prediction, or a
         class, and move all replicates as far as they move the value. The last are those of any `plateaus`.
         """
@@ -89,7 +89,7 @@ class VotedEstimate(ClassEstimate):
         doubted = self._doubted(problem, posterior, is_uncertain)
         return qualities.by_labeller(votes_of(rows), rows.weight, posterior, draws, doubted, source)
 
-    def _draws(self, rows: ScoredRows, problem: Problem) -> Iterator[tuple[Floats, Ints]]:
+    def _draws(self, rows: ScoredRows, problem: ClassProblem) -> Iterator[tuple[Floats, Ints]]:
         """Each draw's weights of the rows, and true classes drawn from its posterior, since the figures are
         of these very rows.
         """
@@ -98,7 +98,9 @@ class VotedEstimate(ClassEstimate):
             below = problem.posterior(fit).cumsum(axis=1)[:, :-1] < luck.random((len(rows), 1))
             yield rows.weight * weights[rows.blocks], below.sum(axis=1)
 
-    def _doubted(self, problem: Problem, posterior: Floats, is_uncertain: bool) -> tuple[Floats, Doubt]:
+    def _doubted(
+        self, problem: ClassProblem, posterior: Floats, is_uncertain: bool
+    ) -> tuple[Floats, Allowance]:
         """The posterior that a range starts from, and how far it may be off. In an `uncertain` one, every
         vote keeps some weight, and a row with few votes may be of any class.
         """
@@ -106,7 +108,7 @@ class VotedEstimate(ClassEstimate):
             return posterior, self.slack
         return replace(problem, panel=self.crowd.panel).pulled(posterior, problem.even), IN_DOUBT
 
-    def _tilted(self, problem: Problem, posterior: Floats, marks: list[Mask]) -> Iterator[Floats]:
+    def _tilted(self, problem: ClassProblem, posterior: Floats, marks: list[Mask]) -> Iterator[Floats]:
         """The posterior of each further scenario. `marks` has each row's label, and any prediction."""
         is_uncertain = np.array(self.sources) == "uncertain"
         start, doubt = self._doubted(problem, posterior, bool(is_uncertain.all()))
@@ -126,7 +128,7 @@ def _differ(one: NoiseBy, two: NoiseBy) -> bool:
     return bool(first and second and (first.low > second.high or first.high < second.low))
 
 
-def _tables(replicates: Floats) -> Tables:
-    """The `Tables` of an array of replicates by kinds of table, in which a cell may have fallen below 0."""
+def _tables(replicates: Floats) -> ClassTables:
+    """The tables in an array of replicates by kinds of table, where a cell may have fallen below 0."""
     labelled, *predicted = (as_shares(np.maximum(each, 0)) for each in replicates.swapaxes(0, 1))
-    return Tables(labelled, predicted[0] if predicted else None)
+    return ClassTables(labelled, predicted[0] if predicted else None)

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import lsqr
 from scipy.special import ndtri
 
 from corrpipe.classes.votes.confusions import pooled
-from corrpipe.classes.votes.latent import Latent, Problem
+from corrpipe.classes.votes.latent import ClassLatent, ClassProblem
 from corrpipe.classes.votes.qualities import qualities
 from corrpipe.contracts import Floats, Ints
 from corrpipe.structure import agreement as limits
@@ -40,14 +40,14 @@ class Independence:
     hidden: float
 
     @classmethod
-    def of(cls, problem: Problem, fit: Latent) -> "Independence":
+    def of(cls, problem: ClassProblem, fit: ClassLatent) -> "Independence":
         """Test the most alike pair, all pairs together, and the pairs of a labeller with the model."""
         votes, labellers = problem.votes, len(problem.votes.names)
         if problem.scores.shape[1]:
             guesses = (fit.slope * problem.margins + fit.bias).argmax(axis=1)[:, None] + np.float32(1)
             matrix = sparse.hstack([votes.matrix, sparse.csr_matrix(guesses)], format="csr")
             votes = replace(votes, matrix=matrix, names=(*votes.names, "the model"))
-            problem = Problem(votes, problem.scores[:, :0])
+            problem = ClassProblem(votes, problem.scores[:, :0])
             fit = problem.solve()
         posterior, sizes = problem.posterior(fit), votes.matrix.getnnz(axis=1)
         is_telling = qualities(votes, posterior, np.ones(len(sizes)))[1] > limits.NEAR_CHANCE

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from corrpipe.classes.link import Link, clipped
+from corrpipe.classes.link import ClassLink, clipped
 from corrpipe.classes.votes.confusions import firing, pooled
-from corrpipe.classes.votes.panel import Panel
+from corrpipe.classes.votes.panel import ClassPanel
 from corrpipe.contracts import Floats
 from corrpipe.structure.latent import EDGE
 from corrpipe.structure.panel import CORRELATION, PULL
@@ -29,7 +29,7 @@ LEAST_LEAD = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Latent:
+class ClassLatent:
     """A fit by EM. `logs` has the log likelihood of each true class, for each column of the ballots."""
 
     logs: Floats
@@ -38,7 +38,7 @@ class Latent:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ClassProblem:
     """Some rows' votes, without those of copies, and their margins, with no column if there is no model.
 
     With a `panel`, the votes are read with caution, just as between two classes: each counts by its
@@ -47,7 +47,7 @@ class Problem:
 
     votes: ClassVotes
     scores: Floats
-    panel: Panel | None = None
+    panel: ClassPanel | None = None
 
     @cached_property
     def margins(self) -> Floats:
@@ -78,11 +78,11 @@ class Problem:
         """The same probability for every class."""
         return np.full(self.votes.count, 1 / self.votes.count, np.float32)
 
-    def priors(self, fit: Latent) -> Floats:
+    def priors(self, fit: ClassLatent) -> Floats:
         """Each row's probability of each true class, by its margins alone."""
         return np.asarray(softmax(fit.slope * self.margins + fit.bias, axis=1))
 
-    def posterior(self, fit: Latent) -> Floats:
+    def posterior(self, fit: ClassLatent) -> Floats:
         # Sums over the few classes of a row are several times faster with the classes as contiguous columns.
         evidence = np.asfortranarray(self.discounted @ fit.logs)
         return np.asarray(softmax(fit.slope * self.margins + fit.bias + evidence, axis=1))
@@ -97,7 +97,7 @@ class Problem:
         shares = (self.tally + priors) / (self.tally.sum(axis=1, keepdims=True) + 1)
         return np.asarray(posterior + PULL * (shares - posterior))
 
-    def solve(self) -> Latent:
+    def solve(self) -> ClassLatent:
         """Run EM, from the posterior under a single accuracy for all labellers and classes.
 
         From the shares of the votes, a rare class would start with all that a common one leaks into it, and
@@ -108,27 +108,27 @@ class Problem:
             accuracy = ((posterior * self.tally).sum() + 1) / (votes + 2)
             lead = max(np.log(accuracy * (self.votes.count - 1) / max(1 - accuracy, EDGE)), LEAST_LEAD)
             posterior = softmax(np.float32(lead) * self.tally + np.log(posterior.sum(axis=0) + 1), axis=1)
-        blank = Latent(np.empty(0), 0.0, np.log(self.even))
+        blank = ClassLatent(np.empty(0), 0.0, np.log(self.even))
         return self._run(blank, posterior, np.ones((len(posterior), 1), np.float32))
 
-    def resampled(self, fit: Latent, weights: Floats) -> Latent:
+    def resampled(self, fit: ClassLatent, weights: Floats) -> ClassLatent:
         """Run EM again from `fit`, with these bootstrap weights of the rows."""
         return self._run(fit, self.posterior(fit), weights.astype(np.float32)[:, None])
 
-    def link(self, fit: Latent, weights: Floats) -> Link:
+    def link(self, fit: ClassLatent, weights: Floats) -> ClassLink:
         """The link from the margins to the posterior itself, which caution does not pull."""
         column = weights.astype(np.float32)[:, None]
         masses = column * self.posterior(fit)
         for _ in range(SHORT_RUN):
             priors = self.priors(fit)
-            fit = Latent(fit.logs, *self._line(fit, priors, column * priors, masses))
-        return Link(fit.slope * np.eye(self.scores.shape[1], self.votes.count), fit.bias.astype(float))
+            fit = ClassLatent(fit.logs, *self._line(fit, priors, column * priors, masses))
+        return ClassLink(fit.slope * np.eye(self.scores.shape[1], self.votes.count), fit.bias.astype(float))
 
-    def _run(self, fit: Latent, posterior: Floats, weights: Floats) -> Latent:
+    def _run(self, fit: ClassLatent, posterior: Floats, weights: Floats) -> ClassLatent:
         for step in range(MOST_STEPS):
             priors = self.priors(fit)
             masses = weights * (self.pulled(posterior, priors) if step else posterior)
-            fit = Latent(self._logs(masses), *self._line(fit, priors, weights * priors, masses))
+            fit = ClassLatent(self._logs(masses), *self._line(fit, priors, weights * priors, masses))
             before, posterior = posterior, self.posterior(fit)
             if step > 1 and np.abs(posterior - before).sum() < 2 * SETTLED * len(posterior):
                 break
@@ -145,7 +145,7 @@ class Problem:
         found[~rules] = pooled(found[~rules], squares[~rules])
         return np.asarray(np.log(found + np.finfo(np.float32).tiny)).reshape(-1, self.votes.count)
 
-    def _line(self, fit: Latent, priors: Floats, fitted: Floats, masses: Floats) -> tuple[float, Floats]:
+    def _line(self, fit: ClassLatent, priors: Floats, fitted: Floats, masses: Floats) -> tuple[float, Floats]:
         """One step for the slope and the bias, toward those whose `fitted` masses best match `masses`.
 
         The slope takes Newton's step, with each class's margins centred so that it leaves the bias alone. The

@@ -15,7 +15,7 @@ LEANING_ERRORS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class ClassPanel:
     """What the votes show of each labeller before any confusion matrix is fitted.
 
     Near-copies share one vote among their `weights`, and have one number in `kin`.
@@ -26,7 +26,7 @@ class Panel:
     kin: Ints
 
     @classmethod
-    def of(cls, votes: ClassVotes) -> "Panel":
+    def of(cls, votes: ClassVotes) -> "ClassPanel":
         """The labellers who gave these votes.
 
         A rule's weight follows −log of the share of rows that it covers, since a rule that fires nearly

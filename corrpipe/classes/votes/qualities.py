@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from corrpipe.classes.votes.doubt import Doubt
+from corrpipe.classes.votes.doubt import Allowance
 from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.maths.mixture import ratio
 from corrpipe.maths.ranks import wilson_lower
@@ -42,7 +42,7 @@ def by_labeller(
     weights: Floats,
     posterior: Floats,
     draws: Iterable[tuple[Floats, Ints]],
-    doubted: tuple[Floats, Doubt],
+    doubted: tuple[Floats, Allowance],
     source: Verdict,
 ) -> list[NoiseBy]:
     """Each labeller's figures by the model. A draw is the rows' bootstrap weights and true classes.

@@ -12,7 +12,7 @@ from scipy.special import logit
 from corrpipe.builtin.backends.shared_work import SharedSum
 from corrpipe.classes.adjustment import Adjustment
 from corrpipe.classes.decision import decide
-from corrpipe.classes.link import Link
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Features, Floats, Ints, Scorer
 from corrpipe.contracts.arguments import Table
 from corrpipe.errors import Notice
@@ -54,7 +54,7 @@ class ClassModel(Predictor):
     encoder: Encoder = field(repr=False)
     classes: tuple[str | float, ...]
     scorers: Sequence[Sequence[Scorer]] = field(repr=False)
-    link: Link = field(repr=False)
+    link: ClassLink = field(repr=False)
     adjustment: Adjustment | None = field(repr=False)
     gains: Floats = field(repr=False)
     backend: Mapping[str, Any]

@@ -11,7 +11,7 @@ from corrpipe.classes.assessing import assess
 from corrpipe.classes.estimate import ClassEstimate
 from corrpipe.classes.from_labels import estimate_from_labels
 from corrpipe.classes.from_votes import estimate_from_votes
-from corrpipe.classes.link import Link
+from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Floats
 from corrpipe.errors import InputError, NoFeaturesError, Progress, silent
 from corrpipe.inference.messages import CIRCULAR
@@ -144,7 +144,7 @@ class ClassLearner:
         return ClassFindings(result, model, self.names, assessment)
 
 
-class _AsGiven(Link):
+class _AsGiven(ClassLink):
     """Gives back the probabilities whose margins it is handed, for a model that is judged as it is."""
 
     def __call__(self, margins: Floats) -> Floats:

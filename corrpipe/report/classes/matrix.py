@@ -12,7 +12,7 @@ DARKEST = 0.5
 
 
 @dataclass(frozen=True)
-class Cell:
+class MatrixCell:
     """One true class and one label. An uncertain cell has no `value`, and its low end gives its shade."""
 
     value: str
@@ -29,18 +29,18 @@ class Cell:
 class Row:
     name: str
     is_uncertain: bool
-    cells: list[Cell]
+    cells: list[MatrixCell]
 
 
 def matrix_rows(result: Json) -> list[Row]:
     """A row for each true class, with a cell for each label."""
     confused, is_roomy = set(confused_pairs(result)), len(result["classes"]) <= MOST_WITH_INTERVALS
 
-    def cell(true: int, given: int, figure: Json) -> Cell:
+    def cell(true: int, given: int, figure: Json) -> MatrixCell:
         share = figure["low" if is_open(figure) else "value"]
         # In a crowded grid, a cell holds a whole percentage, and stays empty if that is 0.
         value = f"{share:.0%}" if is_roomy else f"{100 * share:.0f}".lstrip("0")
-        return Cell(
+        return MatrixCell(
             value="" if is_open(figure) else value,
             interval=span(figure, "{:.0%}".format, "–").replace("%–", "–") * is_roomy,
             figure=brief(figure),

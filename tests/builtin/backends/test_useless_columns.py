@@ -12,8 +12,8 @@ from corrpipe.builtin.backends.auto import Auto
 from corrpipe.builtin.backends.blend import blend
 from corrpipe.builtin.backends.feature_selection import select_features
 from corrpipe.builtin.backends.logistic import Logistic
+from corrpipe.builtin.backends.on_columns import OnColumns
 from corrpipe.builtin.backends.relevance import relevance
-from corrpipe.builtin.backends.selected import OnColumns
 from corrpipe.contracts import Context, CrossFit, Features, Sample
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.model import mean_of
