@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from corrpipe.builtin.backends.design import BLOCK_ROWS
 from corrpipe.classes.likelihood import JointLikelihood
 from corrpipe.classes.link import ClassLink
 from corrpipe.contracts import Floats, Ints, Mask
@@ -40,10 +41,12 @@ class Joint:
 
     def posterior(self, margins: Floats, labels: Ints) -> Floats:
         """Rows by classes: the probability of each true class, given a row's margins and its label."""
-        joint = self.link(margins)
-        joint *= self.matrix.T[labels] + 1e-300
-        joint /= joint.sum(axis=1, keepdims=True)
-        return joint
+        posterior = np.empty((len(labels), len(self.matrix)))
+        for start in range(0, len(labels), BLOCK_ROWS):  # so that the steps between need little memory
+            rows = slice(start, start + BLOCK_ROWS)
+            joint = self.link(margins[rows]) * (self.matrix.T[labels[rows]] + 1e-300)
+            posterior[rows] = joint / joint.sum(axis=1, keepdims=True)
+        return posterior
 
 
 def fit_joint(margins: Floats, labels: Ints, weights: Floats, seed: int) -> Joint:

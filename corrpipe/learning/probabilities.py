@@ -56,7 +56,7 @@ def by_class(
     are made probabilities, which keeps each row's highest.
     """
     names = _named(list(columns), classes) or _in_order(list(columns), classes)
-    values = np.column_stack([columns[name] for name in names]).astype(float, copy=False)
+    values = np.array([columns[name] for name in names], float).T  # Each column stays in one piece.
     others = [name for name in columns if name not in names]
     require_finite(dict(zip(names, values.T, strict=True)))
     if any_scale and not ((values >= 0) & (values <= 1)).all():
@@ -65,7 +65,8 @@ def by_class(
     sums = values.sum(axis=1)
     if not (any_scale or is_one(sums + sum(columns[name] for name in others), len(columns)).all()):
         _require_sums(sums, len(names))
-    values = (values + EDGE) / (sums + EDGE * len(names))[:, None]
+    values += EDGE
+    values /= (sums + EDGE * len(names))[:, None]
     _refuse_other_order(values, labels, names, classes)
     message = f"No label is of the class of {listed(others)}, so those probabilities are left out."
     return values, [Notice("columns_of_no_class", message)] if others else []
@@ -73,7 +74,8 @@ def by_class(
 
 def margins_of(probabilities: Floats) -> Floats:
     """The log-odds of each class against the rest."""
-    return np.asarray(logit(probabilities.clip(EDGE, 1 - EDGE)))
+    margins = probabilities.clip(EDGE, 1 - EDGE)
+    return np.asarray(logit(margins, out=margins))
 
 
 def is_one(sums: Floats, columns: int) -> Any:
