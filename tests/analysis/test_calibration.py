@@ -35,7 +35,9 @@ def test_it_is_unknown_where_the_evidence_would_be_circular_or_there_is_no_proba
     assert [(each.calibration.status, each.calibration.error) for each in results] == [("unknown", None)] * 3
     for result in results:
         assert result.versions["numpy"] == np.__version__
-        assert result.fingerprint in result._repr_html_() and "cannot be known" in result._repr_html_()
+        assert result.fingerprint in result._repr_html_()
+    # An audit's page speaks of no model, and so of no calibration.
+    assert ["cannot be known" in each._repr_html_() for each in results] == [True, True, False]
 
 
 def test_the_fingerprint_repeats_and_changes_with_one_label():
