@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from corrpipe.analysis.teaching import Ranker
-from corrpipe.builtin.backends.blend import Mix
-from corrpipe.builtin.backends.shared_work import SHARING, SharedSum
+from corrpipe.builtin.backends.shared_work import SharedSum, unblended
 from corrpipe.contracts import Features, Floats, Scorer
 from corrpipe.contracts.arguments import Table
 from corrpipe.errors import Notice, warn
@@ -221,20 +220,6 @@ class Model(Predictor):
 
 
 def mean_of(scorers: Sequence[Scorer]) -> SharedSum:
-    """One scorer whose margin is the mean of these scorers' margins.
-
-    Blends are flattened into a weighted sum of their members, so that built-in members of one type can
-    share work. A plugin's scorer keeps its guard.
-    """
-    terms, bias = [], 0.0
-    waiting = [(1 / len(scorers), scorer) for scorer in scorers]
-    for weight, scorer in waiting:
-        inner = scorer.inner if isinstance(scorer, GuardedScorer) else scorer
-        if type(inner) is Mix:
-            bias += weight * inner.bias
-            waiting += [
-                (weight * by, each) for by, each in zip(inner.weights, inner.scorers, strict=True) if by
-            ]
-        else:
-            terms.append((weight, inner if type(inner) in SHARING else scorer))
-    return SharedSum(terms, bias)
+    """One scorer whose margin is the mean of these scorers' margins. A plugin's scorer keeps its guard."""
+    terms = [(1 / len(scorers), scorer) for scorer in scorers]
+    return unblended(terms, lambda each: each.inner if isinstance(each, GuardedScorer) else each)

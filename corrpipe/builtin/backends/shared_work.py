@@ -59,7 +59,7 @@ class SharedSum:
             for alike in _grouped(selected, lambda each: each.columns.tobytes())
         ]
         self.projected = [
-            (alike[0][1].projection, _unblended([(weight, each.scorer) for weight, each in alike]))
+            (alike[0][1].projection, unblended([(weight, each.scorer) for weight, each in alike]))
             for alike in _grouped(projected, lambda each: each.projection.key)
         ]
 
@@ -111,16 +111,21 @@ def on_all_rows(fit: CrossFit, sample: Sample, folds: Folds, threads: int) -> Cr
     return replace(fit, margins=margins)
 
 
-def _unblended(terms: Terms[Any]) -> SharedSum:
-    """The weighted sum of these scorers, with each blend taken apart, so that its members can share work."""
-    mixes = [(weight, each if type(each) is Mix else Mix([each], [1.0], 0.0)) for weight, each in terms]
-    members = [
-        (weight * by, each)
-        for weight, mix in mixes
-        for by, each in zip(mix.weights, mix.scorers, strict=True)
-        if by
-    ]
-    return SharedSum(members, sum(weight * mix.bias for weight, mix in mixes))
+def unblended(terms: Terms[Any], unguarded: Callable[[Scorer], Scorer] = lambda each: each) -> SharedSum:
+    """The weighted sum of these scorers, with each blend taken apart, so that its members can share work.
+
+    `unguarded` gives the scorer inside any guard. One that has no work to share keeps its guard.
+    """
+    members, bias, waiting = [], 0.0, list(terms)
+    for weight, scorer in waiting:
+        if type(inner := unguarded(scorer)) is Mix:
+            bias += weight * inner.bias
+            waiting += [
+                (weight * by, each) for by, each in zip(inner.weights, inner.scorers, strict=True) if by
+            ]
+        else:
+            members.append((weight, inner if type(inner) in SHARING else scorer))
+    return SharedSum(members, bias)
 
 
 def _heads(terms: Terms[Any]) -> list[Callable[[Any], Floats]]:

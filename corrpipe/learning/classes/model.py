@@ -35,7 +35,7 @@ class ClassModel(Predictor):
         The classes, as the labels spelt them.
     scorers : sequence of sequence of Scorer
         For each class, each fold's model of it against the rest. A class's margin is the mean of theirs.
-    link : Link
+    link : ClassLink
         Turns a row's margins into the probability of each true class.
     adjustment : Adjustment or None
         The change to those probabilities that was learned from checked rows, if it improved them.
