@@ -11,6 +11,7 @@ from corrpipe.contracts import Floats, Ints, Mask
 from corrpipe.inference.plateaus import LEAST_PLATEAU_ROWS, LEAST_PLATEAU_SHARE, NEAR_CERTAIN
 from corrpipe.maths.mixture import TINY, ratio
 from corrpipe.maths.ranks import wilson_lower
+from corrpipe.maths.slices import slices
 
 #: About the most rows that the fit sees. More cost time, and would move a rate by about a point.
 MOST_ROWS = 20_000
@@ -42,8 +43,7 @@ class Joint:
     def posterior(self, margins: Floats, labels: Ints) -> Floats:
         """Rows by classes: the probability of each true class, given a row's margins and its label."""
         posterior = np.empty((len(labels), len(self.matrix)))
-        for start in range(0, len(labels), BLOCK_ROWS):  # so that the steps between need little memory
-            rows = slice(start, start + BLOCK_ROWS)
+        for rows in slices(len(labels), BLOCK_ROWS):
             joint = self.link(margins[rows]) * (self.matrix.T[labels[rows]] + 1e-300)
             posterior[rows] = joint / joint.sum(axis=1, keepdims=True)
         return posterior

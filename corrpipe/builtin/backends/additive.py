@@ -15,6 +15,7 @@ from corrpipe.builtin.backends.logistic import tuned_weights
 from corrpipe.builtin.backends.on_columns import selected
 from corrpipe.builtin.backends.relevance import Relevance
 from corrpipe.contracts import Backend, Context, CrossFit, Features, Floats, Folds, Ints, Sample, Scorer
+from corrpipe.maths.slices import slices
 
 FILE = "additive.npz"
 #: A bent column's slope may change at these quantiles.
@@ -44,7 +45,7 @@ class Basis:
     def matrix(self, features: Features) -> Floats:
         """The terms of these rows, in float32."""
         matrix = np.empty((len(features), len(self.sources)), np.float32)
-        for at in (slice(start, start + BLOCK_ROWS) for start in range(0, len(features), BLOCK_ROWS)):
+        for at in slices(len(features), BLOCK_ROWS):
             matrix[at] = self(self.design.linear(features.take(at)))
         return matrix
 
@@ -73,8 +74,8 @@ class Sum(Scorer):
         return self.basis.design
 
     def margin(self, features: Features) -> Floats:
-        starts = range(0, max(len(features), 1), BLOCK_ROWS)
-        blocks = (self.design.linear(features.take(slice(start, start + BLOCK_ROWS))) for start in starts)
+        parts = slices(max(len(features), 1), BLOCK_ROWS)
+        blocks = (self.design.linear(features.take(rows)) for rows in parts)
         return np.concatenate([self.margin_of_linear(block) for block in blocks])
 
     def margin_of_linear(self, linear: Floats) -> Floats:

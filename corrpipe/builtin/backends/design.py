@@ -10,6 +10,7 @@ from scipy import sparse
 
 from corrpipe.builtin.backends.clusters import cluster_means, squared_distances
 from corrpipe.contracts import Features, Floats, Ints, Mask
+from corrpipe.maths.slices import slices
 
 MOST_LEVELS = 100  # rarer categories than these share the all-zero code
 LEARNING_ROWS = 20_000
@@ -91,7 +92,7 @@ class Design:
         if self.is_sparse:
             return self(features)
         matrix = np.empty((len(features), len(self.sources) + self.whitening.shape[1]), np.float32)
-        for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, len(features), BLOCK_ROWS)):
+        for rows in slices(len(features), BLOCK_ROWS):
             self(features.take(rows)).clip(-WILDEST, WILDEST, out=matrix[rows])
         return matrix
 

@@ -21,6 +21,7 @@ from corrpipe.contracts import (
     Sample,
     Scorer,
 )
+from corrpipe.maths.slices import slices
 
 FILE = "linear.npz"
 PENALTIES = 300 / 5.0 ** np.arange(8)
@@ -37,8 +38,8 @@ class Linear(Scorer):
     bias: float
 
     def margin(self, features: Features) -> Floats:
-        starts = range(0, max(len(features), 1), BLOCK_ROWS)
-        batches = (self.design(features.take(slice(start, start + BLOCK_ROWS))) for start in starts)
+        parts = slices(max(len(features), 1), BLOCK_ROWS)
+        batches = (self.design(features.take(rows)) for rows in parts)
         return np.concatenate([batch @ self.weights + self.bias for batch in batches], dtype=float)
 
     def importance(self) -> Floats:

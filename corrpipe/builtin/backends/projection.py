@@ -8,6 +8,7 @@ import numpy as np
 
 from corrpipe.builtin.backends.design import BLOCK_ROWS
 from corrpipe.contracts import Features, Floats, Ints, Mask, Scorer
+from corrpipe.maths.slices import slices
 
 FILE = "projection.npz"
 #: A table gets this many components for the square root of its rows, within these bounds. Half as many cost
@@ -75,7 +76,7 @@ class Projection:
         added = self.loadings.shape[1] + int(self.has_blanks)
         projected = np.empty((len(features), len(self.kept) + added), np.float32)
         loadings = self.loadings.astype(float)  # In float32, rounding would depend on the size of the batch.
-        for at in (slice(start, start + BLOCK_ROWS) for start in range(0, len(features), BLOCK_ROWS)):
+        for at in slices(len(features), BLOCK_ROWS):
             block = values[at] if isinstance(values, np.ndarray) else values[at].toarray()
             mixed = block.take(self.mixed, axis=1)
             blanks = [np.isnan(mixed).mean(axis=1, keepdims=True)] if self.has_blanks else []

@@ -23,6 +23,7 @@ from corrpipe.builtin.backends.on_columns import OnSomeColumns
 from corrpipe.builtin.backends.projection import Projected
 from corrpipe.builtin.backends.tuning import out_of_fold
 from corrpipe.contracts import CrossFit, Features, Floats, Folds, Sample, Scorer
+from corrpipe.maths.slices import slices
 from corrpipe.threads import in_order
 
 S = TypeVar("S", bound=Scorer)
@@ -76,9 +77,9 @@ class SharedSum:
         for projection, inner in self.projected:
             total += inner.margin(projection(features), threads)
         if self.heads:
-            plain, starts = Features(features.values, features.levels), range(0, len(features), BLOCK_ROWS)
-            blocks = (plain.take(slice(start, start + BLOCK_ROWS)) for start in starts)
-            total += np.concatenate(list(in_order(self._block, blocks, min(threads, len(starts)))))
+            plain, parts = Features(features.values, features.levels), slices(len(features), BLOCK_ROWS)
+            blocks = map(plain.take, parts)
+            total += np.concatenate(list(in_order(self._block, blocks, min(threads, len(parts)))))
         return total
 
     def _of_trees(self, trees: Trees, features: Features, threads: int) -> Floats:

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from corrpipe.contracts import Context, Floats
 from corrpipe.maths.link import log_loss
 from corrpipe.maths.ranks import top_bin
+from corrpipe.maths.slices import slices
 
 Range = tuple[float, float]
 STRIDE = 5  # rounds between looks at the held-out loss
@@ -40,7 +41,7 @@ class Loss:
         that Newton steps do not overshoot.
         """
         found = np.empty((2, len(raw)), np.result_type(pos, np.float32))
-        for rows in (slice(start, start + BLOCK_ROWS) for start in range(0, len(raw), BLOCK_ROWS)):
+        for rows in slices(len(raw), BLOCK_ROWS):
             found[0, rows], found[1, rows] = self._gradients(raw[rows], pos[rows], neg[rows])
         return found[0], found[1]
 
