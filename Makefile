@@ -6,7 +6,7 @@ COMPILE ?= --compile-bytecode
 # uv installs the dependencies in a fraction of pip's time. Like pip here, it trusts the system's certificates.
 INSTALL ?= $(BIN)/uv pip install --system-certs $(COMPILE) --python $(BIN)/python
 
-.PHONY: run test test-serving test-label-studio lint
+.PHONY: run test test-serving test-label-studio lint docs
 
 run: $(VENV)/.run
 	$(BIN)/corrpipe run
@@ -32,6 +32,15 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, in build/docs. It starts afresh each time, so that no broken link goes unreported.
+docs: $(VENV)/.dev
+	@mkdir -p build
+	$(BIN)/typer corrpipe.cli.app utils docs --name corrpipe --output build/help.md
+	@sed -n '/^## /,$$p' build/help.md | sed 's/^## /# /' >build/options.md
+	$(BIN)/sphinx-build --conf-dir docs --fresh-env --fail-on-warning --quiet . build/docs
+	@cp build/docs/README.html build/docs/index.html
+	@echo "Open build/docs/index.html"
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "corrpipe needs Python 3.11 or later: set PYTHON")'

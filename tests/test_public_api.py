@@ -109,3 +109,10 @@ def test_an_entry_point_has_an_example_that_runs(thing, tmp_path, monkeypatch):
     example = doctest.DocTestParser().get_doctest(section(thing, "Examples"), {}, thing.__name__, None, 0)
     outcome = doctest.DocTestRunner(verbose=False).run(example)
     assert outcome.attempted and not outcome.failed
+
+
+def test_the_sites_reference_has_every_public_class_and_function(repo):
+    pages = "".join(page.read_text(encoding="utf-8") for page in repo.glob("docs/*.rst"))
+    listed = set(re.findall(r"^\.\. auto\w+:: (?:[\w.]+[.:])?(\w+)", pages, re.M))
+    missing = {each.__name__ for each in [*CLASSES, *ENTRY_POINTS]} - listed
+    assert missing == {"Model", "ClassModel"}  # Of these, the reference has only `predict`.

@@ -1,6 +1,6 @@
-"""Noise models, estimators and measures.
+"""Noise models, estimators and measures all treat the corruption of the labels as a mixture.
 
-Every kind of corruption is a mixture (Menon et al., Eq. 2). With P and Q the true classes,
+With P and Q the true classes (Menon et al., Eq. 2)::
 
     the sample labelled positive is  (1 − α)·P + α·Q,
     the other sample is              β·P + (1 − β)·Q.

@@ -97,7 +97,7 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
         The negative label and then the positive, unless `sorted_classes` is set. More classes are sorted.
     n_features_in_ : int
         The number of columns that `fit` was given.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The names of those columns. It is set only if they are all strings.
 
     See Also

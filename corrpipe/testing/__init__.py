@@ -1,6 +1,6 @@
 """Conformance checks for plugins, to call from pytest. Each raises AssertionError with the law that broke.
 
-Each takes an instance, or what the YAML takes. `plugins` lists local files, as in the YAML:
+Each takes an instance, or what the YAML takes. `plugins` lists local files, as in the YAML::
 
     def test_mcc_conforms():
         check_measure("mcc", plugins=["mcc.py"])
