@@ -9,8 +9,8 @@ import corrpipe
 
 #: The pages of docs/, as the sidebar lists them. A page that is missing here fails the build.
 CONTENTS = {
-    "Walk-throughs": "audit monthly",
-    "Reference": "trust commands pipeline input python mlflow",
+    "Walk-throughs": "clean audit monthly",
+    "Reference": "glossary trust review commands pipeline input python mlflow releases",
     "Special cases": "structure selected classes text sweeps dask plugins",
     "From the code": "options api results contracts",
     "Why it works": "method benchmarks",

@@ -258,7 +258,7 @@ class Backend:
     """A way to learn the corrupted probability. Define `fit`, or `cross_fit` to share work between folds."""
 
     def fit(self, train: Sample, valid: Sample, context: Context) -> Scorer:
-        """Train one model.
+        """Train one model. With more than two classes, it is called for each class against the rest.
 
         Parameters
         ----------

@@ -1,7 +1,11 @@
 """The four hooks. Each takes no arguments, and returns factories by the name that a user writes.
 
-A factory is usually the plugin's class. The YAML options become its keyword arguments, checked against
-their annotations, and the first line of its docstring is its description.
+A name has letters, digits, `_`, `.` and `-`. A factory is usually the plugin's class, and the first line of
+its docstring is its description. The YAML options become its keyword arguments:
+
+- pydantic checks each against its annotation. A factory with `**kwargs` gets unknown options unchecked.
+- To refuse a value yourself, raise ``InputError("cause and fix", "option_name")``.
+- An option annotated `Backend` or `Sequence[Backend]` is written as `backend` is, and arrives built.
 """
 
 from collections.abc import Callable, Mapping

@@ -140,6 +140,7 @@ class VaryingNoise(ABC):
         ----------
         strata : DataFrame of shape (n_strata, n_conditions)
             The conditions of each stratum. Close numbers share a stratum, which has their median.
+            Under "votes" the columns are `labeller` and `rule`.
         negatives, positives : Counts
             The labels of the true negatives, and of the true positives.
 

@@ -73,7 +73,7 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
     plugins : sequence of str or Path, default=()
         Local plugin files.
     threads : int, default=None
-        The most threads to use. By default, the cores that the process may use.
+        The most threads to use. By default, the cores that the process may use. No figure depends on it.
     random_state : int, RandomState or None, default=0
         The seed of the folds, the backend and the intervals.
     sorted_classes : bool, default=False

@@ -80,7 +80,7 @@ def evaluate(
     measure : str, dict or Measure, default="err"
         What the best threshold optimises, and what two scores are first compared by.
     features : table of shape (n_rows, n_features), default=None
-        The rows' features, for the reference model and to find copies of a row.
+        The rows' features, for the reference model and to find copies of a row, which count as one.
     verified : DataFrame, list of DataFrame or array-like of shape (n_rows,), default=None
         Checked rows: a filled-in review sheet, a list of them, or a true label or a blank for each row.
     verified_at_random : bool or "within_label", default=False

@@ -27,6 +27,10 @@ def suspects(labels: Column, probabilities: Column | Table, *, random_state: See
     The noise matrix is fitted to the labels and the probabilities, and Bayes's rule then gives each row's
     true class. For the matrix itself, with intervals and a verdict, use ``evaluate(..., out_of_fold=True)``.
 
+    A model that was trained on a row agrees with its label even if that is wrong. Probabilities that agree
+    with all the labels draw a warning, but a model that learned only some wrong labels may go unnoticed. On a
+    few dozen rows there is little noise to learn, so the rows are ranked but a label is seldom overruled.
+
     Parameters
     ----------
     labels : array-like of shape (n_rows,)
@@ -34,7 +38,7 @@ def suspects(labels: Column, probabilities: Column | Table, *, random_state: See
     probabilities : table of shape (n_rows, n_classes), or array-like of shape (n_rows,)
         Each label's probability, from a model that was not trained on that row, as `cross_val_predict` gives.
         The columns are named after the classes, or are in their sorted order. For two classes, one column
-        will do: that of the positive class, or else of the one that sorts last.
+        will do: that of the positive class, or else of the one that sorts last. Logits are refused.
     random_state : int, RandomState or None, default=0
         The seed of the sample of a large table to which the noise matrix is fitted.
 

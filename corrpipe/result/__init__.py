@@ -97,8 +97,8 @@ def _display() -> ModuleType:
 class Result(Shown):
     """How noisy the labels are, how good the model really is, and how far to trust that.
 
-    `evaluate` and `run` return one, and a fitted classifier has one as `result_`. It prints as a summary,
-    and shows its report in a notebook. A figure is None where the noise model cannot identify it.
+    `run`, `evaluate`, `audit` and `monitor` return one, and a fitted classifier has one as `result_`. It
+    prints as a summary, and shows its report in a notebook. A figure that cannot be known is None.
 
     Attributes
     ----------

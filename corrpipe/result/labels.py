@@ -152,6 +152,8 @@ class Difference:
 class MoreChecks:
     """About how many more rows a review would have to check, for a sharper result.
 
+    The counts are rough. They take a variance to be the table's own, plus a part that falls as 1/checks.
+
     Attributes
     ----------
     to_halve : int or None

@@ -186,7 +186,7 @@ class Reliability:
     tolerance : float or None
         0.05, or a quarter of the share of the rarer outcome if that is less.
     bands : tuple of Band
-        The ranges of probability that have evidence, from the lowest up.
+        Those of six ranges of probability that have evidence, from the lowest up.
     """
 
     status: Literal["calibrated", "miscalibrated", "undecided", "unknown"]

@@ -59,7 +59,8 @@ class SweepResult(Shown):
     trials : tuple of Result or FailedTrial
         Every trial, in the grid's order.
     ranking : dict
-        The leaderboard, as JSON values, with the run ids of each candidate.
+        The leaderboard, as JSON values: `ranked_by`, `basis`, `notes` and `candidates`, best first. Each has
+        `name`, `params`, `run_ids`, `rank`, `value`, `low`, `high`, `gap` and `tied_with_best`.
     unmet : tuple of str
         The `require` conditions that the best trial failed.
     registered : str or None

@@ -17,8 +17,10 @@ _ROWS = 450
 
 
 def check_backend(backend: Spec[Backend], *, plugins: Files = (), saves: bool = True) -> None:
-    """Check that a backend learns from soft labels, never trains on held-out rows, and saves without
-    pickle.
+    """Check that a backend learns from soft labels, never trains on held-out rows, and can be saved.
+
+    It fits small tables with missing values, a category and sparse features; a backend may refuse the last
+    with `InputError`. The fit must repeat for a seed, and a row must score the same alone as in a batch.
 
     Parameters
     ----------

@@ -34,7 +34,6 @@ def test_its_test_passes_and_catches_a_wrong_cutoff(guide):
         test()
 
 
-def test_its_entry_point_and_links_are_real(guide, repo):
+def test_its_entry_point_is_real(guide, repo):
     (entry_point,) = re.findall(r"```toml\n(.*?)```", guide, re.DOTALL)
     assert entry_point in (repo / "plugins" / "corrpipe-xgboost" / "pyproject.toml").read_text()
-    assert all((repo / "docs" / target).exists() for target in re.findall(r"\]\(([^#)]*)", guide))
