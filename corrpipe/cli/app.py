@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -65,12 +67,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _own_the_process() -> None:
-    """Set up the memory, the garbage collector and the output streams, as only a program of its own may."""
+    """Set up the memory, the garbage collector, warnings and output, as only a program of its own may."""
     # Arrow's own allocator keeps some 50 MB that it has freed. The C library's can be made to give it back.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # The libraries' imports make millions of objects and no garbage. Scanning them costs seconds.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)
+    if not sys.warnoptions:  # A library's warning about corrpipe's own call is nothing that a user can mend.
+        warnings.filterwarnings("ignore", module=r"(corrpipe|matplotlib|pandas|openpyxl)(\.|$)")
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # A terminal that lacks a character must not fail a finished run.
             stream.reconfigure(errors="backslashreplace")

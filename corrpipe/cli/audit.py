@@ -7,8 +7,8 @@ import typer
 from typer.core import TyperCommand
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import AsJson, Label, OutFolder, Set, TablePath
-from corrpipe.cli.run import show
+from corrpipe.cli.options import AsJson, Details, Label, OutFolder, Set, TablePath
+from corrpipe.cli.showing import show_run
 from corrpipe.errors import InputError
 
 
@@ -60,6 +60,7 @@ def audit(
     overrides: Set = None,
     out: OutFolder = None,
     as_json: AsJson = False,
+    details: Details = False,
 ) -> None:
     """Find the true rate behind a judge's labels, with no model.
 
@@ -80,4 +81,4 @@ def audit(
 
         plan = audit_plan(table, label, flags, parse_overrides(overrides or ()))
         outcome = run_plan(plan, out, progress)
-    show(outcome, plan.settings, as_json)
+    show_run(outcome, plan.settings, as_json, details)

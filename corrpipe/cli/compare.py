@@ -18,7 +18,7 @@ def compare(
 ) -> None:
     """Rank an experiment's runs, with their intervals and verdicts."""
     from corrpipe.commands.compare import compare_experiment
-    from corrpipe.report.summary import print_experiment
+    from corrpipe.report.experiment import print_experiment
 
     board = compare_experiment(experiment, project, tracking_uri)
     if as_json:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import AsJson, ModelName, OutFolder, Plugins, Project, Set, TablePath
-from corrpipe.cli.run import exit_if_unmet, print_result
+from corrpipe.cli.options import AsJson, Details, ModelName, OutFolder, Plugins, Project, Set, TablePath
+from corrpipe.cli.showing import exit_if_unmet, report_line, show
 
 
 def monitor(
@@ -18,6 +18,7 @@ def monitor(
     overrides: Set = None,
     out: OutFolder = None,
     as_json: AsJson = False,
+    details: Details = False,
     project: Project = None,
     plugins: Plugins = None,
 ) -> None:
@@ -31,9 +32,11 @@ def monitor(
     with terminal.working():
         from corrpipe.commands.monitor import monitor_table
         from corrpipe.commands.monitor_plan import monitor_plan
+        from corrpipe.report.presenters import presenter_of
         from corrpipe.spec.settings import parse_overrides
 
         plan = monitor_plan(model, table, label, parse_overrides(overrides or ()), plugins or (), project)
         result, folder, unmet = monitor_table(plan, out)
-    print_result(result, [f"Report: {terminal.short_path(folder / 'report.html')}"], as_json)
+    document = result.to_dict()
+    show(presenter_of(document, plan.around), document if as_json else None, details, [report_line(folder)])
     exit_if_unmet(unmet, can_register=False)

@@ -29,6 +29,7 @@ OutFolder = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Also leave the run's files in this folder.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
+Details = Annotated[bool, typer.Option("--details", help="Print every figure, and not only the answers.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="Load a local plugin file. May be repeated."),

@@ -1,6 +1,6 @@
 """The tracked commands: `run` and `evaluate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,11 +8,10 @@ import typer
 from typer.core import TyperCommand
 
 from corrpipe.cli import terminal
-from corrpipe.cli.options import PIPELINE, AsJson, Label, OutFolder, Set, TablePath
+from corrpipe.cli.options import PIPELINE, AsJson, Details, Label, OutFolder, Set, TablePath
+from corrpipe.cli.showing import exit_if_unmet, report_line, show, show_run
 
 if TYPE_CHECKING:
-    from corrpipe.result import Result
-    from corrpipe.runs.steps import Outcome
     from corrpipe.spec.settings import Settings
 
 
@@ -21,6 +20,7 @@ def run(
     overrides: Set = None,
     out: OutFolder = None,
     as_json: AsJson = False,
+    details: Details = False,
 ) -> None:
     """Train and track the model that a pipeline file describes."""
     progress = terminal.progress()
@@ -28,14 +28,14 @@ def run(
 
     settings = load_settings(file, parse_overrides(overrides or ()))
     if settings.config.sweep is not None:
-        _sweep(settings, out, as_json, progress)
+        _sweep(settings, out, as_json, details, progress)
         return
     with terminal.working():
         from corrpipe.commands.run import run_plan
         from corrpipe.spec.plan import make_plan
 
         outcome = run_plan(make_plan(settings), out, progress)
-    show(outcome, settings, as_json)
+    show_run(outcome, settings, as_json, details)
 
 
 class WithSeveralScores(TyperCommand):
@@ -79,6 +79,7 @@ def evaluate(
     overrides: Set = None,
     out: OutFolder = None,
     as_json: AsJson = False,
+    details: Details = False,
 ) -> None:
     """Find how good any model's scores really are.
 
@@ -105,58 +106,23 @@ def evaluate(
             out_of_fold,
         )
         outcome = run_plan(plan, out, progress)
-    show(outcome, plan.settings, as_json)
+    show_run(outcome, plan.settings, as_json, details)
 
 
-def _sweep(settings: "Settings", out: Path | None, as_json: bool, progress: Callable[[str], None]) -> None:
-    from corrpipe.report.summary import print_sweep
-    from corrpipe.spec.settings import project_option
-
+def _sweep(
+    settings: "Settings", out: Path | None, as_json: bool, details: bool, progress: Callable[[str], None]
+) -> None:
     with terminal.working():
+        from corrpipe.report.sweep_presenter import SweepPresenter
+        from corrpipe.runs.surroundings import surroundings_of
         from corrpipe.sweeps import run_sweep
+        from corrpipe.sweeps.summary import SWEEP_PAGE
 
         sweep = run_sweep(settings, out=out, progress=progress)
-    terminal.warn_of(notice for notice in sweep.best.warnings if notice.code != "requirement_failed")
-    if as_json:
-        terminal.print_json(sweep.to_dict())
-    else:
-        print_sweep(sweep.to_dict(), terminal.out_console(), project_option(settings))
+    document = sweep.to_dict()
+    page = report_line(out, SWEEP_PAGE) if out else report_line(settings.store().journal.files(sweep.run_id))
+    places = [f"Registered as {sweep.registered}"] * bool(sweep.registered) + [page, f"Sweep {sweep.run_id}."]
+    show(
+        SweepPresenter.of(document, surroundings_of(settings)), document if as_json else None, details, places
+    )
     exit_if_unmet(sweep.unmet)
-
-
-def show(outcome: "Outcome", settings: "Settings", as_json: bool) -> None:
-    from corrpipe.spec.settings import project_option
-    from corrpipe.tables.names import counted
-
-    result = outcome.result
-    project = project_option(settings)
-    places = [f"Run {result.run_id}. See it in MLflow with: corrpipe ui{project}"]
-    if outcome.folder is not None:
-        places.append(f"Report: {terminal.short_path(outcome.folder / 'report.html')}")
-    if outcome.clean is not None and (changed := outcome.clean.changed):
-        command = f"corrpipe clean {result.run_id!s:.8}{project} --out clean.csv"
-        places.append(f"Correct {counted(changed, 'label')} with: {command}")
-    if outcome.registered is not None:
-        places.append(f"Registered as {outcome.registered}")
-    print_result(result, places, as_json)
-    exit_if_unmet(outcome.unmet, can_register=any(result.metrics.values()))
-
-
-def print_result(result: "Result", places: Sequence[str], as_json: bool) -> None:
-    """The warnings, the summary or the JSON, and then the lines that say where the rest is."""
-    from corrpipe.report.summary import print_summary
-
-    terminal.warn_of(notice for notice in result.warnings if notice.code != "requirement_failed")
-    if as_json:
-        terminal.print_json(result.to_dict())
-        terminal.say("\n".join(places))
-    else:
-        print_summary(result.to_dict(), terminal.out_console(), len(places))
-        print(*places, sep="\n", flush=True)
-
-
-def exit_if_unmet(unmet: Sequence[str], can_register: bool = True) -> None:
-    if unmet:
-        aside = ", and nothing was registered" * can_register
-        terminal.say(f"Requirement failed: {'; '.join(unmet)}. The run is tracked{aside}.")
-        raise typer.Exit(3)

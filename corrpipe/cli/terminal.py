@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,9 @@ from corrpipe.errors import Notice
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+#: Takes a terminal's cursor back to the start of its line, and wipes the line.
+_WIPE = "\r\x1b[K"
 
 
 def out_console() -> "Console":
@@ -26,10 +30,10 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def say(text: str) -> None:
-    """One message on stderr. Control characters from a table cannot reach the terminal."""
+def say(text: str, end: str = "\n") -> None:
+    """One message on stderr, over any line of progress. A table's control characters cannot get through."""
     shown = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
-    print(shown, file=sys.stderr, flush=True)
+    print(_WIPE * sys.stderr.isatty() + shown, end=end, file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:
@@ -46,9 +50,20 @@ def short_path(path: Path) -> Path:
 
 
 def progress() -> Callable[[str], None]:
-    """A function that announces each step, with the seconds since this call."""
+    """A function that announces each step, with the seconds since this call.
+
+    A log keeps every step. On a terminal each takes the place of the last, and `working` wipes them away.
+    """
     start = time.monotonic()
-    return lambda step: say(f"[{time.monotonic() - start:5.1f}s] {step}")
+
+    def announce(step: str) -> None:
+        line = f"[{time.monotonic() - start:5.1f}s] {step}"
+        if sys.stderr.isatty():
+            say(line[: shutil.get_terminal_size().columns - 1], end="")
+        else:
+            say(line)
+
+    return announce
 
 
 @contextmanager
@@ -66,6 +81,7 @@ def working() -> Iterator[None]:
         say("Interrupted.")
         raise
     finally:
+        say("", end="")
         if saved is not None:
             _flush_native_streams()
             os.dup2(saved, 1)

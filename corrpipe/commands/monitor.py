@@ -9,7 +9,7 @@ from corrpipe.files import refuse_overwrite, write_text
 from corrpipe.learning import storage
 from corrpipe.learning.monitoring import Monitor
 from corrpipe.monitoring.tally import BatchTally
-from corrpipe.report.page import run_report
+from corrpipe.report.page import page_of
 from corrpipe.report.presenters import presenter_of
 from corrpipe.result import Result
 from corrpipe.runs.outputs import REPORT, RESULT, check_writable, write_result
@@ -90,8 +90,9 @@ def _record(
         write_result(result, folder)
     shown = result.to_dict()
     tags = shown_tags(shown, plan.has_requirements)
-    run.log(shown, data=data, description=presenter_of(shown).headline(), tags=tags)
-    page = run_report(shown | {"batches": batches_of(run.connection, model, run.id)}, None, plan.experiment)
+    run.log(shown, data=data, description=presenter_of(shown, plan.around).headline(), tags=tags)
+    around = replace(plan.around, batches=batches_of(run.connection, model, run.id))
+    page = page_of(presenter_of(shown, around), plan.experiment)
     for folder in folders:
         write_text(page, folder / REPORT)
     run.log_files()

@@ -1,5 +1,6 @@
 """The plan behind `corrpipe monitor`: all that can be checked without reading the table."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,13 @@ from typing import Any
 from corrpipe.commands.loading import load_named
 from corrpipe.commands.streaming import STREAM_KEYS, Streaming, refuse_other_keys
 from corrpipe.errors import InputError, Notice
+from corrpipe.learning.label_memory import LabelMemory
+from corrpipe.learning.model import Predictor
 from corrpipe.learning.monitoring import Monitor
-from corrpipe.redaction import redact_values
+from corrpipe.redaction import redact, redact_values
+from corrpipe.report.own_words import word_for
+from corrpipe.report.presenter import Surroundings
+from corrpipe.runs.surroundings import local_table
 from corrpipe.spec.batch_gate import SHARED, batch_gate
 from corrpipe.spec.gate import Gate
 from corrpipe.spec.plan import flatten
@@ -38,6 +44,7 @@ class MonitorPlan:
     experiment: str
     params: Mapping[str, Any]
     notices: tuple[Notice, ...]
+    around: Surroundings
 
 
 def monitor_plan(
@@ -50,6 +57,7 @@ def monitor_plan(
 ) -> MonitorPlan:
     """Check the `--set` keys, and open the model. The pipeline file gives only the store and experiment."""
     refuse_other_keys("monitor", overrides, _KEYS)
+    places = {"--project": project, "--tracking-uri": overrides.get("tracking.uri")}
     project = project or Path.cwd()
     values = Settings(project_values(project), project).overridden(overrides).values
     streaming, gate = Streaming.of(values, plugins), batch_gate(values.get("require", {}))
@@ -64,8 +72,10 @@ def monitor_plan(
     folder = store.find.model(reference)
     params = {"experiment": config.experiment, "model": reference, "data.path": table, "data.label": label}
     params |= flatten({key: value for key, value in values.items() if key not in place})
+    monitor = Monitor.of(load_named(reference, folder, plugins), label is not None, as_of)
+    options = "".join(f" {flag} {shlex.quote(redact(str(each)))}" for flag, each in places.items() if each)
     return MonitorPlan(
-        monitor=Monitor.of(load_named(reference, folder, plugins), label is not None, as_of),
+        monitor=monitor,
         folder=folder,
         table=table,
         label=label,
@@ -77,7 +87,14 @@ def monitor_plan(
         experiment=config.experiment,
         params=redact_values({key: value for key, value in params.items() if value is not None}),
         notices=() if values.get("require") else _about_the_pipelines_conditions(project),
+        around=Surroundings(options, local_table([Path(table)]), positive=_word(monitor.model, label)),
     )
+
+
+def _word(model: Predictor, label: str | None) -> str:
+    """What the model's table called a positive. A released model does not remember its label's name."""
+    memory = LabelMemory.of(model)
+    return word_for(model.extras.get("label") or label, memory.positive_label or memory.positive)
 
 
 def _about_the_pipelines_conditions(project: Path) -> tuple[Notice, ...]:

@@ -114,7 +114,7 @@ class NoiseEstimate(ABC):
         slack = (high - low) / 4 + 1e-9  # about 3 standard errors in all, since several rates are compared
         if low - slack <= most and high + slack >= least:
             return None
-        return f"outside the {least:.0%} to {most:.0%} that the noise model gave without them"
+        return f"{'more' if low > most else 'less'} than the noise model allows"
 
     def added_to(self, result: Result) -> Result:
         """The result with the fields that only this kind of estimate has, such as each labeller's rates."""

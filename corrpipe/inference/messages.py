@@ -25,7 +25,9 @@ OUTSIDE_COUNTS = (
     "The counts of right and wrong labels among the checked rows rule out the rates found without them."
 )
 REFERENCE = "The noise was read from a reference model, trained on the other columns."
-CHECK_TEST_ROWS = "corrpipe review latest --test --rows 150 --out test_review.csv"
+#: The test rows of a first review, which need only show the model's figures.
+TEST_ROUND = 150
+CHECK_TEST_ROWS = f"corrpipe review latest --test --rows {TEST_ROUND} --out test_review.csv"
 TEST_NOT_CHECKED = (
     "The checks show that the noise depends on the features, so their rates do not carry over to the test "
     f"rows. To verify the test figures, check some of those too, with `{CHECK_TEST_ROWS}`."
@@ -169,7 +171,7 @@ def audit_step(verdict: Verdict, more: MoreChecks | None, subgroups: int) -> str
 def for_a_run(step: str, run: str, sheet: str = "review.csv") -> str:
     """The text of `next_step` with the command line in place of the Python call.
 
-    `run` names the tracked run, and `sheet` the file that an audit's next review should write.
+    `run` names the tracked run, and `sheet` the file that the next review should write.
     """
     step = step.replace(_NEXT_BATCH, f"Audit the next batch with `--rates-from {run.split()[0]}`")
     if found := re.search(re.escape(_AUDIT_REVIEW).replace(r"\{rows\}", r"(\d+)"), step):
@@ -180,6 +182,6 @@ def for_a_run(step: str, run: str, sheet: str = "review.csv") -> str:
     step = step.replace(_DECLARE, "`random: true` in data.verified, or `random: within_label`")
     return step.replace("corrpipe review latest ", f"corrpipe review {run} ").replace(
         _REVIEW,
-        f"run `corrpipe review {run} --rows 300 --out review.csv`, with --web to answer in the browser, "
+        f"run `corrpipe review {run} --rows 300 --out {sheet}`, with --web to answer in the browser, "
         "and give that sheet as data.verified",
     )

@@ -1,101 +1,158 @@
-"""The presenter of a yes/no result with no model. Its summary fits one small screen."""
+"""The presenter of a yes/no result with no model."""
 
-from collections.abc import Sequence
-from typing import Any
+from corrpipe.report import gaps, labellers, noise, subgroups, verdict
+from corrpipe.report.figures import has_votes, is_uncertain, is_verified, names_param, own_rows, rate
+from corrpipe.report.formatting import NAME_LENGTH, Json, brief, capitalised, fine_percent, stated
+from corrpipe.report.intervals import Interval, picture_of
+from corrpipe.report.next_step import next_step
+from corrpipe.report.own_words import POSITIVE
+from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.run_presenter import label_intervals, label_sections
+from corrpipe.report.tags import figure_tags
+from corrpipe.report.text_tables import TextTable, filled_table
+from corrpipe.tables.names import counted, shortened
 
-from rich.console import Console
-from rich.text import Text
-
-from corrpipe.report import audit, gaps, labellers, status, terminal, text_tables, wording
-from corrpipe.report.formatting import Json
-from corrpipe.report.presenter import Presenter
-from corrpipe.report.structure import periods_table
-from corrpipe.report.terminal import FEWEST_ROWS, WIDTH, wrapped
-from corrpipe.tables.names import shortened
-
-#: The page lists the best and the worst of more labellers than this.
-MOST_LABELLERS = 50
+#: In a narrow ranking, a longer list of the subgroups that one is above is given as their number.
+ABOVE_LENGTH = 20
 
 
 class AuditPresenter(Presenter):
-    template = "audit.html"
+    @property
+    def word(self) -> str:
+        """An audit's column is often named after its judge, so that name alone is no word for a positive."""
+        word = super().word
+        return f"yes for {word}" if word == f"'{self.result['params'].get('data.label')}'" else word
 
-    def headline(self) -> str:
-        return " ".join([*status.unmet(self.result), audit.rate(self.result), *audit.basis(self.result)[:1]])
+    def topics(self) -> list[Topic]:
+        result, columns = self.result, list(gaps.rankings(self.result))
+        wrong = [] if self._tells_nothing else [noise.wrong_labels(result, self.word)]
+        found = [Topic("Share", [self._share()]), Topic("Labels", wrong)]
+        if columns:
+            found.append(
+                Topic("Gap", [*(gaps.top_gap(result, each) for each in columns), subgroups.caution(result)])
+            )
+        return [*found, verdict.topic(result, self._basis())]
 
-    def print(self, console: Console, room: int) -> None:
-        """The answer and its basis, as much of each table as there is room for, and the next command."""
+    @property
+    def _tells_nothing(self) -> bool:
+        return noise.is_unknown(self.result["noise"]["prior"])
+
+    def _share(self) -> str:
+        """The true share of positives, beside the labels' own."""
         result = self.result
-        top = wrapped(audit.rate(result), style="bold") + terminal.basis(
-            result["verdict"], audit.basis(result)
+        prior = rate(result, "prior") or {}
+        what = f"Of {noise.prior_rows(result).rstrip(',')}, the true share of {self.word}" + "s" * (
+            self.word == POSITIVE
         )
-        bottom = wrapped(gaps.more_checks(result)) + terminal.next_step(result)
-        console.print(
-            *top, *_tables(result, room - len(top) - len(bottom)), *bottom, sep="\n", soft_wrap=True
+        verb = "may be" if prior["source"] == "uncertain" else "is"
+        found = (
+            f"{what} cannot be told"
+            if self._tells_nothing
+            else f"{what} {verb} {stated(prior, fine_percent)}"
         )
+        who = "majority says" if has_votes(result) else "labels say"
+        return found + (f"; the {who} {fine_percent(prior['observed'])}." if "observed" in prior else ".")
 
-    def page(self) -> dict[str, Any]:
-        from corrpipe.report.plots import audit_plots
-
+    def _basis(self) -> list[str]:
         result = self.result
-        return {
-            "audit": audit,
-            "gaps": gaps,
-            "tracks": _tracks,
-            "rankings": gaps.rankings(result),
-            "labellers": audit.has_rates(result) and labellers.labellers_table(result, MOST_LABELLERS),
-            "agreement": labellers.agreement(result),
-            "periods": "periods" in result and periods_table(result),
-            "plots": audit_plots(result),
-            "rates": text_tables.noise_table(result),
-            # Only votes can make one label more suspect than another like it.
-            "shows_suspects": wording.has_votes(result),
-        }
+        reasons = verdict.reasons(result, self.word)
+        if names_param(result, "noise.rates_from") and not is_verified(result):
+            # Why the rates are in doubt matters more than what they assume.
+            return [*(reasons[1:] + reasons[:1] if is_uncertain(result) else reasons), verdict.sample(result)]
+        if is_uncertain(result) and not has_votes(result):
+            return [verdict.doubt(reasons), verdict.sample(result)]
+        return verdict.basis(result, self.word)
+
+    def step(self) -> Step:
+        result = self.result
+        step = next_step(result, self.around, gaps.more_checks(result))
+        if not result["run_id"] or "--rates-from" not in result["next_step"]:
+            return step
+        carry = f"To reuse these rates on the next batch, add --rates-from {result['run_id'][:8]}."
+        return Step(f"{carry} {step.words}", step.command)
+
+    def tables(self) -> list[TextTable]:
+        result = self.result
+        rankings = [self._ranking(column, narrow=True) for column in gaps.rankings(result)]
+        several = labellers.has_rates(result) and result["noise_by"][1:]
+        return [*rankings, labellers.labellers_table(result, narrow=True)] if several else rankings
+
+    def picture(self) -> Drawing | None:
+        """The first column's subgroups in order, or else the rates. A range of anything is not drawn."""
+        result = self.result
+        if self._tells_nothing:
+            return None
+        for column, groups in gaps.rankings(result).items():
+            known = [each for each in groups if each["noise"]["prior"]]
+            intervals = [
+                Interval(
+                    f"{shortened(each['value'], 2 * NAME_LENGTH)}, {counted(each['rows'], 'row')}",
+                    each["noise"]["prior"],
+                    fine_percent,
+                )
+                for each in known[: subgroups.MOST_DRAWN]
+            ]
+            rest = f"These are the highest of {len(known):,}." * (len(known) > len(intervals))
+            return picture_of(f"Truly {self.word}, by {column}", intervals, rest)
+        *rates, prior = label_intervals(result, self.word)
+        return picture_of(
+            f"The labels of the {own_rows(result)}",
+            [Interval(prior.title, prior.figure, fine_percent), *rates],
+        )
+
+    def sections(self) -> list[Section]:
+        result = self.result
+        if "subgroups" not in result:
+            return label_sections(result, self.word)
+        tables = [*map(self._ranking, gaps.rankings(result)), gaps.gaps_table(result)]
+        note = "“Truly above” and “Real” allow for the number of gaps that were looked at." * bool(
+            tables[-1].rows
+        )
+        return [
+            Section("The subgroups", [gaps.more_checks(result)], tables, (), note),
+            *label_sections(result, self.word),
+        ]
+
+    def suspects_caption(self) -> str:
+        return super().suspects_caption() * has_votes(self.result)
 
     def tags(self) -> dict[str, str]:
-        return status.figure_tags(self.result)
+        result = self.result
+        share = brief(rate(result, "prior"), fine_percent)
+        labels = (
+            "Cannot be told" if self._tells_nothing else f"True share {share}; {noise.tag(result).lower()}"
+        )
+        return {"labels": capitalised(labels), "evidence": verdict.tag(result)} | figure_tags(result)
 
-
-def _tables(result: Json, room: int) -> list[Text]:
-    """The rankings and then the labellers, in `room` lines. What has no room is left to the report.
-
-    The first ranking comes before all else, and then the best and the worst labeller.
-    """
-    count = len(result["noise_by"]) if audit.has_rates(result) else 0
-    kept = 2 + min(count, 2) if count else 0
-    lines: list[Text] = []
-    columns = list(gaps.rankings(result))
-    for at, column in enumerate(columns):
-        table = audit.ranking_table(result, column, narrow=True)
-        note = wrapped(gaps.top_gap(result, column)) + wrapped(audit.caution(result) * (at == 0))
-        left = room - len(lines) - len(note) - 2
-        if min(len(table.rows), FEWEST_ROWS) <= left - kept * bool(at):
-            most = max((left - kept) // (len(columns) - at), FEWEST_ROWS)
-            lines += [Text(), *terminal.laid_out(terminal.cut(table, most)), *note]
-        elif len(lines) < room:
-            names = shortened(", ".join(columns[at:]), WIDTH // 2)
-            lines += wrapped(f"The report also ranks by {names}.")
-            break
-    if count and (left := room - len(lines) - 2) >= min(count, 2):
-        note = wrapped(labellers.agreement(result)) if left > count else []
-        lines += [
-            Text(),
-            *terminal.laid_out(labellers.labellers_table(result, left - len(note), narrow=True)),
-            *note,
+    def _ranking(self, column: str, narrow: bool = False) -> TextTable:
+        """A column's subgroups from the highest true share down. A `narrow` table lacks their noise rates."""
+        result = self.result
+        own_rates = not narrow and subgroups.has_own_rates(result)
+        rows = [
+            [
+                group["value"],
+                f"{group['rows']:,}",
+                *self._shares(group["noise"]["prior"]),
+                *(brief(group["noise"][name]) * own_rates for name in ("rho_pos", "rho_neg")),
+                _names(gaps.surely_below(result, group), narrow),
+            ]
+            for group in gaps.rankings(result)[column]
         ]
-    return lines + [Text()] * (len(lines) < room)
+        header = ["", "Rows", "True share", "Labels say", "Misses", "False alarms", "Truly above"]
+        return filled_table(column, header, rows, "True share")
+
+    def _shares(self, prior: Json | None) -> tuple[str, str]:
+        """A subgroup's true share, and the labels' own. Its range says nothing if the table's does not."""
+        if not prior:
+            return "too few rows", ""
+        is_known = not (self._tells_nothing or noise.is_unknown(prior))
+        return brief(prior, fine_percent) * is_known, fine_percent(
+            prior["observed"]
+        ) if "observed" in prior else ""
 
 
-def _tracks(figures: Sequence[Json | None], whole: Json) -> list[dict[str, float]]:
-    """Where to draw the parts of each subgroup's prior, in percent of an axis that spans them all."""
-
-    def parts(figure: Json) -> dict[str, float]:
-        is_unknown = audit.is_unknown(figure, whole)
-        hidden = ["value"] * (figure["source"] == "uncertain") + ["low", "high"] * is_unknown
-        names = ("value", "low", "high", "observed")
-        return {name: figure[name] for name in names if name in figure and name not in hidden}
-
-    drawn = [parts(figure) if figure else {} for figure in figures]
-    values = [value for each in drawn for value in each.values()]
-    least, width = min(values, default=0), max(values, default=0) - min(values, default=0) or 1
-    return [{name: round(100 * (value - least) / width, 1) for name, value in each.items()} for each in drawn]
+def _names(names: list[str], narrow: bool) -> str:
+    joined = ", ".join(names)
+    if narrow and len(joined) > ABOVE_LENGTH:
+        return f"{len(names)} others" if names[1:] else shortened(joined, ABOVE_LENGTH)
+    return joined

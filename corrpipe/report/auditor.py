@@ -1,10 +1,13 @@
 """The report's part for an auditor: the fingerprints, the versions, and the calibration."""
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corrpipe.report.formatting import Json, with_span
+from corrpipe.report.presenter import Drawing, Section
+from corrpipe.report.text_tables import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,20 +19,21 @@ _FINDINGS = {
 }
 
 
-def section(result: Json) -> dict[str, Any] | None:
+def section(result: Json) -> Section | None:
     """The facts, the sentences and any plot. None for a result that was stored without them."""
     named = {"Fingerprint of the data": "fingerprint", "Fingerprint of the test rows": "test_fingerprint"}
     facts = {title: result[key] for title, key in named.items() if key in result} | result.get("versions", {})
+    if not facts:
+        return None
     # An audit has no probabilities, and its page speaks of none.
     found, plots = result.get("calibration") if any(result["metrics"].values()) else None, []
     if found and found["bands"]:
-        from corrpipe.report.plots import drawn
-
         caption = (
             "Each dot is a band of probabilities, with its 95% interval. A calibrated one lies on the line."
         )
-        plots = drawn(result, [(f"Calibration on the {found['error']['among']}", caption, _draw)])
-    return {"facts": facts, "calibration": found and _sentences(found), "plots": plots} if facts else None
+        plots = [Drawing(f"Calibration, on the {found['error']['among']}", caption, partial(_draw, result))]
+    table = TextTable("What made this result", ["", ""], [[name, value] for name, value in facts.items()])
+    return Section("For the auditor", [_sentences(found)] if found else [], [table], plots)
 
 
 def _sentences(found: Json) -> str:
@@ -47,7 +51,7 @@ def _points(share: float) -> str:
     return f"{100 * share:.{1 if share >= 0.005 or not share else 2}f}"
 
 
-def _draw(axes: "Axes", result: Json) -> None:
+def _draw(result: Json, axes: "Axes") -> None:
     from matplotlib.ticker import PercentFormatter
 
     from corrpipe.report.canvas import CORRECTED, OBSERVED

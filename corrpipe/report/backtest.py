@@ -1,11 +1,13 @@
 """A backtest's windows: in a sentence or two, as a table, and as a picture."""
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corrpipe.glossary import phrase_of, title_of
-from corrpipe.report.formatting import Json, brief, decimal
+from corrpipe.report.formatting import Json, brief, spelling_of
+from corrpipe.report.presenter import Drawing, Section
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import counted
 
@@ -22,41 +24,40 @@ def sentences(result: Json) -> list[str]:
         return []
     name, figures = phrase_of(result["measure"]), list(filter(None, _figures(result)))
     sure = [each["value"] for each in figures if each.get("source") != "uncertain"]
-    found = "gave no figures"
+    spell, found = spelling_of(result["measure"]), "there are no figures"
     if sure:
-        ends = (
-            decimal(sure[0])
-            if len(sure) == 1
-            else f"varies from {decimal(min(sure))} to {decimal(max(sure))}"
-        )
-        found = f"{name} {ends}" + f" ({len(windows) - len(sure)} uncertain)" * (len(sure) < len(windows))
+        least, most = spell(min(sure)), spell(max(sure))
+        ends = f"varies from {least} to {most}" if least != most else f"is {least}"
+        found = f"the {name} {ends}" + f" ({len(windows) - len(sure)} uncertain)" * (len(sure) < len(windows))
     elif figures:
         low, high = min(each["low"] for each in figures), max(each["high"] for each in figures)
-        found = f"{name} uncertain, within {decimal(low)} to {decimal(high)}"
+        found = f"the {name} may be {spell(low)} to {spell(high)}"
     hidden = "With no report dates, no later label could be hidden from a model."
     if windows[-1]["hidden_reports"] is not None:
         hidden = "Each model saw only the reports from before its window."
-    return [f"Backtest of {counted(len(windows), 'window')} from {windows[0]['from']}: {found}.", hidden]
+    return [
+        f"Over a backtest of {counted(len(windows), 'window')} from {windows[0]['from']}, {found}.",
+        hidden,
+    ]
 
 
-def section(result: Json) -> dict[str, Any] | None:
-    """What the report shows of a backtest, or None if the result is not of one."""
+def sections(result: Json) -> list[Section]:
+    """The backtest's table and picture, and why any window is uncertain. Empty if there is no backtest."""
     if not (windows := result.get("windows")):
-        return None
-    from corrpipe.report.plots import drawn
-
-    caption = (
-        "Each window is judged by a model of the rows before it, and the last model is the run's. Lines are "
-        "95% intervals, and an uncertain window has only its range."
-    )
+        return []
+    caption = "Each window is judged by a model of the rows before it, and the last model is the run's."
     caption += " Checks have no date, so a model may use any of its own rows'." * ("checked" in result)
-    title = f"{title_of(result['measure'])} on each window's rows"
-    reasons: dict[str, list[str]] = {}
+    starts: dict[str, list[str]] = {}
     for each in windows:
         for reason in each["reasons"][:1]:
-            reasons.setdefault(reason, []).append(str(each["from"]))
-    plots = drawn(result, [(title, caption, _draw)] * any(_figures(result)))
-    return {"sentences": sentences(result), "plots": plots, "table": _table(result), "reasons": reasons}
+            starts.setdefault(reason, []).append(str(each["from"]))
+    reasons = [f"From {', '.join(days)}: {reason}" for reason, days in starts.items()]
+    plot = Drawing(f"{title_of(result['measure'])}, on each window's rows", caption, partial(_draw, result))
+    return [
+        Section(
+            "The backtest", [*sentences(result), *reasons], [_table(result)], [plot] * any(_figures(result))
+        )
+    ]
 
 
 def _figures(result: Json) -> list[Json | None]:
@@ -64,23 +65,24 @@ def _figures(result: Json) -> list[Json | None]:
 
 
 def _table(result: Json) -> TextTable:
-    windows, name = result["windows"], result["measure"].upper()
+    windows, name = result["windows"], title_of(result["measure"])
     counts = {"Rows": "rows", "Trained on": "training_rows"}
     counts |= {} if windows[-1]["hidden_reports"] is None else {"Hidden": "hidden_reports"}
     rows = [
         [
             str(each["from"]),
             *("" if each[key] is None else f"{each[key]:,}" for key in counts.values()),
-            brief(figure, decimal),
+            brief(figure, spelling_of(result["measure"])),
             each["verdict"] if figure else "no figures",
         ]
         for each, figure in zip(windows, _figures(result), strict=True)
     ]
-    return TextTable("From", ["From", *counts, name, "Verdict"], rows, name)
+    return TextTable("Test rows from", ["From", *counts, name, "Verdict"], rows, name)
 
 
-def _draw(axes: "Axes", result: Json) -> None:
+def _draw(result: Json, axes: "Axes") -> None:
     from corrpipe.report.canvas import CORRECTED, OBSERVED
+    from corrpipe.report.plots import metric_axis
 
     figures, windows = _figures(result), result["windows"]
     value, low, high, true = (
@@ -100,7 +102,7 @@ def _draw(axes: "Axes", result: Json) -> None:
             color=CORRECTED,
             markersize=4,
             linewidth=1.2,
-            label="Corrected",
+            label="True, with its 95% interval",
         )
     if is_open.any():
         axes.vlines(places[is_open], low[is_open], high[is_open], OBSERVED, linewidth=3, label="Uncertain")
@@ -109,3 +111,4 @@ def _draw(axes: "Axes", result: Json) -> None:
     ticks = places[:: -(-len(places) // MOST_TICKS)]
     axes.set_xticks(ticks, [str(windows[at]["from"])[:16].replace("T", "\n") for at in ticks])
     axes.set(xlim=(-0.5, len(places) - 0.5), xlabel="Start of the window")
+    metric_axis(axes, result["measure"])

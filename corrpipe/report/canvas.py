@@ -2,23 +2,21 @@
 
 import io
 import re
-from collections.abc import Callable
+import warnings
 from typing import Any
 
 import matplotlib
 from markupsafe import Markup
-from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from corrpipe.report.formatting import Json
+from corrpipe.report.presenter import Drawing
 
-#: A plot's title and caption, and the function that draws it from a result.
-Drawing = tuple[str, str, Callable[[Axes, Json], None]]
 CORRECTED = "#0b63b6"
 OBSERVED = "#8a929c"
 ACCENT = "#c8500a"
+TRACK = "#e3e7ec"
 INK = "#1d2530"
 SERIES = (CORRECTED, ACCENT, "#17845b", "#8453b8")
 
@@ -45,25 +43,24 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(draw: Callable[[Axes], None], salt: str) -> Markup:
-    """The plot that `draw` makes. `salt` keeps its element ids apart from other plots' on the page."""
-    with matplotlib.rc_context():
+def percent_tick(share: float, _position: float) -> str:
+    return f"{100 * share:z.3g}%"
+
+
+def render(drawing: Drawing) -> Markup:
+    """The plot as SVG. Its title keeps its element ids apart from other plots' on the page."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # Matplotlib warns of letters that its own font lacks, though the browser's fonts draw the text.
+        warnings.simplefilter("ignore", UserWarning)
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update({**_STYLE, "svg.hashsalt": salt})
+        matplotlib.rcParams.update({**_STYLE, "svg.hashsalt": drawing.title})
         # Fixed margins, because a layout engine would draw everything twice.
-        figure = Figure(figsize=(5.2, 3.6))
+        figure = Figure(figsize=drawing.size)
         axes = figure.add_axes((0.13, 0.135, 0.835, 0.765))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-        draw(axes)
-        axes.legend(
-            loc="lower left",
-            bbox_to_anchor=(-0.13, 1),
-            ncols=5,
-            handlelength=1.5,
-            columnspacing=1.1,
-            handletextpad=0.5,
-        )
+        drawing.draw(axes)
+        figure.legend(loc="upper left", ncols=5, handlelength=1.5, columnspacing=1.1, handletextpad=0.5)
         buffer = io.StringIO()
         FigureCanvasSVG(figure).print_svg(  # type: ignore[no-untyped-call]
             buffer, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])

@@ -1,6 +1,6 @@
 """The subgroups ranked by their true shares of positives, their gaps, and the checks still needed."""
 
-from corrpipe.report.formatting import Json, span
+from corrpipe.report.formatting import Json, points, span
 from corrpipe.report.text_tables import TextTable, filled_table
 from corrpipe.tables.names import shortened
 
@@ -46,7 +46,7 @@ def top_gap(result: Json, column: str) -> str:
         return ""
     of, over = (shortened(gap[key], NAME_LENGTH) for key in ("of", "over"))
     outcome = "a real gap" if gap["differs"] else "that could be chance"
-    return f"{of} leads {over} by {_points(gap['prior']['value'])} points ({_reach(gap)}): {outcome}."
+    return f"{of} leads {over} by {points(gap['prior']['value'])} points ({_reach(gap)}): {outcome}."
 
 
 def real_gaps(result: Json) -> str:
@@ -57,7 +57,7 @@ def real_gaps(result: Json) -> str:
     more = f", the widest of {count:,} real gaps" if count > 1 else ""
     return (
         f"In the true share of positives, {gap['column']} {gap['of']!r} is above {gap['over']!r} by "
-        f"{_points(gap['prior']['value'])} points ({_reach(gap)}){more}."
+        f"{points(gap['prior']['value'])} points ({_reach(gap)}){more}."
     )
 
 
@@ -66,14 +66,19 @@ def gaps_table(result: Json) -> TextTable:
     rows = [
         [
             f"{each['column']}: {each['of']} over {each['over']}",
-            _points(each["prior"]["value"]),
+            points(each["prior"]["value"]),
             _reach(each),
             "yes" if each["differs"] else "could be chance",
         ]
         for each in gaps(result)
         if each["prior"]["source"] != "uncertain"
     ]
-    return filled_table("Gaps in the true share", ["", "Points", "95% interval", "Real"], rows, "Points")
+    return filled_table(
+        "Gap in the true share",
+        ["", "Points", "95% interval", "Real"],
+        rows,
+        "Points",
+    )
 
 
 def more_checks(result: Json) -> str:
@@ -99,9 +104,5 @@ def _higher_first(gap: Json) -> Json:
     return {**gap, "of": gap["over"], "over": gap["of"], "prior": turned}
 
 
-def _points(share: float) -> str:
-    return f"{100 * share:z.{2 if 0 < abs(share) < 0.001 else 1}f}"
-
-
 def _reach(gap: Json) -> str:
-    return span(gap["prior"], _points)
+    return span(gap["prior"], points)

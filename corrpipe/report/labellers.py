@@ -1,44 +1,65 @@
-"""The table of the labellers or the sources, from the best to the worst."""
+"""The labellers or the sources of a yes/no label, from the worst to the best."""
 
-from corrpipe.report import wording
-from corrpipe.report.formatting import Json, brief, percent, span
+from corrpipe.report.figures import has_votes, is_uncertain
+from corrpipe.report.formatting import Json, brief, is_open, quoted, stated
 from corrpipe.report.text_tables import TextTable, filled_table
 
+NOTE = (
+    "Misses are the share of true positives that are not labelled so, and false alarms the share of true "
+    "negatives that are. Accuracy and Cohen's kappa are against the true labels, on its own rows."
+)
 
-def labellers_table(result: Json, most: int, narrow: bool = False) -> TextTable:
-    """At most `most` of them, from both ends of the ranking. A `narrow` table has no interval for kappa."""
-    every = sorted(result["noise_by"], key=_merit, reverse=True)
-    who = "source" if "auc_within_strata" in result else "labeller"
-    shown, title = every, f"By {who}" if every[1:] else ""
-    if len(every) > most:
-        # A few votes say little, so those whose rates are open would fill both ends by luck alone.
-        known = [each for each in every if each["rho_pos"]["source"] != "uncertain"]
-        every = known if len(known) >= most else every
-        shown = every[: (most + 1) // 2] + every[len(every) - most // 2 :]
-        title = f"Best and worst of {len(result['noise_by']):,}"
-    has_false_alarms = any(each["rho_neg"]["high"] for each in every)
+
+def has_rates(result: Json) -> bool:
+    """Whether the labellers' rates are worth a table. In an uncertain run, only votes can rank them."""
+    return has_votes(result) if is_uncertain(result) else "noise_by" in result
+
+
+def worst_first(result: Json) -> tuple[list[Json], list[Json]]:
+    """Those that can be ranked, and the others. A few votes say little, and would fill both ends by luck."""
+    every = sorted(result["noise_by"], key=_merit)
+    known = [each for each in every if not is_open(each["rho_pos"])]
+    return (known, [each for each in every if is_open(each["rho_pos"])]) if known[1:] else (every, [])
+
+
+def worst(result: Json) -> str:
+    """A sentence on the worst of several labellers or sources."""
+    if not has_rates(result) or len(result["noise_by"]) < 2:
+        return ""
+    first = worst_first(result)[0][0]
+    if not (accuracy := first.get("accuracy")):
+        return ""
+    whom = f"of {len(result['noise_by']):,} {'labellers' if has_votes(result) else 'sources'}"
+    seems = "seems to be" if is_open(accuracy) else "is"
+    return f"The worst {whom} {seems} {quoted(first['name'])}, right on {stated(accuracy)}."
+
+
+def labellers_table(result: Json, narrow: bool = False) -> TextTable:
+    """Each one's rates. A `narrow` table has only those that can be ranked, and no interval for kappa."""
+    ranked, others = worst_first(result)
+    shown = ranked if narrow else ranked + others
+    has_false_alarms = any(each["rho_neg"]["high"] for each in shown)
     has_own_rows = any(each["rows"] != result["rows"] for each in shown)
     has_own_source = any(each["rho_pos"]["source"] != result["verdict"] for each in shown)
     rows = [
         [
-            each["name"] if every[1:] else "The labels",
+            each["name"] if shown[1:] else "The labels",
             f"{each['rows']:,}" * (has_own_rows or not narrow),
             brief(each["rho_pos"]),
             brief(each["rho_neg"]) * has_false_alarms,
-            brief(each.get("accuracy"), _accuracy),
+            brief(each.get("accuracy")),
             _kappa(each.get("kappa"), narrow),
             each["rho_pos"]["source"] * has_own_source,
         ]
         for each in shown
     ]
-    return filled_table(
-        title, ["", "Rows", "Misses", "False alarms", "Accuracy", "Kappa", "Source"], rows, ""
-    )
+    header = ["", "Rows", "Misses", "False alarms", "Accuracy", "Kappa", "Source"]
+    return filled_table("Worst first" * bool(shown[1:]), header, rows)
 
 
 def agreement(result: Json) -> str:
     """A sentence on how far the labellers agree with each other, if there are several."""
-    if "agreement" not in result or not wording.has_votes(result):
+    if "agreement" not in result or not has_votes(result):
         return ""
     return f"The labellers' agreement (Krippendorff's alpha) is {result['agreement']:z.2f}."
 
@@ -50,14 +71,6 @@ def _merit(labeller: Json) -> float:
     return float(1 - labeller["rho_pos"]["value"] - labeller["rho_neg"]["value"])
 
 
-def _accuracy(value: float) -> str:
-    return f"{value:.0%}" if value < 0.985 else percent(value)
-
-
 def _kappa(kappa: Json | None, narrow: bool) -> str:
-    if not kappa:
-        return ""
-    value, reach = f"{kappa['value']:z.2f}", span(kappa, "{:z.2f}".format, "–")
-    if kappa["source"] == "uncertain":
-        return reach
-    return value if narrow or reach == value else f"{value} ({reach})"
+    spell = "{:z.2f}".format
+    return spell(kappa["value"]) if kappa and narrow and not is_open(kappa) else brief(kappa, spell)

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages: a run's report, and a sweep's comparison."""
+"""A result as one self-contained HTML page."""
 
 import json
 import re
@@ -7,53 +7,43 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup, escape
 
 from corrpipe import __version__
-from corrpipe.glossary import title_of
-from corrpipe.report import auditor, backtest, leaderboard, status, text_tables, wording
-from corrpipe.report.formatting import Json, abridged, decimal, percent, span
-from corrpipe.report.presenters import presenter_of
+from corrpipe.report import auditor, status
+from corrpipe.report.canvas import render
+from corrpipe.report.figures import leading, own_rows
+from corrpipe.report.formatting import Json, abridged, percent
+from corrpipe.report.once import said_once
+from corrpipe.report.presenter import Presenter
 from corrpipe.report.templating import templates_of
+from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import shortened
 
 if TYPE_CHECKING:
     import pandas as pd
 
+#: The page shows this many suspects, and this many features.
+MOST_LISTED = 12
 
-def run_report(result: Json, suspects: "pd.DataFrame | None", title: str, embedded: bool = False) -> str:
-    """The report of a run, an evaluation or an audit. Without `suspects`, it holds no row of the data."""
-    presenter = presenter_of(result)
-    return _render(
-        presenter.template,
+
+def page_of(
+    presenter: Presenter, title: str, suspects: "pd.DataFrame | None" = None, embedded: bool = False
+) -> str:
+    """The whole page, or if `embedded` a fragment for a notebook. Without `suspects`, it holds no row."""
+    result = presenter.result
+    return _TEMPLATES.get_template(presenter.template).render(
+        version=__version__,
         title=title,
+        embedded=embedded,
+        presenter=presenter,
         result=result,
-        status=status,
-        embedded=embedded,
-        settings={key: _setting(value) for key, value in result["params"].items() if value is not None},
+        source=status.table(result),
+        rows=own_rows(result),
+        tone=leading(result)[0].verdict if presenter.topics()[0].heading == "Model" else result["verdict"],
+        screen=said_once(presenter, with_sections=True),
+        suspects=_suspects(suspects) if suspects is not None and presenter.suspects_caption() else None,
         importance=_importance(result["importance"]),
-        suspects=None if suspects is None else _suspects(suspects),
         auditor=auditor.section(result),
-        backtest=backtest.section(result),
-        **presenter.page(),
+        settings={key: _setting(value) for key, value in result["params"].items() if value is not None},
     )
-
-
-def sweep_report(board: Json, title: str, embedded: bool = False) -> str:
-    """The comparison of a sweep's candidates, which `board` holds best first."""
-    verdicts = {trial["verdict"] for each in board["candidates"] for trial in each["trials"]}
-    return _render(
-        "sweep.html",
-        title=title,
-        board=board,
-        auditor=auditor.section(board["candidates"][0]["trials"][0]),
-        leaderboard=leaderboard,
-        status=status,
-        embedded=embedded,
-        meanings={verdict: wording.MEANINGS[verdict] for verdict in sorted(verdicts)},
-        trials=sum(len(each["trials"]) for each in board["candidates"]) + len(board["failed"]),
-    )
-
-
-def _render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(version=__version__, **values)
 
 
 def _with_code(text: str) -> Markup:
@@ -64,14 +54,12 @@ def _with_code(text: str) -> Markup:
 def _importance(importance: Json) -> list[tuple[str, str, float]]:
     """The leading features: name, share of the whole, and length of bar in percent."""
     total = sum(importance.values())
-    leading = sorted(importance.items(), key=lambda item: -item[1])[:12]
-    return [
-        (name, percent(value / total), 100 * value / leading[0][1]) for name, value in leading if value > 0
-    ]
+    first = sorted(importance.items(), key=lambda item: -item[1])[:MOST_LISTED]
+    return [(name, percent(value / total), 100 * value / first[0][1]) for name, value in first if value > 0]
 
 
-def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
-    top = suspects.head(12)
+def _suspects(suspects: "pd.DataFrame") -> TextTable | None:
+    top = suspects.head(MOST_LISTED)
     top = top[top["suspicion"] > 0]
     if top.empty:
         return None
@@ -80,13 +68,11 @@ def _suspects(suspects: "pd.DataFrame") -> text_tables.TextTable | None:
     )
     header = [str(name) for name in top.columns]
     rows = [[shortened(cell, most=240) for cell in row] for row in cells.to_numpy().tolist()]
-    return text_tables.TextTable(header[0], header, rows, "suspicion")
+    return TextTable(header[0], header, rows, "suspicion")
 
 
 def _setting(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-_TEMPLATES = templates_of(
-    "corrpipe.report", abridged=abridged, decimal=decimal, span=span, title_of=title_of, with_code=_with_code
-)
+_TEMPLATES = templates_of("corrpipe.report", abridged=abridged, svg=render, with_code=_with_code)

@@ -1,94 +1,117 @@
 """The presenter of a yes/no result with a model, or with scores that were evaluated."""
 
-from textwrap import TextWrapper
-from typing import Any
-
-from rich.console import Console
-from rich.text import Text
-
-from corrpipe.report import backtest, gaps, status, text_tables, wording
-from corrpipe.report.presenter import Presenter
-from corrpipe.report.structure import asides, structure_tables
-from corrpipe.report.terminal import COLOURS, print_table
-
-_BASIS = {
-    "given": "Taking what was supplied as given",
-    "estimated": "If the clearest rows are certain and the noise ignores the features",
-    "verified": "Going by the checked rows",
-}
+from corrpipe.glossary import phrase_of
+from corrpipe.report import backtest, gaps, labellers, model, noise, subgroups, verdict
+from corrpipe.report.figures import Measured, has_votes, is_stronger, is_verified, leading, own_rows, rate
+from corrpipe.report.formatting import Json, capitalised, quoted, spelling_of
+from corrpipe.report.intervals import Interval, picture_of
+from corrpipe.report.next_step import next_step
+from corrpipe.report.periods import periods_table
+from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.tags import figure_tags
+from corrpipe.tables.names import counted
 
 
 class RunPresenter(Presenter):
-    template = "run.html"
-
-    def headline(self) -> str:
+    def topics(self) -> list[Topic]:
         result = self.result
-        noise = wording.noise_found(result)
-        if not wording.is_uncertain(result):
-            by_votes = wording.has_votes(result) and result["verdict"] == "estimated"
-            basis = "If the labellers err independently" if by_votes else _BASIS[result["verdict"]]
-            noise = f"{basis}, {noise[0].lower()}{noise[1:]}"
-        finding = wording.comparison(result)[:1] or [wording.quality(result), wording.test_verdict(result)]
-        caution = status.baseline(result) if status.is_no_better(result) else ""
-        return " ".join(
-            filter(None, [*status.unmet(result), status.champion(result), noise, *finding, caution])
+        both = [Topic("Labels", self.about_the_labels()), Topic("Model", self.about_the_model())]
+        groups = [Topic("Groups", [subgroups.finding(result)])] if "subgroups" in result else []
+        both = both[::-1] if model_leads(result) else both
+        return [*both, *groups, verdict.topic(result, self.basis())]
+
+    def about_the_labels(self) -> list[str]:
+        result, count = self.result, self.around.corrections
+        # Once the labels are verified, correcting them is the next step.
+        aside = f"The clean command would correct {counted(count, 'label')}." * bool(
+            count and not is_verified(result)
         )
+        return [
+            noise.wrong_labels(result, self.word),
+            noise.true_share(result, self.word),
+            labellers.worst(result),
+            aside,
+        ]
 
-    def print(self, console: Console, room: int) -> None:
-        """The findings, every figure, the verdict and the next step, however many lines that takes."""
+    def about_the_model(self) -> list[str]:
+        return [*model.answers(self.result), *backtest.sentences(self.result)[:1]]
+
+    def basis(self) -> list[str]:
+        return verdict.basis(self.result, self.word)
+
+    def step(self) -> Step:
+        return next_step(self.result, self.around)
+
+    def picture(self) -> Drawing | None:
         result = self.result
+        labels = label_intervals(result, self.word)
+        models = [interval for each in self.measured() for interval in model_intervals(each)]
+        shown = models + labels if model_leads(result) else labels + models
+        return picture_of(f"The labels of the {own_rows(result)}, and the model", shown)
 
-        def say(*sentences: str, style: str = "", bullet: str = "") -> None:
-            text, width = " ".join(filter(None, sentences)), min(console.width, 100)
-            wrapper = TextWrapper(width, bullet, " " * len(bullet), break_on_hyphens=False)
-            for line in wrapper.wrap(text):
-                console.print(Text(line, style))
+    def measured(self) -> list[Measured]:
+        """The metrics that answer how good the model is."""
+        return leading(self.result)
 
-        console.print()
-        if test := text_tables.test_table(result):
-            print_table(console, test)
-        if compared := wording.comparison(result):
-            say(compared[0], style="bold")
-            say(*compared[1:])
-            console.print()
-        say(wording.noise_found(result), wording.prior_found(result))
-        say(wording.quality(result), status.baseline(result))
-        say(*backtest.sentences(result))
-        say(status.champion(result), style="bold")
-        say(wording.checked(result))
-        console.print()
-        noise, metrics = text_tables.noise_table(result), text_tables.metric_tables(result)
-        for table in [noise, *structure_tables(result), *metrics]:
-            print_table(console, table)
-        say(*wording.subgroups(result), *asides(result))
-        say(wording.threshold(result))
-        say(wording.correction(result))
-        console.print()
-        verdict = result["verdict"]
-        say(f"Verdict: {verdict}", style=f"bold {COLOURS[verdict]}")
-        for sentence in [wording.meaning(result), *result["reasons"], wording.test_verdict(result)]:
-            say(sentence, bullet="- ")
-        if result["next_step"]:
-            # Left to the terminal to wrap, so that a command in it can be copied.
-            console.print(Text.assemble(("\nNext: ", "bold"), result["next_step"]), soft_wrap=True)
-        console.print()
-
-    def page(self) -> dict[str, Any]:
-        from corrpipe.report.plots import run_plots
+    def sections(self) -> list[Section]:
+        from corrpipe.report.plots import model_plots
 
         result = self.result
-        return {
-            "say": wording,
-            "asides": asides(result),
-            "test": text_tables.test_table(result),
-            "tables": [
-                *text_tables.metric_tables(result),
-                text_tables.noise_table(result),
-                *structure_tables(result),
-            ],
-            "gaps_table": gaps.gaps_table(result),
-            "plots": run_plots(result),
-        }
+        about = [*model.differences(result), model.threshold(result), model.correction(result)]
+        return [
+            Section("The model", about, model.metric_tables(result), model_plots(result), model.note(result)),
+            *label_sections(result, self.word),
+            *([subgroups.section(result, self.word)] if "subgroups" in result else []),
+            *backtest.sections(result),
+        ]
 
     def tags(self) -> dict[str, str]:
-        return status.figure_tags(self.result)
+        result = self.result
+        answers = {"labels": noise.tag(result), "model": model.tag(self.measured()[0])}
+        return answers | {"evidence": verdict.tag(result)} | figure_tags(result)
+
+
+def model_leads(result: Json) -> bool:
+    """Whether the model comes before the labels: if test rows or a second score judge it, and as surely."""
+    is_judged = "test" in result or "comparison" in result
+    return is_judged and not is_stronger(result["verdict"], leading(result)[0].verdict)
+
+
+def label_intervals(result: Json, word: str) -> list[Interval]:
+    """The main rates and the prior, for the picture."""
+    found = [
+        Interval(noise.TITLES[name].format(word), each) for name, each in noise.shown_rates(result).items()
+    ]
+    if prior := rate(result, "prior"):
+        found.append(Interval(f"Truly {word}, of {noise.prior_rows(result).rstrip(',')}", prior))
+    return found
+
+
+def model_intervals(measured: Measured) -> list[Interval]:
+    """The target measure, for the picture, if there is a figure for it."""
+    whose = quoted(measured.name) if measured.name else "the model"
+    return [
+        Interval(
+            capitalised(f"{phrase_of(name)} of {whose}, on the {measured.rows}"), figure, spelling_of(name)
+        )
+        for name, figure in list(measured.metrics.items())[:1]
+    ]
+
+
+def label_sections(result: Json, word: str) -> list[Section]:
+    """The noise in a yes/no label: its rates, its labellers, and its course over time."""
+    from corrpipe.report.plots import noise_plots
+    from corrpipe.report.structure_plots import labeller_plots, time_plots
+
+    more = gaps.more_checks(result) * ("subgroups" not in result)
+    about = [*verdict.reasons(result, word), *verdict.about_the_checks(result), more]
+    found = [Section("The noise", about, [noise.rates_table(result)], noise_plots(result))]
+    if labellers.has_rates(result):
+        title = (
+            "The labellers" if has_votes(result) else "The sources" if result["noise_by"][1:] else "Accuracy"
+        )
+        tables = [labellers.labellers_table(result)]
+        found.append(
+            Section(title, [labellers.agreement(result)], tables, labeller_plots(result), labellers.NOTE)
+        )
+    return [*found, Section("The labels over time", (), [periods_table(result)], time_plots(result))]

@@ -1,110 +1,93 @@
-"""The presenter of a result under the noise model `selected`. Its summary fits one small screen."""
+"""The presenter of a result under the noise model `selected`, whose labels are investigations' outcomes."""
 
-from typing import Any
+from dataclasses import replace
 
-from rich.console import Console
-from rich.text import Text
-
-from corrpipe.glossary import title_of
-from corrpipe.report import backtest, gaps, status, terminal, wording
-from corrpipe.report.formatting import Json, brief, decimal, percent, span, with_span
-from corrpipe.report.run_presenter import RunPresenter
-from corrpipe.report.terminal import FEWEST_ROWS, wrapped
-from corrpipe.report.text_tables import TextTable, filled_table
+from corrpipe.report import backtest, model, subgroups, verdict
+from corrpipe.report.figures import Measured, has_model, is_uncertain, leading, own_rows, rate
+from corrpipe.report.formatting import Json, brief, is_open, stated
+from corrpipe.report.next_step import use_the_model
+from corrpipe.report.presenter import Section, Step, Topic
+from corrpipe.report.run_presenter import RunPresenter, label_sections
 from corrpipe.tables.names import counted
+
+_COUNT = "{:,.0f}".format
+_NOTE = "“Observed” counts every row that was not investigated as negative, and “True” does not."
 
 
 class SelectedPresenter(RunPresenter):
-    template = "selected.html"
-
-    def headline(self) -> str:
-        return " ".join([*status.unmet(self.result), *_leads(self.result), _basis(self.result)])
-
-    def print(self, console: Console, room: int) -> None:
-        """The missed cases, the main figures, their basis, as many subgroups as fit, and the next step."""
-        result = self.result
-        first, *others = _leads(result)
-        lines = [*wrapped(first, style="bold"), *wrapped(*others, *backtest.sentences(result)[:1])]
-        if (table := _main_figures(result)).rows:
-            lines += [Text(), *terminal.laid_out(table)]
-        bottom = [Text(), *terminal.basis(result["verdict"], [_basis(result)]), *terminal.next_step(result)]
-        if "subgroups" in result and (left := room - len(lines) - len(bottom) - 1) >= FEWEST_ROWS:
-            groups = terminal.laid_out(terminal.cut(_subgroups(result), left))
-            lines += [Text()] * (len(groups) <= left) + groups
-        console.print(*lines, *bottom, sep="\n", soft_wrap=True)
-
-    def page(self) -> dict[str, Any]:
-        result, page = self.result, super().page()
-        details = [*wording.comparison(result)[1:], *wording.subgroups(result)[-1:], gaps.real_gaps(result)]
-        details += [wording.threshold(result)] if any(result["metrics"].values()) else []
-        own = {"leads": _leads(result), "basis": _basis(result), "details": details}
-        # The page's own tables have all the other figures.
-        is_open = "uncertain" in (result["verdict"], result.get("test", {}).get("verdict"))
-        return page | own | {"tables": [_main_figures(result)] * is_open + page["tables"]}
-
-
-def _leads(result: Json) -> list[str]:
-    """Sentences on the cases that were missed, on the prior, and on any champion or second score."""
-    prior = result["noise"]["prior"]
-    share = f"Anywhere from {span(prior, percent)}"
-    if not wording.is_uncertain(result):
-        share = f"About {with_span(prior, percent)}"
-    rows = (prior.get("among") or "rows").removeprefix("all ")
-    found = [_missed(result)]
-    if result["investigated"]["rows"] < result["rows"] or not wording.is_uncertain(result):
-        found.append(f"{share} of the {rows} are {result.get('positive_label') or 'positive'}.")
-    return list(filter(None, [*found, status.champion(result), *wording.comparison(result)[:1]]))
-
-
-def _missed(result: Json) -> str:
-    """A sentence on how many cases the alerts miss; or, if every row was investigated, on their number."""
-    own, missed = result["investigated"], result.get("missed")
-    if missed is None:
-        return f"Of {counted(own['rows'], 'investigated row')}, {own['cases']:,} were cases."
-    reach = span(missed, "{:,.0f}".format)
-    cases = f"anywhere from {reach}" if wording.is_uncertain(result) else f"about {missed['value']:,.0f}"
-    cases += " cases" + f" ({reach})" * (not wording.is_uncertain(result))
-    where = " in the training rows" * ("test" in result)
-    if not own["alerts"]:
-        return f"There are {cases}{where}, of which {own['cases']:,} were found."
-    return f"The alerts miss {cases}{where}, and catch {own['alert_cases']:,}."
-
-
-def _basis(result: Json) -> str:
-    """Sentences on what the figures rest on. The warnings have the cause of any doubt."""
-    own, sheets = result["investigated"], result.get("checked", {}).get("sampled")
-    if wording.is_uncertain(result):
-        return "Only the investigated rows' figures are known. A warning says why."
-    counts = {"alert": own["alerts"], "explored row": own["rows"] - own["alerts"], "reviewed row": sheets}
-    parts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return f"The figures rest on the outcomes of {parts}. {wording.test_verdict(result)}".strip()
-
-
-def _main_figures(result: Json) -> TextTable:
-    """The metrics of the test and training rows; or of their investigated rows, if no others are known."""
-    sets = {"Test rows": result["test"], "Training rows": result} if "test" in result else {"Rows": result}
-    columns = {}
-    for name, rows in sets.items():
-        if rows["verdict"] == "uncertain" and (own := rows.get("investigated", {}).get("metrics")):
-            columns[f"Investigated {name.lower()}"] = own
-        else:
-            columns[name.replace("Rows", "All rows")] = rows["metrics"]
-    lines = [
-        [title_of(name), *(brief(each.get(name), decimal) for each in columns.values())]
-        for name in dict.fromkeys((result["measure"], "auc", "precision", "recall"))
-        if result["metrics"].get(name)
-    ]
-    title = f"'{result['comparison']['names'][0]}'" if "comparison" in result else "The model"
-    return filled_table(title, ["", *columns], lines, "")
-
-
-def _subgroups(result: Json) -> TextTable:
-    rows = [
-        [
-            f"{each['column']}: {each['value']}",
-            *(brief(each["noise"].get(name)) for name in ("prior", "rho_pos")),
-            brief(each["metrics"].get("recall")),
+    def topics(self) -> list[Topic]:
+        return [
+            replace(each, heading="Cases") if each.heading == "Labels" else each for each in super().topics()
         ]
-        for each in result["subgroups"]
-    ]
-    return filled_table("Subgroup", ["", "Positive", "Cases not found", "Recall"], rows, "")
+
+    def about_the_labels(self) -> list[str]:
+        """How many cases the alerts miss; or, if every row was investigated, how many there are."""
+        result = self.result
+        own, missed, prior = result["investigated"], result.get("missed"), rate(result, "prior") or {}
+        share = f"{stated(prior)} of those rows {'may be' if is_open(prior) else 'are'} truly {self.word}."
+        if missed is None:
+            found = f"Of {counted(own['rows'], 'investigated row')}, {own['cases']:,} were {self.word}."
+            return [found, share * (own["rows"] < result["rows"] or not is_uncertain(result))]
+        count = stated({"source": result["verdict"], **missed}, _COUNT)
+        found = (
+            f"the alerts {'may ' * is_uncertain(result)}miss {count} cases, and catch {own['alert_cases']:,}"
+        )
+        if not own["alerts"]:
+            found = f"there are {count} cases, of which {own['cases']:,} were found"
+        return [f"Among the {own_rows(result)}, {found}.", share]
+
+    def measured(self) -> list[Measured]:
+        """The leading metrics; or those of their investigated rows, if no others are known."""
+        result, found = self.result, leading(self.result)
+        rows = result["test"] if result.get("test") and any(result["test"]["metrics"].values()) else result
+        own = rows.get("investigated", {})
+        if found[1:] or found[0].verdict != "uncertain" or not any(own.get("metrics", {}).values()):
+            return found
+        named = counted(own["rows"], "investigated row" if rows is result else "investigated test row")
+        return [Measured.of(own["metrics"], result["measure"], named, "verified")]
+
+    def about_the_model(self) -> list[str]:
+        result, (first, *_) = self.result, self.measured()
+        if first == leading(result)[0]:
+            return super().about_the_model()
+        return [model.quality(first), model.champion(result), *backtest.sentences(result)[:1]]
+
+    def basis(self) -> list[str]:
+        own, sheets = self.result["investigated"], self.result.get("checked", {}).get("sampled")
+        if is_uncertain(self.result):
+            return ["Only the investigated rows' figures are known. A warning says why."]
+        counts = {"alert": own["alerts"], "explored row": own["rows"] - own["alerts"], "reviewed row": sheets}
+        parts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        return [f"It rests on the outcomes of {parts}."]
+
+    def step(self) -> Step:
+        result, own = self.result, self.result["investigated"]
+        if not result["run_id"] or is_uncertain(result) or not 0 < own["alerts"] < own["rows"]:
+            return super().step()
+        out = f"alerts.csv --top {own['alerts']} --explore {own['rows'] - own['alerts']}"
+        step = use_the_model(result, self.around, "With the next batch in place of this table:", out)
+        return replace(step, words=f"Keep exploring with each batch of alerts. {step.words}")
+
+    def sections(self) -> list[Section]:
+        result = self.result
+        if not has_model(result):
+            groups = [subgroups.section(result, self.word)] if "subgroups" in result else []
+            return [*label_sections(result, self.word), *groups]
+        first, *others = super().sections()
+        own = [model.metric_table(each) for each in self.measured() if each not in leading(result)]
+        return [replace(first, tables=[*own, *first.tables], note=_NOTE), *others]
+
+    def suspects_caption(self) -> str:
+        return "The likeliest cases among the rows with no outcome" * has_model(self.result)
+
+    def tags(self) -> dict[str, str]:
+        return super().tags() | _own_tags(self.result)
+
+
+def _own_tags(result: Json) -> dict[str, str]:
+    tags = {"evidence": verdict.tag(result)}
+    if not is_uncertain(result):
+        tags["evidence"] = f"{result['verdict']}: {counted(result['investigated']['rows'], 'outcome')}"
+    if missed := result.get("missed"):
+        tags["labels"] = f"Missed cases {brief({'source': result['verdict'], **missed}, _COUNT)}"
+    return tags

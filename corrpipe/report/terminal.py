@@ -1,6 +1,5 @@
 """Laying out sentences and tables for the terminal."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,36 +9,37 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrpipe.report.formatting import Json, printable
+from corrpipe.report.formatting import printable
+from corrpipe.report.presenter import Step, Topic
 from corrpipe.report.text_tables import TextTable
 
 #: The size of a small screen.
 HEIGHT, WIDTH = 20, 80
-#: The reasons may take this many lines. The report has them all.
-MOST_REASON_LINES = 3
+#: The room for a topic's heading, of which "Verdict: " is the longest.
+MARGIN = 9
 #: The rows of a table that is cut as short as can be: its first, a count of the rest, and its last.
 FEWEST_ROWS = 3
+#: A whole table keeps this much room for its rows' names.
+WIDEST_NAMES = 28
 COLOURS = {"given": "blue", "estimated": "cyan", "uncertain": "yellow", "verified": "green"}
 
 
-def basis(verdict: str, reasons: Sequence[str]) -> list[Text]:
-    """The verdict, and as many whole sentences of its reasons as fit."""
-    word, sentences = f"{verdict.capitalize()}.", re.split(r"(?<=\.) ", " ".join(reasons))
-    while sentences[1:] and len(wrapped(word, *sentences)) > MOST_REASON_LINES:
-        sentences.pop()
-    lines = wrapped(word, *sentences)
-    lines[0].stylize(f"bold {COLOURS[verdict]}", 0, len(word))
-    return lines
+def topic_lines(topic: Topic, as_list: bool = False) -> list[Text]:
+    """The sentences as one paragraph, or each from a new line, with the heading in the margin."""
+    paragraphs = topic.sentences if as_list else [" ".join(topic.sentences)]
+    lines = [line for each in paragraphs for line in wrapped(each, width=WIDTH - MARGIN)]
+    for verdict, colour in COLOURS.items():
+        for first in lines[:1]:
+            first.highlight_regex(rf"^{verdict}\b", f"bold {colour}")
+    margins = [f"{topic.heading}:".ljust(MARGIN), *[" " * MARGIN] * len(lines)]
+    return [Text.assemble((margin, "bold"), line) for margin, line in zip(margins, lines, strict=False)]
 
 
-def next_step(result: Json) -> list[Text]:
-    """The step up to its command, which has an unwrapped line to itself, so that it can be copied."""
-    step, run = result["next_step"], result["run_id"]
-    before, start, rest = (step.replace(run, run[:8]) if run else step).partition("`corrpipe review ")
-    command = start[1:] + rest.partition("`")[0]
-    if not before:
-        return [Text(f"Next: {command}")] * bool(command)
-    return wrapped("Next:", before.replace("`", "")) + [Text(command)] * bool(command)
+def step_lines(step: Step) -> list[Text]:
+    """The step, and then its command on one line, so that it can be copied. A long one is not indented."""
+    command = printable(step.command)
+    indent = " " * MARGIN * (cell_len(command) <= WIDTH - MARGIN)
+    return topic_lines(Topic("Next", [step.words])) + [Text(indent + command, "bold")] * bool(command)
 
 
 def cut(table: TextTable, most: int) -> TextTable:
@@ -51,7 +51,7 @@ def cut(table: TextTable, most: int) -> TextTable:
 
 
 def laid_out(table: TextTable) -> list[Text]:
-    """The table's lines. The names give way if they would be too long, and then the last columns."""
+    """A line for each row. If that would be too wide, the names give way, and then the last columns."""
     rows = [list(map(printable, row)) for row in ([table.title, *table.header[1:]], *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     while sum(widths[1:]) + 2 * len(widths[1:]) + min(widths[0], 8) > WIDTH:
@@ -65,26 +65,47 @@ def _line(cells: Sequence[str], widths: Sequence[int]) -> str:
     return "  ".join(map(set_cell_size, [name, *cells[1:]], widths)).rstrip()
 
 
-def wrapped(*sentences: str, style: str = "") -> list[Text]:
+def wrapped(*sentences: str, style: str = "", width: int = WIDTH) -> list[Text]:
     """The sentences as one paragraph. A wide character, as of Chinese, takes two columns."""
     text = printable(" ".join(filter(None, sentences)))
-    return [Text(line.plain.rstrip(), style) for line in Text(text).wrap(Console(), WIDTH) if line]
+    return [Text(line.plain.rstrip(), style) for line in Text(text).wrap(Console(), width) if line]
+
+
+def print_lines(console: Console, lines: Sequence[Text]) -> None:
+    for line in lines:
+        console.print(line, soft_wrap=True)
 
 
 def print_table(console: Console, shown: TextTable) -> None:
-    if not shown.rows:
-        return
-    table = plain_table()
-    table.add_column(Text(shown.title, "bold"), overflow="fold")
-    for name in shown.header[1:]:
-        table.add_column(
-            Text(name), justify="right", no_wrap=True, style="bold" if name == shown.stressed else ""
+    """The whole table. Long names are folded, and the columns that have no room go on below."""
+    rows = [[shown.title, *shown.header[1:]], *shown.rows]
+    widths = [
+        max(cell_len(line) for cell in column for line in cell.split("\n"))
+        for column in zip(*rows, strict=True)
+    ]
+    room, parts = console.width - min(widths[0], WIDEST_NAMES), [[0]]
+    for at in range(1, len(widths)):
+        if parts[-1][1:] and sum(widths[each] + 2 for each in (*parts[-1][1:], at)) > room:
+            parts.append([0])
+        parts[-1].append(at)
+    for part in parts:
+        table = Table(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style=""
         )
-    for row in shown.rows:
-        table.add_row(*(Text("\n".join(map(printable, cell.split("\n")))) for cell in row))
-    console.print(table)
-    console.print()
+        for at in part:
+            style = "bold" * bool(at and shown.header[at] == shown.stressed)
+            table.add_column(
+                _cell(rows[0][at]),
+                justify="right" if at else "left",
+                overflow="fold",
+                style=style,
+                min_width=min(widths[at], room) if at else None,
+            )
+        for row in shown.rows:
+            table.add_row(*(_cell(row[at]) for at in part))
+        console.print()
+        console.print(table)
 
 
-def plain_table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="")
+def _cell(text: str) -> Text:
+    return Text("\n".join(map(printable, text.split("\n"))))

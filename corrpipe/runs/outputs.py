@@ -13,14 +13,15 @@ from corrpipe.errors import CannotSaveError, InputError, Notice
 from corrpipe.files import atomic_folder, atomic_path, explaining, refuse_overwrite, write_text
 from corrpipe.inference.messages import for_a_run
 from corrpipe.redaction import redact_values
-from corrpipe.report.page import run_report
+from corrpipe.report.page import page_of
+from corrpipe.report.presenters import presenter_of
 from corrpipe.result import Result
 from corrpipe.review.excerpts import ShownRows
 from corrpipe.review.routing import LABELLED, RowSet
 from corrpipe.runs.cleaning import layout_of
 from corrpipe.runs.steps import Outcome
+from corrpipe.runs.surroundings import surroundings_of
 from corrpipe.spec.plan import Plan
-from corrpipe.spec.settings import project_option
 from corrpipe.tables.values.cells import spell
 from corrpipe.tables.writing import write_table
 from corrpipe.tracking import save_model
@@ -40,9 +41,8 @@ def write_outputs(
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
     outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
-    sheets = sum(each.path is not None for each in plan.config.data.verified)
-    sheet = f"review-{sheets + 1}.csv" if sheets else "review.csv"
-    named = partial(for_a_run, run=run_id + project_option(plan.settings), sheet=sheet)
+    around = surroundings_of(plan.settings, outcome.clean)
+    named = partial(for_a_run, run=run_id + around.options, sheet=around.sheet)
     warnings = tuple(replace(each, message=named(each.message)) for each in result.warnings)
     result = replace(result, next_step=named(result.next_step), warnings=warnings)
     write_result(result, folder)
@@ -78,7 +78,8 @@ def write_outputs(
         ~outcome.suspects["row"].isin(prepared.identity.rows[prepared.train.checked])
     ]
     suspects = unchecked if plan.config.tracking.rows else None
-    write_text(run_report(result.to_dict(), suspects, plan.config.experiment), folder / REPORT)
+    page = page_of(presenter_of(result.to_dict(), around), plan.config.experiment, suspects)
+    write_text(page, folder / REPORT)
     return replace(outcome, result=result, unmet=tuple(map(named, outcome.unmet)))
 
 

@@ -115,7 +115,7 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
         )
     if model is not None:
         model.extras = {**model.extras, "id": prepared.roles.id, "read": prepared.assumed}
-        model.extras["measure"] = measure_of(plan.settings)
+        model.extras |= {"measure": measure_of(plan.settings), "label": plan.params.get("data.label")}
         columns = {name: column for name, (column, _) in prepared.roles.noise.items()}
         remember_labels(model, prepared.vocabulary, columns, plan.config.data.blank)
         if plan.config.tracking.rows:

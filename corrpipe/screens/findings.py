@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from corrpipe.contracts import Floats
 from corrpipe.errors import Notice
 from corrpipe.inference import messages
@@ -48,7 +50,7 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
     leaking = leak_warning(columns, leak.columns, leaks.separating(aucs)) if rows.trained_on_features else []
 
     varying = [columns.names[j] for j in noise.columns] + dependence.among_checks(rows)
-    dependent = dependent_noise(varying, method)
+    dependent = dependent_noise(varying, _advice(varying, columns, method))
     discrediting = leaking + copies if rows.trained_on_features else []
     doubts = Doubts(
         about_estimates=[notice.message for notice in dependent],
@@ -104,15 +106,22 @@ def possible_leak(columns: Columns, found: Sequence[int]) -> list[Notice]:
     return [Notice("label_leak", message)] if found else []
 
 
-def dependent_noise(names: Sequence[str], method: Method | None = None) -> list[Notice]:
-    """Warn that the noise depends on these columns, and name the noise models that allow for that."""
-    if not names:
-        return []
+def dependent_noise(names: Sequence[str], advice: str = "") -> list[Notice]:
+    """Warn that the noise depends on these columns."""
     shown = listed(dict.fromkeys(names), 5)
     message = f"The noise seems to depend on the features: the share of wrong labels varies with {shown}."
-    if method and method.noise_name in ("ccn", "pu_censoring") and method.varying is None:
-        message += (
-            f" If that names a source, give each its own rates, with noise: {{name: {method.noise_name}, by: "
-            f"{names[0]}}}. If reports come late, use pu_delayed."
-        )
-    return [Notice("feature_dependent_noise", message)]
+    return [Notice("feature_dependent_noise", message + advice)] if names else []
+
+
+def _advice(names: Sequence[str], columns: Columns, method: Method) -> str:
+    """Sentences on the noise models that allow for these columns. Only a category can name a source."""
+    if method.noise_name not in ("ccn", "pu_censoring") or method.varying is not None:
+        return ""
+    coded = set(columns.named(np.flatnonzero(columns.is_coded).tolist()))
+    by = [
+        f" If {name!r} names a source, give each its own rates, with noise: "
+        f"{{name: {method.noise_name}, by: {name}}}."
+        for name in names
+        if name in coded
+    ]
+    return "".join(by[:1]) + " If reports come late, use pu_delayed."

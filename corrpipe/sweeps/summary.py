@@ -9,9 +9,11 @@ from corrpipe.ranking import Yardstick
 from corrpipe.redaction import redact_values
 from corrpipe.report import status
 from corrpipe.report.leaderboard import board_of, conclusion
-from corrpipe.report.page import sweep_report
+from corrpipe.report.page import page_of
+from corrpipe.report.sweep_presenter import SweepPresenter
 from corrpipe.runs.outputs import REPORT, copy_out, write_result
 from corrpipe.runs.recording import shown_tags
+from corrpipe.runs.surroundings import surroundings_of
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
@@ -40,7 +42,7 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
     document = sweep.to_dict()
     board, best = board_of(document), document["best"]
     text = json.dumps(document, indent=2, allow_nan=False) + "\n"
-    page = sweep_report(board, settings.config.experiment)
+    page = page_of(SweepPresenter.of(document, surroundings_of(settings)), settings.config.experiment)
     write_text(text, parent.folder / SWEEP_FILE)
     write_text(page, parent.folder / REPORT)
     write_text(dump_document(redact_values(settings.values)), parent.folder / "pipeline.yaml")

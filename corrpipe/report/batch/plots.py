@@ -6,9 +6,9 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from corrpipe.report.canvas import ACCENT, CORRECTED, OBSERVED, render
+from corrpipe.report.canvas import ACCENT, CORRECTED, OBSERVED
 from corrpipe.report.formatting import Json, abridged, printable
-from corrpipe.report.plots import Plot
+from corrpipe.report.presenter import Drawing
 
 #: The characters that fit under the axis. Batches are named there while each can have `SHORTEST_NAME`.
 AXIS_CHARACTERS, SHORTEST_NAME = 60, 10
@@ -16,15 +16,15 @@ AXIS_CHARACTERS, SHORTEST_NAME = 60, 10
 LEAST_SPAN = 0.1
 
 
-def batch_plots(batches: Sequence[Json], training: Json, titles: dict[str, str]) -> list[Plot]:
+def batch_plots(batches: Sequence[Json], training: Json, titles: dict[str, str]) -> list[Drawing]:
     """A plot for each figure in `titles` that some batch has. The first one's caption serves them all."""
     names = [name for name in titles if any(each[name] for each in batches)]
     caption = "Lines are 95% intervals. A dotted one is an uncertain range."
     return [
-        Plot(
-            titles[name],
+        Drawing(
+            f"{titles[name]}, on each batch's rows",
             caption * (name == names[0]),
-            render(partial(_over_batches, batches=batches, name=name, reference=training.get(name)), name),
+            partial(_over_batches, batches=batches, name=name, reference=training.get(name)),
         )
         for name in names
     ]
@@ -41,8 +41,7 @@ def _over_batches(axes: Axes, batches: Sequence[Json], name: str, reference: Jso
                 axes.plot([place] * 2, [figure["low"], figure["high"]], "_", color=colour, clip_on=False)
             else:
                 axes.plot(place, figure["value"], "o", color=colour, markersize=5, clip_on=False)
-    if batches[1:]:
-        axes.plot([], [], color=CORRECTED, label="Other batches")
+    axes.plot([], [], color=CORRECTED, label="Other batches")
     axes.plot([], [], color=ACCENT, label="This batch")
     if (room := AXIS_CHARACTERS // len(batches)) >= SHORTEST_NAME:
         names = [abridged(printable(each["name"]), room) for each in batches]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from corrpipe.report.classes.wording import confused_pairs, is_open
-from corrpipe.report.formatting import Json, brief, span
+from corrpipe.report.classes.wording import LEAST_CONFUSION, confused_pairs
+from corrpipe.report.formatting import Json, brief, is_open, span
 
 #: With more classes than this, a cell has no room for an interval.
 MOST_WITH_INTERVALS = 12
@@ -32,9 +32,30 @@ class Row:
     cells: list[MatrixCell]
 
 
-def matrix_rows(result: Json) -> list[Row]:
-    """A row for each true class, with a cell for each label."""
-    confused, is_roomy = set(confused_pairs(result)), len(result["classes"]) <= MOST_WITH_INTERVALS
+@dataclass(frozen=True)
+class Matrix:
+    """A row for each true class, with a cell for each label. A roomy one shows each cell's interval."""
+
+    rows: list[Row]
+    is_roomy: bool
+
+    @classmethod
+    def of(cls, result: Json) -> "Matrix":
+        is_roomy = len(result["classes"]) <= MOST_WITH_INTERVALS
+        return cls(_rows(result, is_roomy), is_roomy)
+
+    @property
+    def caption(self) -> str:
+        intervals = "Small figures are 95% intervals" if self.is_roomy else "Point at a cell for its interval"
+        hatched = " A hatched row, marked ?, is uncertain, and has only ranges."
+        return (
+            f"Each row shares out one true class among the labels: blue is right, and orange is wrong. "
+            f"{intervals}. A frame marks a confusion of surely {LEAST_CONFUSION:.0%} or more."
+        ) + hatched * any(row.is_uncertain for row in self.rows)
+
+
+def _rows(result: Json, is_roomy: bool) -> list[Row]:
+    confused = set(confused_pairs(result))
 
     def cell(true: int, given: int, figure: Json) -> MatrixCell:
         share = figure["low" if is_open(figure) else "value"]

@@ -1,83 +1,105 @@
 """The presenter of a run, an evaluation or an audit with more than two classes."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from corrpipe.report import backtest, labellers, model, verdict
+from corrpipe.report.classes import tables, wording
+from corrpipe.report.classes.matrix import Matrix
+from corrpipe.report.figures import has_model, has_votes, leading, own_rows
+from corrpipe.report.formatting import brief
+from corrpipe.report.next_step import next_step
+from corrpipe.report.presenter import Presenter, Section, Step, Topic
+from corrpipe.report.run_presenter import model_leads
+from corrpipe.report.tags import figure_tags
+from corrpipe.report.text_tables import TextTable
 
-from rich.console import Console
-from rich.text import Text
-
-from corrpipe.report import backtest, labellers, status, terminal
-from corrpipe.report.classes import matrix, tables, wording
-from corrpipe.report.formatting import Json, decimal, percent, span
-from corrpipe.report.presenter import Presenter
-from corrpipe.report.terminal import FEWEST_ROWS, wrapped
+_CLASSES = (
+    "“Labels” counts the rows that are labelled so, and “Mislabelled” is the share of the true class that "
+    "got another label."
+)
 
 
 class ClassPresenter(Presenter):
     template = "classes.html"
 
-    def headline(self) -> str:
+    def topics(self) -> list[Topic]:
         result = self.result
-        sentences = [
-            *status.unmet(result),
-            wording.wrong_labels(result),
-            *wording.confusions(result, most=1)[:1],
-            wording.quality(result),
-            f"The verdict is {result['verdict']}.",
-            *wording.basis(result)[:1],
+        labels = [wording.wrong_labels(result), *wording.confusions(result), wording.worst_labeller(result)]
+        both = [
+            Topic("Labels", labels),
+            Topic("Model", [*model.answers(result), *backtest.sentences(result)[:1]]),
         ]
-        return " ".join(filter(None, sentences))
+        groups = Topic("Groups", [wording.odd_subgroups(result)])
+        return [
+            *both[:: -1 if model_leads(result) else 1],
+            groups,
+            verdict.topic(result, wording.basis(result)),
+        ]
 
-    def print(self, console: Console, room: int) -> None:
-        """The answers, their basis and the next command, with as much else as there is room for."""
-        result = self.result
-        first = wrapped(wording.wrong_labels(result), style="bold")
-        rest = wrapped(wording.quality(result), style="bold")
-        rest += wrapped(*backtest.sentences(result))
-        rest += terminal.basis(result["verdict"], wording.basis(result))
-        last = terminal.next_step(result)
-        room -= len(first) + len(rest) + len(last)
-        for most in range(wording.MOST_NAMED, 0, -1):
-            confused = [line for each in wording.confusions(result, most) for line in wrapped(each)]
-            if len(confused) <= room:
-                break
-        room -= len(confused)
-        for aside in map(wrapped, (wording.worst_labeller(result), wording.odd_subgroups(result))):
-            if len(aside) <= room:
-                rest, room = rest + aside, room - len(aside)
-        console.print(*first, *confused, *rest, *_table(result, room), *last, sep="\n", soft_wrap=True)
+    def step(self) -> Step:
+        return next_step(self.result, self.around)
 
-    def page(self) -> dict[str, Any]:
-        result = self.result
-        return {
-            "say": wording,
-            "tables": tables,
-            "matrix": matrix.matrix_rows(result),
-            "is_roomy": len(result["classes"]) <= matrix.MOST_WITH_INTERVALS,
-            "agreement": labellers.agreement(result),
-        }
+    def tables(self) -> list[TextTable]:
+        return [tables.classes_table(self.result, narrow=True)]
+
+    def picture(self) -> None:
+        """The page draws the `matrix` instead."""
+
+    @property
+    def matrix(self) -> Matrix:
+        return Matrix.of(self.result)
+
+    def sections(self) -> list[Section]:
+        result, rows = self.result, own_rows(self.result)
+        found = [
+            Section(
+                "Each class",
+                [*wording.reasons(result), *verdict.about_the_checks(result)],
+                [
+                    tables.test_classes_table(result),
+                    tables.classes_table(result),
+                    tables.confusions_table(result),
+                ],
+                note=_CLASSES + " Precision, recall and F1 are the model's." * has_model(result),
+            ),
+            Section(
+                "The model",
+                (),
+                model.metric_tables(result),
+                note=f"{model.note(result)} BER and F1 are means over the classes.",
+            ),
+        ]
+        if has_votes(result):
+            note = "Accuracy and Cohen's kappa are against the true labels. The order is by the high end."
+            found.append(
+                Section(
+                    "The labellers",
+                    [labellers.agreement(result)],
+                    [tables.labellers_table(result)],
+                    note=note,
+                )
+            )
+        if "subgroups" in result:
+            alike = "This assumes that the labels err alike in every subgroup."
+            star = "A star marks a figure that differs from the other rows' by more than chance."
+            found.append(
+                Section(
+                    f"The subgroups of the {rows}",
+                    [alike * (result["verdict"] != "verified" and not has_votes(result))],
+                    [tables.subgroups_table(result), tables.shares_table(result)],
+                    note=star * any(each["differs"] for each in result["subgroups"]),
+                )
+            )
+        return [*found, *backtest.sections(result)]
+
+    def suspects_caption(self) -> str:
+        is_ranked = has_model(self.result) or has_votes(self.result)
+        return f"{super().suspects_caption()}, each with its likeliest true class" * is_ranked
 
     def tags(self) -> dict[str, str]:
         result = self.result
-        tags = {"true mislabelled": _tag(result["noise"]["mislabelled"], percent)}
-        for rows, part in (("test", result.get("test", {})), ("true", result)):
-            for name in dict.fromkeys([result["measure"], "err"]):
-                if figure := part.get("metrics", {}).get(name):
-                    tags[f"{rows} {name.upper()}"] = _tag(figure, decimal)
-        return tags
-
-
-def _table(result: Json, room: int) -> list[Text]:
-    """The first classes, in `room` lines with an empty line, the header and a count of the rest."""
-    table, room = tables.classes_table(result, narrow=True), room - 2
-    fits = len(table.rows) <= room
-    if not fits and room <= FEWEST_ROWS:
-        return []
-    shown = replace(table, rows=table.rows if fits else table.rows[: room - 1])
-    rest = [] if fits else [Text(f"({len(table.rows) - len(shown.rows)} more, in the report)")]
-    return [Text(), *terminal.laid_out(shown), *rest, *[Text()] * (len(table.rows) < room)]
-
-
-def _tag(figure: Json, spell: Callable[[float], str]) -> str:
-    return span(figure, spell, between="–") if wording.is_open(figure) else spell(figure["value"])
+        wrong = (
+            "Cannot be told"
+            if wording.tells_nothing(result)
+            else f"Wrong labels {brief(result['noise']['mislabelled'])}"
+        )
+        answers = {"labels": wrong, "model": model.tag(leading(result)[0]), "evidence": verdict.tag(result)}
+        return {name: text for name, text in answers.items() if text} | figure_tags(result)

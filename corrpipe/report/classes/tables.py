@@ -2,7 +2,9 @@
 
 from corrpipe.glossary import title_of
 from corrpipe.report.classes import wording
-from corrpipe.report.formatting import Json, abridged, brief, coarse_percent, decimal, percent
+from corrpipe.report.figures import own_rows
+from corrpipe.report.formatting import Json, abridged, brief, spelling_of
+from corrpipe.report.noise import is_unknown
 from corrpipe.report.text_tables import TextTable, filled_table
 from corrpipe.tables.names import counted
 
@@ -25,7 +27,7 @@ def classes_table(result: Json, narrow: bool = False) -> TextTable:
         for each in wording.classes(result)
     ]
     header = ["", "Labels", "True share", "Mislabelled", *map(title_of, shown), "Source"]
-    return filled_table("Training rows" if "test" in result else "Class", header, rows, "Mislabelled")
+    return filled_table(f"Class, in {own_rows(result)}", header, rows, "Mislabelled")
 
 
 def test_classes_table(result: Json) -> TextTable:
@@ -34,16 +36,22 @@ def test_classes_table(result: Json) -> TextTable:
         [each["name"], f"{each['rows']:,}", *(metric(name, each.get(name)) for name in _OF_THE_MODEL)]
         for each in result.get("test", {}).get("classes") or ()
     ]
-    return filled_table("Test rows", ["", "Labels", *map(title_of, _OF_THE_MODEL)], rows, "")
+    return filled_table(
+        f"Class, in {counted(result.get('test', result)['rows'], 'test row')}",
+        ["", "Labels", *map(title_of, _OF_THE_MODEL)],
+        rows,
+        "",
+    )
 
 
-def metric_tables(result: Json) -> list[TextTable]:
-    """The model's figures over all classes, on the test rows and then on the others."""
-    parts = {"test row": result["test"], "training row": result} if "test" in result else {"row": result}
-    tables = [
-        _metrics(f"On {counted(part['rows'], noun)}", part, result["measure"]) for noun, part in parts.items()
+def confusions_table(result: Json) -> TextTable:
+    """The wrong labels that a class surely gets, the surest first."""
+    names = [each["name"] for each in result["classes"]]
+    rows = [
+        [names[true], names[given], brief(result["noise_matrix"][true][given])]
+        for true, given in wording.confused_pairs(result)
     ]
-    return [each for each in tables if each.rows]
+    return TextTable("True class", ["", "Labelled", "Share of its rows"], rows)
 
 
 def labellers_table(result: Json) -> TextTable:
@@ -51,12 +59,12 @@ def labellers_table(result: Json) -> TextTable:
         [
             each["name"],
             f"{each['rows']:,}",
-            brief(each["accuracy"], coarse_percent),
+            brief(each["accuracy"]),
             brief(each.get("kappa"), "{:z.2f}".format),
         ]
         for each in wording.labellers(result)
     ]
-    return filled_table("The worst first", ["", "Votes", "Accuracy", "Kappa"], rows, "Accuracy")
+    return filled_table("Worst first", ["", "Votes", "Accuracy", "Kappa"], rows, "Accuracy")
 
 
 def subgroups_table(result: Json) -> TextTable:
@@ -94,21 +102,8 @@ def shares_table(result: Json) -> TextTable:
 
 
 def metric(name: str, figure: Json | None) -> str:
-    """A metric as the text of a cell. All but F1 are shares of rows."""
-    return brief(figure, decimal if name == "f1" else coarse_percent)
+    return brief(figure, spelling_of(name))
 
 
 def _known(figure: Json | None) -> str:
-    return "unknown" if figure and wording.is_unknown(figure) else brief(figure)
-
-
-def _metrics(title: str, part: Json, measure: str) -> TextTable:
-    rows = []
-    for name in sorted(part["metrics"], key=lambda name: name != measure):
-        if figure := part["metrics"][name]:
-            spell = decimal if name == "f1" else percent
-            plain = [spell(figure[key]) if key in figure else "" for key in ("observed", "true")]
-            rows.append([title_of(name), metric(name, figure), *plain, figure["source"]])
-    return filled_table(
-        title, ["", "Corrected", "By the labels", "By the truth", "Source"], rows, "Corrected"
-    )
+    return "unknown" if figure and is_unknown(figure) else brief(figure)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from corrpipe.glossary import phrase_of
-from corrpipe.inference.messages import CHECKED
-from corrpipe.report import status
-from corrpipe.report.formatting import Json, abridged, brief, decimal, percent, span
+from corrpipe.report import verdict
+from corrpipe.report.figures import has_model, has_votes, is_uncertain, own_rows
+from corrpipe.report.formatting import Json, is_open, quoted, stated
+from corrpipe.report.noise import is_unknown
+from corrpipe.report.subgroups import NOT_TESTED
 from corrpipe.tables.names import counted, listed, shortened
 
 #: A class is called confused with another if at least this share of it gets the other's label, by the low
@@ -15,30 +16,17 @@ LEAST_CONFUSION = 0.02
 NAME_LENGTH = 16
 #: A sentence names this many classes, and counts the rest.
 MOST_NAMED = 3
-#: A range that is wider than this is put in words, since its ends say nothing.
-ANYTHING = 0.9
-SHARED_MISTAKE = "A mistake that most labellers share can lie outside the ranges."
-
-
-def is_open(figure: Json) -> bool:
-    """Whether to show a figure only as a range."""
-    return bool(figure.get("source") == "uncertain")
-
-
-def is_unknown(figure: Json) -> bool:
-    """Whether a share could be almost anything."""
-    return bool(figure["high"] - figure["low"] > ANYTHING)
+#: The summary states this many confusions.
+MOST_CONFUSIONS = 2
 
 
 def wrong_labels(result: Json) -> str:
     """A sentence on how many of the labels are wrong."""
-    figure = result["noise"]["mislabelled"]
-    whose = "majority votes" if has_votes(result) else "training labels" if "test" in result else "labels"
-    if not is_open(figure):
-        return f"About {brief(figure)} of the {result['rows']:,} {whose} are wrong."
-    if _tells_nothing(result):
-        return f"How many of the {result['rows']:,} {whose} are wrong cannot be told."
-    return f"Anywhere from {span(figure, percent)} of the {result['rows']:,} {whose} could be wrong."
+    figure, rows = result["noise"]["mislabelled"], own_rows(result)
+    whose = "majority votes" if has_votes(result) else "labels"
+    if is_open(figure) and tells_nothing(result):
+        return f"On the {rows}, how many of the {whose} are wrong cannot be told."
+    return f"On the {rows}, {stated(figure)} of the {whose} {'may be' if is_open(figure) else 'are'} wrong."
 
 
 def confused_pairs(result: Json) -> list[tuple[int, int]]:
@@ -52,63 +40,49 @@ def confused_pairs(result: Json) -> list[tuple[int, int]]:
     return sorted(lows, key=lambda pair: -lows[pair])
 
 
-def confusions(result: Json, most: int, length: int = NAME_LENGTH) -> list[str]:
-    """A sentence for each of the `most` surest confusions, and one that counts the others."""
-    names, pairs = [_quoted(each["name"], length) for each in result["classes"]], confused_pairs(result)
-    most += len(pairs) == most + 1  # The last one takes no more room than its count.
+def confusions(result: Json) -> list[str]:
+    """A sentence for each of the surest confusions, and one that counts the others."""
+    names, pairs = [quoted(each["name"], NAME_LENGTH) for each in result["classes"]], confused_pairs(result)
     lines = [
-        f"{brief(result['noise_matrix'][true][given])} of true {names[true]} is labelled {names[given]}."
-        for true, given in pairs[:most]
+        f"{stated(result['noise_matrix'][true][given])} of true {names[true]} is labelled {names[given]}."
+        for true, given in pairs[:MOST_CONFUSIONS]
     ]
-    if len(pairs) > most:
-        return [*lines, f"The noise matrix marks {counted(len(pairs) - most, 'more confusion')}."]
-    if not pairs and len(_open_classes(result)) < len(names):
-        return ["No two classes can be shown to be confused."]
-    return lines
-
-
-def quality(result: Json) -> str:
-    """Sentences on the model's target measure: on the test rows, if they give it."""
-    name = result["measure"]
-    on_test = result.get("test", {}).get("metrics", {}).get(name)
-    if not (figure := on_test or result["metrics"].get(name)):
-        return ""
-    rows = f"the {counted(result['test']['rows'], 'test row')}" if on_test else "these rows"
-    spell = decimal if name == "f1" else percent
-    found = (
-        f"could be anywhere from {span(figure, spell)}" if is_open(figure) else f"is {brief(figure, spell)}"
+    if others := pairs[MOST_CONFUSIONS:]:
+        return [*lines, f"The report has {counted(len(others), 'more confusion')}."]
+    return lines or ["No two classes can be shown to be confused."] * (
+        len(_open_classes(result)) < len(names)
     )
-    seen = f" Against the labels it is {spell(figure['observed'])}." if "observed" in figure else ""
-    if status.is_no_better(result) and not on_test:
-        seen += " Always predicting the commonest class may do as well."
-    return f"On {rows}, the model's true {'mean ' * (name == 'f1')}{phrase_of(name)} {found}.{seen}"
 
 
-def basis(result: Json, most: int = MOST_NAMED, length: int = NAME_LENGTH) -> list[str]:
-    """What the figures rest on, and then the reasons for the verdict. What a warning says is left to that.
-
-    The first names at `most` so many of the uncertain classes, unless all or none are uncertain.
-    """
-    names, count, verdict = _open_classes(result), len(result["classes"]), result["verdict"]
+def basis(result: Json) -> list[str]:
+    """What the figures rest on. It names the uncertain classes, unless all or none are uncertain."""
+    names, count = _open_classes(result), len(result["classes"])
+    if not is_uncertain(result):
+        return verdict.basis(result)
+    if len(names) in (0, count):
+        meaning = verdict.meaning(result) * (not tells_nothing(result))
+        return [verdict.doubt(reasons(result)), meaning, verdict.sample(result)]
+    some = _some([quoted(each["name"], NAME_LENGTH) for each in classes(result) if each["name"] in names])
     assumed = "the labellers err independently" if has_votes(result) else "the noise ignores the features"
-    first = [f"This assumes that {assumed}."] * (verdict == "estimated")
-    if (checked := result.get("checked")) and checked["rows"]:
-        first.append(f"Of {counted(checked['rows'], 'checked row')}, {checked['wrong']:,} had a wrong label.")
-    if (tested := result.get("test", result)["verdict"]) != verdict:
-        first.append(f"The figures on the test rows are {tested}.")
-    if 0 < len(names) < count:
-        some = _some(
-            [_quoted(each["name"], length) for each in classes(result) if each["name"] in names], most
-        )
-        first.append(f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.")
-    if verdict == "uncertain" and not _tells_nothing(result):
-        first.append(SHARED_MISTAKE if has_votes(result) else f"Even the ranges assume that {assumed}.")
-    warned = " ".join(each["message"] for each in result["warnings"])
-    reasons = [each for each in result["reasons"] if each not in warned and each != CHECKED]
-    if names:
-        those = "each class" if len(names) == count else "those classes" if names[1:] else "that class"
-        reasons = [each.replace(listed(names), those) for each in reasons]
-    return [" ".join(first), *reasons] if first else reasons
+    return [
+        f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.",
+        verdict.sample(result) or f"Even the ranges assume that {assumed}.",
+        *reasons(result)[:1],
+    ]
+
+
+def reasons(result: Json) -> list[str]:
+    """The reasons for the verdict, without the list of the uncertain classes."""
+    if not (names := _open_classes(result)):
+        return verdict.reasons(result)
+    those = (
+        "each class"
+        if len(names) == len(result["classes"])
+        else "those classes"
+        if names[1:]
+        else "that class"
+    )
+    return [each.replace(listed(names), those) for each in verdict.reasons(result)]
 
 
 def worst_labeller(result: Json) -> str:
@@ -116,8 +90,8 @@ def worst_labeller(result: Json) -> str:
     if not has_votes(result):
         return ""
     worst, *others = labellers(result)
-    name, count = _quoted(worst["name"], NAME_LENGTH), len(others) + 1
-    return f"The worst of {count:,} labellers, {name}, is right on {brief(worst['accuracy'])}."
+    name, count = quoted(worst["name"], NAME_LENGTH), len(others) + 1
+    return f"The worst of {count:,} labellers, {name}, is right on {stated(worst['accuracy'])}."
 
 
 def classes(result: Json) -> list[Json]:
@@ -133,21 +107,19 @@ def labellers(result: Json) -> list[Json]:
 
 
 def odd_subgroups(result: Json) -> str:
-    """A sentence that names the subgroups that differ from the rest, if any do."""
+    """A sentence that names any subgroups that differ from the rest, or says that none was tested."""
     groups = [each for each in result.get("subgroups", ()) if each["differs"]]
     names = [
-        f"{shortened(each['column'], NAME_LENGTH)} {_quoted(each['value'], NAME_LENGTH)}" for each in groups
+        f"{shortened(each['column'], NAME_LENGTH)} {quoted(each['value'], NAME_LENGTH)}" for each in groups
     ]
-    return f"Unlike the other rows: {_some(names, MOST_NAMED)}." if names else ""
+    if {each["verdict"] for each in result.get("subgroups", ())} == {"uncertain"}:
+        return NOT_TESTED
+    return f"Unlike the other rows: {_some(names)}." if names else ""
 
 
-def has_votes(result: Json) -> bool:
-    return len(result.get("noise_by", ())) > 1
-
-
-def _tells_nothing(result: Json) -> bool:
+def tells_nothing(result: Json) -> bool:
     """Whether the range of wrong labels is too wide to quote, or rests on one column of labels alone."""
-    has_evidence = result["metrics"]["err"] or has_votes(result) or "checked" in result
+    has_evidence = has_model(result) or has_votes(result) or "checked" in result
     return is_unknown(result["noise"]["mislabelled"]) or not has_evidence
 
 
@@ -155,9 +127,5 @@ def _open_classes(result: Json) -> list[str]:
     return [each["name"] for each in result["classes"] if is_open(each["mislabelled"])]
 
 
-def _quoted(name: str, length: int) -> str:
-    return f"'{abridged(name, length)}'"
-
-
-def _some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
