@@ -4,9 +4,10 @@ import argparse
 import warnings
 from importlib import import_module
 
+from benchmarks import page
 from benchmarks.harness import Options
 
-#: Each benchmark's module. Its function has the benchmark's name.
+#: Each benchmark's module. Its function has the benchmark's name, as has its block in docs/benchmarks.md.
 MODULES = {
     "grid": "grid",
     "small": "grid",
@@ -19,6 +20,7 @@ MODULES = {
     "class_checks": "class_checks",
     "clean": "clean",
     "verified": "verified",
+    "gate": "gate",
     "next_week": "next_week",
     "monitor": "monitor",
     "monitor_young": "monitor",
@@ -33,12 +35,14 @@ MODULES = {
     "labellers_parts": "labellers",
     "class_votes": "class_votes",
     "class_crowds": "class_votes",
-    "judges": "labellers",
-    "labellers_time": "labellers",
+    "judges": "judges",
+    "labellers_time": "judges",
     "classes": "classes",
+    "classes_natural": "classes",
     "classes_generated": "classes",
     "classes_time": "class_speed",
     "sources": "sources",
+    "late_reports": "sources",
     "audit_time": "audit_time",
     "subgroup_time": "subgroup_time",
     "text": "text",
@@ -47,6 +51,8 @@ MODULES = {
     "wide_tables": "wide_tables",
     "menon": "menon",
     "ishida": "ishida",
+    "ishida_verdicts": "ishida",
+    "ishida_votes": "ishida",
     "grid_time": "speed",
     "prediction": "prediction",
     "monitor_time": "monitor_time",
@@ -62,13 +68,25 @@ MODULES = {
     "page_kills": "review_page",
 }
 
+
+def run(name: str, options: Options) -> None:
+    """Print the benchmark's tables and, unless the run is quick, write them into the page."""
+    benchmark = getattr(import_module(f"benchmarks.{MODULES[name]}"), name)
+    command = f"python -m benchmarks {name}" + (f" --trials {options.trials}" if options.trials else "")
+    text = "\n\n".join([f"`{command}`", *benchmark(options)])
+    print(text)
+    if not options.quick:
+        page.write(name, text)
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Run one benchmark. A stopped one resumes where it was.")
+    parser = argparse.ArgumentParser(
+        description="Run one benchmark, and write its tables into docs/benchmarks.md. A stopped one resumes."
+    )
     parser.add_argument("name", choices=MODULES)
-    parser.add_argument("--quick", action="store_true", help="a few small cases, to see that it works")
+    parser.add_argument("--quick", action="store_true", help="a few small cases, which are only printed")
     parser.add_argument("--fresh", action="store_true", help="forget the kept results first")
-    parser.add_argument("--trials", type=int, help="seeds or draws for each case")
+    parser.add_argument("--trials", type=int, help="at most this many seeds or draws for each case")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    run = getattr(import_module(f"benchmarks.{MODULES[arguments.name]}"), arguments.name)
-    run(Options(arguments.quick, arguments.fresh, arguments.trials))
+    run(arguments.name, Options(arguments.quick, arguments.fresh, arguments.trials))

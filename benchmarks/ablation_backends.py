@@ -8,11 +8,11 @@ from functools import lru_cache
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from benchmarks import synthetic, tables, text
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, number, table
 from corrpipe.builtin.backends import auto, blend, feature_selection, terms
 from corrpipe.builtin.backends.lightgbm import lockstep
 from corrpipe.contracts import Context, Sample
@@ -119,7 +119,7 @@ def _measure(benchmark: str, table: str, seed: int, off: str) -> Row:
     return {"error": 100 * np.mean(predictions != test_truth)}
 
 
-def ablation_backends(options: Options) -> None:
+def ablation_backends(options: Options) -> Tables:
     cases = [
         {"benchmark": benchmark, "table": table, "seed": FIRST_SEED + seed, "off": off}
         for benchmark, names in BENCHMARKS.items()
@@ -132,10 +132,12 @@ def ablation_backends(options: Options) -> None:
     whole = runs[runs.off == "nothing"].drop(columns="off")
     runs = runs[runs.off != "nothing"].merge(whole, on=["benchmark", "table", "seed"], suffixes=("", "_on"))
     parts = runs.assign(rise=runs.error - runs.error_on).groupby(["off", "benchmark"], sort=False)
-    show("With nothing switched off", whole.groupby("benchmark", sort=False)[["error"]].mean())
-    figures = {
-        "Rise in test error": parts.rise.mean(),
-        "Standard error": parts.rise.sem(),
-        "Largest rise": parts.rise.max(),
-    }
-    show("With one part switched off", pd.DataFrame(figures))
+    rises = parts.rise.mean().apply(number, digits=2) + " ± " + parts.rise.sem().apply(number, digits=2)
+    found = rises.unstack().reindex(index=list(SWITCHES), columns=list(BENCHMARKS))
+    found.loc["nothing"] = whole.groupby("benchmark").error.mean().apply(number, digits=2)
+    found = found.rename(index={"nothing": "Nothing: the test error"}, columns={"5,000": "generated"})
+    caption = (
+        "The rise in test error, with its standard error over the runs. The grid and the small tables have "
+        f"{counted(whole.seed.nunique(), 'seed')}, and the others one."
+    )
+    yield table(caption, "Switched off", found.rename(columns=str.capitalize))

@@ -19,7 +19,8 @@ from scipy.special import expit
 
 from benchmarks import tables, traps
 from benchmarks.faults import BACKENDS, FIRST_SEED, result_of
-from benchmarks.harness import RESULTS, Options, Row, collect, covers, show
+from benchmarks.harness import RESULTS, Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, table
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.inference.from_labels import Doubts
 from corrpipe.result import Result
@@ -240,7 +241,7 @@ def _counts(kinds: pd.Series, outcomes: pd.Series) -> Row:
     return {f"{name}, of {among.sum()}": (among & each).sum() for name, (among, each) in counted.items()}
 
 
-def ablation_screens(options: Options) -> None:
+def ablation_screens(options: Options) -> Tables:
     """The natural tables run at the first seed only. A quick run has two tables of each kind."""
     if options.fresh:
         shutil.rmtree(KEPT, ignore_errors=True)
@@ -253,10 +254,10 @@ def ablation_screens(options: Options) -> None:
         if kind != "natural" or seed == FIRST_SEED
     ]
     runs = collect("ablation-screens", cases, _screened, options)
-    show(
-        "Runs, with one part off", pd.DataFrame({each: _counts(runs.kind, runs[each]) for each in SWITCHES}).T
-    )
+    found = pd.DataFrame({each: _counts(runs.kind, runs[each]) for each in SWITCHES}).T
+    yield table(f"Counts of runs, over {counted(len(seeds), 'seed')}:", "Switched off", found)
 
     cases = [{"case": case, "seed": seed} for seed in seeds for case in ("a flag", "a blurred copy")]
     runs = collect("ablation-screens-intervals", cases, _intervals, options).drop(columns="seed")
-    show("With and without the reduced model's rates, in percent", 100 * runs.groupby("case").mean(), 0)
+    caption = "The rates' intervals beside a leak, with and without the reduced model's rates, in percent:"
+    yield table(caption, "Leak", 100 * runs.groupby("case").mean(), 0)

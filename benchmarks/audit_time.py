@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 import corrpipe
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table
+from benchmarks.processes import USAGE
 
 CHECKS = 1_000
 
@@ -52,8 +54,9 @@ def _apart(**case: int) -> Row:
         return pool.submit(_measure, **case).result()
 
 
-def audit_time(options: Options) -> None:
+def audit_time(options: Options) -> Tables:
     sizes = [(5_000, 1, 2), (5_000, 5, 2), (5_000, 5, 20), (1_000_000, 1, 20), (1_000_000, 5, 20)]
     cases = [dict(zip(("rows", "judges", "systems"), size, strict=True)) for size in sizes]
-    table = collect("audit_time", cases[: 2 if options.quick else None], _apart, options)
-    show(f"corrpipe.audit, with {CHECKS:,} checks", table)
+    found = collect("audit_time", cases[: 2 if options.quick else None], _apart, options).set_index("rows")
+    headings = {"judges": "Judges", "systems": "Systems", **USAGE}
+    yield table(f"`corrpipe.audit`, with {CHECKS:,} checks:", "Rows", found.rename(columns=headings), 2)

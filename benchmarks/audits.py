@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table
 from corrpipe import audit
 from corrpipe.review import drawing
 from corrpipe.review.routing import LABELLED
@@ -15,7 +16,7 @@ from corrpipe.review.sheets import make_sheet
 #: The method was tuned on draws below this one.
 FIRST_DRAW = 1000
 CHECKS = 600
-JUDGES = ("all", "main")
+JUDGES = {"all": "all judges", "main": "the main judge"}
 PAIRED_BY = {"nq301": ["meta_question"], "summeval": ["meta_document", "meta_aspect"]}
 
 
@@ -101,17 +102,32 @@ def _false_alarm(systems: int, draw: int) -> Row:
     return {"Any gap is called real": any(each.differs for each in result.differences)}
 
 
-def audits(options: Options) -> None:
+def audits(options: Options) -> Tables:
     draws = range(FIRST_DRAW, FIRST_DRAW + options.count(100))
-    cases = [{"table": table, "draw": draw} for table in PAIRED_BY for draw in draws]
-    rates = collect(
+    over = f"over {counted(len(draws), 'draw')}"
+    cases = [{"table": name, "draw": draw} for name in PAIRED_BY for draw in draws]
+    runs = collect(
         "audits-rates", [{**case, "judges": each} for each in JUDGES for case in cases], _rates, options
     )
-    means = rates.drop(columns="draw").groupby(["judges", "table"]).mean()
-    means[["ours", "PPI++"]] **= 0.5
-    show("RMSE of each system's rate, and coverage", 100 * means, 1)
-    widths = collect("audits-widths", cases, _widths, options)
-    show("Paired differences", 100 * widths.drop(columns="draw").groupby("table").mean(), 1)
+    headings = {
+        "ours": "RMSE of a rate",
+        "PPI++": "PPI++'s",
+        "Rates covered": "Coverage of the rates, %",
+        "Differences covered": "Of the differences, %",
+    }
+    found = means(runs, runs.table + ", " + runs.judges.map(JUDGES), headings).sort_index()
+    found.iloc[:, :2] = 100 * np.sqrt(found.iloc[:, :2] / 100)
+    yield table(f"Each system's rate, {over}:", "Table", found)
+
+    headings = {"Width": "Width", "PPI++'s": "PPI++'s", "Covered": "Coverage, %", "By PPI++": "PPI++'s, %"}
+    found = means(collect("audits-widths", cases, _widths, options), "table", headings)
+    yield table(f"Paired differences, from the same items and the main judge, {over}:", "Table", found)
+
     cases = [{"systems": systems, "draw": draw} for systems in (2, 8) for draw in draws]
-    alarms = collect("audits-equal", cases, _false_alarm, options)
-    show("Equal systems", 100 * alarms.drop(columns="draw").groupby("systems").mean(), 0)
+    runs = collect("audits-equal", cases, _false_alarm, options)
+    found = means(runs, "systems", {"Any gap is called real": "Some gap is called real, %"})
+    yield table(
+        f"Equal systems of 1,000 items, of which the judge favours one by 10 points, {over}:",
+        "Systems",
+        found,
+    )

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, means, table
 from corrpipe.analysis.calibration import calibration as calibration_of
 from corrpipe.analysis.checks import checked_shares
 from corrpipe.inference.assessment import Assessment
@@ -63,13 +64,17 @@ def _case(evidence: str, shift: float, seed: int) -> Row:
     }
 
 
-def calibration(options: Options) -> None:
+def calibration(options: Options) -> Tables:
     """Scores that are calibrated, or shifted, judged by each kind of evidence."""
+    seeds = options.count(40, 2)
     cases = [
         {"evidence": evidence, "shift": shift, "seed": seed}
-        for seed in range(options.count(40, 2))
+        for seed in range(seeds)
         for evidence in ("truth", "checks", "given rates")
         for shift in SHIFTS
     ]
-    runs = collect("calibration", cases, _case, options).drop(columns="seed")
-    show("In points, or percent of runs", 100 * runs.groupby(["evidence", "shift"], sort=False).mean(), 1)
+    runs = collect("calibration", cases, _case, options)
+    headings = {name: name for name in ("True error", "Estimate", "Width")}
+    headings |= {name: f"{name}, %" for name in ("Covered", "Called calibrated", "Called miscalibrated")}
+    found = means(runs, runs.evidence.str.capitalize() + runs["shift"].map("; {:g}".format), headings)
+    yield table(f"The calibration error, over {counted(seeds, 'seed')}:", "Evidence; shift", found)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -10,25 +9,17 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from benchmarks import labellers, tables, traps
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import SYMBOLS, counted, means, table
 from benchmarks.natural import BUDGET, Start, checked, taught
+from benchmarks.verified import started
 from corrpipe import CorruptedLabelClassifier
-from corrpipe.learning.inputs import read_inputs
-from corrpipe.learning.recipe import make_recipe
-from corrpipe.learning.sequence import finish, train
-from corrpipe.registry import Registry
+from corrpipe.learning.sequence import finish
 from corrpipe.review import drawing
 
 #: The defaults were tuned on draws below this one.
 FIRST_DRAW = 1000
 SUBGROUPS = ("sex", "ethnicity")
-
-
-def _start(features, labels, truth, noise: str, text=None, **more) -> Start:
-    recipe = make_recipe(Registry(), noise=noise, text=text)
-    rows = read_inputs(features, labels, recipe, None, truth=truth, **more).rows
-    trained = train(rows, recipe)
-    return rows, recipe, trained, finish(trained, recipe)
 
 
 def _noise(table: str) -> str:
@@ -43,7 +34,7 @@ def _teaching(table: str, seed: int, draws: int) -> Row:
     else:
         features, labels, truth = tables.natural(table)
     seen, test = train_test_split(np.arange(len(truth)), test_size=0.25, stratify=truth, random_state=seed)
-    start = _start(features.iloc[seen], labels[seen], truth[seen], _noise(table))
+    start = started(features.iloc[seen], labels[seen], truth[seen], _noise(table))
 
     def measure(found) -> pd.Series:
         scores, rest = found.model.predict(features.iloc[test]), ~found.suspects.rows.checked
@@ -62,8 +53,10 @@ def _teaching(table: str, seed: int, draws: int) -> Row:
 
 def _votes(table: str, draws: int) -> Row:
     """ppi-python gets as many rows, drawn uniformly, and the share of votes as its prediction."""
+    from ppi_py import ppi_mean_pointestimate
+
     features, votes, truth, text = labellers.voted(table)
-    start, errors, gaps = _start(features, votes, truth, "labellers", **text), [], []
+    start, errors, gaps = started(features, votes, truth, "labellers", **text), [], []
     for draw in range(draws):
         trained = taught(start, FIRST_DRAW + draw, 100)
         found = finish(replace(trained, scored=replace(trained.scored, sample=None)), start[1])  # No screens.
@@ -74,24 +67,19 @@ def _votes(table: str, draws: int) -> Row:
     names = "Error before", "after", "Of the unchecked rows, before", "and after"
     row = dict(zip(names, np.mean(errors, axis=0), strict=True))
     row["RMSE of the prior"] = np.sqrt(np.mean(np.square(gaps)))
-    if find_spec("ppi_py"):
-        from ppi_py import ppi_mean_pointestimate
-
-        shares, orders = (
-            votes.mean(axis=1).to_numpy(),
-            (np.random.default_rng(at).permutation(len(truth)) for at in range(200)),
-        )
-        found = [
-            ppi_mean_pointestimate(1.0 * truth[at[:100]], shares[at[:100]], shares[at[100:]]) for at in orders
-        ]
-        row["ppi-python's"] = np.sqrt(np.mean((np.ravel(found) - truth.mean()) ** 2))
+    shares = votes.mean(axis=1).to_numpy()
+    orders = (np.random.default_rng(at).permutation(len(truth)) for at in range(200))
+    found = [
+        ppi_mean_pointestimate(1.0 * truth[at[:100]], shares[at[:100]], shares[at[100:]]) for at in orders
+    ]
+    row["ppi-python's"] = np.sqrt(np.mean((np.ravel(found) - truth.mean()) ** 2))
     return row
 
 
 @lru_cache(1)
 def _whole(table: str, *columns: str) -> Start:
     features, labels, truth = tables.natural(table)
-    return _start(
+    return started(
         features, labels, truth, _noise(table), subgroups=features[list(columns)] if columns else None
     )
 
@@ -149,7 +137,7 @@ def _weighted(seed: int) -> Row:
     }
 
 
-def checks(options: Options) -> None:
+def checks(options: Options) -> Tables:
     names, draws = (
         ("music", "segment") if options.quick else (*tables.NATURAL, *tables.GRID),
         options.count(5),
@@ -158,29 +146,51 @@ def checks(options: Options) -> None:
         ("overweight", seed) for seed in range(2, 7) if not options.quick
     ]
     cases = [{"table": name, "seed": seed, "draws": draws} for name, seed in splits]
-    runs = collect("teaching", cases, _teaching, options).groupby("table", sort=False).mean()
-    show(f"On test rows, before and after {BUDGET} checks", 100 * runs.iloc[:, 2:], 1)
+    runs = collect("teaching", cases, _teaching, options)
+    headings = {
+        "AUC before": "AUC before",
+        "AUC": "After",
+        "Error before": "Error before",
+        "Error": "After",
+        "Suspects before": "Average precision of suspects before",
+        "Suspects": "After",
+    }
+    found = means(runs, runs.table.mask(runs.table.isin(tables.GRID), "The grid's tables"), headings)
+    yield table(f"Before and after {BUDGET} checks, over {counted(draws, 'draw')}:", "Table", found)
 
-    names = labellers.TABLES[4:7] if options.quick else labellers.TABLES
-    cases = [{"table": name, "draws": options.count(10, 2)} for name in names]
-    runs = collect("checked-votes", cases, _votes, options).set_index("table").iloc[:, 1:]
-    show("Votes with 100 checks", 100 * pd.concat([runs, runs.mean().to_frame("mean").T]), 1)
+    names, draws = labellers.TABLES[4:7] if options.quick else labellers.TABLES, options.count(10, 2)
+    runs = collect("checked-votes", [{"table": name, "draws": draws} for name in names], _votes, options)
+    headings = {
+        "Error before": "Error before",
+        "after": "After",
+        "Of the unchecked rows, before": "On unchecked rows, before",
+        "and after": "After",
+        "RMSE of the prior": "RMSE of the prior",
+        "ppi-python's": "PPI++'s",
+    }
+    caption = f"The labels inferred from votes, before and after 100 checks, over {counted(draws, 'draw')}:"
+    yield table(caption, "Table", means(runs, "table", headings, "Mean"))
 
     draws = range(options.count(40, 2))
+    over = f"with {BUDGET} checks, over {counted(len(draws), 'draw')}"
     cases = [{"column": column, "draw": draw} for column in SUBGROUPS for draw in draws]
-    runs = collect("subgroups", cases, _subgroups, options).drop(columns="draw")
-    show("Subgroups' priors on overweight, in percent", 100 * runs.groupby("column").mean(), 0)
+    headings = {
+        "Verified": "`verified`, %",
+        "Coverage": "Coverage, %",
+        "Width": "Width against a plain sample's, %",
+    }
+    found = means(collect("subgroups", cases, _subgroups, options), "column", headings)
+    yield table(f"Subgroups' priors on `overweight`, {over}:", "By", found)
 
     cases = [{"pick": pick, "draw": draw} for pick in ("informative", "both") for draw in draws]
-    show(
-        "Sheets on diabetes_pu",
-        collect("picks", cases, _picks, options).drop(columns="draw").groupby("pick").mean(),
-        1,
+    found = collect("picks", cases, _picks, options).drop(columns="draw").groupby("pick", sort=False).mean()
+    yield table(
+        f"Sheets on `diabetes_pu`, {over}:",
+        "`--pick`",
+        found.rename(columns={"Its coverage": "Its coverage, %"}),
     )
 
     runs = collect("weighted", [{"seed": seed} for seed in draws], _weighted, options).drop(columns="seed")
-    show(
-        "Weighted figures: coverage, and width against the effective size's, in percent",
-        (100 * runs.mean()).to_dict(),
-        0,
-    )
+    found = 100 * runs.mean().rename(SYMBOLS | {"Width": "Width, against what the effective size explains"})
+    caption = f"Coverage on a stratified sample, in percent, over {counted(len(draws), 'seed')}:"
+    yield table(caption, "", found.to_frame("Weighted").T, 0)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import class_tables, tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, table
 from benchmarks.natural import BUDGET
 from corrpipe.classes.assessing import ClassAssessment, assess
 from corrpipe.classes.cleaning import best_labels
@@ -105,9 +106,9 @@ def _case(table: str, draw: int) -> Row:
         "Recall": [each.recall for each in result.classes],
     }
     row = {name: np.mean(list(map(covers, each))) for name, each in found.items() if each[0]}
-    row["Width of the priors"] = sum(each.high - each.low for each in priors) / sum(plain)
+    row["Width for the priors, %"] = sum(each.high - each.low for each in priors) / sum(plain)
     if error:
-        row["Width of the error"] = (error.high - error.low) / (
+        row["For the error, %"] = (error.high - error.low) / (
             2 * 1.96 * np.sqrt(error.true * (1 - error.true) / BUDGET)
         )
         row |= {"True error before": first.metrics["err"].true, "After": error.true}
@@ -119,10 +120,20 @@ def _case(table: str, draw: int) -> Row:
     return row
 
 
-def class_checks(options: Options) -> None:
+def class_checks(options: Options) -> Tables:
     """The natural tables with more than two classes, and two simulations."""
-    names = ("music10", "dog4, votes") if options.quick else TABLES
-    cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(20, 3))]
-    runs = collect("class-checks", cases, _case, options).drop(columns="draw")
-    title = f"With {BUDGET} checks, in percent: coverage, width against a plain sample's, and true error"
-    show(title, 100 * runs.groupby("table", sort=False).mean(), 1)
+    names, draws = ("music10", "dog4, votes") if options.quick else TABLES, options.count(20, 3)
+    runs = collect(
+        "class-checks",
+        [{"table": name, "draw": draw} for name in names for draw in range(draws)],
+        _case,
+        options,
+    )
+    found = 100 * runs.drop(columns="draw").groupby("table", sort=False).mean()
+    caption = f"Coverage with {BUDGET} checks, in percent, over {counted(draws, 'draw')}:"
+    yield table(caption, "Table", found.loc[:, :"Recall"], 0)
+    yield table(
+        "Widths against a plain sample's, and what the checks teach:",
+        "Table",
+        found.loc[:, "Width for the priors, %":],
+    )

@@ -13,7 +13,9 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmarks import class_tables, peers
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table
+from benchmarks.processes import USAGE
 from corrpipe import CorruptedLabelClassifier, suspects
 
 COUNT = 10
@@ -55,13 +57,15 @@ def _in_a_process(**case: object) -> Row:
         return pool.submit(_measure, **case).result()
 
 
-def classes_time(options: Options) -> None:
+def classes_time(options: Options) -> Tables:
     """A fit of 100,000 rows of 50 columns, and the suspects among a million rows. `--quick` takes a tenth."""
-    tools = ("corrpipe", "cleanlab") if peers.installed("cleanlab") else ("corrpipe",)
     sizes = {"fit": 100_000, "suspects": 1_000_000}
     cases = [
         {"task": task, "tool": tool, "rows": rows // 10 if options.quick else rows}
         for task, rows in sizes.items()
-        for tool in tools
+        for tool in ("corrpipe", "cleanlab")
     ]
-    show("Ten classes", collect("classes-time", cases, _in_a_process, options).set_index(["task", "tool"]))
+    runs = collect("classes-time", cases, _in_a_process, options)
+    runs.index = [f"{each.task.capitalize()}, {each.rows:,} rows: {each.tool}" for each in runs.itertuples()]
+    found = runs[["seconds", "CPU seconds", "peak GB"]].rename(columns=USAGE)
+    yield table("Ten classes. The fit has 50 columns.", "", found, [1, 1, 2])

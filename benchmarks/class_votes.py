@@ -1,7 +1,6 @@
 """Votes among more than two classes: real ones beside other methods, and simulated crowds."""
 
 from dataclasses import replace
-from importlib.util import find_spec
 from unittest.mock import patch
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.crowds import DESIGNS
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table, with_mean
 from benchmarks.tables import features_of, read
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.classes.assessing import assess
@@ -74,7 +74,7 @@ def _theirs(votes: pd.DataFrame, truth: np.ndarray, margins: np.ndarray) -> Row:
     return {**row, "CROWDLAB": np.mean(found["label_quality"].consensus_label != truth)}
 
 
-def _natural(table: str, peers: bool) -> Row:
+def _natural(table: str) -> Row:
     features, votes, truth = voted(table)
     text = {"text": ["text"]} if features is not None and "text" in features else {}
     model = CorruptedLabelClassifier("labellers", random_state=1, **text)
@@ -92,32 +92,24 @@ def _natural(table: str, peers: bool) -> Row:
             CorruptedLabelClassifier("labellers").fit(None, votes).truth_proba_.argmax(axis=1) != truth
         ),
         "Majority": _majority(votes, truth),
-        **(_theirs(votes, truth, rows.scores) if peers else {}),
+        **_theirs(votes, truth, rows.scores),
         "Estimated": model.result_.verdict == "estimated",
         **held,
     }
 
 
-def class_votes(options: Options) -> None:
+def class_votes(options: Options) -> Tables:
     """The error of the inferred labels, and how many figures the ranges hold under each factor of doubt."""
-    peers = all(map(find_spec, ("crowdkit", "cleanlab")))
-    cases = [
-        {"table": name, "peers": peers} for name in (TABLES[3:4] + TABLES[2:3] if options.quick else TABLES)
-    ]
-    runs = (
-        collect("class-votes", cases, _natural, options)
-        .drop(columns="peers")
-        .set_index("table")
-        .astype(float)
-    )
-    held, errors = runs[list(map(str, FACTORS))], runs.drop(columns=list(map(str, FACTORS)))
-    show("In percent", 100 * pd.concat([errors, errors.mean(skipna=False).to_frame("mean").T]), 1)
+    cases = [{"table": name} for name in (TABLES[2:4] if options.quick else TABLES)]
+    runs = collect("class-votes", cases, _natural, options).set_index("table")
+    errors = runs[["corrpipe", "Without features", "Majority", "Dawid-Skene", "CROWDLAB"]]
+    found = with_mean(100 * errors).join(runs.Estimated.rename("`estimated`"))
+    yield table("The error of the inferred labels:", "Table", found)
+    held = runs[list(map(str, FACTORS))]
     chosen = {name: (held.drop(name).min() >= HELD).idxmax() for name in held.index}
-    show(
-        "The figures that are held, and the least factor that the other tables need",
-        (100 * held).assign(factor=chosen),
-        0,
-    )
+    found = (100 * held).assign(**{f"The least at which the others hold {HELD:.0%}": chosen})
+    caption = f"Coverage, in percent, by the factor of doubt. Its default is {estimate.IN_DOUBT.factor:g}."
+    yield table(caption, "Table", found, 0)
 
 
 def _simulated(design: str, seed: int) -> Row:
@@ -135,9 +127,18 @@ def _simulated(design: str, seed: int) -> Row:
     }
 
 
-def class_crowds(options: Options) -> None:
+def class_crowds(options: Options) -> Tables:
     """Simulated crowds: the error of the inferred labels, the verdicts, and the coverage."""
-    seeds = range(FIRST_SEED, FIRST_SEED + options.count(5))
+    seeds = range(FIRST_SEED, FIRST_SEED + options.count(3))
     cases = [{"design": name, "seed": seed} for seed in seeds for name in DESIGNS]
-    runs = collect("class-crowds", cases, _simulated, options).drop(columns="seed")
-    show("In percent", 100 * runs.groupby("design", sort=False).mean(), 1)
+    headings = {
+        "corrpipe": "Error",
+        "Majority": "The majority's",
+        "Classes estimated": "Classes `estimated`, %",
+        "Estimated priors and errors held": "Coverage of `estimated` priors and errors, %",
+        "All figures held": "Of all figures, %",
+    }
+    found = means(collect("class-crowds", cases, _simulated, options), "design", headings)
+    yield table(
+        f"The inferred labels and the intervals, over {counted(len(seeds), 'seed')}:", "Design", found
+    )

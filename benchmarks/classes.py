@@ -10,12 +10,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import class_tables, peers, tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table
 from corrpipe import CorruptedLabelClassifier, Result, suspects
 from corrpipe.learning.classes.model import class_margins
 from corrpipe.learning.model import mean_of
 
-ERRORS = ["matrix", "priors", "test error", "suspects"]
+ERRORS = {
+    "matrix": "Matrix",
+    "cleanlab's matrix": "cleanlab's",
+    "priors": "Priors",
+    "cleanlab's priors": "cleanlab's",
+    "test error": "Test error",
+    "cleanlab's test error": "cleanlab's",
+    "uncorrected": "Uncorrected",
+}
+SUSPECTS = {
+    "suspects": "corrpipe",
+    "cleanlab's suspects": "cleanlab",
+    "suspects from cleanlab's probabilities": "`suspects`, on cleanlab's probabilities",
+}
 FAULTS = ("label_leak", "near_copies", "feature_dependent_noise")
 
 
@@ -89,9 +103,7 @@ def _cleanlab(data: tables.Split, seed: int) -> Row:
 
 
 def _beside_cleanlab(data: tables.Split, noise: str, seed: int) -> Row:
-    return _ours(data, seed) | (
-        _cleanlab(data, seed) if noise != "none" and peers.installed("cleanlab") else {}
-    )
+    return _ours(data, seed) | (_cleanlab(data, seed) if noise != "none" else {})
 
 
 def _injected(table: str, noise: str, seed: int) -> Row:
@@ -109,8 +121,6 @@ def _natural(table: str, seed: int) -> Row:
     model = CorruptedLabelClassifier(random_state=seed, text=["text"] if has_text else None)
     model.fit(features, labels, truth=truth)
     found = {"suspects": _precision(model.suspicion_, labels, truth), **_coverage(model.result_)}
-    if not peers.installed("cleanlab"):
-        return found
     peer = make_pipeline(
         TfidfVectorizer() if has_text else StandardScaler(), LogisticRegression(max_iter=300)
     )
@@ -119,56 +129,60 @@ def _natural(table: str, seed: int) -> Row:
     return found | _on_probabilities(probabilities, labels, truth)
 
 
-def _show_coverage(runs: pd.DataFrame) -> None:
-    sums = runs.filter(like=": ").sum()
-    table = sums.set_axis(sums.index.str.split(": ", expand=True)).unstack(0)
-    shown = table[["figures", "held"]].astype(int).assign(width=100 * table["width"] / table["figures"])
-    show("Intervals that hold the truth, and their mean width in points", shown, 1)
+def _intervals(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each kind of figure and verdict: the count, the coverage and the mean width."""
+    sums = runs.filter(like=": ").dropna(axis=1, how="all").sum()
+    sums = sums.set_axis(sums.index.str.split(": ", expand=True)).unstack(0)
+    shares = 100 * sums[["held", "width"]].div(sums["figures"], axis=0)
+    found = shares.set_axis(["Coverage, %", "Width"], axis=1).assign(Figures=sums["figures"].astype(int))
+    return found.rename(lambda name: "{}, `{}`".format(*name.capitalize().split(", ")))
 
 
-def _show_errors(runs: pd.DataFrame) -> None:
-    columns = [name for name in runs if name == "uncorrected" or any(each in name for each in ERRORS)]
-    columns = [name for name in columns if ": " not in name]
-    noisy, cells = (
-        runs[runs.noise != "none"],
-        100 * runs.groupby(["table", "noise"], sort=False)[columns].mean(),
+def _report(runs: pd.DataFrame) -> Tables:
+    noisy = runs[runs.noise != "none"]
+    caption = f"Errors with noisy labels, over {counted(runs.seed.nunique(), 'seed')}:"
+    yield table(caption, "Table", means(noisy, "table", ERRORS, "Mean"))
+    yield table("Average precision of suspects:", "Table", means(noisy, "table", SUSPECTS, "Mean"))
+    harm = (
+        100 * (runs["test error"] - runs["uncorrected"]).groupby([runs.noise, runs.table], sort=False).mean()
     )
-    by_table = 100 * noisy.groupby("table", sort=False)[columns].mean()
-    by_table.loc["mean"] = by_table.mean()
-    show("Each cell, in points", cells, 1)
-    show("With noise, in points", by_table, 1)
-    worst = (cells["test error"] - cells["uncorrected"]).max()
-    show(
-        "Harm",
-        {"The most that a cell is above uncorrected": worst, "Runs that warn of a fault": runs.warned.sum()},
+    found = (
+        harm.groupby("noise", sort=False)
+        .agg(["mean", "max"])
+        .set_axis(["Mean", "On the worst table"], axis=1)
     )
-    _show_coverage(runs)
+    yield table("The test error less the uncorrected one:", "Noise", found)
+    caption = (
+        f"The intervals of {len(runs)} runs, of which {runs.warned.sum():.0f} wrongly warned of a fault:"
+    )
+    yield table(caption, "Figure", _intervals(runs))
 
 
-def classes(options: Options) -> None:
-    """Five clean tables under three kinds of noise, and none; and three tables with natural noise."""
+def classes(options: Options) -> Tables:
+    """Five clean tables under three kinds of noise, and none."""
     seeds, names = range(options.count(3)), class_tables.CLEAN[-1:] if options.quick else class_tables.CLEAN
     noises = (*class_tables.NOISES, "none")
     cases = [
         {"table": name, "noise": noise, "seed": seed} for seed in seeds for name in names for noise in noises
     ]
-    _show_errors(collect("classes", cases, _injected, options))
-    names = class_tables.NATURAL[:1] if options.quick else class_tables.NATURAL
-    cases = [{"table": name, "seed": seed} for seed in seeds for name in names]
+    return _report(collect("classes", cases, _injected, options))
+
+
+def classes_natural(options: Options) -> Tables:
+    seeds, names = options.count(3), class_tables.NATURAL[: 1 if options.quick else None]
+    cases = [{"table": name, "seed": seed} for seed in range(seeds) for name in names]
     runs = collect("classes-natural", cases, _natural, options)
-    show(
-        "Average precision", 100 * runs.set_index("table").filter(like="suspects").groupby("table").mean(), 1
+    yield table(
+        f"Average precision of suspects, over {counted(seeds, 'seed')}:",
+        "Table",
+        means(runs, "table", SUSPECTS),
     )
-    _show_coverage(runs)
+    found = pd.concat({name: _intervals(each) for name, each in runs.groupby("table", sort=False)})
+    yield table("The intervals:", "Table and figure", found.set_axis(found.index.map(": ".join)))
 
 
-def classes_generated(options: Options) -> None:
+def classes_generated(options: Options) -> Tables:
     """Gaussian classes that are many, rare, overlapping or short of rows."""
     names = list(class_tables.GENERATED)[-1:] if options.quick else class_tables.GENERATED
-    cases = [
-        {"table": name, "noise": noise, "seed": seed}
-        for seed in range(options.count(1))
-        for name in names
-        for noise in ("random", "none")
-    ]
-    _show_errors(collect("classes-generated", cases, _generated, options))
+    cases = [{"table": name, "noise": noise, "seed": 0} for name in names for noise in ("random", "none")]
+    return _report(collect("classes-generated", cases, _generated, options))

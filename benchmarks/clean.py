@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks import natural, peers, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, rates_of, table
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.learning.sequence import finish, train
 from corrpipe.learning.yes_no_findings import YesNoFindings
@@ -44,30 +45,26 @@ def _natural(table: str, draw: int | None) -> Row:
     return _cleaned(start[-1] if draw is None else natural.checked(start, draw))
 
 
-def clean(options: Options) -> None:
+def clean(options: Options) -> Tables:
     """Counts of wrong labels: on the grid, and on the natural tables without checks and with 300."""
     cases = [
-        {"table": table, "rho_pos": rho_pos, "rho_neg": rho_neg, "seed": seed}
-        for seed in range(options.count(1))
-        for table in tables.GRID[: 2 if options.quick else None]
+        {"table": name, "rho_pos": rho_pos, "rho_neg": rho_neg, "seed": 0}
+        for name in tables.GRID[: 2 if options.quick else None]
         for rho_pos, rho_neg in tables.GRID_RATES
     ]
-    runs = collect("clean", cases, _injected, options)
-    if peers.installed("cleanlab"):
-        runs = runs.merge(collect("clean-peers", cases, _cleanlab, options))
-    runs["Runs that left more"] = runs["Left"] > runs["Given"]
-    counts = runs.drop(columns=list(cases[0]))
-    show("On the grid", counts.groupby(np.where(runs.rho_pos > 0, "noisy", "clean")).sum(), 0)
+    runs = collect("clean", cases, _injected, options).merge(
+        collect("clean-peers", cases, _cleanlab, options)
+    )
+    runs["Tables made worse"] = runs["Left"] > runs["Given"]
+    counts = runs.drop(columns=list(cases[0])).groupby(rates_of(runs)).sum()
+    yield table("Summed over the grid's tables, at one seed:", "ρ₊, ρ₋", counts, 0)
 
     # The rule was settled on the first ten draws, so the figures come from later ones.
-    names = ("music", "wilms") if options.quick else tables.NATURAL
-    cases = [
-        {"table": table, "draw": draw}
-        for table in names
-        for draw in (None, *range(10, 10 + options.count(6, 2)))
-    ]
+    names, draws = ("music", "wilms") if options.quick else tables.NATURAL, options.count(6, 2)
+    cases = [{"table": name, "draw": draw} for name in names for draw in (None, *range(10, 10 + draws))]
     runs = collect("clean-natural", cases, _natural, options)
     is_checked = runs.pop("draw").notna()
-    show("From labels alone", runs[~is_checked].set_index("table"), 0)
+    yield table("Natural noise, from labels alone:", "Table", runs[~is_checked].set_index("table"), 0)
     by_table = runs[is_checked].groupby("table", sort=False)
-    show(f"With {natural.BUDGET} checked rows", by_table.mean().assign(Most=by_table["Left"].max()), 0)
+    counts = by_table.mean().assign(**{"Left by the worst draw": by_table["Left"].max()})
+    yield table(f"With {natural.BUDGET} checks, as means of {counted(draws, 'draw')}:", "Table", counts, 0)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import SYMBOLS, table
 from benchmarks.processes import command
 
 COLUMNS, PART_ROWS = 20, 50_000
@@ -15,19 +16,20 @@ RHO_POS, RHO_NEG = 0.2, 0.1
 PIPELINE = "data: {path: table, label: label, id: id}\nnoise: ccn\n"
 DASK = ["--set", "compute.dask=local", "--set", "compute.threads=2"]
 COMMANDS = {
-    "run": ["run", "--out", "out", *DASK],
-    "predict": ["predict", "out/model", "table", "--out", "scores.parquet", *DASK],
-    "review": ["review", "latest", "--rows", "300", "--out", "review.csv"],
-    "run without Dask": ["run", "--out", "alone", "--set", "compute.threads=2"],
+    "`run`": ["run", "--out", "out", *DASK],
+    "`predict`": ["predict", "out/model", "table", "--out", "scores.parquet", *DASK],
+    "`review`": ["review", "latest", "--rows", "300", "--out", "review.csv"],
+    "`run` without Dask": ["run", "--out", "alone", "--set", "compute.threads=2"],
 }
 
 
-def cluster(options: Options) -> None:
+def cluster(options: Options) -> Tables:
     sizes = (100_000, 400_000) if options.quick else (400_000, 4_000_000)
     found = collect("cluster", ({"rows": rows} for rows in sizes), measure, options)
-    found = found.set_index(found["rows"].map("{:,} rows".format)).drop(columns="rows")
-    table = found.map(lambda value: f"{value:,.0f}" if value > 1 else f"{value:.3f}").T
-    show(f"A table of {COLUMNS} columns, with rho_pos {RHO_POS} and rho_neg {RHO_NEG}", table)
+    found = found.set_index("rows").rename("{:,} rows".format).T
+    is_rate = found.index.str.startswith("ρ")
+    yield table(f"On {COLUMNS} columns. A peak is the driver's.", "", found[~is_rate], 0)
+    yield table(f"The estimates of ρ₊ = {RHO_POS} and ρ₋ = {RHO_NEG}:", "", found[is_rate], 3)
 
 
 def measure(rows: int) -> Row:
@@ -35,14 +37,14 @@ def measure(rows: int) -> Row:
         folder = Path(scratch)
         write_table(folder / "table", rows)
         (folder / "pipeline.yaml").write_text(PIPELINE)
-        found: Row = {"Table as float32, MiB": rows * COLUMNS * 4 / 2**20}
+        found: Row = {"The table as float32, MiB": rows * COLUMNS * 4 / 2**20}
         for name, arguments in COMMANDS.items():
             used = command(arguments, scratch)
-            found[f"{name}: driver's peak, MiB"] = used["peak GB"] * 1e9 / 2**20
-            found[f"{name}: seconds"] = used["seconds"]
+            found[f"{name}, peak MiB"] = used["peak GB"] * 1e9 / 2**20
+            found[f"{name}, seconds"] = used["seconds"]
         for name, out in (("on the cluster", "out"), ("without Dask", "alone")):
             noise = json.loads((folder / out / "result.json").read_text())["noise"]
-            found |= {f"{rate} {name}": noise[rate]["value"] for rate in ("rho_pos", "rho_neg")}
+            found |= {f"{SYMBOLS[rate]} {name}": noise[rate]["value"] for rate in ("rho_pos", "rho_neg")}
     return found
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from benchmarks import tables, traps
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table, with_mean
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.data.preparing import prepare
 from corrpipe.learning.sequence import finish, train
@@ -67,20 +68,16 @@ def _sheet(case: str, seed: int) -> Row:
     return outcome_of(result if result.verdict == "verified" else replace(result, verdict="uncertain"))
 
 
-def show_outcomes(title: str, runs: pd.DataFrame) -> None:
-    shares = (
-        100 * runs.drop(columns="seed").set_index("case").astype(float).groupby("case", sort=False).mean()
-    )
-    missed = runs.drop(columns=["case", "seed", "confident"]).astype(float).max(axis=1)
-    columns = {
-        "Confident": shares.confident,
-        "And missed any figure": 100 * missed.groupby(runs.case).mean(),
-        "And missed the worst figure": shares.drop(columns="confident").max(axis=1),
-    }
-    show(f"{title}, in percent of runs", pd.DataFrame(columns, index=shares.index), 0)
+def outcomes(title: str, runs: pd.DataFrame) -> str:
+    """A table of how often each case is confident, and how often it then misses."""
+    missed = runs.drop(columns=["case", "seed", "confident"]).astype(float)
+    headings = {"confident": "Confident, %", "missed": "And missed any figure, %"}
+    shares = means(runs.assign(missed=missed.max(axis=1)), "case", headings)
+    shares["And missed the worst one, %"] = 100 * missed.groupby(runs.case).mean().max(axis=1)
+    return table(f"{title}, over {counted(runs.seed.nunique(), 'seed')}:", "Case", shares)
 
 
-def faults(options: Options) -> None:
+def faults(options: Options) -> Tables:
     """The backends take turns, unless a case names its own."""
     seeds = range(FIRST_SEED, FIRST_SEED + options.count(42, 2))
     for title, cases, measure in (
@@ -89,7 +86,7 @@ def faults(options: Options) -> None:
         ("Sheets", SHEETS, _sheet),
     ):
         runs = [{"case": case, "seed": seed} for seed in seeds for case in cases]
-        show_outcomes(title, collect(f"faults-{title.lower()}", runs, measure, options))
+        yield outcomes(title, collect(f"faults-{title.lower()}", runs, measure, options))
 
 
 def _rare_pu(table: str, seed: int) -> Row:
@@ -114,10 +111,11 @@ def _rare_pu(table: str, seed: int) -> Row:
     return found
 
 
-def rare_pu(options: Options) -> None:
+def rare_pu(options: Options) -> Tables:
     """The threshold for a rare class under `pu_case_control`, against that with the prior given."""
     names = ("Gaussians 2.5 apart", "Gaussians 3 apart", "landsat", "pageblock", "spambase", "bank")
-    cases = [{"table": name, "seed": FIRST_SEED + at} for at in range(options.count(5)) for name in names]
+    seeds = options.count(5)
+    cases = [{"table": name, "seed": FIRST_SEED + at} for at in range(seeds) for name in names]
     runs = collect("rare-pu", cases, _rare_pu, options).drop(columns="seed")
-    table = runs.groupby("table", sort=False).mean().sort_index(axis=1)
-    show("In points", 100 * pd.concat([table, table.mean().to_frame("mean").T]), 1)
+    found = 100 * runs.groupby("table", sort=False).mean().sort_index(axis=1)
+    yield table(f"On test rows, over {counted(seeds, 'seed')}:", "Table", with_mean(found))

@@ -7,7 +7,8 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import SYMBOLS, counted, means, rates_of, table
 from corrpipe import CorruptedLabelClassifier
 
 RATES = ("rho_pos", "rho_neg")
@@ -75,24 +76,20 @@ def gather(name: str, cases: list[Row], options: Options) -> tuple[pd.DataFrame,
     pu_cases = [
         {**case, "noise": "pu_censoring"} for case in cases if case["rho_pos"] and not case["rho_neg"]
     ]
-    frames = [collect(name, cases, ours, options), collect(f"{name}-pu", pu_cases, ours, options)]
-    if peers.installed():
-        others = collect(f"{name}-peers", cases, theirs, options)
-        frames = [frame.merge(others) for frame in frames]
-    return frames[0], frames[1]
+    runs, pu = collect(name, cases, ours, options), collect(f"{name}-pu", pu_cases, ours, options)
+    others = collect(f"{name}-peers", cases, theirs, options)
+    return runs.merge(others), pu.merge(others)
 
 
-def report(runs: pd.DataFrame, pu: pd.DataFrame) -> None:
+def report(runs: pd.DataFrame, pu: pd.DataFrame) -> Tables:
     def mean(frame: pd.DataFrame, column: str, against: str | None = None) -> float:
-        if column not in frame:
-            return np.nan
         return 100 * float((frame[column] - (frame[against] if against else 0)).abs().mean())
 
     def rate_error(pattern: str, against: str = "{}") -> float:
         return float(np.mean([mean(runs, pattern.format(rate), against.format(rate)) for rate in RATES]))
 
     noisy, clean = runs[runs.rho_pos > 0], runs[runs.rho_pos == 0]
-    errors = {"corrpipe": "error", "cleanlab": "cleanlab_error", "uncorrected": "uncorrected_error"}
+    errors = {"corrpipe": "error", "cleanlab": "cleanlab_error", "Uncorrected": "uncorrected_error"}
     pu_errors = errors | {
         "cleanlab": "cleanlab_pu_error",
         "pulearn": "pulearn_error",
@@ -115,23 +112,28 @@ def report(runs: pd.DataFrame, pu: pd.DataFrame) -> None:
         },
     }
     for name in METRICS:
-        offs = {"corrpipe": mean(noisy, f"{name}_off"), "uncorrected": mean(noisy, f"{name}_observed_off")}
+        offs = {"corrpipe": mean(noisy, f"{name}_off"), "Uncorrected": mean(noisy, f"{name}_observed_off")}
         rows[f"Error of the reported {name.upper()}"] = offs
-    show("Accuracy, in points", pd.DataFrame(rows).T)
+    yield table(
+        f"Means over the tables and {counted(runs.seed.nunique(), 'seed')}:", "", pd.DataFrame(rows).T, 2
+    )
 
-    trust = {f"Coverage of {name}": mean(runs, f"{name}_covered") for name in (*RATES, *METRICS)}
-    trust["Mean width of the ρ₊ interval"] = mean(runs, "rho_pos_width")
-    trust["Runs called estimated"] = 100 * (runs.verdict == "estimated").mean()
-    show("Intervals and verdicts, in percent", trust, 1)
-    by_table = noisy.groupby("table", sort=False)[[each for each in errors.values() if each in noisy]].mean()
-    show("Test error under noise, by table", 100 * by_table.rename(columns={v: k for k, v in errors.items()}))
+    by_table = means(noisy, "table", {column: who for who, column in errors.items()})
+    yield table("Test error with noisy labels:", "Table", by_table, 2)
+
+    headings = {"estimated": "`estimated`, %", "rho_pos_width": "Width for ρ₊"}
+    headings |= {f"{name}_covered": f"{SYMBOLS[name]}, %" for name in (*RATES, *METRICS)}
+    trust = means(runs.assign(estimated=runs.verdict == "estimated"), rates_of(runs), headings, "All")
+    yield table(
+        f"The verdicts of the {len(runs)} runs, and their intervals' width and coverage:", "ρ₊, ρ₋", trust
+    )
 
 
-def grid(options: Options) -> None:
+def grid(options: Options) -> Tables:
     """Seven public tables at five noise settings."""
-    report(*gather("grid", cases_of(tables.GRID, tables.GRID_RATES, options), options))
+    return report(*gather("grid", cases_of(tables.GRID, tables.GRID_RATES, options), options))
 
 
-def small(options: Options) -> None:
+def small(options: Options) -> Tables:
     """Small, rare-class and all-categorical tables, at other noise rates."""
-    report(*gather("small", cases_of(list(tables.SMALL), tables.SMALL_RATES, options), options))
+    return report(*gather("small", cases_of(list(tables.SMALL), tables.SMALL_RATES, options), options))

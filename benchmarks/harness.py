@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 Row = dict[str, Any]
+#: What a benchmark yields: its tables, in Markdown.
+Tables = Iterator[str]
 RESULTS = Path(__file__).parent / "results"
 
 
@@ -20,7 +22,8 @@ class Options:
     trials: int | None = None
 
     def count(self, full: int, quick: int = 1) -> int:
-        return self.trials or (quick if self.quick else full)
+        """The seeds or draws for a case, of which `trials` is the most."""
+        return min(quick if self.quick else full, self.trials or full)
 
 
 def collect(name: str, cases: Iterable[Row], measure: Callable[..., Row], options: Options) -> pd.DataFrame:
@@ -45,19 +48,6 @@ def collect(name: str, cases: Iterable[Row], measure: Callable[..., Row], option
                 )
         rows.append({**case, **done[key]})
     return pd.DataFrame(rows)
-
-
-def show(title: str, table: pd.DataFrame | Mapping[str, Any], digits: int = 2) -> None:
-    """Print a Markdown table."""
-    frame = table if isinstance(table, pd.DataFrame) else pd.Series(table, name="Measured").to_frame()
-
-    def cell(value: Any) -> str:
-        if isinstance(value, tuple):
-            return ", ".join(map(str, value))
-        return ("" if pd.isna(value) else f"{value:.{digits}f}") if isinstance(value, float) else str(value)
-
-    lines = [["", *frame.columns], ["---"] * (frame.shape[1] + 1), *frame.itertuples(name=None)]
-    print(f"\n{title}\n", *("| " + " | ".join(map(cell, line)) + " |" for line in lines), sep="\n")
 
 
 def covers(figure: Any) -> bool:

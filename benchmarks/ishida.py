@@ -16,7 +16,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.svm import OneClassSVM
 
 from benchmarks import tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import SYMBOLS, counted, means, table
 from benchmarks.pictures import save
 from corrpipe import CorruptedLabelClassifier
 
@@ -166,39 +167,59 @@ def boundaries() -> Figure:
     return figure
 
 
-def show_verdicts(title: str, runs: pd.DataFrame, by: list[str]) -> None:
-    given = runs.verdict == "given"
-    counts = {"Runs": 1, "Called given": given}
-    counts |= {f"Given, missed {name}": given & runs[f"{name}_missed"] for name in FIGURES}
-    counts |= {f"Uncertain, missed {name}": ~given & runs[f"{name}_missed"] for name in FIGURES}
-    show(title, pd.DataFrame(counts).groupby([runs[each] for each in by], sort=False, dropna=False).sum())
+def _verdicts(runs: pd.DataFrame, rows: pd.Series) -> pd.DataFrame:
+    """Counts of the runs, of those that are `given`, and of their misses."""
+    given, missed = runs.verdict == "given", {name: runs[f"{name}_missed"] for name in FIGURES}
+    counts = {"Runs": 1, "`given`": given, "And missed the prior": given & missed["prior"]}
+    counts |= {SYMBOLS[name]: given & missed[name] for name in FIGURES[1:]}
+    counts["`uncertain`, and missed any"] = ~given & pd.DataFrame(missed).any(axis=1)
+    return pd.DataFrame(counts).groupby(rows, sort=False).sum()
 
 
-def ishida(options: Options) -> None:
-    """Gaussians with exact and with noisy confidences, and real vote shares."""
+def _gather(
+    name: str, measure: Callable[..., Row], cases: list[Row], trials: int, options: Options
+) -> pd.DataFrame:
+    seeds = range(options.count(trials))
+    return collect(name, [{**case, "seed": seed} for seed in seeds for case in cases], measure, options)
 
-    def gather(name: str, measure: Callable[..., Row], cases: list[Row], trials: int) -> pd.DataFrame:
-        seeds = range(options.count(trials))
-        return collect(name, [{**case, "seed": seed} for seed in seeds for case in cases], measure, options)
 
-    cases = [{"setting": name, "deviation": deviation} for deviation in DEVIATIONS for name in PAPER]
-    runs = gather("ishida", accuracy, cases, 20)
-    accuracies = runs.groupby(["deviation", "setting"])[list(COLOURS)]
-    show("Accuracy, in percent, by the confidences' noise and the setting", 100 * accuracies.mean())
-    show("Its standard error, with exact confidences", 100 * accuracies.sem().loc[0])
-    show_verdicts("The verdicts of those runs, by the confidences' noise", runs, ["deviation"])
+def ishida(options: Options) -> Tables:
+    """The paper's Gaussians, with exact and with noisy confidences."""
+    cases = [{"setting": name, "deviation": deviation} for name in PAPER for deviation in DEVIATIONS]
+    runs = _gather("ishida", accuracy, cases, 20, options)
+    rows = runs.setting + runs.deviation.map(", {:g}".format)
+    found = means(runs, rows, {name: name for name in COLOURS})
+    found["Standard error of Pconf's"] = 100 * runs.Pconf.groupby(rows).sem()
+    yield table(
+        f"Accuracy, in percent, over {counted(runs.seed.nunique(), 'trial')}:", "Setting, noise", found, 2
+    )
+    yield table("The verdicts of those runs:", "Noise", _verdicts(runs, runs.deviation.map("{:g}".format)))
     save(boundaries(), "ishida-boundaries", options)
 
-    keys = ["setting", "rows", "deviation", "given"]
-    cases = [dict(zip(keys, case, strict=True)) for case in VERDICT_CASES]
-    runs = gather("ishida-verdicts", verdict, cases, 20)
-    show_verdicts("Verdicts, by the setting, the positives, the noise and the given prior", runs, keys)
 
-    runs = gather("ishida-fashion", votes, [{"given": None}, {"given": 0.3}], 3)
-    columns = [f"{name}{part}" for name in FIGURES for part in ("", "_low", "_high", "_true")]
-    show(
-        "fashion, in percent, by the given prior",
-        100 * runs.groupby("given", dropna=False)[columns].mean(),
-        1,
+def ishida_verdicts(options: Options) -> Tables:
+    cases = [
+        dict(zip(("setting", "rows", "deviation", "given"), case, strict=True)) for case in VERDICT_CASES
+    ]
+    runs = _gather("ishida-verdicts", verdict, cases, 20, options)
+    rows = runs.setting + runs.rows.map("; {:,}".format) + runs.deviation.map("; {:g}".format)
+    rows += np.where(runs.given.isna(), "", "; prior given")
+    yield table("Counts of runs:", "Classes; positives; noise", _verdicts(runs, rows))
+
+
+def ishida_votes(options: Options) -> Tables:
+    runs = _gather("ishida-fashion", votes, [{"given": None}, {"given": 0.3}], 3, options)
+    rows = runs.given.map("`prior: {:g}`".format, na_action="ignore").fillna("No prior given")
+    parts = {
+        "": "Reported",
+        "_low": "Lower end",
+        "_high": "Upper end",
+        "_true": "True",
+        "_missed": "Missed, %",
+    }
+    found = pd.concat(
+        means(runs, rows + f": {SYMBOLS[name]}", {name + part: heading for part, heading in parts.items()})
+        for name in FIGURES
     )
-    show_verdicts("Its verdicts", runs, ["given"])
+    yield table(f"In percent, as means of {counted(runs.seed.nunique(), 'split')}:", "", found.sort_index())
+    yield table("The verdicts:", "", _verdicts(runs, rows))

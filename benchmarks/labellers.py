@@ -1,20 +1,17 @@
-"""Votes: real ones beside other methods, what each part of the model earns, and judges who err together."""
+"""Real votes beside other methods, and what each part of the model of votes earns."""
 
 import itertools
-import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import tables, traps
-from benchmarks.harness import RESULTS, Options, Row, collect, covers, show
-from benchmarks.processes import command
+from benchmarks import tables
+from benchmarks.harness import RESULTS, Options, Row, Tables, collect, covers
+from benchmarks.layout import means, table, with_mean
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.builtin.pooled import Labellers, pooled
 from corrpipe.learning.inputs import labels_of
@@ -50,7 +47,7 @@ def _either_way(self, strata, negatives, positives):
 #: How each part of the model is switched off: an object, its attribute, and what replaces that.
 PARTS = {
     "The pull to the share of votes": (panel, "PULL", 0.0),
-    "Tempering": (panel, "CORRELATION", 0.0),
+    "Each further vote counts for less": (panel, "CORRELATION", 0.0),
     "Near-copies share a vote": (agreement, "NEAR", 0.0, agreement, "FAR", 1e-9),
     "Rules": (panel, "MOST_WITH_RULES", 0),
     "Silence counts by coverage": (panel.Panel, "of", _full_silence),
@@ -150,18 +147,27 @@ def _theirs(table: str) -> Row:
     return {**row, "CROWDLAB": _error(found["label_quality"].consensus_label.to_numpy(), truth)}
 
 
-def labellers(options: Options) -> None:
+def labellers(options: Options) -> Tables:
     """Each table is fitted from end to end, with the constants that the other tables choose."""
     names = TABLES[4:7] if options.quick else TABLES
     grid = [{"table": name, "pull": pull, "correlation": each} for name in names for pull, each in GRID]
     tried = collect("labellers-grid", grid, _tried, options)
-    show("The constants that all tables choose", _chosen(tried))
     cases = [{"table": name, **_chosen(tried[tried.table != name])} for name in names]
-    runs = collect("labellers", cases, _ours, options)
-    if all(map(find_spec, ("crowdkit", "cleanlab", "snorkel"))):
-        runs = runs.merge(collect("labellers-peers", [{"table": name} for name in names], _theirs, options))
-    table = runs.set_index("table").astype(float)
-    show("In percent", 100 * pd.concat([table, table.mean(skipna=False).to_frame("mean").T]), 1)
+    cases += [{"table": name, "pull": panel.PULL, "correlation": panel.CORRELATION} for name in names]
+    fits = collect("labellers", cases, _ours, options).set_index("table")
+    ours, defaults = fits[: len(names)], fits[len(names) :]
+    theirs = collect("labellers-peers", [{"table": name} for name in names], _theirs, options).set_index(
+        "table"
+    )
+    errors = ours[["corrpipe", "Majority"]].join(theirs)
+    errors.insert(1, "With the default constants", defaults.corrpipe)
+    found = with_mean(100 * errors).join(ours[["Estimated", "The prior is in its range"]])
+    chosen = _chosen(tried)
+    caption = (
+        f"The error of the inferred labels. All the tables together choose a pull of {chosen['pull']:g} "
+        f"and a correlation of {chosen['correlation']:g}."
+    )
+    yield table(caption, "Table", found.rename(columns={"Estimated": "`estimated`"}))
 
 
 def _without(table: str, part: str | None) -> Row:
@@ -179,72 +185,20 @@ def _copied(table: str, flips: float) -> Row:
     return {"change": _refit(votes.assign(**copies), truth, margins) - _refit(votes, truth, margins)}
 
 
-def labellers_parts(options: Options) -> None:
+def labellers_parts(options: Options) -> Tables:
     """The error without each part of the model, and with copied labellers, from the kept margins."""
     names = TABLES[4:7] if options.quick else TABLES
-    cases = [{"table": name, "part": part} for part in ("None", *PARTS) for name in names]
-    runs = collect("labellers-parts", cases, _without, options).set_index(["part", "table"])
-    for column, errors in (100 * runs).items():
-        table = errors.unstack(sort=False)
-        show(f"{column}: the error with one part off", table.assign(mean=table.mean(axis=1)), 1)
+    cases = [{"table": name, "part": part} for part in ("Nothing", *PARTS) for name in names]
+    runs = collect("labellers-parts", cases, _without, options)
+    found = means(runs, "part", {"With features": "Mean error, with features", "Without": "Without"})
+    errors = 100 * runs.pivot(index="part", columns="table", values="Without")
+    rises = errors.drop("Nothing") - errors.loc["Nothing"]
+    found["Largest rise, without"], found["On"] = rises.max(axis=1), rises.idxmax(axis=1)
+    yield table("With one part of the model switched off:", "Switched off", found)
+
     cases = [{"table": name, "flips": flips} for flips in (0.0, 0.02) for name in names]
     runs = collect("labellers-copies", cases, _copied, options)
-    show("With five copies", 100 * runs.pivot(index="flips", columns="table", values="change"), 2)
-
-
-def _judged(design: str, correlation: float, apart: float, seed: int) -> Row:
-    """Each judge misses 20% of the positives, and passes 10% of the negatives."""
-    luck = np.random.default_rng(seed)
-    frame = traps.gaussians(luck, 2000, apart=apart).drop(columns="label")
-    truth, count = frame.pop("truth").to_numpy()[:, None], 2 if design == "two" else 3
-    shared, own = luck.normal(size=(2000, 1)), luck.normal(size=(2000, count))
-    is_wrong = correlation**0.5 * shared + (1 - correlation) ** 0.5 * own > np.where(truth, 0.84, 1.28)
-    votes = 1.0 * (truth != is_wrong)
-    if design == "tie-breaker":
-        votes[votes[:, 0] == votes[:, 1], 2] = np.nan
-    model = CorruptedLabelClassifier("labellers", backend="logistic", random_state=seed)
-    result = model.fit(frame, votes, truth=truth[:, 0]).result_
-    figures = [*(result.noise[name] for name in ("rho_pos", "rho_neg", "prior")), result.metrics["auc"]]
-    estimated = result.verdict == "estimated"
-    return {"Estimated": estimated, "Estimated, and missed": estimated and not all(map(covers, figures))}
-
-
-def judges(options: Options) -> None:
-    """How often judges whose errors are correlated are `estimated`, and a rate or the AUC then misses."""
-    kinds = itertools.product(
-        range(options.count(10)), (3.5, 2.0), ("two", "three", "tie-breaker"), (0, 0.3, 0.5)
-    )
-    cases = [
-        {"design": design, "correlation": correlation, "apart": apart, "seed": FIRST_SEED + seed}
-        for seed, apart, design, correlation in kinds
-    ]
-    runs = collect("judges", cases, _judged, options).drop(columns="seed")
-    show("In percent", 100 * runs.groupby(["apart", "design", "correlation"]).mean(), 0)
-
-
-def _large(noise: str, rows: int) -> Row:
-    """Five votes a row, from 5,000 labellers. Under ccn, the label is their majority."""
-    luck = np.random.default_rng(0)
-    frame = traps.gaussians(luck, rows, apart=3).rename_axis("item").reset_index()
-    item, worker = (
-        np.repeat(frame["item"], 5),
-        (luck.integers(5000, size=(rows, 1)) + np.arange(5) * 997) % 5000,
-    )
-    rates = luck.uniform(0.05, 0.4, (2, 5000))[:, worker.ravel()]
-    answers = traps.flipped(luck, frame.truth.to_numpy()[item], *rates)
-    votes = "votes: {path: votes.parquet, id: item, labeller: worker, label: answer}, ignore: label"
-    with tempfile.TemporaryDirectory() as folder:
-        frame.assign(label=answers.reshape(-1, 5).sum(axis=1) > 2).to_parquet(Path(folder, "table.parquet"))
-        pd.DataFrame({"item": item, "worker": worker.ravel(), "answer": answers}).to_parquet(
-            Path(folder, "votes.parquet")
-        )
-        keys = votes if noise == "labellers" else "label: label"
-        Path(folder, "pipeline.yaml").write_text(
-            f"data: {{path: table.parquet, id: item, truth: truth, {keys}}}\nnoise: {noise}\n"
-        )
-        return command(["run"], folder)
-
-
-def labellers_time(options: Options) -> None:
-    cases = [{"noise": noise, "rows": 20_000 if options.quick else 200_000} for noise in ("labellers", "ccn")]
-    show("corrpipe run", collect("labellers-time", cases, _large, options).set_index("noise"))
+    rises = 100 * runs.pivot(index="flips", columns="table", values="change").rename("{:.0%}".format)
+    found = pd.DataFrame({"Mean rise in the error": rises.mean(axis=1), "Largest": rises.max(axis=1)})
+    found["On"] = rises.idxmax(axis=1).where(found.Largest > 0)
+    yield table("With five copies of the busiest labeller:", "Votes changed in a copy", found)

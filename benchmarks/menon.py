@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks import tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import means, table
 from benchmarks.pictures import save
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.learning.sequence import finish, train
@@ -110,50 +111,53 @@ def all_cases(options: Options) -> list[Row]:
     return cases_of(["spambase"] if options.quick else list(TRIALS), list(rates), options)
 
 
-def report_table(runs: Mapping[str, pd.DataFrame], smoothed: pd.DataFrame) -> None:
-    cells = [(name, *rates) for name in runs["Defaults"].table.unique() for rates in TABLE_RATES]
-    index = pd.MultiIndex.from_tuples(cells, names=CELL)
-    published = pd.DataFrame(
-        [row for name in index.unique("table") for row in PUBLISHED[name]], index, MEASURES
+def report_table(runs: Mapping[str, pd.DataFrame], smoothed: pd.DataFrame) -> Tables:
+    trials = runs["Defaults"].groupby("table", sort=False).seed.nunique()
+    index = pd.MultiIndex.from_tuples(
+        [(name, *rates) for name in trials.index for rates in TABLE_RATES], names=CELL
     )
+    published = pd.DataFrame([row for name in trials.index for row in PUBLISHED[name]], index, MEASURES)
     grouped = {who: frame.groupby(CELL)[list(MEASURES)] for who, frame in runs.items()}
-    means = {who: 100 * each.mean().reindex(index) for who, each in grouped.items()}
-    errors = {who: 100 * each.sem().reindex(index) for who, each in grouped.items()}
-    for title, frames in (
-        (f"Table 2, in percent: published / {' / '.join(runs)}", [published, *means.values()]),
-        (f"Its standard errors: {' / '.join(runs)}", list(errors.values())),
-    ):
-        text = {
-            label: [" / ".join(f"{frame.loc[cell, name]:.2f}" for frame in frames) for cell in cells]
-            for name, label in MEASURES.items()
-        }
-        show(title, pd.DataFrame(text, index))
-    beaten = (means["Defaults"] < published).loc["spambase", ["auc_loss", "ber", "err"]]
-    print(f"\nThe defaults beat {beaten.sum().sum()} of the {beaten.size} published spambase cells.")
-
-    plain = runs["Network"].merge(smoothed[[*CELL, "seed"]])
-    both = pd.concat({"plain": plain, "smoothed": smoothed}, names=["network", None])
-    both["Error of ρ₊"] = both.bias.abs()
-    effect = both.groupby(["table", "network"])[[*MEASURES, "Error of ρ₊"]].mean().rename(columns=MEASURES)
-    show(f"Smoothing by {BOOTSTRAPS} bootstraps, in percent, over Table 2's settings", 100 * effect)
-
-
-def report_bias(runs: Mapping[str, pd.DataFrame], options: Options) -> None:
-    runs = {who: frame[frame.rho_pos == frame.rho_neg] for who, frame in runs.items()}
-    stacked = pd.concat(runs, names=["method", None])
-    bias = stacked.pivot_table("bias", ["table", "method"], "rho_pos", sort=False).rename(columns=str)
-    show("Figure 1: the mean bias of the estimated ρ₊, in points, by the rate", 100 * bias, 1)
-    ours = runs["Defaults"].assign(
-        uncertain=lambda frame: frame.verdict == "uncertain",
-        confident_miss=lambda frame: ~frame.uncertain & ~frame.covered,
+    found = {who: 100 * each.mean().reindex(index) for who, each in grouped.items()}
+    first, network, defaults = (each.map("{:.2f}".format) for each in (published, *found.values()))
+    cells = (first + " / " + network + " / " + defaults).set_axis(
+        ["{}, {:g}, {:g}".format(*each) for each in index]
     )
-    columns = {
-        "uncertain": "Called uncertain",
-        "covered": "Covered",
-        "confident_miss": "Estimated, and missed",
+    caption = "Table 2, in percent, as published / network / defaults:"
+    yield table(caption, "Table, ρ₊, ρ₋", cells.rename(columns=MEASURES))
+
+    summary = {"Trials": trials}
+    for who, each in grouped.items():
+        summary[f"{who}: cells better than published, of 16"] = (
+            (found[who] < published).sum(axis=1).groupby("table").sum()
+        )
+        summary[f"{who}: largest standard error"] = (
+            100 * each.sem().reindex(index).max(axis=1).groupby("table").max()
+        )
+    yield table("By table:", "Table", pd.DataFrame(summary, trials.index), 2)
+
+    both = pd.concat([runs["Network"].merge(smoothed[[*CELL, "seed"]]), smoothed], ignore_index=True)
+    rows = both.table + np.repeat(["", ", smoothed"], len(smoothed))
+    effect = means(both.assign(off=both.bias.abs()), rows, MEASURES | {"off": "Error of ρ₊"}).sort_index()
+    yield table(
+        f"The network over Table 2's settings, without and with {BOOTSTRAPS} bootstraps:", "Table", effect, 2
+    )
+
+
+def report_bias(runs: Mapping[str, pd.DataFrame], options: Options) -> Tables:
+    runs = {who: frame[frame.rho_pos == frame.rho_neg] for who, frame in runs.items()}
+    stacked = pd.concat(frame.assign(table=frame.table + f", {who.lower()}") for who, frame in runs.items())
+    bias = 100 * stacked.pivot_table("bias", "table", "rho_pos").rename(columns="{:g}".format)
+    yield table("Figure 1: the mean bias of the estimated ρ₊.", "ρ₊ = ρ₋ =", bias)
+    ours = runs["Defaults"]
+    uncertain = ours.verdict == "uncertain"
+    counts = {
+        "Runs": 1,
+        "`uncertain`": uncertain,
+        "`estimated`, and ρ₊ was missed": ~uncertain & ~ours.covered,
     }
-    trust = ours.groupby("rho_pos")[list(columns)].sum().rename(columns=columns)
-    show(f"The defaults' interval for ρ₊, in {len(ours) // len(trust)} runs a rate", trust.T)
+    trust = pd.DataFrame(counts).groupby(ours.rho_pos.map("{:g}".format)).sum()
+    yield table("The verdicts of the defaults:", "ρ₊ = ρ₋ =", trust.T)
     save(violins(runs), "menon-bias", options)
 
 
@@ -179,7 +183,7 @@ def violins(runs: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def menon(options: Options) -> None:
+def menon(options: Options) -> Tables:
     """Three tables under injected flips."""
     cases = all_cases(options)
     runs = {
@@ -192,5 +196,5 @@ def menon(options: Options) -> None:
         partial(as_the_paper, bootstraps=BOOTSTRAPS),
         options,
     )
-    report_table(runs, smoothed)
-    report_bias(runs, options)
+    yield from report_table(runs, smoothed)
+    yield from report_bias(runs, options)

@@ -10,13 +10,21 @@ import pandas as pd
 
 import corrpipe
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, means, table
 from corrpipe import CorruptedLabelClassifier, Result
 
-SHARES, ROWS = (0.02, 0.1, 0.5, 0.8), 1000
+SHARES, ROWS, SEEDS = (0.02, 0.1, 0.5, 0.8), 1000, 42
 #: Picking by a column keeps between these shares of the held-out rows.
 PICKED = (0.15, 0.7)
 FIGURES = ("share", "precision", "recall")
+INTERVALS = {
+    "sure": "Not `uncertain`, %",
+    "share width": "Width for the share",
+    "share covered": "Coverage of the share, %",
+    "precision covered": "Of precision, %",
+    "recall covered": "Of recall, %",
+}
 #: Reports come after 30 days on average, and a fifth never do. Training spans a year, and a batch a month.
 DELAY, EVER, YEAR, MONTH = 30, 0.8, 365, 30
 
@@ -121,32 +129,31 @@ def young(table: str, seed: int) -> Row:
 def gathered(name: str, measure, options: Options) -> pd.DataFrame:
     """A line for each batch. Each seed is used for one table."""
     names = tables.GRID[1:2] if options.quick else tables.GRID
-    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(42))]
+    cases = [{"table": names[seed % len(names)], "seed": seed} for seed in range(options.count(SEEDS))]
     runs = collect(name, cases, measure, options).explode("batches", ignore_index=True)
     return runs[["table"]].join(pd.DataFrame(runs["batches"].tolist()))
 
 
-def in_points(runs: pd.DataFrame, by: str, columns: list[str]) -> pd.DataFrame:
-    means = runs[columns].astype(float)
-    return 100 * pd.concat([means.groupby(runs[by], sort=False).mean(), means.mean().to_frame("All").T])
-
-
-COLUMNS = ["share error", "share width", *(f"{name} covered" for name in FIGURES), "sure"]
-
-
-def monitor(options: Options) -> None:
+def monitor(options: Options) -> Tables:
     """Batches with no labels, after training on flips of (0.1, 0.2)."""
-    runs, others = gathered("monitor", unlabelled, options), ["mean probability"]
-    if peers.installed("quapy"):
-        runs = runs.join(gathered("monitor-quapy", quapy, options)[["EMQ", "ACC"]])
-        others += ["EMQ", "ACC"]
-    moved = runs["kind"].str.endswith("positive")
-    show("Moved shares", in_points(runs[moved], "kind", COLUMNS + others), 1)
-    show("Moved shares, by table", in_points(runs[moved], "table", COLUMNS + others), 1)
-    show("Picked by a column", in_points(runs[~moved], "table", COLUMNS + others), 1)
+    runs = gathered("monitor", unlabelled, options).join(
+        gathered("monitor-quapy", quapy, options)[["EMQ", "ACC"]]
+    )
+    errors = {
+        "share error": "corrpipe",
+        "mean probability": "Its mean probability",
+        "EMQ": "EMQ",
+        "ACC": "ACC",
+    }
+    caption = f"The error of the share of positives, over {counted(options.count(SEEDS), 'seed')}:"
+    yield table(caption, "Batch", means(runs, "kind", errors))
+    yield table("corrpipe's intervals:", "Batch", means(runs, "kind", INTERVALS))
+    moved = runs[runs["kind"].str.endswith("positive")]
+    yield table("The error at the four shares, by table:", "Table", means(moved, "table", errors, "All"))
 
 
-def monitor_young(options: Options) -> None:
+def monitor_young(options: Options) -> Tables:
     """Batches that are a tenth positive, with the labels that are in so far, under `pu_delayed`."""
-    runs = gathered("monitor-young", young, options)
-    show("Young labels", in_points(runs, "kind", [*COLUMNS, "alarm"])[:-1], 1)
+    headings = {"share error": "Error of the share", **INTERVALS, "alarm": "Said to contradict the model, %"}
+    found = means(gathered("monitor-young", young, options), "kind", headings)
+    yield table(f"Over {counted(options.count(SEEDS), 'seed')}:", "Labels", found)

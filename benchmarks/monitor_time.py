@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table
 from benchmarks.processes import command
 
 #: The default model is fitted to this many rows. Its cost for each row that it scores is the same for both.
@@ -23,12 +24,10 @@ def _case(rows: int, trained: str) -> Row:
             "monitor --label": ["monitor", "latest", "table.parquet", "--label", "label"],
         }
         found = {name: command(arguments, folder) for name, arguments in commands.items()}
-    for measured in found.values():
-        measured["times predict's"] = measured["seconds"] / found["predict"]["seconds"]
-    return {f"{name}, {key}": value for name, measured in found.items() for key, value in measured.items()}
+    return {f"`{name}`, {key}": value for name, measured in found.items() for key, value in measured.items()}
 
 
-def monitor_time(options: Options) -> None:
+def monitor_time(options: Options) -> Tables:
     """From one million rows to ten. `predict` writes Parquet, which is its quickest format."""
     sizes = (500_000,) if options.quick else (1_000_000, 10_000_000)
     with tempfile.TemporaryDirectory() as trained:
@@ -36,4 +35,5 @@ def monitor_time(options: Options) -> None:
         command(["run"], trained)
         cases = [{"rows": rows} for rows in sizes]
         times = collect("monitor-time", cases, lambda rows: _case(rows, trained), options)
-    show("Rows × 50", times.set_index("rows").T)
+    caption = "Whole commands on 50 columns of Parquet. `predict` writes Parquet, its quickest format."
+    yield table(caption, "", times.set_index("rows").rename("{:,} rows".format).T, 2)

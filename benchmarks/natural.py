@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import train_test_split
 
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import SYMBOLS, counted, means, table, with_mean
 from corrpipe.analysis.scored import Scored
 from corrpipe.learning.recipe import Recipe, make_recipe
 from corrpipe.learning.sequence import Trained, finish, learn, train
@@ -68,7 +68,6 @@ def _from_labels(table: str, seed: int) -> Row:
         "True ρ₊": rates[0].true,
         "Upper end for ρ₊": rates[0].high,
         "Called uncertain": fit.result.verdict == "uncertain",
-        "Estimated, and missed": fit.result.verdict == "estimated" and missed,
         "A rate beyond its bound": missed,
         "Suspects' precision": average_precision_score(data.labels != data.truth, fit.suspects.suspicion),
     }
@@ -94,7 +93,7 @@ def _with_checks(table: str, draw: int) -> Row:
         "Width for ρ₊": figures["rho_pos"].high - figures["rho_pos"].low,
         "variance": prior * (1 - prior) * rows / (rows - 1),
         "rows": rows,
-        **{name: covers(figures[name]) for name in ("rho_pos", "rho_neg", "prior", "auc", "err", "f1")},
+        **{name: covers(figures[name]) for name in SYMBOLS},
     }
 
 
@@ -108,39 +107,45 @@ def _overweight(seed: int) -> Row:
         return float(np.mean(fit.model.predict(features.iloc[test]).prediction != truth[test]))
 
     return {
-        "uncorrected LightGBM": np.mean(
+        "Uncorrected": np.mean(
             peers.lightgbm(seed).fit(numbers, labels[seen]).predict(unseen) != truth[test]
         ),
-        "from labels alone": error(start[-1]),
-        "with checked rows": np.mean([error(checked(start, draw)) for draw in range(10)]),
+        "corrpipe, from labels alone": error(start[-1]),
+        f"corrpipe, with {BUDGET} checks": np.mean([error(checked(start, draw)) for draw in range(10)]),
     }
 
 
-def _with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    return 100 * pd.concat([table, table.mean().to_frame("mean").T])
-
-
-def natural(options: Options) -> None:
+def natural(options: Options) -> Tables:
     """The five tables with natural noise."""
-    names = ("music", "wilms") if options.quick else tables.NATURAL
-    cases = [{"table": table, "seed": seed} for seed in range(1 if options.quick else 3) for table in names]
+    names, seeds = ("music", "wilms") if options.quick else tables.NATURAL, options.count(3)
+    cases = [{"table": name, "seed": seed} for seed in range(seeds) for name in names]
     runs = collect("natural", cases, _from_labels, options)
-    if peers.installed():
-        runs = runs.merge(collect("natural-peers", cases, _cleanlab, options))
-    show(
-        "From labels alone, in percent",
-        _with_mean(runs.drop(columns="seed").groupby("table", sort=False).mean()),
-        1,
+    runs = runs.merge(collect("natural-peers", cases, _cleanlab, options))
+    headings = {
+        "True ρ₊": "True ρ₊",
+        "Upper end for ρ₊": "Upper end of its interval",
+        "Called uncertain": "`uncertain`, %",
+        "A rate beyond its bound": "A true rate is outside its interval, %",
+        "Suspects' precision": "Average precision of suspects",
+        "cleanlab's": "cleanlab's",
+    }
+    yield table(
+        f"From labels alone, over {counted(seeds, 'seed')}:", "Table", means(runs, "table", headings, "Mean")
     )
 
-    cases = [{"table": table, "draw": draw} for table in names for draw in range(options.count(100, 5))]
-    runs = collect("checked", cases, _with_checks, options).drop(columns="draw")
-    table = runs.assign(squared=runs["Error of the prior"] ** 2).groupby("table", sort=False).mean()
+    draws = options.count(100, 5)
+    cases = [{"table": name, "draw": draw} for name in names for draw in range(draws)]
+    runs = collect("checked", cases, _with_checks, options)
+    each = runs.assign(squared=runs["Error of the prior"] ** 2).groupby("table", sort=False).mean()
     # The size at which a plain random sample, drawn without replacement, has the same squared error.
-    plain = 1 / (table.pop("squared") / table.pop("variance") + 1 / table.pop("rows"))
-    table.insert(3, "Share of a plain sample's rows", BUDGET / plain)
-    show(f"With {BUDGET} checked rows: errors in points, then coverage in percent", _with_mean(table), 1)
+    plain = 1 / (each.squared / each.variance + 1 / each.rows)
+    errors = each[["Error of ρ₊", "Width for ρ₊", "Error of the prior"]].assign(
+        **{"Rows needed, %": BUDGET / plain}
+    )
+    yield table(f"With {BUDGET} checks, over {counted(draws, 'draw')}:", "Table", with_mean(100 * errors))
+    yield table("Their coverage, in percent:", "Table", means(runs, "table", SYMBOLS, "Mean"), 0)
 
     if not options.quick:
-        runs = collect("overweight", [{"seed": seed} for seed in range(3)], _overweight, options)
-        show("Test error on overweight, in points", (100 * runs.drop(columns="seed").mean()).to_dict(), 1)
+        runs = collect("overweight", [{"seed": seed} for seed in range(seeds)], _overweight, options)
+        errors = 100 * runs.drop(columns="seed").mean().to_frame("Test error")
+        yield table(f"On `overweight`, over {counted(seeds, 'split')}:", "Model", errors)

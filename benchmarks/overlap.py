@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, means, rates_of, table
 from corrpipe import CorruptedLabelClassifier
 
 #: Rows, the distance between the class means in standard deviations, and the share of positives.
@@ -41,19 +42,23 @@ def _bank(rho_pos: float, rho_neg: float, seed: int) -> Row:
     return {"corrpipe": np.mean(ours != data.test_truth), "uncorrected": np.mean(plain != data.test_truth)}
 
 
-def overlap(options: Options) -> None:
+def overlap(options: Options) -> Tables:
     """Overlapping classes and pure-noise features."""
-    cases = [
-        {"table": table, "seed": seed}
-        for seed in range(options.count(20, 2))
-        for table in ("bank", *SYNTHETIC)
-    ]
-    runs = collect("overlap", cases, _clean_labels, options).drop(columns="seed")
-    show("Clean labels, in percent of runs", 100 * runs.groupby("table", sort=False).mean(), 0)
+    seeds = options.count(20, 2)
+    cases = [{"table": name, "seed": seed} for seed in range(seeds) for name in ("bank", *SYNTHETIC)]
+    headings = {
+        "Called uncertain": "`uncertain`, %",
+        "Intervals include no noise": "The intervals reach 0, %",
+    }
+    found = means(collect("overlap", cases, _clean_labels, options), "table", headings)
+    yield table(f"With clean labels, over {counted(seeds, 'seed')}:", "Table", found)
+
+    seeds = options.count(10)
     cases = [
         {"rho_pos": rho_pos, "rho_neg": rho_neg, "seed": seed}
-        for seed in range(options.count(10))
+        for seed in range(seeds)
         for rho_pos, rho_neg in tables.GRID_RATES
     ]
-    runs = collect("bank", cases, _bank, options).drop(columns="seed")
-    show("Test error on bank at (ρ₊, ρ₋), in points", 100 * runs.groupby(["rho_pos", "rho_neg"]).mean())
+    runs = collect("bank", cases, _bank, options)
+    found = means(runs, rates_of(runs), {"corrpipe": "corrpipe", "uncorrected": "Uncorrected"})
+    yield table(f"Test error on `bank`, over {counted(seeds, 'seed')}:", "ρ₊, ρ₋", found, 2)

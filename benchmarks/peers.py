@@ -2,7 +2,6 @@
 
 import logging
 import time
-from importlib.util import find_spec
 
 import numpy as np
 from lightgbm import LGBMClassifier, early_stopping
@@ -13,11 +12,6 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Row
 from corrpipe.threads import default_threads
-
-
-def installed(*names: str) -> bool:
-    """These peers, or else all."""
-    return all(find_spec(name) for name in names or ("cleanlab", "pulearn", "pu_toolbox"))
 
 
 def lightgbm(seed: int = 0, trees: int = 60) -> LGBMClassifier:

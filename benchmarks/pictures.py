@@ -10,8 +10,5 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def save(figure: Figure, name: str, options: Options) -> None:
-    """Only a full run replaces the picture in the docs."""
-    path = (RESULTS if options.quick or options.trials else IMAGES) / f"{name}.png"
-    path.parent.mkdir(exist_ok=True)
-    figure.savefig(path, dpi=90)
-    print(f"\nWrote {path}")
+    """A quick run leaves the picture in the docs as it is."""
+    figure.savefig((RESULTS if options.quick else IMAGES) / f"{name}.png", dpi=90)

@@ -17,7 +17,8 @@ import pandas as pd
 import requests
 
 from benchmarks import synthetic, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table
 from benchmarks.processes import command
 from benchmarks.speed import plain_lightgbm, timed
 from corrpipe import CorruptedLabelClassifier
@@ -100,13 +101,22 @@ def _round_trips(address: str, body: dict, server: subprocess.Popen) -> Row:
     return {name: 1000 * _median_seconds(call, 100) for name, call in calls.items()}
 
 
-def prediction(options: Options) -> None:
+def prediction(options: Options) -> Tables:
     rows = 10_000 if options.quick else 100_000
     cases = [
-        {"shape": shape, "table": table, "rows": rows}
+        {"shape": shape, "table": name, "rows": rows}
         for shape, names in SHAPES.items()
-        for table in names[: 1 if options.quick else None]
+        for name in names[: 1 if options.quick else None]
     ]
-    times = collect("prediction", cases, _case, options).drop(columns="rows")
-    show(f"Predicting {rows:,} rows, and one", times.set_index(["shape", "table"]))
-    show("Served", collect("served", [{"table": "spambase"}], _served, options).set_index("table"))
+    times = collect("prediction", cases, _case, options)
+    headings = {
+        "columns": "Columns",
+        "many, s": f"{rows:,} rows, seconds",
+        "many, s: ratio": "Times LightGBM's",
+        "one, ms": "One row, ms",
+        "one, ms: ratio": "Times LightGBM's",
+    }
+    found = times.set_index(times.table + ": " + times["shape"])[list(headings)].rename(columns=headings)
+    yield table("`predict`, as a median of repeats:", "Table", found, [0, 2, 1, 1, 1])
+    found = collect("served", [{"table": "spambase"}], _served, options).set_index("table")
+    yield table("Through `mlflow models serve`:", "Table", found.rename(columns=str.capitalize))

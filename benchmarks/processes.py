@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from benchmarks.harness import Row
 
+#: The headings of what `command` returns.
+USAGE = {"seconds": "Seconds", "peak GB": "Peak memory, GB"}
 # The process reports its own high-water mark, since getrusage would count what its parent held at the fork.
 _PROGRAM = """
 import atexit

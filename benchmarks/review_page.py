@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Options, show
+from benchmarks.harness import Options, Tables
+from benchmarks.layout import table
 from corrpipe.review.pictures import Pictures
 from corrpipe.review.tickets import Ticket
 from corrpipe.tables.writing import write_table
@@ -62,7 +63,7 @@ def start(path: Path) -> tuple[int, str]:
         os._exit(1)
 
 
-def page_time(options: Options) -> None:
+def page_time(options: Options) -> Tables:
     """On 2,000 texts of 3,500 characters, in Chromium."""
     from playwright.sync_api import sync_playwright
 
@@ -83,11 +84,12 @@ def page_time(options: Options) -> None:
             finally:
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
-        found[suffix] = dict(zip(("median", "95th percentile"), np.percentile(times, [50, 95]), strict=True))
-    show("Milliseconds from a key to the next row", pd.DataFrame(found).T, 0)
+        found[suffix] = dict(zip(("Median", "95th percentile"), np.percentile(times, [50, 95]), strict=True))
+    caption = f"Milliseconds from a key to the frame that draws the next row, over {len(times)} answers:"
+    yield table(caption, "Sheet", pd.DataFrame(found).T, 0)
 
 
-def page_kills(options: Options) -> None:
+def page_kills(options: Options) -> Tables:
     """SIGKILL at a random moment while answers arrive without a pause. pandas then reads the sheet."""
     rng, found = random.Random(0), {}
     for suffix, read in zip(SUFFIXES, (pd.read_csv, pd.read_excel), strict=True):
@@ -108,7 +110,11 @@ def page_kills(options: Options) -> None:
                 counts["lost"] += sum(sheet["verified"][row] != cell for row, cell in acknowledged.items())
                 counts["other cells changed"] += not sheet[drawn.columns].equals(drawn)
         found[suffix] = counts
-    show("Kills while answers arrive", pd.DataFrame(found).T)
+    yield table(
+        "Kills, and the answers that the server had acknowledged:",
+        "Sheet",
+        pd.DataFrame(found).T.rename(columns=str.capitalize),
+    )
 
 
 def _answers_until_killed(child: int, address: str, rng: random.Random) -> dict[int, str]:

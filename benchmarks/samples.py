@@ -5,7 +5,8 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table
 from corrpipe import CorruptedLabelClassifier
 
 MIXTURES = ((0.1, 0.2), (0.3, 0.1))
@@ -45,14 +46,18 @@ def _case_control(cell: int, seed: int) -> Row:
     }
 
 
-def case_control(options: Options) -> None:
+def case_control(options: Options) -> Tables:
     """The error of the prior on DEDPUL's 25 case-control problems."""
-    cells = range(0, 25, 5 if options.quick else 1)
-    cases = [{"cell": cell, "seed": seed} for seed in range(options.count(3)) for cell in cells]
-    runs = collect("case-control", cases, _case_control, options).drop(columns=["cell", "seed"])
-    table = runs.groupby("table").mean()
-    table.loc["all"] = runs.mean(numeric_only=True)
-    show("Error of the prior, in points", 100 * table)
+    cells, seeds = range(0, 25, 5 if options.quick else 1), options.count(3)
+    cases = [{"cell": cell, "seed": seed} for seed in range(seeds) for cell in cells]
+    headings = {
+        "corrpipe": "Error of the prior",
+        "DEDPUL, published": "DEDPUL's, as published",
+        "Called estimated": "`estimated`, %",
+        "Coverage": "Coverage, %",
+    }
+    found = means(collect("case-control", cases, _case_control, options), "table", headings, "All")
+    yield table(f"Over five problems a table, and {counted(seeds, 'seed')}:", "Table", found, 2)
 
 
 def _contaminated(table: str, alpha: float, beta: float, seed: int) -> Row:
@@ -75,26 +80,25 @@ def _contaminated(table: str, alpha: float, beta: float, seed: int) -> Row:
     rates = [result.noise["alpha"], result.noise["beta"]]
     return {
         "Error of α and β": np.mean([abs(rate.value - rate.true) for rate in rates]),
-        "Coverage of α and β": np.mean([covers(rate) for rate in rates]),
+        "Their coverage, %": np.mean([covers(rate) for rate in rates]),
         "Error of the reported AUC": abs(result.metrics["auc"].value - result.metrics["auc"].true),
         "Test BER": balanced_error(model.predict(data.test_features)),
         "Test BER, uncorrected": balanced_error(peers.lightgbm(seed).fit(features, labels).predict(test)),
     }
 
 
-def contamination(options: Options) -> None:
+def contamination(options: Options) -> Tables:
     """The grid's tables under `mc`."""
     cases = [
-        {"table": table, "alpha": alpha, "beta": beta, "seed": seed}
+        {"table": name, "alpha": alpha, "beta": beta, "seed": seed}
         for seed in range(options.count(3))
-        for table in tables.GRID[: 2 if options.quick else None]
+        for name in tables.GRID[: 2 if options.quick else None]
         for alpha, beta in MIXTURES
     ]
-    runs = collect("contamination", cases, _contaminated, options).drop(columns="seed")
-    show(
-        "Mutual contamination at (α, β), in points",
-        100 * runs.groupby(["alpha", "beta"]).mean(numeric_only=True),
-    )
+    runs = collect("contamination", cases, _contaminated, options)
+    found = 100 * runs.drop(columns=["table", "seed"]).groupby(["alpha", "beta"]).mean()
+    found.index = [f"{alpha}, {beta}" for alpha, beta in found.index]
+    yield table(f"Over the tables and {counted(runs.seed.nunique(), 'seed')}:", "α, β", found, 2)
 
 
 def _species(table: str, seed: int) -> Row:
@@ -113,9 +117,10 @@ def _species(table: str, seed: int) -> Row:
     }
 
 
-def species(options: Options) -> None:
+def species(options: Options) -> Tables:
     """Presence records against background sites, tested on surveys."""
-    names = ("species_swi28", "species_can02")
-    cases = [{"table": table, "seed": seed} for seed in range(options.count(3)) for table in names]
-    runs = collect("species", cases, _species, options).drop(columns="seed")
-    show("Test AUC on the surveys, in points", 100 * runs.groupby("table").mean(), 1)
+    names, seeds = ("species_swi28", "species_can02"), options.count(3)
+    cases = [{"table": name, "seed": seed} for seed in range(seeds) for name in names]
+    headings = {"corrpipe": "AUC", "uncorrected": "Uncorrected", "Called uncertain": "`uncertain`, %"}
+    found = means(collect("species", cases, _species, options), "table", headings)
+    yield table(f"On the surveys, over {counted(seeds, 'seed')}:", "Table", found)

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, table
 from benchmarks.natural import BUDGET, Start, with_answers
 from corrpipe.learning.recipe import make_recipe
 from corrpipe.learning.sequence import finish, train
@@ -14,6 +15,7 @@ from corrpipe.review.identity import Identity
 from corrpipe.rows import Rows
 
 ROWS, PRIOR, RHO_POS, RHO_NEG, CHECKER_ERROR = 10_000, 0.05, 0.3, 0.01, 0.03
+LOOKS = {1: "One", 2: "With `review --again`; ties are skipped", 3: "And once more, to settle the ties"}
 
 
 @lru_cache(1)
@@ -45,17 +47,18 @@ def _measure(draw: int, most_looks: int) -> Row:
     prior = result.noise["prior"]
     return {
         "Answers": sum(len(each.frame) for each in done),
-        "Verified, %": 100 * (result.verdict == "verified"),
+        "`verified`, %": 100 * (result.verdict == "verified"),
         "Coverage, %": 100 * covers(prior),
         "Bias": 100 * (prior.value - prior.true),
         "Width": 100 * (prior.high - prior.low),
     }
 
 
-def second_looks(options: Options) -> None:
+def second_looks(options: Options) -> Tables:
     """The prior under a checker who errs at random, by how many looks a row may get."""
-    cases = [
-        {"draw": draw, "most_looks": most} for draw in range(options.count(100, 2)) for most in (1, 2, 3)
-    ]
-    runs = collect("second_looks", cases, _measure, options).drop(columns="draw")
-    show("The prior, in points, by the most looks at a row", runs.groupby("most_looks").mean(), 1)
+    draws = options.count(100, 2)
+    cases = [{"draw": draw, "most_looks": most} for draw in range(draws) for most in LOOKS]
+    found = (
+        collect("second_looks", cases, _measure, options).drop(columns="draw").groupby("most_looks").mean()
+    )
+    yield table(f"The prior, over {counted(draws, 'draw')}:", "Looks", found.rename(LOOKS), [0, 0, 0, 1, 1])

@@ -5,7 +5,8 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import tables
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, table
 from benchmarks.traps import two_kinds
 from corrpipe import CorruptedLabelClassifier
 
@@ -54,10 +55,11 @@ def _loop(table: str, seed: int) -> Row:
     }
 
 
-def selected(options: Options) -> None:
+def selected(options: Options) -> Tables:
     seeds = range(FIRST_SEED, FIRST_SEED + options.count(40))
     names = (GENERATED, *(() if options.quick else TABLES))
     runs = collect(
         "selected", [{"table": name, "seed": seed} for name in names for seed in seeds], _loop, options
     )
-    show("In percent", 100 * runs.drop(columns="seed").groupby("table", sort=False).mean().T, 1)
+    found = 100 * runs.drop(columns="seed").groupby("table", sort=False).mean().T
+    yield table(f"In points, or percent of {counted(len(seeds), 'seed')}:", "", found)

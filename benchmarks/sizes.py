@@ -9,7 +9,9 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from benchmarks import peers, synthetic
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, table, with_mean
+from benchmarks.processes import USAGE
 from benchmarks.speed import plain_lightgbm, timed
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.learning.folds import make_folds
@@ -63,54 +65,57 @@ def _warm_up() -> None:
     CorruptedLabelClassifier().fit(*synthetic.table(500)[:2])
 
 
-def large(options: Options) -> None:
+def large(options: Options) -> Tables:
     """A million rows of 50 columns, under each rule for the truth."""
     _warm_up()
-    rows = 250_000 if options.quick else 1_000_000
-    fitters = ["corrpipe", "LightGBM", *["cleanlab"] * peers.installed("cleanlab")]
+    rows, fitters = 250_000 if options.quick else 1_000_000, ("corrpipe", "cleanlab", "LightGBM")
     cases = [
         {"who": who, "rule": rule, "rows": rows, "seed": 0} for rule in synthetic.RULES for who in fitters
     ]
-    fits = collect("large", cases, _fit, options).set_index(["rule", "who"])
-    show(f"Fitting {rows:,} × 50", fits.drop(columns=["rows", "seed"]))
+    fits = collect("large", cases, _fit, options)
+    seconds, errors = (
+        fits.pivot_table(name, "rule", "who", sort=False) for name in ("seconds", "test error")
+    )
+    seconds = with_mean(seconds)
+    seconds["Times as fast as cleanlab"] = seconds.cleanlab / seconds.corrpipe
+    yield table(f"Seconds to fit {rows:,} × 50:", "Rule", seconds)
+    ours = fits[fits.who == "corrpipe"].set_index("rule")
+    errors["Average precision of suspects, held out"] = ours["suspects' precision, held out"]
+    errors["Trained on"] = ours["suspects' precision, in sample"]
+    yield table("Their test error, and corrpipe's suspects:", "Rule", errors, [2, 2, 2, 1, 1])
 
 
-def sizes(options: Options) -> None:
-    _warm_up()
+def sizes(options: Options) -> Tables:
+    seeds = options.count(5)
     cases = [
         {"who": "corrpipe", "rule": rule, "rows": rows, "seed": FIRST_SEED + seed, "test_rows": 50_000}
-        for seed in range(options.count(5))
+        for seed in range(seeds)
         for rule in synthetic.RULES
         for rows in SIZES[: 9 if options.quick else None]
     ]
-    fits = collect("sizes", cases, _fit, options)
-    for figure in ("test error", "seconds"):
-        show(f"Mean {figure}", fits.pivot_table(figure, "rule", "rows", sort=False))
-    errors = fits.groupby(["rule", "rows"], sort=False)["test error"]
-    means, variances = errors.mean().unstack(), errors.sem().unstack() ** 2
-    rises = means.diff(axis=1)
+    errors = collect("sizes", cases, _fit, options).groupby(["rows", "rule"], sort=False)["test error"]
+    mean, variance = errors.mean().unstack(), errors.sem().unstack() ** 2
+    yield table(f"Test error, as a mean of {counted(seeds, 'seed')}:", "Rows", mean, 2)
+    rises = mean.diff()
     steps = {
-        "Largest rise, in standard errors": (rises / np.sqrt(variances + variances.shift(axis=1))).max(
-            axis=1
-        ),
-        "Largest fall over a tenth more rows": -rises.loc[
-            :, means.columns.to_series().pct_change() < 0.11
-        ].min(axis=1),
+        "Largest rise, in standard errors": (rises / np.sqrt(variance + variance.shift())).max(),
+        "Largest fall over a tenth more rows": -rises[mean.index.to_series().pct_change() < 0.11].min(),
     }
-    show("From each size to the next", pd.DataFrame(steps))
+    yield table("From each size to the next:", "", pd.DataFrame(steps).T, 2)
 
 
 def _sparse_fit(who: str) -> Row:
     _warm_up()
-    unfitted, table = CorruptedLabelClassifier() if who == "corrpipe" else plain_lightgbm(), synthetic.terms()
-    seconds = timed(lambda: unfitted.fit(*table))[1]
+    unfitted, data = CorruptedLabelClassifier() if who == "corrpipe" else plain_lightgbm(), synthetic.terms()
+    seconds = timed(lambda: unfitted.fit(*data))[1]
     return {"seconds": seconds, "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6}
 
 
-def sparse(options: Options) -> None:
+def sparse(options: Options) -> Tables:
     def in_a_new_process(who: str) -> Row:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             return pool.submit(_sparse_fit, who).result()
 
     fits = collect("sparse", [{"who": "corrpipe"}, {"who": "LightGBM"}], in_a_new_process, options)
-    show("Fitting a sparse 5,000 × 570,000", fits.set_index("who"))
+    caption = "Fitting a sparse 5,000 × 570,000, with 30 entries a row:"
+    yield table(caption, "", fits.set_index("who").rename(columns=USAGE), [1, 2])

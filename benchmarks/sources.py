@@ -1,15 +1,14 @@
 """Simulated structure on public tables: independent labellers, four sources, and late reports."""
 
-import time
-
 import numpy as np
 import pandas as pd
 from scipy.stats import gamma
 from sklearn.model_selection import train_test_split
 
 from benchmarks import tables
-from benchmarks.faults import outcome_of, result_of, show_outcomes
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.faults import outcome_of, outcomes, result_of
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table
 from benchmarks.traps import Trap, flipped, gaussians
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.learning.recipe import make_recipe
@@ -23,6 +22,7 @@ TABLES = ("spambase", "landsat", "pageblock", "wine")
 RATES = np.array([(0.02, 0.02), (0.45, 0.05), (0.1, 0.4), (0.3, 0.3), (0.2, 0.15)])
 #: The defaults were tuned on seeds below this one.
 FIRST_SEED = 100
+KINDS = {"sources": "Four sources", "labellers": "Three votes a row, from five labellers"}
 
 
 def _split(table: str, tied: bool, seed: int):
@@ -34,10 +34,8 @@ def _split(table: str, tied: bool, seed: int):
     return luck, *train_test_split(features, truth, place, test_size=0.25, stratify=truth, random_state=seed)
 
 
-def _timed(noise, features, labels, truth, seed: int) -> tuple[CorruptedLabelClassifier, float]:
-    start = time.perf_counter()
-    model = CorruptedLabelClassifier(noise, random_state=seed).fit(features, labels, truth=truth)
-    return model, time.perf_counter() - start
+def _fit(noise, features, labels, truth, seed: int) -> CorruptedLabelClassifier:
+    return CorruptedLabelClassifier(noise, random_state=seed).fit(features, labels, truth=truth)
 
 
 def _rates(kind: str, table: str, tied: bool, seed: int) -> Row:
@@ -45,13 +43,13 @@ def _rates(kind: str, table: str, tied: bool, seed: int) -> Row:
     if kind == "sources":
         source = (4 * place).astype(int)
         plain = flipped(luck, truth, *RATES[source].T)
-        model, seconds = _timed({"name": "ccn", "by": "by"}, features.assign(by=source), plain, truth, seed)
+        model = _fit({"name": "ccn", "by": "by"}, features.assign(by=source), plain, truth, seed)
     else:
         votes = np.column_stack([flipped(luck, truth, *rates) for rates in RATES])
         votes = np.where(luck.random(votes.shape).argsort(axis=1) < 3, votes, np.nan)
-        model, seconds = _timed("labellers", features, votes, truth, seed)
+        model = _fit("labellers", features, votes, truth, seed)
         plain = np.nansum(votes, axis=1) >= 2
-    rival, rival_seconds = _timed("ccn", features, plain.astype(int), truth, seed)
+    under_ccn = _fit("ccn", features, plain.astype(int), truth, seed)
     result = model.result_
     rates = [
         (figure, rate)
@@ -62,11 +60,9 @@ def _rates(kind: str, table: str, tied: bool, seed: int) -> Row:
         "Error of the rates": np.mean([abs(figure.value - rate) for figure, rate in rates]),
         "Estimated": result.verdict == "estimated",
         "Coverage: rates": np.mean([figure.low <= rate <= figure.high for figure, rate in rates]),
-        "Top-level": np.mean([covers(result.noise[name]) for name in ("rho_pos", "rho_neg", "prior")]),
         **{name.upper(): covers(result.metrics[name]) for name in ("auc", "err")},
         "Test error": np.mean(model.predict(test) != test_truth),
-        "ccn's": np.mean(rival.predict(test) != test_truth),
-        "Time, % of ccn's": seconds / rival_seconds,
+        "ccn's": np.mean(under_ccn.predict(test) != test_truth),
     }
 
 
@@ -94,9 +90,7 @@ def _late(table: str, tied: bool, dates: bool, seed: int) -> Row:
         "Periods": np.mean(
             [each.cases.low <= cases[each.period] <= each.cases.high for each in result.periods]
         ),
-        **{name.upper(): covers(result.metrics[name]) for name in ("auc", "err")},
         **{f"Newest {name}": covers(result.test.metrics[name]) for name in ("precision", "recall")},
-        "Test error": np.mean(found.model.predict(test).prediction != test_truth),
     }
 
 
@@ -157,27 +151,62 @@ def violations(as_of: str, backend: str = "auto") -> Result:
 def _violations(as_of: str) -> Row:
     result = violations(as_of)
     prior = result.noise["prior"]
-    return {"verdict": result.verdict, "low": prior.low, "high": prior.high, "true": prior.true}
+    return {
+        "Verdict": f"`{result.verdict}`",
+        "Lower end": 100 * prior.low,
+        "Upper end": 100 * prior.high,
+        "True prior": 100 * prior.true,
+    }
 
 
-def sources(options: Options) -> None:
-    cases = [
-        {"table": table, "tied": tied, "seed": FIRST_SEED + seed}
+def _cases(options: Options) -> list[Row]:
+    return [
+        {"table": name, "tied": tied, "seed": FIRST_SEED + seed}
         for seed in range(options.count(3))
-        for table in TABLES[: 1 if options.quick else None]
+        for name in TABLES[: 1 if options.quick else None]
         for tied in (False, True)
     ]
-    kinds = [
-        {"kind": kind, **case} for case in cases for kind in ("sources", "labellers")[: 2 - case["tied"]]
-    ]
-    runs = collect("sources", kinds, _rates, options).drop(columns=["table", "seed"])
-    show("In points, or percent", 100 * runs.groupby(["kind", "tied"]).mean(), 1)
-    runs = collect(
-        "late", [{**case, "dates": dates} for case in cases for dates in (True, False)], _late, options
-    )
-    show("Late reports", 100 * runs.drop(columns=["table", "seed"]).groupby(["dates", "tied"]).mean(), 1)
+
+
+def _tied(runs: pd.DataFrame) -> pd.Series:
+    return runs.tied.map({False: "", True: ", tied"})
+
+
+def sources(options: Options) -> Tables:
+    cases = [{"kind": kind, **case} for case in _cases(options) for kind in list(KINDS)[: 2 - case["tied"]]]
+    runs = collect("sources", cases, _rates, options)
+    headings = {
+        "Error of the rates": "Error of the rates",
+        "Estimated": "`estimated`, %",
+        "Coverage: rates": "Coverage of the rates, %",
+        "AUC": "Of AUC, %",
+        "ERR": "Of ERR, %",
+        "Test error": "Test error",
+        "ccn's": "Under `ccn`",
+    }
+    found = means(runs, runs.kind.map(KINDS) + _tied(runs), headings).sort_index()
+    yield table(f"Over the tables and {counted(runs.seed.nunique(), 'seed')}:", "Structure", found)
+
+
+def late_reports(options: Options) -> Tables:
+    cases = [{**case, "dates": dates} for case in _cases(options) for dates in (True, False)]
+    runs = collect("late", cases, _late, options)
+    headings = {
+        "Error of the prior": "Error of the prior",
+        "In the last 60 days": "In the last 60 days",
+        "Estimated": "`estimated`, %",
+        "Coverage: prior": "Coverage of the prior, %",
+        "Periods": "Of the periods, %",
+        "Newest precision": "Of the newest rows' precision, %",
+        "Newest recall": "Of their recall, %",
+    }
+    found = means(runs, runs.dates.map({True: "With", False: "Without"}) + _tied(runs), headings).sort_index()
+    yield table(f"Over the tables and {counted(runs.seed.nunique(), 'seed')}:", "Report dates", found)
+
     seeds = range(FIRST_SEED, FIRST_SEED + options.count(40))
     cases = [{"case": case, "seed": seed} for seed in seeds for case in DELAYS]
-    show_outcomes("Faults of late reports", collect("late-faults", cases, _delay_fault, options))
-    years = [{"as_of": f"{year}-01-01"} for year in range(2008, 1995, -12 if options.quick else -1)]
-    show("The prior of violations_delay", collect("violations", years, _violations, options), 3)
+    yield outcomes("Faults of late reports", collect("late-faults", cases, _delay_fault, options))
+
+    days = [{"as_of": f"{year}-01-01"} for year in range(1996, 2009, 12 if options.quick else 1)]
+    found = collect("violations", days, _violations, options).set_index("as_of")
+    yield table("The prior of `violations_delay`, as the table stood on each day:", "Day", found, 0)

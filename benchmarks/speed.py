@@ -14,7 +14,8 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import peers, synthetic, tables
 from benchmarks.grid import cases_of
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table, with_mean
 from benchmarks.processes import command
 from corrpipe import CorruptedLabelClassifier, evaluate
 from corrpipe.learning.recipe import make_recipe
@@ -43,29 +44,29 @@ def _grid_case(table: str, rho_pos: float, rho_neg: float, seed: int) -> Row:
     numbers = tables.as_numbers(data.features)[0]
     return {
         "corrpipe": training + finishing,
-        "of which after training": finishing,
+        "Of which after training": finishing,
         "cleanlab": peers.cleanlab_fit(peers.lightgbm(seed), numbers, data.labels, seed)[1],
     }
 
 
-def grid_time(options: Options) -> None:
+def grid_time(options: Options) -> Tables:
     """The time to fit each grid table. "After training" is the intervals and all else in the result."""
     _grid_case("segment", 0.1, 0.2, 0)  # so that neither side pays for its imports
-    cases = cases_of(tables.GRID, tables.GRID_RATES, Options(options.quick, trials=options.trials or 1))
-    runs = collect("grid-time", cases, _grid_case, options)
-    table = runs.groupby("table", sort=False)[["corrpipe", "of which after training", "cleanlab"]].mean()
-    table.loc["mean"] = table.mean()
-    show("Seconds to fit", table.assign(ratio=table.corrpipe / table.cleanlab))
+    cases = cases_of(tables.GRID, tables.GRID_RATES, Options(options.quick, trials=1))
+    runs = collect("grid-time", cases, _grid_case, options).drop(columns=["rho_pos", "rho_neg", "seed"])
+    found = with_mean(runs.groupby("table", sort=False).mean())
+    found["Times cleanlab's"] = found.corrpipe / found.cleanlab
+    yield table("Seconds to fit, as a mean over the noise settings:", "Table", found, [2, 2, 2, 1])
 
 
 def _pipeline(rows: int) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         synthetic.project(Path(folder), rows)
-        first, table = command(["run"], folder), synthetic.table(rows)[:2]
+        first, data = command(["run"], folder), synthetic.table(rows)[:2]
         return {
-            "LightGBM's fit": timed(lambda: plain_lightgbm().fit(*table))[1],
-            "first run, which creates the store": first["seconds"],
-            "later run": command(["run"], folder)["seconds"],
+            "baseline": timed(lambda: plain_lightgbm().fit(*data))[1],
+            "new": first["seconds"],
+            "later": command(["run"], folder)["seconds"],
         }
 
 
@@ -102,23 +103,24 @@ def _awkward(shape: str, rows: int) -> Row:
     }
 
 
-def speed(options: Options) -> None:
+def speed(options: Options) -> Tables:
     """`corrpipe run` on a million rows of 50 columns, the quick paths, and two awkward tables."""
-    rows = 250_000 if options.quick else 1_000_000
-    show("corrpipe run, in seconds", collect("run", [{"rows": rows}], _pipeline, options).set_index("rows"))
-    quick = pd.concat(
-        [
-            collect("evaluate", [{"rows": 10 * rows}], _evaluate, options),
-            collect("help", [{}], _start_up, options),
-        ]
-    )
-    quick.index = [
-        f"evaluate on {10 * rows:,} scores, against roc_auc_score",
-        "--help, against import mlflow",
-    ]
-    show("Seconds", quick[["corrpipe", "baseline"]])
+    rows, fit = 250_000 if options.quick else 1_000_000, "a LightGBM fit"
+    run = collect("run", [{"rows": rows}], _pipeline, options).iloc[0]
+    scores = collect("evaluate", [{"rows": 10 * rows}], _evaluate, options).iloc[0]
+    start = collect("help", [{}], _start_up, options).iloc[0]
+    lines = {
+        f"`corrpipe run`, {rows:,} × 50 from Parquet": (run.later, fit, run.baseline),
+        "The same, into a new store": (run.new, fit, run.baseline),
+        f"`evaluate`, {10 * rows:,} scores": (scores.corrpipe, "`roc_auc_score`", scores.baseline),
+        "`corrpipe --help`": (start.corrpipe, "`import mlflow`", start.baseline),
+    }
     cases = [{"shape": shape, "rows": rows} for shape in ("784 columns", "100,000 categories")]
-    show("Seconds to fit awkward tables", collect("awkward", cases, _awkward, options).set_index("shape"))
+    for each in collect("awkward", cases, _awkward, options).itertuples():
+        lines[f"Fit, {each.rows:,} rows with {each.shape}"] = (each.corrpipe, fit, each.LightGBM)
+    found = pd.DataFrame.from_dict(lines, "index", columns=["Seconds", "Against", "Its seconds"])
+    caption = "A run includes its report and its tracking."
+    yield table(caption, "", found.assign(Ratio=found["Seconds"] / found["Its seconds"]), 2)
 
 
 def _at_scale(rows: int) -> Row:
@@ -131,17 +133,15 @@ def _at_scale(rows: int) -> Row:
             next(Path(folder, "out").rglob("trees.txt")), Path(folder, "table.parquet")
         )
     return {
-        "table, GB": rows * 50 * 4 / 1e9,
-        **{f"run, {name}": value for name, value in run.items()},
-        **{f"predict, {name}": value for name, value in predict.items()},
-        "LightGBM's predict, seconds": own,
+        "The table, GB": rows * 50 * 4 / 1e9,
+        **{f"`run`, {name}": value for name, value in run.items()},
+        **{f"`predict` to CSV, {name}": value for name, value in predict.items()},
+        "LightGBM's `predict` on the model's trees, with no reading or writing, seconds": own,
     }
 
 
-def scale(options: Options) -> None:
+def scale(options: Options) -> Tables:
     """From one million rows to ten. It needs about 6 GB of memory and 3 GB of disk."""
     sizes = (250_000, 500_000) if options.quick else (1_000_000, 10_000_000)
-    show(
-        "Rows × 50",
-        collect("scale", [{"rows": rows} for rows in sizes], _at_scale, options).set_index("rows").T,
-    )
+    found = collect("scale", [{"rows": rows} for rows in sizes], _at_scale, options).set_index("rows")
+    yield table("Whole commands on 50 columns of Parquet:", "", found.rename("{:,} rows".format).T, 2)

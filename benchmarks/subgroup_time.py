@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import synthetic
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import table
 from benchmarks.processes import command
 
 ROWS, COLUMNS, VALUES, CHECKS = 3_000, 5, 50, 1_500
@@ -36,7 +37,8 @@ def _case(checks: int) -> Row:
         return {name: command(["run", f"{name}.yaml"], folder)["seconds"] for name in ("plain", "subgroups")}
 
 
-def subgroup_time(options: Options) -> None:
+def subgroup_time(options: Options) -> Tables:
     times = collect("subgroup-time", [{"checks": 0}, {"checks": CHECKS}], _case, options).set_index("checks")
-    title = f"Seconds to run on {ROWS:,} rows, without and with {COLUMNS * VALUES} subgroups"
-    show(title, times.assign(ratio=times.subgroups / times.plain))
+    times["Ratio"] = times.subgroups / times.plain
+    headings = {"plain": "No subgroups", "subgroups": f"{COLUMNS * VALUES} subgroups"}
+    yield table(f"Seconds for `corrpipe run` on {ROWS:,} rows:", "Checks", times.rename(columns=headings))

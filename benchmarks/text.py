@@ -14,7 +14,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict, train_te
 from sklearn.pipeline import make_union
 
 from benchmarks import peers, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, means, table
+from benchmarks.processes import USAGE
 from corrpipe import CorruptedLabelClassifier
 from corrpipe.learning.folds import make_folds
 from corrpipe.learning.sources import Encoded
@@ -73,22 +75,35 @@ def _beside_cleanlab(table: str, noise: str, seed: int) -> Row:
     }
 
 
-def text(options: Options) -> None:
+def text(options: Options) -> Tables:
     seeds = range(options.count(2))
     cases = [
-        {"table": table, "model": model, "seed": seed}
+        {"table": name, "model": model, "seed": seed}
         for seed in seeds
-        for table in TABLES[2 * options.quick : 3]
+        for name in TABLES[2 * options.quick : 3]
         for model in (None, "default")
     ]
-    runs = collect("text-auc", cases, _auc, options).fillna("n-grams")
-    show("True AUC, cross-fitted", 100 * runs.pivot_table("auc", "model", "table"), 1)
-    if peers.installed():
-        names, noises = TABLES[4 * options.quick :], ("natural", "injected")
-        cases = [{"table": a, "noise": b, "seed": seed} for seed in seeds for a in names for b in noises]
-        runs = collect("text-cleanlab", cases, _beside_cleanlab, options).drop(columns="seed")
-        show("By table, in points", 100 * runs.groupby(["noise", "table"]).mean(), 1)
-        show("By noise", 100 * runs.drop(columns="table").groupby("noise").mean(), 1)
+    runs = collect("text-auc", cases, _auc, options)
+    runs["model"] = np.where(runs.model.isna(), "N-grams", "With the default encoder")
+    found = 100 * runs.pivot_table("auc", "table", "model", sort=False)
+    yield table(f"True AUC, out of fold, over {counted(len(seeds), 'seed')}:", "Table", found)
+
+    names, noises = (
+        TABLES[4 * options.quick :],
+        {"natural": "natural noise", "injected": "flips of 0.1 and 0.2"},
+    )
+    cases = [
+        {"table": name, "noise": noise, "seed": seed} for seed in seeds for name in names for noise in noises
+    ]
+    runs = collect("text-cleanlab", cases, _beside_cleanlab, options)
+    headings = {
+        "Suspects": "Average precision of suspects",
+        "cleanlab's": "cleanlab's",
+        "Test error": "Test error",
+        "cleanlab's error": "cleanlab's",
+    }
+    for noise, words in noises.items():
+        yield table(f"With {words}:", "Table", means(runs[runs.noise == noise], "table", headings, "Mean"))
 
 
 def _fit(who: str, rows: int) -> Row:
@@ -107,7 +122,7 @@ def _fit(who: str, rows: int) -> Row:
         set_start_method("fork", force=True)  # cleanlab's own pool needs it
         peers.cleanlab_fit(LogisticRegression(), terms, labels, 0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return {"seconds": time.perf_counter() - start, "of which TF-IDF": vectorising, "peak GB": peak}
+    return {"seconds": time.perf_counter() - start, "Of which TF-IDF": vectorising, "peak GB": peak}
 
 
 def _apart(who: str, rows: int) -> Row:
@@ -115,7 +130,10 @@ def _apart(who: str, rows: int) -> Row:
         return process.submit(_fit, who, rows).result()
 
 
-def text_time(options: Options) -> None:
+def text_time(options: Options) -> Tables:
     rows = 10_000 if options.quick else 100_000
-    cases = [{"who": who, "rows": rows} for who in ["corrpipe", *["cleanlab"] * peers.installed("cleanlab")]]
-    show("Fitting short texts", collect("text-time", cases, _apart, options).set_index("who"))
+    found = collect(
+        "text-time", [{"who": who, "rows": rows} for who in ("corrpipe", "cleanlab")], _apart, options
+    )
+    found = found.drop(columns="rows").set_index("who").rename(columns=USAGE)
+    yield table(f"Fitting {rows:,} short texts:", "", found, [1, 1, 2])

@@ -5,12 +5,18 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from benchmarks import history, synthetic, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
+from benchmarks.layout import counted, table, with_mean
 
 #: The method was chosen on seeds below this one.
 FIRST_SEED = 10
 GENERATED = [(rule, rows) for rule in ("smooth", "boxes") for rows in (2_000, 5_000, 15_000)]
 REAL = ("spambase", "landsat", "pageblock", "wine")
+SIDES = {
+    (history.RELEASE, "none"): f"Release {history.RELEASE}, with no column added",
+    ("today", "normal"): "With 60 normal columns",
+    ("today", "mixed"): "With 60 correlated amounts, flags, counts and categories",
+}
 #: The commit whose time on 784 columns is the mark.
 QUICK_ON_784 = "710c449"
 
@@ -57,28 +63,30 @@ def _of_real(code: str, added: str, seed: int) -> Row:
     return _errors(code, {name: _real(name, added, seed) for name in REAL})
 
 
-def useless_columns(options: Options) -> None:
+def useless_columns(options: Options) -> Tables:
     seeds = range(FIRST_SEED, FIRST_SEED + options.count(5))
+    over = f"over {counted(len(seeds), 'seed')}"
     runs = collect("useless-generated", [{"seed": seed} for seed in seeds], _of_generated, options)
-    errors = runs.drop(columns="seed").mean()
-    show("Test error on 50 columns", {**errors, "mean": errors.mean()})
+    errors = runs.drop(columns="seed").mean().to_frame("Test error")
+    yield table(f"Generated tables of 50 columns, {over}:", "Rule, rows", with_mean(errors), 2)
 
-    sides = [(history.RELEASE, "none"), ("today", "normal"), ("today", "mixed")]
-    cases = [{"code": code, "added": added, "seed": seed} for seed in seeds for code, added in sides]
+    cases = [{"code": code, "added": added, "seed": seed} for seed in seeds for code, added in SIDES]
     runs = collect("useless-real", cases, _of_real, options).drop(columns="seed")
-    errors = runs.groupby(["code", "added"], sort=False).mean()
-    ratios = {
-        "ratio of means": errors.mean(axis=1) / errors.iloc[0].mean(),
-        "mean of ratios": (errors / errors.iloc[0]).mean(axis=1),
-    }
-    show("Test error on real tables", errors.assign(**ratios))
+    errors = runs.groupby(["code", "added"], sort=False).mean().set_axis(list(SIDES.values()))
+    errors["Their mean, against the release's"] = errors.mean(axis=1) / errors.iloc[0].mean()
+    yield table(f"Test error on real tables, with a 70/30 split, {over}:", "", errors, 2)
 
 
-def useless_time(options: Options) -> None:
+def useless_time(options: Options) -> Tables:
     """784 columns, of which five matter. Run it on an otherwise idle machine."""
 
     def measure(code: str, rows: int) -> Row:
         return history.fits(code, [_generated("smooth", rows, FIRST_SEED, 784)])[0]
 
-    cases = [{"code": code, "rows": 5_000 if options.quick else 50_000} for code in (QUICK_ON_784, "today")]
-    show("Fitting 784 columns", collect("useless-time", cases, measure, options).set_index("code"))
+    rows, names = (
+        5_000 if options.quick else 50_000,
+        {"today": "corrpipe", QUICK_ON_784: f"Release {QUICK_ON_784}"},
+    )
+    found = collect("useless-time", [{"code": code, "rows": rows} for code in names], measure, options)
+    found = found.set_index("code")[["seconds", "test error"]].rename(index=names, columns=str.capitalize)
+    yield table(f"Fitting {rows:,} rows of 784 columns, under the smooth rule:", "", found)

@@ -1,4 +1,4 @@
-"""The coverage and the width of every kind of `verified` figure, and the gate that goes by them.
+"""The coverage and the width of every kind of `verified` figure.
 
 A random sample of checks does not change training, so each table is trained on once and its scores are
 reused.
@@ -6,7 +6,7 @@ reused.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,42 +16,34 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import labellers, tables, traps
-from benchmarks.harness import Options, Row, collect, covers, show
+from benchmarks.harness import Options, Row, Tables, collect, covers
+from benchmarks.layout import counted, means, table
 from benchmarks.natural import Start, taught
 from corrpipe import evaluate
 from corrpipe.analysis.assessing import result_of
 from corrpipe.analysis.checks import checked_shares
-from corrpipe.analysis.held_out import with_test
-from corrpipe.analysis.scored import Scored
 from corrpipe.inference.assessment import Assessment
 from corrpipe.inference.weighing import with_checks
 from corrpipe.learning.inputs import read_inputs
-from corrpipe.learning.recipe import Recipe, make_recipe
-from corrpipe.learning.sequence import Trained, finish, scored_test_rows, train
-from corrpipe.learning.yes_no_findings import YesNoFindings
-from corrpipe.maths.bootstrap import random_blocks
+from corrpipe.learning.recipe import make_recipe
+from corrpipe.learning.sequence import finish, train
 from corrpipe.maths.ranks import wilson_lower
 from corrpipe.registry import Registry
 from corrpipe.result import Result
-from corrpipe.review import drawing, sheets
-from corrpipe.review.identity import Identity
-from corrpipe.rows import Rows
-from corrpipe.spec.gate import Gate
 
 #: The method was tuned on draws below this one.
 FIRST_DRAW = 1000
-TEST_CHECKS = 150
 METRICS = ("auc", "err", "f1", "precision", "recall")
 
 
-def _start(features, labels, truth, noise: str, text=None) -> Start:
+def started(features, labels, truth, noise: str, text=None, **more) -> Start:
     recipe = make_recipe(Registry(), noise=noise, text=text)
-    rows = read_inputs(features, labels, recipe, None, truth=truth).rows
+    rows = read_inputs(features, labels, recipe, None, truth=truth, **more).rows
     trained = train(rows, recipe)
     return rows, recipe, trained, finish(trained, recipe)
 
 
-def _natural(table: str) -> tuple:
+def natural_table(table: str) -> tuple:
     """Features, labels, truth and noise model. Rare PU has a 5% prior, of which half is labelled."""
     if table != "rare PU":
         return *tables.natural(table), "pu_censoring" if table == "diabetes_pu" else "ccn"
@@ -61,13 +53,13 @@ def _natural(table: str) -> tuple:
 
 @lru_cache(1)
 def whole(table: str) -> Start:
-    return _start(*_natural(table))
+    return started(*natural_table(table))
 
 
 @lru_cache(2)
 def voted(table: str, with_columns: bool) -> Start:
     features, votes, truth, text = labellers.voted(table)
-    return _start(
+    return started(
         *(
             (features, votes, truth, "labellers", text.get("text"))
             if with_columns
@@ -134,74 +126,9 @@ def _columns(table: str, draw: int) -> Row:
 
 
 @lru_cache(1)
-def _split(table: str, seed: int) -> tuple[Rows, dict[str, tuple[Trained, YesNoFindings]], Recipe]:
-    """Up to 1,500 test rows, and models of up to 3,000 others: from the labels, and with 300 checks."""
-    features, labels, truth, noise = _natural(table)
-    order = np.random.default_rng(seed).permutation(len(labels))[:4500]
-    test, seen = np.split(order, [len(order) // 3])
-    start = _start(features.iloc[seen], labels[seen], truth[seen], noise)
-    trained = {"labels": start[2], "checks": taught(start, seed)}
-    models = {name: (each, finish(each, start[1])) for name, each in trained.items()}
-    return Rows.of(features.iloc[test], 1.0 * labels[test], truth=1.0 * truth[test]), models, start[1]
-
-
-def _equally_good(scores: np.ndarray, edge: float, truth: np.ndarray, seed: int) -> np.ndarray:
-    """The scores, mirrored in the threshold for half of their mistakes and for as many of the other rows."""
-    luck, wrong = np.random.default_rng(seed), (scores >= edge) != truth
-    rows = [luck.choice(np.flatnonzero(each), wrong.sum() // 2, replace=False) for each in (wrong, ~wrong)]
-    return np.where(np.isin(np.arange(len(scores)), rows), 2 * edge - scores, scores)
-
-
-def _challenger(table: str, ours: str, theirs: str, seed: int) -> Callable[[Rows], YesNoFindings]:
-    """A function from the test rows, with any checks, to the run of `ours` with `theirs` as its champion."""
-    test, models, recipe = _split(table, seed)
-    (trained, found), other = models[ours], models.get(theirs, models[ours])[1].model
-    features, edge = other.encoder.transform(test.columns), other.calibration.margin_at(other.threshold)
-    scores = other.margins(features)
-    if theirs == "equal":
-        scores = _equally_good(scores, edge, test.truth, seed)
-    champion = pd.DataFrame({"score": scores, "threshold": edge, "seen": 0.0})
-    margins, blocks = replace(other, ranker=None).margins(features), random_blocks(len(test), None, 1)
-
-    def run(rows: Rows) -> YesNoFindings:
-        rows = replace(rows, champion=champion).with_scores(margins, blocks, features=features)
-        scored = scored_test_rows(
-            partial(Scored.whole, rows, 1, ()), trained.scored, trained.working_model, recipe
-        )
-        return replace(found, test=scored, result=with_test(found.result, found.assessments[0], scored))
-
-    return run
-
-
-def _gate(table: str, ours: str, theirs: str, seed: int, draws: int) -> Row:
-    test, run = _split(table, seed)[0], _challenger(table, ours, theirs, seed)
-    unchecked, identity = run(test), Identity("1" * 32, test.positions)
-
-    def promoted(found: YesNoFindings) -> bool:
-        result = replace(found.result, champion=replace(found.result.champion, model="champion"))
-        return not Gate({}, ()).unmet(result.to_dict())
-
-    true = unchecked.result.champion.metrics["err"].true - unchecked.result.test.metrics["err"].true
-    rows = []
-    for draw in range(draws):
-        drawn = drawing.draw(unchecked.pools["test"], TEST_CHECKS, "informative", 100 * seed + draw)
-        sheet = sheets.Sheet("sheet", sheets.make_sheet(drawn, identity), test.truth[drawn.positions])
-        found = run(sheets.read_sheets([sheet], identity).onto(test))
-        gain, metrics = found.result.champion.gain, found.result.test.metrics
-        rows.append(
-            {
-                "Promoted": promoted(found),
-                "The gain is covered": gain.low - 1e-9 <= true <= gain.high + 1e-9,
-                "Test metrics are covered": np.mean([covers(metrics[name]) for name in METRICS]),
-            }
-        )
-    return {"True gain": true, "Promoted unchecked": promoted(unchecked), **pd.DataFrame(rows).mean()}
-
-
-@lru_cache(1)
 def _two_scores(table: str) -> tuple:
     """Linear models of up to 3,000 rows, out of fold: one learns the labels, and one the truth."""
-    features, labels, truth, _ = (each[:3000] for each in _natural(table))
+    features, labels, truth, _ = (each[:3000] for each in natural_table(table))
     numbers, model = (
         np.nan_to_num(tables.as_numbers(features)[0]),
         make_pipeline(StandardScaler(), LogisticRegression(C=0.05)),
@@ -224,37 +151,51 @@ def _difference(table: str, draw: int) -> Row:
     return row
 
 
-def verified(options: Options) -> None:
-    draws = range(FIRST_DRAW, FIRST_DRAW + options.count(100, 2))
-    natural = ("wilms",) if options.quick else tables.NATURAL
+def _drawn(
+    name: str, cases: list[Row], measure: Callable[..., Row], draws: int, options: Options
+) -> pd.DataFrame:
+    cases = [{**case, "draw": FIRST_DRAW + at} for case in cases for at in range(draws)]
+    return collect(f"verified-{name}", cases, measure, options)
 
-    def means(name: str, cases: list[Row], measure, repeats=draws, over: str = "draw") -> pd.DataFrame:
-        runs = collect(
-            f"verified-{name}", [{**case, over: each} for case in cases for each in repeats], measure, options
-        )
-        return runs.drop(columns=over).groupby(list(cases[0]), sort=False).mean()
 
+def verified(options: Options) -> Tables:
+    draws, natural = options.count(100, 2), ("wilms",) if options.quick else tables.NATURAL
+    over = f"over {counted(draws, 'draw')}"
     cases = [
-        {"table": table, "sheet": sheet} for table in (*natural, "rare PU") for sheet in ("ours", "uniform")
+        {"table": name, "sheet": sheet} for name in (*natural, "rare PU") for sheet in ("ours", "uniform")
     ]
-    show("Widths against Wilson's, and coverage", means("widths", cases, _widths))
-    cases = [{"table": table} for table in ("llmjudge", "sentiment")]
-    show("Each labeller's rates, with 200 checks", means("labellers", cases, _labellers), 1)
-    cases = [{"table": table} for table in ("music_crowd", "cervical", "youtube", "spouse")]
-    show("The prior's interval, in points", 100 * means("columns", cases, _columns, draws[:25]), 1)
-    show(
-        "The difference of two scores: coverage",
-        100 * means("difference", [{"table": each} for each in natural], _difference),
-        0,
+    runs = _drawn("widths", cases, _widths, draws, options)
+    rows = runs.table + runs.sheet.map({"ours": "", "uniform": ", a uniform draw"})
+    headings = {
+        "Width of prior": "Width for the prior, %",
+        "Width of err": "For ERR, %",
+        "Verified": "`verified`, %",
+        "prior": "Coverage of the prior, %",
+    }
+    found = means(runs, rows, headings, "All")
+    others = means(runs, rows, {name: name for name in ("rho_pos", "rho_neg", *METRICS)}, "All")
+    found["Of the rates and metrics, %"], found["Of the worst one, %"] = (
+        others.mean(axis=1),
+        others.min(axis=1),
     )
+    yield table(f"Widths against Wilson's, and coverage, {over}:", "Table", found)
 
-    pairs = [("checks", "labels"), ("checks", "equal"), ("labels", "checks")]
-    runs = [("overweight", *pair, seed, 3) for seed in draws[:40] for pair in pairs]
-    runs += [(table, *pairs[0], seed, 10) for table in natural if table != "overweight" for seed in draws[:3]]
-    cases = [dict(zip(("table", "ours", "theirs", "seed", "draws"), each, strict=True)) for each in runs]
-    found = collect("verified-gate", cases, _gate, options).drop(columns=["seed", "draws"])
-    show(
-        f"The gate, with {TEST_CHECKS} checked test rows, in percent",
-        100 * found.groupby(["table", "ours", "theirs"], sort=False).mean(),
-        1,
+    runs = _drawn(
+        "labellers", [{"table": name} for name in ("llmjudge", "sentiment")], _labellers, draws, options
     )
+    found = runs.drop(columns="draw").groupby("table").mean().rename(columns={"Coverage": "Coverage, %"})
+    yield table(f"Each labeller's rates, with 200 checks, {over}:", "Table", found, 0)
+
+    cases = [{"table": name} for name in ("music_crowd", "cervical", "youtube", "spouse")]
+    runs = _drawn("columns", cases, _columns, min(draws, 25), options)
+    headings = {
+        "With columns": "Width, with features",
+        "Without": "Without",
+        "Coverage": "Coverage, with features, %",
+    }
+    caption = f"The prior from votes and 200 checks, over {counted(runs.draw.nunique(), 'draw')}:"
+    yield table(caption, "Table", means(runs, "table", headings))
+
+    runs = _drawn("difference", [{"table": name} for name in natural], _difference, draws, options)
+    found = means(runs, "table", {"err": "In ERR, %", "auc": "In AUC, %"}, "All")
+    yield table(f"Coverage of the difference of two linear scores, with 200 checks, {over}:", "Table", found)

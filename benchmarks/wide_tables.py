@@ -15,16 +15,27 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import synthetic, tables
-from benchmarks.harness import Options, Row, collect, show
+from benchmarks.harness import Options, Row, Tables, collect
 from benchmarks.history import RELEASE, source
+from benchmarks.layout import counted, table
 from corrpipe.tables.text.embedding import Effort, embeddings
 from corrpipe.tables.text.pretrained import Pretrained
 
 #: The method was chosen on seeds below this one.
 FIRST_SEED = 10
+NAMES = {
+    "layer 1536": "Layer of 1,536",
+    "layer 768": "Layer of 768",
+    "list 1536": "Layer of 1,536, as one column of lists",
+    "layer 384": "Layer of 384",
+    "layer 3072": "Layer of 3,072",
+    "sentences 384": "1,500 reviews through all-MiniLM-L6-v2",
+    "beside 768": "Layer of 768, beside three columns that matter",
+    "independent 1536": "1,536 independent columns, of which five matter",
+}
 #: For each code: the tables of the target, which get every seed, and the others, which get one.
 TARGET = {RELEASE: ["layer 768"], "today": ["layer 1536"]}
-OTHERS = ["list 1536", "layer 384", "layer 3072", "sentences 384", "beside 768", "independent 1536"]
+OTHERS = list(NAMES)[2:]
 #: It reads no list, and takes longer over the widest table than over all the rest.
 BEYOND_THE_RELEASE = ("list 1536", "layer 3072")
 _FIT = """
@@ -78,13 +89,28 @@ def _measure(table: str, code: str, seed: int) -> Row:
         return json.loads(subprocess.check_output([sys.executable, "-c", _FIT], cwd=folder, env=environment))
 
 
-def wide_tables(options: Options) -> None:
+def wide_tables(options: Options) -> Tables:
+    seeds = options.count(5)
     cases = [
-        {"table": table, "code": code, "seed": FIRST_SEED + seed}
-        for seed in range(options.count(5))
+        {"table": name, "code": code, "seed": FIRST_SEED + seed}
+        for seed in range(seeds)
         for code, names in TARGET.items()
-        for table in names + OTHERS * (seed == 0 and not options.quick)
-        if code != RELEASE or table not in BEYOND_THE_RELEASE
+        for name in names + OTHERS * (seed == 0 and not options.quick)
+        if code != RELEASE or name not in BEYOND_THE_RELEASE
     ]
-    runs = collect("wide-tables", cases, _measure, options).drop(columns="seed")
-    show("Wide tables", runs.groupby(["table", "code"]).mean())
+    by_code = collect("wide-tables", cases, _measure, options).groupby(["table", "code"], sort=False)
+    found = by_code[["error", "CPU seconds", "saved MB"]].mean().unstack()
+    columns = [
+        (figure, code) for figure in ("error", "CPU seconds", "saved MB") for code in ("today", RELEASE)
+    ]
+    found = found.reindex([name for name in NAMES if name in found.index])[columns].rename(NAMES)
+    found.columns = [
+        "Test error",
+        "The release's",
+        "CPU seconds",
+        "The release's",
+        "Saved MB",
+        "The release's",
+    ]
+    caption = f"The first two rows are means of {counted(seeds, 'seed')}, and the others have one."
+    yield table(caption, "Table", found, [1, 1, 1, 1, 0, 0])
