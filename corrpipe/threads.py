@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -63,6 +63,11 @@ def in_order(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterat
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from results_of((pool.submit(work, item) for item in items), threads + 1)
+
+
+def for_each(work: Callable[[T], None], items: Sequence[T], threads: int) -> None:
+    """Call `work` on every item, on up to this many threads."""
+    list(in_order(work, items, min(threads, len(items)) or 1))
 
 
 def side_by_side(first: Callable[[], T], second: Callable[[], U], threads: int) -> tuple[T, U]:

@@ -9,6 +9,7 @@ import numpy as np
 from corrpipe.builtin.backends.design import BLOCK_ROWS
 from corrpipe.contracts import Features, Floats, Ints, Mask, Scorer
 from corrpipe.maths.slices import slices
+from corrpipe.threads import for_each
 
 FILE = "projection.npz"
 #: A table gets this many components for the square root of its rows, within these bounds. Half as many cost
@@ -71,16 +72,19 @@ class Projection:
         has_blanks = np.array(blank[:, is_mixed].any())
         return cls(kept, numbers[is_mixed], centre[is_mixed], scale[is_mixed], loadings, has_blanks)
 
-    def __call__(self, features: Features) -> Features:
+    def __call__(self, features: Features, threads: int = 1) -> Features:
         values = features.values
         added = self.loadings.shape[1] + int(self.has_blanks)
         projected = np.empty((len(features), len(self.kept) + added), np.float32)
         loadings = self.loadings.astype(float)  # In float32, rounding would depend on the size of the batch.
-        for at in slices(len(features), BLOCK_ROWS):
+
+        def fill(at: slice) -> None:
             block = values[at] if isinstance(values, np.ndarray) else values[at].toarray()
             mixed = block.take(self.mixed, axis=1)
             blanks = [np.isnan(mixed).mean(axis=1, keepdims=True)] if self.has_blanks else []
             projected[at] = np.hstack([block[:, self.kept], self.scaled(mixed) @ loadings, *blanks])
+
+        for_each(fill, slices(len(features), BLOCK_ROWS), threads)
         return Features(projected, (*(features.levels[j] for j in self.kept.tolist()), *[0] * added))
 
     @property

@@ -75,7 +75,7 @@ class SharedSum:
         for columns, inner in self.narrower:
             total += inner.margin(narrowed(features, columns), threads)
         for projection, inner in self.projected:
-            total += inner.margin(projection(features), threads)
+            total += inner.margin(projection(features, threads), threads)
         if self.heads:
             plain, parts = Features(features.values, features.levels), slices(len(features), BLOCK_ROWS)
             blocks = map(plain.take, parts)

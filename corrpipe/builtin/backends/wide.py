@@ -75,7 +75,7 @@ def _fit_projected(
         own[k] = np.union1d(own[k], each.products)
     added = np.unique(np.concatenate(own))
     start, projection = len(projection.kept), replace(projection, kept=np.append(projection.kept, added))
-    narrow = replace(sample, features=projection(sample.features))
+    narrow = replace(sample, features=projection(sample.features, context.threads))
     components = np.ones(len(narrow.features.levels) - len(projection.kept), bool)
     found = [
         replace(each, useful=np.concatenate([each.useful[:start], np.isin(added, mine), components]))

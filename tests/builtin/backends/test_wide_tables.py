@@ -40,6 +40,13 @@ def test_constant_columns_have_no_components_and_huge_ones_have_the_usual():
     np.testing.assert_array_equal(*(Projection.fit(each, 0)(each).values for each in tables))
 
 
+@pytest.mark.parametrize("rows", [0, 1, 2_500])
+def test_a_projection_is_the_same_on_any_number_of_threads(rows):
+    projection = Projection.fit(Features(embedding(ROWS, 1)[0], (0,) * COLUMNS), 0)
+    table = Features(embedding(rows, 2)[0], (0,) * COLUMNS)
+    np.testing.assert_array_equal(projection(table, 2).values, projection(table).values)
+
+
 def test_a_fold_keeps_the_columns_that_stand_out_in_its_own_training_rows():
     values, factors = embedding(ROWS, 1)
     projection = Projection.fit(Features(values, (0,) * COLUMNS), 0)
