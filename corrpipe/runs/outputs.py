@@ -12,6 +12,7 @@ from corrpipe.data.preparing import Prepared
 from corrpipe.errors import CannotSaveError, InputError, Notice
 from corrpipe.files import atomic_folder, atomic_path, explaining, refuse_overwrite, write_text
 from corrpipe.inference.messages import for_a_run
+from corrpipe.memory import release_memory
 from corrpipe.redaction import redact_values
 from corrpipe.report.page import page_of
 from corrpipe.report.presenters import presenter_of
@@ -39,6 +40,7 @@ def write_outputs(
     plan: Plan, prepared: Prepared, outcome: Outcome, folder: Path, run_id: str, model_uri: str | None
 ) -> Outcome:
     """Write a run's files, the most precious first. The outcome that is returned has the final result."""
+    release_memory()
     outcome = _with_saved_model(plan, outcome, folder / MODEL)
     result = replace(outcome.result, run_id=run_id, model_uri=model_uri if outcome.model else None)
     around = surroundings_of(plan.settings, outcome.clean)

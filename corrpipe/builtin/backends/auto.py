@@ -79,12 +79,19 @@ def _blended(
 ) -> CrossFit:
     """The blend of the members, each fitted to the columns that its fold has `found` useful."""
     rows, members = len(sample.features), _members(sample, found, projected, folds, context)
-    # The other members use one thread each, so the trees run beside them, unless they take much longer.
-    fits = [members[0].fit(sample, folds, context)] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []
-    release_memory()
-    shared = replace(context, threads=max(context.threads - 1, 1))
+    # On a large table the trees and the kernel take the most memory, and can use all the threads, so each
+    # goes alone. All others go side by side: with one thread each, but for the trees, which get the rest.
+    fits = []
+    for member in members[:2] if rows > SMALL_SUBSAMPLE or len(members) == 1 else []:
+        fits.append(member.fit(sample, folds, context))
+        release_memory()
+
+    def beside(member: Member) -> CrossFit:
+        threads = max(context.threads - 1, 1) if member is members[0] else 1
+        return member.fit(sample, folds, replace(context, threads=threads))
+
     with ThreadPoolExecutor(min(context.threads, 2)) as pool:
-        fits += pool.map(lambda member: member.fit(sample, folds, shared), members[len(fits) :])
+        fits += pool.map(beside, members[len(fits) :])
     if rows > SMALL_SUBSAMPLE and len(fits) > 1:
         fits = _helpful(fits, members, sample, folds, context)
     fits = [on_all_rows(fit, sample, folds, context.threads) for fit in fits]
@@ -94,7 +101,7 @@ def _blended(
 def _members(
     sample: Sample, found: Sequence[Relevance], projected: bool, folds: Folds, context: Context
 ) -> list[Member]:
-    """The members to fit on this table, the trees first.
+    """The members to fit on this table, the trees first and the kernel next.
 
     The trees learn from all rows, and the others from a subsample of bounded size, which a member divides
     among its fits if the folds chose different columns. A member is left out if its subsample would have to

@@ -11,6 +11,7 @@ from scipy import sparse
 from corrpipe.builtin.backends.clusters import cluster_means, squared_distances
 from corrpipe.contracts import Features, Floats, Ints, Mask
 from corrpipe.maths.slices import slices
+from corrpipe.threads import for_each
 
 MOST_LEVELS = 100  # rarer categories than these share the all-zero code
 LEARNING_ROWS = 20_000
@@ -87,13 +88,16 @@ class Design:
         kernel = self.similarities(linear) @ self.whitening
         return sparse.hstack([linear, kernel], "csr") if self.is_sparse else np.hstack([linear, kernel])
 
-    def for_training(self, features: Features) -> Any:
+    def for_training(self, features: Features, threads: int = 1) -> Any:
         """The design matrix of many rows. A dense one is in float32, and is made a block at a time."""
         if self.is_sparse:
             return self(features)
         matrix = np.empty((len(features), len(self.sources) + self.whitening.shape[1]), np.float32)
-        for rows in slices(len(features), BLOCK_ROWS):
+
+        def fill(rows: slice) -> None:
             self(features.take(rows)).clip(-WILDEST, WILDEST, out=matrix[rows])
+
+        for_each(fill, slices(len(features), BLOCK_ROWS), threads)
         return matrix
 
     def similarities(self, linear: Any) -> Floats:

@@ -71,7 +71,8 @@ class Logistic(Backend):
             Design.fit(rows, squash=True).with_kernel(rows) if self.features == "rbf" else Design.fit(rows)
         )
         ends = (context.floor, context.ceiling) if self.bounded else (0.0, 1.0)
-        fit = tuned_weights(design.for_training(sample.features), sample, folds, ends, self.l2)
+        matrix = design.for_training(sample.features, context.threads)
+        fit = tuned_weights(matrix, sample, folds, ends, self.l2)
         return CrossFit([Linear(design, *each) for each in fit.solutions], fit.margins, fit.losses)
 
     def load(self, folder: Path) -> Scorer:

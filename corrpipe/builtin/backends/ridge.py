@@ -8,6 +8,7 @@ from scipy import optimize, sparse
 from scipy.special import logit
 
 from corrpipe.contracts import Floats, Ints, Mask
+from corrpipe.maths.slices import slices
 
 MOST_ROTATED = 1200  # above this many columns, the rotation costs more than it saves
 EDGE = 1e-7
@@ -191,5 +192,6 @@ class _Blocks:
 
     def _weighted(self, mass: Floats) -> Iterator[Floats]:
         """Runs of the centred rows, each row times the root of its mass. The matrix is never copied whole."""
-        for rows in (slice(start, start + COPIED_ROWS) for start in range(0, len(mass), COPIED_ROWS)):
-            yield (self.matrix[rows] - self.centre) * np.sqrt(mass[rows])[:, None]
+        for rows in slices(len(mass), COPIED_ROWS):
+            centred = self.matrix[rows] - self.centre
+            yield np.multiply(centred, np.sqrt(mass[rows])[:, None], out=centred)
