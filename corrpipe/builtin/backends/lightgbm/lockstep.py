@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 import lightgbm
@@ -13,6 +14,7 @@ from corrpipe.builtin.backends.lightgbm.loss import STRIDE, Loss, Range, range_o
 from corrpipe.builtin.backends.lightgbm.trees import Narrowed, Trees, narrowed
 from corrpipe.builtin.backends.tuning import best_steps, tuning_splits
 from corrpipe.contracts import Context, CrossFit, Floats, Folds, Ints, Sample
+from corrpipe.threads import results_of
 
 #: Boosting stops once PATIENCE looks at the held-out log loss a row have lowered it by less than REAL_GAIN.
 PATIENCE, REAL_GAIN = 3, 4e-4
@@ -66,15 +68,17 @@ class Boosting:
         curve: list[tuple[int, float]] = []
         with ThreadPoolExecutor(self.workers, initializer=self._quieten) as pool:
             first = 0 if noise is None else self._warm_up(models, pool, noise)
-            for done in range(first, self.rounds, STRIDE):
-                stride = min(STRIDE, self.rounds - done)
-                loss = sum(pool.map(_FoldBooster.advance, models, [stride] * len(models))) / watched_mass
-                curve.append((done + stride, float(loss)))
+            strides = {done: min(STRIDE, self.rounds - done) for done in range(first, self.rounds, STRIDE)}
+            # A free worker starts on the next stride, and so a model may go one further than is looked at.
+            turns = (pool.submit(model.advance, stride) for stride in strides.values() for model in models)
+            losses = results_of(turns, self.workers - 1)
+            for done, stride in strides.items():
+                curve.append((done + stride, float(sum(islice(losses, len(models))) / watched_mass)))
                 if len(curve) > patience and _stalled([loss for _, loss in curve], real_gain, patience):
                     break
         margins = np.empty(len(self.sample.features))
         scorers = []
-        steps = best_steps(np.array([model.losses for model in models]))
+        steps = best_steps(np.array([model.losses[: len(curve)] for model in models]))
         width = len(self.sample.features.levels)
         for model, step, (train, watched), shown in zip(
             models, steps, self.splits, self.columns, strict=True
