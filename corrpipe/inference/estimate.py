@@ -36,7 +36,7 @@ class Membership:
     value: str
 
     def __call__(self, rows: Rows) -> Mask:
-        return np.asarray(rows.subgroups[self.column] == self.value)
+        return np.asarray(rows.subgroups[self.column].array == self.value)
 
 
 @dataclass(frozen=True)

@@ -183,13 +183,16 @@ class CheckedEstimate(NoiseEstimate):
         """
         rows, masses = self.rows, np.array([summary.labels.pos, summary.labels.neg])
         seen = np.array([summary.expected.pos, summary.expected.neg])
-        rates = ratio(seen.sum(axis=1), masses.sum(axis=1))
+        rates = ratio(seen.sum(axis=1), by_bin := masses.sum(axis=1))
         places = (1 - rows.labels).astype(int), rows.blocks, summary.bins.of(rows.scores)
         np.add.at(seen, places, rows.represented * self.mass_of_table * (rows.answers - rows.expected))
-        found = list(seen + self._pseudo_counts(summary, masses.sum(axis=1), rates))
+        found = []
+        for counts in self._pseudo_counts(summary, by_bin, rates):
+            seen[:, BLOCKS:] = counts
+            found.append(seen.copy())
         share = float(rows.checks.skipped[rows.sampled].mean()) if rows.sampled.any() else 0.0
         unsampled = summary.unsampled
-        new = 0 * masses if unsampled is None else np.array([unsampled.pos, unsampled.neg])
+        new = np.zeros((2, 1, 1)) if unsampled is None else np.array([unsampled.pos, unsampled.neg])
         if share or new.any():
             known = found[0] - rates[:, None] * new
             found += list((1 - share) * known + _EXTREMES * (share * (masses - new) + new))
@@ -210,12 +213,12 @@ class CheckedEstimate(NoiseEstimate):
         likely = np.count_nonzero((masses * rates).sum(axis=0) > masses.sum(axis=0) / 2)
         whole, places = summary.bins.origin
         upper = places >= len(whole) - max(likely, np.count_nonzero(curve.z(summary.origin_margins) > 0))
-        rows, counts = self.rows, np.zeros((3, 2, BLOCKS + PSEUDO_BLOCKS, len(upper)))
+        rows, counts = self.rows, np.zeros((3, 2, PSEUDO_BLOCKS, len(upper)))
         for cell, (side, high) in enumerate(itertools.product((0, 1), (True, False))):
             inside = rows.sampled & (rows.labels == 1 - side) & (upper[summary.bins.of(rows.scores)] == high)
             checks = rows.represented[inside].sum() ** 2 / max((rows.represented[inside] ** 2).sum(), 1e-300)
             size = masses[side] * (upper == high) / (checks + 1) * self.allows_for_misses[side]
-            more, fewer = BLOCKS + 2 * cell, BLOCKS + 2 * cell + 1
+            more, fewer = 2 * cell, 2 * cell + 1
             counts[:, side, more], counts[:, side, fewer] = (1 - rates[side]) * size, -rates[side] * size
             if len(upper) == 1:
                 counts[1, side, more] = counts[2, side, fewer] = 0

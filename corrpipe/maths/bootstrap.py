@@ -50,6 +50,8 @@ def interval(*replicates: Floats) -> tuple[float, float]:
     """The smallest interval that holds each quantity's value, and the central 95% of its draws."""
     stacked = np.array(replicates)
     ordered = np.sort(stacked[:, DRAWS], axis=1)
+    if np.isnan(ordered[:, -1]).any():
+        return np.nan, np.nan
     low, high = (_quantile(ordered, share) for share in (0.025, 0.975))
     points = stacked[:, POINT]
     return float(min(low.min(), points.min())), float(max(high.max(), points.max()))
@@ -60,7 +62,7 @@ def _quantile(ordered: Floats, share: float) -> Floats:
     count = ordered.shape[1]
     below, part = divmod(min(max(share * (count + 1), 1), count) - 1, 1)
     first, second = ordered[:, int(below)], ordered[:, min(int(below) + 1, count - 1)]
-    return np.where(np.isnan(ordered[:, -1]), np.nan, first + part * (second - first))
+    return first + part * (second - first)
 
 
 def into_unit(replicates: Floats) -> Floats:

@@ -36,22 +36,23 @@ POOLED_STRATA = 3
 def reference_of(assessment: Assessment, scored: Scored, encoder: Encoder) -> Reference:
     """The reference for the model that gave these out-of-fold scores."""
     bins, views = assessment.summary.bins, assessment.views
-    mass, positive = np.array([_true_masses(view) for view in views]).swapaxes(0, 1)
     floor, ceiling = (float(end[POINT]) for end in views[0].scenario.ends)
     labelled = assessment.decision.corrected.posterior.curve(assessment.summary.margins)
-    curve, central = true_probability(labelled, floor, ceiling), mass[0, POINT] + 1e-9
+    curve = true_probability(labelled, floor, ceiling)
+    central = views[0].sample.pos[POINT] + views[0].sample.neg[POINT] + 1e-9
     threshold = assessment.decision.calibration.margin_at(assessment.thresholds[0])
     edges = np.union1d(bins.edges[_steps(central, curve)], [threshold])
     merge = np.eye(len(edges) + 1)[np.searchsorted(edges, bins.centres, side="right")]
     filled = np.flatnonzero(merge.any(axis=0))
     means = ratio((central * curve) @ merge, central @ merge)
+    mass, positive = np.array([_true_masses(view, merge) for view in views]).swapaxes(0, 1)
     unknown = np.full(mass.shape[1], np.nan)
     return Reference(
         edges,
         int(np.searchsorted(edges, threshold, side="right")),
         np.interp(np.arange(len(edges) + 1), filled, means[filled]),
-        (mass @ merge).astype(np.float32),
-        (positive @ merge).astype(np.float32),
+        mass.astype(np.float32),
+        positive.astype(np.float32),
         np.array([unknown if view.scenario.prior is None else view.scenario.prior for view in views]),
         *_columns_by_class(assessment, scored, encoder, curve, threshold),
         assessment.verdict == "uncertain",
@@ -80,18 +81,19 @@ def stand_in(posterior: Posterior, threshold: float) -> Reference:
     return Reference(edges, cut, curve, mass, mass * curve, prior, *NO_COLUMNS, True, np.inf, False)
 
 
-def _true_masses(view: View) -> tuple[Floats, Floats]:
-    """By replicate and bin, the mass of the rows and its truly positive part, with the noise undone."""
-    pos, neg = view.sample.pos, view.sample.neg
+def _true_masses(view: View, merge: Floats) -> tuple[Floats, Floats]:
+    """By replicate and merged bin, the mass of the rows and its truly positive part, with the noise undone.
+
+    `merge` has a row for each of the view's bins, with a 1 at the merged bin that holds it.
+    """
+    pos, neg = view.sample.pos @ merge, view.sample.neg @ merge
     yes, no = pos.sum(axis=1, keepdims=True), neg.sum(axis=1, keepdims=True)
     alpha, beta = view.scenario.alpha[:, None], view.scenario.beta[:, None]
     scale = (yes * (1 - alpha) + no * beta) / (1 - alpha - beta)
     mass, positive = pos + neg, pos * (scale * ratio(1 - beta, yes)) - neg * (scale * ratio(alpha, no))
     unseen = np.maximum(view.scenario.unseen, 0)
     negatives = (mass - positive).sum(axis=1) / (1 - unseen.sum())
-    mass[:, 0] += unseen[0] * negatives
-    mass[:, -1] += unseen[1] * negatives
-    return mass, positive
+    return mass + np.outer(negatives, unseen @ merge[[0, -1]]), positive
 
 
 def _steps(mass: Floats, curve: Floats) -> Ints:

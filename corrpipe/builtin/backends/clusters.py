@@ -54,8 +54,11 @@ class Search:
 
     def _exactly(self, rows: Any, count: int) -> Ints:
         def closeness(at: slice) -> Floats:
-            # Rounded, so that a tie falls the same way whatever the size of the batch.
-            return np.asarray(np.round(rows[at] @ self.centres.T - self.half_lengths, 9))
+            # In whole billionths, so that a tie falls the same way whatever the size of the batch.
+            found: Floats = np.asarray(rows[at] @ self.centres.T)
+            found -= self.half_lengths
+            found *= 1e9
+            return np.rint(found, out=found)
 
         return self._top(closeness, rows.shape[0], count)[0]
 

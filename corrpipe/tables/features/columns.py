@@ -105,7 +105,7 @@ class Column:
             if None not in known:
                 return [np.array(known, np.float32)], np.zeros(len(known), dtype=bool)
         rows, texts = cells.distinct_words(cells.to_text(column))
-        codes = self._index.get_indexer(texts.to_numpy(zero_copy_only=False)).astype(np.float32)
+        codes = np.array([self._exact_codes.get(text, -1) for text in texts.to_pylist()], np.float32)
         others = np.flatnonzero(codes < 0)
         words = texts.take(pa.array(others))
         blank = is_blank(words, spelling)
@@ -118,10 +118,6 @@ class Column:
     def _alike(self, word: str) -> float:
         """The code of the one category that differs from `word` only as `1.0` does from `1`."""
         return self._loose_codes.get(cells.loose(word), np.nan)
-
-    @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.categories, dtype=object)
 
     @cached_property
     def _exact_codes(self) -> dict[str, int]:

@@ -21,6 +21,8 @@ READERS = {"number": number_readings, "date": date_readings}
 SETTINGS = {"number": "decimal", "date": "date_order"}
 
 _SAMPLE = 1000
+#: Every number and date has a digit, or is an infinity. Words need not go through the slow readers.
+_SIGN_OF_QUANTITY = r"(?i)\pN|inf|∞"
 _MOST_DIGITS = 15
 
 
@@ -139,7 +141,7 @@ def spelt_kind(text: pa.Array, spelling: Spelling) -> Quantity | None:
     texts = sample_of(text)
     plain = plain_numbers(texts) is not None
     texts = texts if plain else texts.filter(~is_blank(texts, spelling))
-    if not len(texts):
+    if not len(texts) or not (plain or cells.matches(texts, _SIGN_OF_QUANTITY).any()):
         return None
     for kind in ("number", "date"):
         readable = len(texts) if plain else int(READERS[kind](texts, spelling).readable.sum())

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from corrpipe.errors import InputError
 from corrpipe.tables.features.encoder import Encoder
 from corrpipe.tables.formats import delimited
 from corrpipe.tables.values.cells import loose_keys
-from corrpipe.tables.values.parsing import read_numbers
+from corrpipe.tables.values.parsing import read_numbers, spelt_kind
+from corrpipe.tables.values.spelling import Spelling
 from tests.tables.support import kinds_of
 
 NUMBERS = {
@@ -53,6 +55,12 @@ DATES = {
 @pytest.mark.parametrize("cell", NUMBERS)
 def test_numbers_in_their_usual_spellings(cell):
     assert read_numbers(pd.Series([cell]), "x").tolist() == [NUMBERS[cell]]
+
+
+@pytest.mark.parametrize("cell", [*NUMBERS, *DATES, "∞", "-Infinity"])
+def test_each_spelling_is_enough_to_tell_a_columns_kind(cell):
+    kind = spelt_kind(pa.array([cell, "n/a"], pa.large_string()), Spelling())
+    assert kind == ("date" if cell in DATES else "number")
 
 
 @pytest.mark.parametrize(
