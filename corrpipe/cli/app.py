@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import corrpipe
+from corrpipe.afterwards import message_first
 from corrpipe.cli.audit import WithBareRandom, audit
 from corrpipe.cli.clean import clean
 from corrpipe.cli.compare import compare
@@ -60,10 +61,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit with 0 if done, 2 for wrong input, 3 for a failed requirement, and else 1."""
     if arguments is None:
         _own_the_process()
-    try:
-        app(args=arguments, prog_name="corrpipe")
-    except Exception as error:
-        _fail(error)
+    with message_first():
+        try:
+            app(args=arguments, prog_name="corrpipe")
+        except Exception as error:
+            _fail(error)
 
 
 def _own_the_process() -> None:

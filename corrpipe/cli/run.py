@@ -31,10 +31,9 @@ def run(
         _sweep(settings, out, as_json, details, progress)
         return
     with terminal.working():
-        from corrpipe.commands.run import run_plan
-        from corrpipe.spec.plan import make_plan
+        from corrpipe.commands.run import run_pipeline
 
-        outcome = run_plan(make_plan(settings), out, progress)
+        outcome = run_pipeline(settings, out, progress)
     show_run(outcome, settings, as_json, details)
 
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corrpipe.commands.run import run_plan
+from corrpipe.commands.run import run_pipeline
 from corrpipe.errors import silent, warn
 from corrpipe.result import Result
-from corrpipe.spec.plan import make_plan
 from corrpipe.spec.settings import DEFAULT_FILE, load_settings
 
 if TYPE_CHECKING:
@@ -67,6 +66,6 @@ def run(
         sweep = run_sweep(settings, out=folder, progress=silent)
         warn(sweep.best.warnings)
         return sweep
-    result = run_plan(make_plan(settings), folder, silent).result
+    result = run_pipeline(settings, folder, silent).result
     warn(result.warnings)
     return result

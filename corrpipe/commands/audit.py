@@ -11,6 +11,7 @@ from corrpipe.data.votes import vote_columns
 from corrpipe.errors import InputError
 from corrpipe.learning.auditing import passing_label
 from corrpipe.learning.recipe import NO_BACKEND
+from corrpipe.runs.recording import attempting
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.schema import Data
 from corrpipe.spec.settings import Settings, project_values
@@ -30,9 +31,10 @@ def audit_plan(table: str, label: str, flags: Mapping[str, Any], overrides: Mapp
         return Settings({**values, "noise": "ccn"}, folder).amended({**flags, **found}).overridden(overrides)
 
     given = settings({})
-    with given.locating():
-        found = _from_the_table(read_source(given), given.config.data)
-    plan = make_plan(settings(found))
+    with attempting("audit", given):
+        with given.locating():
+            found = _from_the_table(read_source(given), given.config.data)
+        plan = make_plan(settings(found))
     for key, is_set in {"backend": plan.recipe.trains, "sweep": plan.config.sweep is not None}.items():
         if is_set:
             raise InputError(

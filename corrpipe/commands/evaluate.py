@@ -10,6 +10,7 @@ from corrpipe.data.sources import blaming
 from corrpipe.errors import InputError
 from corrpipe.learning.classes.sequence import NO_THRESHOLD
 from corrpipe.redaction import redact
+from corrpipe.runs.recording import attempting
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings, project_values
 from corrpipe.tables.names import columns_like, listed, match_columns
@@ -49,7 +50,8 @@ def evaluation_plan(
     for key, value in unusable.items():
         if value is not None:
             raise InputError(f"evaluate trains no model, so {key} does not apply. Remove it.")
-    columns = _expanded(scores, settings)
+    with attempting("evaluate", settings, judged):
+        columns = _expanded(scores, settings)
     if len(columns) > 2 and config.data.classes is None:
         # Without a pattern or --out-of-fold, several columns may as well be several models of two classes.
         if config.data.positive is not None or not (out_of_fold or columns != tuple(scores)):
@@ -60,7 +62,8 @@ def evaluation_plan(
         settings = settings.overridden({"data.classes": "all"})
     if threshold is not None and settings.config.data.classes is not None:
         raise InputError(f"--threshold: {NO_THRESHOLD}")
-    return replace(make_plan(settings, columns, threshold, tuple(models)), out_of_fold=out_of_fold)
+    with attempting("evaluate", settings, judged):
+        return replace(make_plan(settings, columns, threshold, tuple(models)), out_of_fold=out_of_fold)
 
 
 def _expanded(scores: Sequence[str], settings: Settings) -> tuple[str, ...]:

@@ -1,10 +1,10 @@
 """`corrpipe monitor`: one new batch, streamed, judged and tracked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from corrpipe.commands.monitor_plan import MonitorPlan
-from corrpipe.errors import Notice
 from corrpipe.files import refuse_overwrite, write_text
 from corrpipe.learning import storage
 from corrpipe.learning.monitoring import Monitor
@@ -14,38 +14,35 @@ from corrpipe.report.presenters import presenter_of
 from corrpipe.result import Result
 from corrpipe.runs.outputs import REPORT, RESULT, check_writable, write_result
 from corrpipe.runs.recording import shown_tags
+from corrpipe.spec.gate import failed_requirement
 from corrpipe.tables.labels.weights import read_weights
 from corrpipe.tables.names import find_column, match_columns
 from corrpipe.tables.places import find_table, local_inputs, source_name
 from corrpipe.tables.reading.reader import Table
 from corrpipe.tracking import DataSource, Run
-from corrpipe.tracking.batches import MODEL_TAG, RUN_NAME, batches_of
+from corrpipe.tracking.batches import MODEL_TAG, batches_of
 
 
 def monitor_table(plan: MonitorPlan, out: Path | None) -> tuple[Result, Path, tuple[str, ...]]:
     """The batch's result, the folder that holds its files, and the `require` conditions that it failed."""
     if out is not None:
-        for name in (RESULT, REPORT):
-            refuse_overwrite(out / name, [*local_inputs([plan.table], Path()), plan.folder])
-        check_writable(out)
+        with plan.store.before_run(plan.experiment, params=plan.params, kind="monitor", name=plan.name):
+            for name in (RESULT, REPORT):
+                refuse_overwrite(out / name, [*local_inputs([plan.table], Path()), plan.folder])
+            check_writable(out)
     source, model = source_name([plan.table]), storage.fingerprint(plan.folder)
     with plan.store.start_run(
-        plan.experiment,
-        params=plan.params,
-        kind="monitor",
-        name=RUN_NAME + "/".join(PurePath(source).parts[-2:]),
-        tags={MODEL_TAG: model},
+        plan.experiment, params=plan.params, kind="monitor", name=plan.name, tags={MODEL_TAG: model}
     ) as run:
         tally = tally_table(plan)
         result = plan.monitor.result(tally)
         unmet = plan.gate.unmet(result.to_dict())
-        failed = (Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet)
-        warnings = (*plan.notices, *result.warnings, *failed)
+        warnings = (*plan.notices, *result.warnings, *map(failed_requirement, unmet))
         params = {**plan.params, MODEL_TAG: model, "data.fingerprint": tally.fingerprint}
         result = replace(result, run_id=run.id, params=params, warnings=warnings)
         columns = len(plan.monitor.model.encoder.columns)
         data = DataSource(source, tally.fingerprint, tally.rows, columns, "monitoring")
-        _record(run, plan, result, data, model, [*filter(None, [out]), run.folder])
+        _record(run, plan, result, unmet, data, model, [*filter(None, [out]), run.folder])
     return result, out or run.folder, unmet
 
 
@@ -83,13 +80,19 @@ class _Tallying:
 
 
 def _record(
-    run: Run, plan: MonitorPlan, result: Result, data: DataSource, model: str, folders: list[Path]
+    run: Run,
+    plan: MonitorPlan,
+    result: Result,
+    unmet: Sequence[str],
+    data: DataSource,
+    model: str,
+    folders: list[Path],
 ) -> None:
     """Write the result, log it, and then write the report, which shows what the store holds of the model."""
     for folder in folders:
         write_result(result, folder)
     shown = result.to_dict()
-    tags = shown_tags(shown, plan.has_requirements)
+    tags = shown_tags(shown, unmet, plan.has_requirements)
     run.log(shown, data=data, description=presenter_of(shown, plan.around).headline(), tags=tags)
     around = replace(plan.around, batches=batches_of(run.connection, model, run.id))
     page = page_of(presenter_of(shown, around), plan.experiment)

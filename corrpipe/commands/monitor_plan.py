@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from corrpipe.commands.loading import load_named
@@ -22,7 +22,9 @@ from corrpipe.spec.plan import flatten
 from corrpipe.spec.schema import Pipeline
 from corrpipe.spec.settings import Settings, current_store, project_requirements, project_values
 from corrpipe.spec.validation import validate
+from corrpipe.tables.places import source_name
 from corrpipe.tracking import Store
+from corrpipe.tracking.batches import RUN_NAME
 
 _KEYS = ("require", "noise.as_of", "data.weight", *STREAM_KEYS, "experiment", "tracking.uri")
 
@@ -42,6 +44,7 @@ class MonitorPlan:
     has_requirements: bool
     store: Store
     experiment: str
+    name: str
     params: Mapping[str, Any]
     notices: tuple[Notice, ...]
     around: Surroundings
@@ -69,10 +72,13 @@ def monitor_plan(
     data = {"path": table, "label": "label", "weight": values.get("data", {}).get("weight")}
     config = validate(Pipeline, {"data": data, "noise": "ccn", **place})
     store = current_store(project, config.tracking.uri)
-    folder = store.find.model(reference)
     params = {"experiment": config.experiment, "model": reference, "data.path": table, "data.label": label}
     params |= flatten({key: value for key, value in values.items() if key not in place})
-    monitor = Monitor.of(load_named(reference, folder, plugins), label is not None, as_of)
+    params = redact_values({key: value for key, value in params.items() if value is not None})
+    name = RUN_NAME + "/".join(PurePath(source_name([table])).parts[-2:])
+    with store.before_run(config.experiment, params=params, kind="monitor", name=name):
+        folder = store.find.model(reference)
+        monitor = Monitor.of(load_named(reference, folder, plugins), label is not None, as_of)
     options = "".join(f" {flag} {shlex.quote(redact(str(each)))}" for flag, each in places.items() if each)
     return MonitorPlan(
         monitor=monitor,
@@ -85,7 +91,8 @@ def monitor_plan(
         has_requirements=bool(values.get("require")),
         store=store,
         experiment=config.experiment,
-        params=redact_values({key: value for key, value in params.items() if value is not None}),
+        name=name,
+        params=params,
         notices=() if values.get("require") else _about_the_pipelines_conditions(project),
         around=Surroundings(options, local_table([Path(table)]), positive=_word(monitor.model, label)),
     )

@@ -9,22 +9,33 @@ from corrpipe.data.sources import blaming
 from corrpipe.errors import Progress
 from corrpipe.learning.class_limits import refusal
 from corrpipe.runs.outputs import check_out
-from corrpipe.runs.recording import claim_alias, failing, record, register
+from corrpipe.runs.recording import attempting, claim_alias, failing, record, register, subject_of
 from corrpipe.runs.steps import Job, Outcome, job_in_memory, params_of
-from corrpipe.spec.plan import Plan
+from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings
 from corrpipe.tables.places import find_table
 from corrpipe.tracking.store import RunKind
 
 
+def run_pipeline(settings: Settings, out: Path | None, progress: Progress) -> Outcome:
+    """Run a pipeline that has no sweep. If its plugins or settings are refused, that is tracked too."""
+    with attempting("run", settings):
+        plan = make_plan(settings)
+    return run_plan(plan, out, progress)
+
+
 def run_plan(plan: Plan, out: Path | None, progress: Progress) -> Outcome:
     """Read, learn, evaluate, report, track."""
-    check_out(plan, out)
     kind: RunKind = "evaluate" if plan.reading.judges else "audit" if plan.reading.audits else "run"
-    with _job(plan, progress) as job, ExitStack() as held:
+    judged = [*plan.reading.scores, *plan.reading.models]
+    with ExitStack() as held:
+        with attempting(kind, plan.settings, judged):
+            check_out(plan, out)
+            job = held.enter_context(_job(plan, progress))
         store, params = plan.settings.store(), params_of(plan, job.prepared)
         progress(f"Starting a run on {job.prepared.identity.size:,} rows of {job.prepared.source}")
-        with store.start_run(plan.config.experiment, params=params, kind=kind) as run:
+        name = subject_of(kind, plan.settings, judged)
+        with store.start_run(plan.config.experiment, params=params, kind=kind, name=name) as run:
             prepared, outcome = job.work()
             progress("Writing the report and logging the run")
             recorded = record(run, plan, prepared, outcome, out)

@@ -27,6 +27,7 @@ from corrpipe.review.routing import TEST, UNLABELLED
 from corrpipe.review.suspects import MOST_SUSPECTS, worst_first
 from corrpipe.runs.backtest import learner_of, with_windows
 from corrpipe.runs.cleaning import clean_labels
+from corrpipe.spec.gate import failed_requirement
 from corrpipe.spec.plan import Plan, flatten
 from corrpipe.tables.names import beside
 
@@ -137,7 +138,7 @@ def outcome_of(plan: Plan, prepared: Prepared, findings: Findings) -> Outcome:
             message = f"There is no {plan.config.require['beats']} yet, so require.beats passes."
             notices.append(Notice("no_champion", message))
     unmet = plan.gate.unmet(result.to_dict())
-    notices += [Notice("requirement_failed", f"A requirement failed: {failure}.") for failure in unmet]
+    notices += map(failed_requirement, unmet)
     result = replace(result, positive_label=prepared.vocabulary.positive_label)
     result = replace(result, params=params_of(plan, prepared), warnings=tuple(dict.fromkeys(notices)))
     tested = prepared.sets[TEST].identity.fingerprint if TEST in prepared.sets else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, get_args
 
-from corrpipe.errors import InputError, did_you_mean
+from corrpipe.errors import InputError, Notice, did_you_mean
 from corrpipe.glossary import METRICS, NOISE
 from corrpipe.inference.messages import CHECK_TEST_ROWS
 from corrpipe.result import Verdict
@@ -39,6 +39,11 @@ class Gate:
         ] + [bound.failure(result) for bound in self.bounds]
         failures.append(_defeat(result))
         return tuple(failure for failure in failures if failure)
+
+
+def failed_requirement(failure: str) -> Notice:
+    """The warning that a result carries for one of the phrases of `Gate.unmet`."""
+    return Notice("requirement_failed", f"A requirement failed: {failure}.")
 
 
 def _defeat(result: Mapping[str, Any]) -> str | None:

@@ -13,18 +13,21 @@ from corrpipe.errors import InputError, PluginError
 from corrpipe.redaction import redact
 from corrpipe.spec.plan import Plan, make_plan
 from corrpipe.spec.settings import Settings
+from corrpipe.sweeps.names import differences, spell
 
 
 @dataclass(frozen=True)
 class Trial:
     """One point of the grid. `varied` holds the keys that differ between trials.
 
+    `differs` spells their values as briefly as tells the trials apart.
     `plan` is an error for a combination that is refused, which fails this trial and no other.
     """
 
     number: int
     values: Mapping[str, Any]
     varied: Mapping[str, Any]
+    differs: str
     plan: Plan | Exception
 
     @property
@@ -39,14 +42,14 @@ class Trial:
 def expand(settings: Settings) -> list[Trial]:
     """A trial for every combination of values, in order. If all are refused, the first error is raised."""
     grid = {key: _distinct(values) for key, values in settings.config.grid.items()}
+    points = [dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values())]
     trials = []
-    for number, combination in enumerate(itertools.product(*grid.values())):
-        values = dict(zip(grid, combination, strict=True))
+    for number, (values, differs) in enumerate(zip(points, differences(points), strict=True)):
         varied = {key: value for key, value in values.items() if len(grid[key]) > 1}
         try:
-            trials.append(Trial(number, values, varied, _plan(settings.trial(values))))
+            trials.append(Trial(number, values, varied, differs, _plan(settings.trial(values))))
         except (InputError, PluginError) as error:
-            trials.append(Trial(number, values, varied, error))
+            trials.append(Trial(number, values, varied, differs, error))
     if isinstance(refusal := trials[0].plan, Exception) and not plans_of(trials):
         raise refusal
     return trials
@@ -88,20 +91,6 @@ def digest(settings: Settings, trials: Sequence[Trial], more: Sequence[Any] = ()
     ]
     text = redact(json.dumps([corrpipe.__version__, values, versions, contents, *more], default=str))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def spell(values: Mapping[str, Any]) -> str:
-    """Settings as a short name, such as `backend=lightgbm(num_leaves=15), seed=1`."""
-    return ", ".join(f"{key}={_spell_value(value)}" for key, value in values.items())
-
-
-def _spell_value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        options = spell({key: item for key, item in value.items() if key != "name"})
-        return f"{value.get('name', '')}({options})".removesuffix("()")
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spell_value, value))}]"
-    return redact(value) if isinstance(value, str) else "default" if value is None else json.dumps(value)
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:

@@ -17,10 +17,12 @@ from corrpipe.runs.surroundings import surroundings_of
 from corrpipe.spec.document import dump_document
 from corrpipe.spec.plan import Plan
 from corrpipe.spec.settings import Settings
-from corrpipe.sweeps.grid import Trial, plans_of, spell
+from corrpipe.sweeps.grid import Trial, plans_of
 from corrpipe.sweeps.leaderboard import Candidate, leaderboard
+from corrpipe.sweeps.names import spell
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial, SweepResult
 from corrpipe.tracking import Run, Store, entries
+from corrpipe.tracking.endings import REASON
 from corrpipe.tracking.finding import SWEEP_FILE
 
 #: The comparison page's name in `--out`, where `report.html` is the best trial's.
@@ -58,8 +60,10 @@ def publish(sweep: SweepResult, settings: Settings, store: Store, parent: Run, o
         "best_trial": board["candidates"][0]["name"],
         "best_run_id": best["run_id"],
         entries.DESCRIPTION: entries.as_markdown(" ".join(sentences)),
-        **shown_tags(best, bool(settings.config.require)),
+        **shown_tags(best, sweep.unmet, bool(settings.config.require)),
     }
+    if (failed := len(board["failed"])) and not sweep.unmet:
+        tags[REASON] = f"{failed} of {len(sweep.trials)} trials failed. {tags[REASON] or ''}".strip()
     parent.log_values(metrics=entries.metrics(best), curve=entries.by_step(best), tags=tags)
     parent.log_files()
     parent.mark_best(best["run_id"])

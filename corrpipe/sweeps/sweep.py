@@ -12,7 +12,7 @@ from corrpipe.cluster.workers import Workers
 from corrpipe.data.preparing import Prepared
 from corrpipe.errors import InputError, PluginError, Progress
 from corrpipe.runs.outputs import check_out
-from corrpipe.runs.recording import claim_alias, failing, register
+from corrpipe.runs.recording import attempting, claim_alias, failing, register
 from corrpipe.spec.settings import Settings
 from corrpipe.sweeps import execution, grid, summary
 from corrpipe.sweeps.execution import Finish, Tables
@@ -28,10 +28,10 @@ _DIGEST = "corrpipe.sweep"
 
 def run_sweep(settings: Settings, *, out: Path | None, progress: Progress) -> SweepResult:
     """Run every trial that has not yet finished, rank them all, and register the best."""
-    trials = grid.expand(settings)
-    tables = Tables()
-    progress("Reading the table")
-    first = _check_before_training(settings, trials, tables, out)
+    with attempting("sweep", settings):
+        trials, tables = grid.expand(settings), Tables()
+        progress("Reading the table")
+        first = _check_before_training(settings, trials, tables, out)
 
     store = settings.store()
     with ExitStack() as held:

@@ -8,7 +8,6 @@ import numpy as np
 
 from corrpipe.cluster.client import ClusterError
 from corrpipe.data.preparing import Prepared
-from corrpipe.errors import InputError, PluginError
 from corrpipe.files import DiskError
 from corrpipe.redaction import redact
 from corrpipe.runs.recording import record
@@ -18,6 +17,7 @@ from corrpipe.sweeps.execution import Finish
 from corrpipe.sweeps.grid import Trial, plans_of
 from corrpipe.sweeps.records import FailedTrial, FinishedTrial
 from corrpipe.tracking import Run, Store, TrackingError
+from corrpipe.tracking.endings import DIFFERS, explain
 from corrpipe.tracking.history import past_runs
 
 _NUMBER = "corrpipe.trial"
@@ -34,10 +34,10 @@ class TrialRuns:
 
     def record(self, trial: Trial, finish: Finish) -> FinishedTrial | FailedTrial:
         """Call `finish` inside a nested run, and log its outcome. If it raises, only this trial fails."""
-        run = None
+        run, tags = None, {_NUMBER: trial.number, DIFFERS: trial.differs}
         try:
             with self.store.start_run(
-                self.parent, params=trial.params, kind="trial", name=trial.name, tags={_NUMBER: trial.number}
+                self.parent, params=trial.params, kind="trial", name=trial.name, tags=tags
             ) as run:
                 prepared, outcome = finish()
                 (plan,) = plans_of([trial])
@@ -50,7 +50,7 @@ class TrialRuns:
         except Exception as error:
             if run is None or isinstance(error, _NOT_THE_TRIAL):
                 raise
-            return FailedTrial(trial.name, run.id, trial.params, redact(_explain(error)))
+            return FailedTrial(trial.name, run.id, trial.params, redact(explain(error)))
         return finished
 
     def recover(self) -> dict[int, FinishedTrial]:
@@ -82,8 +82,3 @@ def _labels_digest(plan: Plan, prepared: Prepared) -> str:
     ):
         digest.update(np.ascontiguousarray(values, dtype=np.float64).data)
     return digest.hexdigest()[:32]
-
-
-def _explain(error: Exception) -> str:
-    foreseen = isinstance(error, InputError | PluginError) or type(error) is RuntimeError
-    return str(error) if foreseen else f"{type(error).__name__}: {error}"

@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from corrpipe.tracking.connection import Connection
+from corrpipe.tracking.endings import SUBJECT
 from corrpipe.tracking.history import PastRun, past_runs
 
 #: The tag that a model's own run shares with the runs of its batches.
 MODEL_TAG = "model.fingerprint"
-#: A batch's run is named by this and its table.
+#: The subject of a batch's run is this and its table.
 RUN_NAME = "monitor "
 
 
@@ -26,7 +27,7 @@ def batches_of(connection: Connection, model: str, run_id: str) -> list[dict[str
 
 def _batch(run: PastRun) -> dict[str, Any]:
     return {
-        "name": run.name.removeprefix(RUN_NAME),
+        "name": run.tags.get(SUBJECT, run.name).removeprefix(RUN_NAME),
         "day": f"{datetime.fromtimestamp(run.started / 1000):%Y-%m-%d}",
         "verdict": run.tags.get("verdict", ""),
         "require": run.tags.get("require", ""),

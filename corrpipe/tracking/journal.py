@@ -1,6 +1,7 @@
 """The project's own record of its runs, in `mlruns/`, whichever store tracks them.
 
     runs/<id>/artifacts/   the run's files
+    starting/              notes of runs that have not reached the store; see `attempts`
     running/<id>           a run that has not ended; whoever holds <id>.lock is still at work on it
     finished.jsonl         one line for each finished run that `latest` may mean, the latest last
 
@@ -30,6 +31,10 @@ class JournalEntry:
 @dataclass(frozen=True)
 class Journal:
     folder: Path
+
+    @property
+    def notes(self) -> Path:
+        return self.folder / "starting"
 
     def files(self, run_id: str) -> Path:
         return self.folder / "runs" / run_id / "artifacts"

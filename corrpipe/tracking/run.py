@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from corrpipe.tracking import entries
 from corrpipe.tracking.connection import Connection, TrackingError
+from corrpipe.tracking.endings import BEST, rename
 from corrpipe.tracking.entries import DataSource
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Run:
         self.log_values(
             metrics=entries.metrics(result),
             curve=entries.by_step(result),
-            tags={**described, **entries.plugin_tags(plugins), **(tags or {})},
+            tags={**(tags or {}), **described, **entries.plugin_tags(plugins)},
         )
         self._log_dataset(data)
         self.log_files(rows=rows)
@@ -93,9 +94,9 @@ class Run:
                     client.log_artifact(self.id, str(path))
 
     def mark_best(self, child_id: str) -> None:
-        """Tag a nested run as the best, and show its dataset on this run too."""
+        """Tag and name a nested run as the best, and show its dataset on this run too."""
         with self.client() as client:
-            client.set_tag(child_id, "best", "true")
+            rename(client, child_id, {BEST: "true"})
             if inputs := client.get_run(child_id).inputs:
                 client.log_inputs(self.id, inputs.dataset_inputs)
 

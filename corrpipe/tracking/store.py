@@ -3,6 +3,7 @@
 import signal
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from filelock import FileLock
 
-from corrpipe.errors import InputError
+from corrpipe.afterwards import afterwards
 from corrpipe.files import explaining
-from corrpipe.tracking import entries, saved_view
+from corrpipe.tracking import entries
+from corrpipe.tracking.attempts import Attempt, noting, take_notes
 from corrpipe.tracking.connection import Connection, TrackingError
-from corrpipe.tracking.database import MOVABLE
+from corrpipe.tracking.endings import OUTCOME, REASON, SUBJECT, VANISHED, BadEnding, name_of, rename
+from corrpipe.tracking.experiments import open_experiment
 from corrpipe.tracking.finding import Finder
-from corrpipe.tracking.history import find_experiment
 from corrpipe.tracking.journal import Journal, JournalEntry
+from corrpipe.tracking.registering import add_version
 from corrpipe.tracking.run import Run
 
 if TYPE_CHECKING:
@@ -42,6 +45,20 @@ class Store:
         self.find = Finder(self.connection, self.journal, self._journal_name)
 
     @contextmanager
+    def before_run(
+        self, experiment: str, *, params: Mapping[str, Any], kind: RunKind, name: str
+    ) -> Iterator[None]:
+        """Track the block as a failed or killed run if it does not end well, and else not at all."""
+        started, tags = int(time.time() * 1000), _own_tags(kind, name)
+        attempt = Attempt(self._journal_name, experiment, started, entries.texts(params), tags)
+        try:
+            with sigterm_as_exit(), noting(attempt, self.journal.notes):
+                yield
+        except BaseException:
+            afterwards(self._open_quietly)
+            raise
+
+    @contextmanager
     def start_run(
         self,
         within: str | Run,
@@ -55,15 +72,11 @@ class Store:
 
         It ends as finished, as failed on an exception, or as killed on Ctrl-C or SIGTERM.
         """
-        own_tags: dict[str, str] = {"corrpipe.kind": kind}
+        own_tags = {**_own_tags(kind, name), **entries.texts(tags or {})}
         if isinstance(within, Run):
-            experiment_id, own_tags["mlflow.parentRunId"] = within.experiment_id, within.id
+            info = self._create_run(within.experiment_id, {**own_tags, "mlflow.parentRunId": within.id})
         else:
-            experiment_id = self.open_experiment(within)
-        all_tags = entries.texts({**entries.origin_tags(self.project), **own_tags, **(tags or {})})
-        with self.connection.client() as client:
-            run_name = entries.as_text(name)[:250] if name else None
-            info = client.create_run(experiment_id, tags=all_tags, run_name=run_name).info
+            info = self._create_run(self.open_experiment(within), own_tags)
         with self._running(info, kind) as run:
             run.log_values(params=params)
             yield run
@@ -75,9 +88,9 @@ class Store:
         with self._running(past.info, kind) as run:
             with run.client() as client:
                 client.update_run(run_id, status="RUNNING")
-                if "error" in past.data.tags:
-                    client.delete_tag(run_id, "error")
-                    client.set_tag(run_id, entries.DESCRIPTION, "")
+                for key in past.data.tags.keys() & {"error", OUTCOME, REASON, entries.DESCRIPTION}:
+                    client.delete_tag(run_id, key)
+                rename(client, run_id, {})
             yield run
 
     def delete_run(self, run_id: str) -> None:
@@ -85,25 +98,21 @@ class Store:
             client.delete_run(run_id)
 
     def open(self) -> None:
-        """Create the store if need be, and mark as killed the runs whose process died without a word."""
+        """Create the store if need be, and tell it of the runs that ended without its knowing."""
         with explaining(self.journal.folder):
             self.journal.folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.journal.folder).close()
         self.connection.open(create=True)
         with self.connection.client() as client:
             self._end_abandoned(client)
+        for attempt in take_notes(self.journal.notes, self._journal_name):
+            with suppress(Exception):  # What is wrong with its experiment need not stop this run.
+                self._track(attempt)
 
     def open_experiment(self, name: str) -> str:
         """The id of the experiment, which is created if need be."""
         self.open()
-        experiment = find_experiment(self.connection, name)
-        with self.connection.client() as client:
-            if experiment is None:
-                return self._create_experiment(client, name)
-            if saved_view.is_outdated(experiment.tags.get(saved_view.TAG, "")):
-                with suppress(Exception):  # A server may let this user add runs, and no more.
-                    client.set_experiment_tag(experiment.id, saved_view.TAG, saved_view.tag_value())
-        return experiment.id
+        return open_experiment(self.connection, self.journal, name)
 
     def alias_lock(self) -> FileLock:
         """The lock that a run holds from its last look at an alias until it has moved it.
@@ -117,37 +126,20 @@ class Store:
         """Put the run's model in the registry as a new version, and return that version's URI."""
         try:
             with self.connection.client() as client:
-                from mlflow.exceptions import MlflowException
-
-                try:
-                    client.create_registered_model(name)
-                except MlflowException as error:
-                    if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                        raise
-                tags = client.get_run(run_id).data.tags
-                version = client.create_model_version(
-                    name,
-                    f"runs:/{run_id}/model",
-                    run_id,
-                    tags={"verdict": tags["verdict"]} if "verdict" in tags else None,
-                    description=tags.get(entries.DESCRIPTION),
-                ).version
-                if alias:
-                    client.set_registered_model_alias(name, alias, version)
+                return add_version(client, run_id, name, alias)
         except TrackingError as error:
             folder = self.journal.files(run_id)
             raise TrackingError(f"{error}\nThe trained model and the result are kept in {folder}") from None
-        return f"models:/{name}/{version}"
 
     @contextmanager
     def _running(self, info: "RunInfo", kind: RunKind) -> Iterator[Run]:
         """Yield the run, and record how the block ended, both in the store and in the journal."""
-        run_id = info.run_id
-        run = Run(run_id, info.experiment_id, self.journal.files(run_id), self.connection, info.artifact_uri)
+        run, run_id = self._run(info), info.run_id
         with sigterm_as_exit(), self.journal.at_work(run_id):
             try:
                 yield run
                 with run.client() as client:
+                    rename(client, run_id, {})
                     client.set_terminated(run_id, "FINISHED")
             except BaseException as error:
                 self._end_badly(run_id, error)
@@ -157,15 +149,15 @@ class Store:
             self.journal.ended(run_id)
 
     def _end_badly(self, run_id: str, error: BaseException) -> None:
-        with suppress(TrackingError, OSError), self.connection.client(impatient=True) as client:
-            if isinstance(error, Exception):
-                client.set_terminated(run_id, "FAILED")
-                reason = entries.as_text(str(error) or type(error).__name__)
-                client.set_tag(run_id, "error", reason)
-                client.set_tag(run_id, entries.DESCRIPTION, entries.as_markdown(f"This run failed. {reason}"))
-            else:
-                client.set_terminated(run_id, "KILLED")
+        """Say why the run ended, if the store listens. An error of the store's would hide the run's own."""
+        with suppress(Exception), self.connection.client(impatient=True) as client:
+            BadEnding.by(error).write(client, run_id)
             self.journal.ended(run_id)
+
+    def _open_quietly(self) -> None:
+        """`open`, on the way out of an error that nothing here may hide."""
+        with suppress(Exception, KeyboardInterrupt):
+            self.open()
 
     def _end_abandoned(self, client: "MlflowClient") -> None:
         from mlflow.exceptions import MlflowException
@@ -174,27 +166,31 @@ class Store:
             with suppress(MlflowException):  # It belongs to another store.
                 info = client.get_run(run_id).info
                 if info.status == "RUNNING" and info.lifecycle_stage == "active":
-                    client.set_terminated(run_id, "KILLED")
+                    VANISHED.write(client, run_id)
                 self.journal.ended(run_id)
 
-    def _create_experiment(self, client: "MlflowClient", name: str) -> str:
-        from mlflow.exceptions import MlflowException
+    def _track(self, attempt: Attempt) -> None:
+        experiment_id = open_experiment(self.connection, self.journal, attempt.experiment)
+        run = self._run(self._create_run(experiment_id, attempt.tags, attempt.started))
+        with self.connection.client() as client:
+            attempt.ending.write(client, run.id)
+        run.folder.mkdir(parents=True)
+        run.log_values(params=attempt.params)
 
-        # Without a kind, the UI opens the experiment on its pages for language models.
-        tags = {"mlflow.experimentKind": "custom_model_development", saved_view.TAG: saved_view.tag_value()}
-        location = None
-        if database := self.connection.database:
-            location, tags[MOVABLE] = database.artifact_root.as_uri(), "true"
-        elif not self.connection.is_server:
-            location = (self.journal.folder / "runs").as_uri()
-        try:
-            return str(client.create_experiment(name, location, tags))
-        except MlflowException as error:
-            if existing := client.get_experiment_by_name(name):  # Another first run got there first.
-                return str(existing.experiment_id)
-            if error.error_code == "INVALID_PARAMETER_VALUE":
-                raise InputError(f"MLflow refuses this experiment name: {error}", "experiment") from None
-            raise
+    def _create_run(
+        self, experiment_id: str, tags: Mapping[str, str], started: int | None = None
+    ) -> "RunInfo":
+        tags = {**entries.texts(entries.origin_tags(self.project)), **tags}
+        with self.connection.client() as client:
+            return client.create_run(experiment_id, started, tags, name_of(tags)).info
+
+    def _run(self, info: "RunInfo") -> Run:
+        folder = self.journal.files(info.run_id)
+        return Run(info.run_id, info.experiment_id, folder, self.connection, info.artifact_uri)
+
+
+def _own_tags(kind: RunKind, name: str | None) -> dict[str, str]:
+    return entries.texts({"corrpipe.kind": kind, SUBJECT: name or kind})
 
 
 @contextmanager

@@ -21,10 +21,10 @@ from corrpipe.tracking.store import Store
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(5000, 5050)
-#: MLflow keeps its mode in the browser's own storage, which no link can set.
+#: MLflow keeps its mode and its columns in the browser's own storage, which no link can set.
 MODE_HINT = (
-    'If a click lands you in "GenAI" and the runs vanish, click "Model training" at the top left: the '
-    "browser remembers that. Closing the Assistant's panel makes room for more figures."
+    'In a new browser, click "Model training" and "Override saved view" once, so that the runs and their '
+    "columns stay. Closing the Assistant's panel makes room for more figures."
 )
 
 

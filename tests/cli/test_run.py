@@ -134,13 +134,14 @@ def test_python_gets_the_result_and_its_warnings(project):
         (["--out", "mine"], "not a corrpipe model"),
     ],
 )
-def test_wrong_input_gets_one_message_and_no_run(cli, project, arguments, says):
+def test_wrong_input_gets_one_message_and_a_run_that_repeats_it(cli, project, last_run, arguments, says):
     (project / "mine" / "model").mkdir(parents=True)
     (project / "mine" / "model" / "weights.bin").touch()
     done = cli("run", *arguments, status=2)
     (message,) = [line for line in done.err.splitlines() if not line.startswith("[")]
     assert says in message
-    assert len(list(project.glob("mlruns/runs/*"))) == 1
+    reason = last_run().data.tags.get("reason")
+    assert reason == (None if arguments == ["missing.yaml"] else message.removeprefix("Error: "))
 
 
 def test_a_missing_column_is_blamed_on_its_line(cli, project):

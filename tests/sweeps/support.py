@@ -28,9 +28,9 @@ def trainings(folder):
 
 
 def children(store, parent_id):
-    """A sweep's nested runs, by name."""
+    """A sweep's nested runs, by their settings, as spelt in full."""
     client = client_of(store)
     experiment = client.get_run(parent_id).info.experiment_id
     runs = client.search_runs([experiment], f"tags.mlflow.parentRunId = '{parent_id}'")
     assert len({run.info.run_name for run in runs}) == len(runs)
-    return {run.info.run_name: run for run in runs}
+    return {run.data.tags["corrpipe.name"]: run for run in runs}

@@ -26,10 +26,14 @@ def test_each_trial_is_a_nested_run_named_for_what_differs(swept):
     assert len(runs) == 12
     for name, run in runs.items():
         assert run.info.status == ("FAILED" if "index=99" in name else "FINISHED")
+    assert runs[BEST].info.run_name == f"★ plain err 0 · best, estimated · {BEST}"
+    broken = runs["backend=column(index=99), measure=f1, seed=1"]
+    assert broken.info.run_name.startswith("✗ 99 f1 1 · failed: The backend 'column'")
     assert runs[BEST].info.run_id == swept.result.best.run_id
     assert runs["backend=column(index=1), measure=f1, seed=1"].data.params["backend.index"] == "1"
     assert len({frozenset(run.data.metrics) for run in runs.values() if run.data.metrics}) == 1
-    assert client_of(swept.store).get_run(swept.result.run_id).info.status == "FINISHED"
+    parent = client_of(swept.store).get_run(swept.result.run_id)
+    assert (parent.info.status, parent.data.tags["reason"]) == ("FINISHED", "4 of 12 trials failed.")
 
 
 def test_trials_that_differ_in_the_measure_train_once(swept):
@@ -93,6 +97,9 @@ def test_an_interrupted_sweep_resumes_unless_its_table_changed(store):
     assert [column for _, column in trainings(store.project)] == [0, 1, 0, 1, 1]
     assert [run.info.status for run in children(store, sweep.run_id).values()] == ["FINISHED"] * 2
     assert sweep.best.params["backend.index"] == 0
+    resumed = client_of(store).get_run(sweep.run_id)
+    assert resumed.info.run_name == f"estimated · {sweep.run_id[:8]} · sweep of backend.index"
+    assert "reason" not in resumed.data.tags
     assert corrpipe.run(file).run_id != sweep.run_id, "a finished sweep is not resumed"
 
 
@@ -103,6 +110,9 @@ def test_a_refused_trial_fails_alone_and_an_unmet_requirement_registers_nothing(
     assert status == 3
     assert "Failed: estimator=elkan_noto" in out
     assert client_of(store).search_registered_models() == []
+    *trials, parent = (run.info.run_name for run in client_of(store).search_runs(["1"]))
+    assert parent.startswith("✗ failed require: auc_observed is")
+    assert trials[0].startswith("✗ ★ top_bin · best, failed require: auc_observed is")
 
 
 @pytest.mark.parametrize(
@@ -112,10 +122,12 @@ def test_a_refused_trial_fails_alone_and_an_unmet_requirement_registers_nothing(
         ({"seed": [0, 1]}, {"label": "lable"}, "'label'"),
     ],
 )
-def test_what_would_fail_every_trial_is_refused_before_any_run(store, grid, data, message):
+def test_what_would_fail_every_trial_leaves_one_failed_run(store, grid, data, message):
     with pytest.raises(InputError, match=message):
         corrpipe.run(sweep_project(store.project, grid, data=data))
-    assert client_of(store).get_experiment_by_name("corrpipe") is None
+    (run,) = client_of(store).search_runs(["1"])
+    assert (run.info.status, run.data.tags["corrpipe.kind"]) == ("FAILED", "sweep")
+    assert message in run.info.run_name
 
 
 def test_a_sweep_whose_trials_all_fail_has_failed(store):

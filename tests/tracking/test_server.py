@@ -153,8 +153,8 @@ def test_a_teammate_sees_the_saved_view_a_report_and_the_registry_on_the_server(
         page.route(lambda url: not url.startswith((server, "blob:", "data:")), lambda route: route.abort())
 
         page.goto(runs_table(server, find_experiment(Store(tmp_path, server).connection, "contest")))
-        for shown in ("failed", refused.data.tags["verdict"]):
-            page.get_by_role("gridcell", name=shown, exact=True).first.wait_for()
+        page.get_by_role("link", name="failed require").first.wait_for()
+        page.get_by_role("gridcell", name=refused.data.tags["reason"], exact=True).first.wait_for()
 
         page.goto(f"{server}/#/experiments/{refused.info.experiment_id}/runs/{refused.info.run_id}/artifacts")
         page.get_by_text("report.html").click()

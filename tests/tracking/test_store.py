@@ -83,6 +83,22 @@ def test_a_run_whose_process_was_killed_is_marked_by_the_next_but_a_live_one_is_
         process.kill()
     logged_run(store)
     assert (while_alive, client_of(store).get_run(run_id).info.status) == ("RUNNING", "KILLED")
+    assert client_of(store).get_run(run_id).info.run_name.startswith("✗ stopped: Its process was killed")
+
+
+def test_a_process_that_is_killed_while_reading_leaves_a_run_but_a_live_one_does_not(store):
+    script = "with store.before_run('trials', params={'seed': 1}, kind='run', name='big'):\n"
+    with start(f"import signal\n{script} print(flush=True); signal.pause()", store.project) as process:
+        process.stdout.readline()
+        good = logged_run(store)
+        while_alive = len(client_of(store).search_runs(["1"]))
+        process.kill()
+    store.open()
+    store.open()
+    _, killed = client_of(store).search_runs(["1"])
+    assert (while_alive, killed.info.status, killed.data.params) == (1, "KILLED", {"seed": "1"})
+    assert store.find.run("latest").id == good.id
+    assert list(store.journal.notes.iterdir()) == []
 
 
 def test_first_runs_at_once_all_finish_even_after_a_kill_during_creation(tmp_path):
