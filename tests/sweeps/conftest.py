@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 import corrpipe
-from corrpipe.report.page import run_report
+from corrpipe.report.page import page_of
 from corrpipe.sweeps import SweepResult
 from corrpipe.tracking import Store
 from tests.sweeps.support import GRID, sweep_project
@@ -25,11 +25,11 @@ def swept(tmp_path_factory, empty_database):  # noqa: F811
     shutil.copy(empty_database, folder / "mlruns")
     file = sweep_project(folder, GRID, experiment="churn", tracking={"register": "churn", "alias": "best"})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("corrpipe.runs.outputs.run_report", report_of_the_best_alone)
+        patch.setattr("corrpipe.runs.outputs.page_of", report_of_the_best_alone)
         return Swept(Store(folder), corrpipe.run(file, out=folder / "out"))
 
 
-def report_of_the_best_alone(result, *arguments):
-    params = result["params"]
+def report_of_the_best_alone(presenter, *arguments):
+    params = presenter.result["params"]
     is_best = (params.get("backend.index"), params["measure"], params["seed"]) == (None, "err", 0)
-    return run_report(result, *arguments) if is_best else ""
+    return page_of(presenter, *arguments) if is_best else ""

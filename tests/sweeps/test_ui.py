@@ -6,6 +6,7 @@ from contextlib import chdir
 import pytest
 
 from corrpipe.cli import main
+from corrpipe.report.presenters import presenter_of
 from tests.tracking.viewing import needs_browser, viewing
 
 BEST, WORSE = "backend=column, measure=err, seed=0", "backend=column(index=1), measure=err, seed=0"
@@ -14,6 +15,8 @@ BEST, WORSE = "backend=column, measure=err, seed=0", "backend=column(index=1), m
 @needs_browser
 def test_the_link_shows_the_sweep_whose_runs_compare_and_whose_reports_open(swept):
     with viewing(swept.store.project) as page:
+        model = presenter_of(swept.result.best.to_dict()).tags()["model"]
+        page.get_by_role("gridcell", name=model).first.wait_for()
         page.set_viewport_size({"width": 1900, "height": 1100})
         page.locator(".ag-cell", has_text="sweep of backend, measure, seed").get_by_role("button").click()
         page.get_by_role("link", name=f"★ plain err 0 · best, {swept.result.best.verdict}").wait_for()

@@ -32,4 +32,4 @@ def store(project):
 @pytest.fixture
 def quick_reports(monkeypatch):
     """Drawing the plots takes most of a tiny run's time."""
-    monkeypatch.setattr("corrpipe.runs.outputs.run_report", lambda *arguments: "")
+    monkeypatch.setattr("corrpipe.runs.outputs.page_of", lambda *arguments: "")

@@ -55,7 +55,7 @@ def ended(tmp_path_factory, empty_database):
     sweep_project(folder, {})
     write_project(folder, backend="column", plugins=["column.py"])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("corrpipe.runs.outputs.run_report", lambda *arguments: "")
+        patch.setattr("corrpipe.runs.outputs.page_of", lambda *arguments: "")
         for setting, (status, *_) in ENDINGS.items():
             assert command(folder, "run", "--set", setting) == status
     return Store(folder)
