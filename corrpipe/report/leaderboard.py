@@ -57,7 +57,7 @@ def ranks_table(board: Json, narrow: bool = False) -> TextTable:
         [
             f"{each['rank'] or '–'}. {each['name']}",
             "" if each["value"] is None else brief(each, decimal),
-            _behind(each) * bool(at and not narrow),
+            _behind(each) if at and not narrow else "",
             each["trials"][0]["run_id"][:8] if each["trials"][0]["run_id"] else "",
             "fails" * bool(status.unmet(each["trials"][0])),
         ]
