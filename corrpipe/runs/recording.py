@@ -71,7 +71,8 @@ def subject_of(kind: RunKind, settings: Settings, judged: Sequence[str] = ()) ->
     """
     data = settings.config.data
     names = filter(None, [*data.paths, data.example, data.positives, data.unlabelled])
-    table = source_name((PurePath(redact(name)).name or name for name in names), data.sql and data.sql.uri)
+    files = (PurePath(redact(name)).name or name for name in names)
+    table = source_name(files, data.sql.uri if data.sql else None)
     changed = [
         f"{key}={value}"
         for key, value in _given(settings).items()

@@ -26,7 +26,7 @@ def _spell_value(value: Any) -> str:
 
 
 def differences(trials: Sequence[Mapping[str, Any]]) -> list[str]:
-    """For each trial's values, those that not all trials share, such as `logistic f1 0`.
+    """For each trial's values, those that not all trials share, such as `logistic, f1`.
 
     Numbers keep their keys where there is room. Trials that would still look alike are numbered.
     """

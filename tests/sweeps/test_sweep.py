@@ -26,9 +26,9 @@ def test_each_trial_is_a_nested_run_named_for_what_differs(swept):
     assert len(runs) == 12
     for name, run in runs.items():
         assert run.info.status == ("FAILED" if "index=99" in name else "FINISHED")
-    assert runs[BEST].info.run_name == f"★ plain err 0 · best, estimated · {BEST}"
+    assert runs[BEST].info.run_name == f"★ plain, err, 0 · best, estimated · {BEST}"
     broken = runs["backend=column(index=99), measure=f1, seed=1"]
-    assert broken.info.run_name.startswith("✗ 99 f1 1 · failed: The backend 'column'")
+    assert broken.info.run_name.startswith("✗ 99, f1, 1 · failed: The backend 'column'")
     assert runs[BEST].info.run_id == swept.result.best.run_id
     assert runs["backend=column(index=1), measure=f1, seed=1"].data.params["backend.index"] == "1"
     assert len({frozenset(run.data.metrics) for run in runs.values() if run.data.metrics}) == 1
@@ -108,7 +108,7 @@ def test_a_refused_trial_fails_alone_and_an_unmet_requirement_registers_nothing(
     sweep_project(store.project, {"estimator": ["top_bin", "elkan_noto"]}, **keys)
     status, out, _ = command(store.project, capfd, "run")
     assert status == 3
-    assert "Failed: estimator=elkan_noto" in out
+    assert "1 trial: estimator=elkan_noto" in out
     assert client_of(store).search_registered_models() == []
     *trials, parent = (run.info.run_name for run in client_of(store).search_runs(["1"]))
     assert parent.startswith("✗ failed require: auc_observed is")

@@ -19,7 +19,7 @@ def test_the_link_shows_the_sweep_whose_runs_compare_and_whose_reports_open(swep
         page.get_by_role("gridcell", name=model).first.wait_for()
         page.set_viewport_size({"width": 1900, "height": 1100})
         page.locator(".ag-cell", has_text="sweep of backend, measure, seed").get_by_role("button").click()
-        page.get_by_role("link", name=f"★ plain err 0 · best, {swept.result.best.verdict}").wait_for()
+        page.get_by_role("link", name=f"★ plain, err, 0 · best, {swept.result.best.verdict}").wait_for()
         for name in (BEST, WORSE):
             page.locator(".ag-row", has_text=name).get_by_role("checkbox").check()
         page.get_by_text("Compare", exact=True).click()
