@@ -6,7 +6,7 @@ COMPILE ?= --compile-bytecode
 # uv installs the dependencies in a fraction of pip's time. Like pip here, it trusts the system's certificates.
 INSTALL ?= $(BIN)/uv pip install --system-certs $(COMPILE) --python $(BIN)/python
 
-.PHONY: run test test-serving test-label-studio lint docs
+.PHONY: run test test-serving test-label-studio walkthroughs lint docs
 
 run: $(VENV)/.run
 	$(BIN)/corrpipe run
@@ -26,6 +26,10 @@ test-label-studio: $(VENV)/.dev $(STUDIO)/bin/label-studio
 $(STUDIO)/bin/label-studio: | $(BIN)/uv
 	$(PYTHON) -m venv $(STUDIO)
 	$(BIN)/uv pip install --system-certs --python $(STUDIO)/bin/python label-studio
+
+# Rewrites the output that the README and the walk-throughs show, from real runs.
+walkthroughs: $(VENV)/.dev
+	CORRPIPE_REWRITE=1 $(BIN)/pytest tests/cli/test_walkthroughs.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ import corrpipe
 
 #: The pages of docs/, as the sidebar lists them. A page that is missing here fails the build.
 CONTENTS = {
-    "Walk-throughs": "clean audit monthly",
+    "Walk-throughs": "clean positives audit monthly",
     "Reference": "glossary trust review commands pipeline input python mlflow releases",
     "Special cases": "structure selected classes text sweeps dask plugins",
     "From the code": "options api results contracts",

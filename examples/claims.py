@@ -1,6 +1,6 @@
 """Made-up insurance claims as they stood on a given day, for docs/monthly.md.
 
-It writes warehouse.db, with the outcomes of the claims in any alerts-*.csv, and last month's claims as
+It writes warehouse.db, with simulated outcomes of the claims in any alerts-*.csv, and last month's claims as
 batch.csv. Fraud is reported weeks late, or never. A second scheme, which nobody reports, starts in November.
 """
 

@@ -1,6 +1,7 @@
 """Writes week1.csv and week2.csv: made-up answers of two systems, with a judge's verdicts, for docs/audit.md.
 
 B is right more often than A, but the judge passes more of A's wrong answers. B improves in the second week.
+The column `human` simulates checks: it holds the true label of some random questions.
 """
 
 import numpy as np

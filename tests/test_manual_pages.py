@@ -9,6 +9,14 @@ def test_the_manual_is_at_most_24_000_words_without_the_benchmarks(repo):
     assert sum(words.values()) <= 24_000, words
 
 
+def test_the_readme_and_the_walk_throughs_are_short(repo):
+    def words(page):
+        return len((repo / page).read_text(encoding="utf-8").split())
+
+    assert words("README.md") <= 750
+    assert sum(words(f"docs/{name}.md") for name in ("clean", "positives", "audit", "monthly")) <= 2_500
+
+
 def test_no_page_has_a_directive_that_only_the_site_can_show(repo):
     directive = re.compile(r"^\s*(```|:::)\{|\s\{\w+\}`", re.MULTILINE)
     pages = [repo / "README.md", *repo.glob("docs/*.md")]

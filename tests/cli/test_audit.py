@@ -14,7 +14,6 @@ from corrpipe.spec.plan import make_plan
 from corrpipe.spec.settings import load_settings
 
 AUDIT = ("audit", "week1.csv", "--label", "judge")
-DECIMAL = re.compile(r"\d+\.\d\b")
 
 
 @pytest.fixture
@@ -23,38 +22,12 @@ def judged(project, repo):
     return pd.read_csv("week1.csv")
 
 
-def is_shown(block, out):
-    """Whether the output has the block's lines in a row, with its words and about its figures."""
-
-    def words(line):
-        return re.sub(r"[\d.,%()– ]+", " ", line)
-
-    wanted, lines = block.splitlines(), out.splitlines()
-    start = list(map(words, lines)).index(words(wanted[0]))
-    found = lines[start : start + len(wanted)]
-    figures = [list(map(float, DECIMAL.findall(" ".join(each)))) for each in (wanted, found)]
-    return list(map(words, found)) == list(map(words, wanted)) and np.allclose(*figures, atol=1)
-
-
-def test_the_audit_page_runs(cli, judged, repo):
-    said, names = [], {}
-    for kind, block in re.findall(r"```(\w+)\n(.*?)```", (repo / "docs/audit.md").read_text(), re.DOTALL):
-        if kind == "yaml":
-            Path("pipeline.yaml").write_text(block)
-        elif kind == "python":
-            exec(block, names)
-        elif kind == "text":
-            assert is_shown(block, said[-1]), said[-1]
-        else:
-            lines = map(shlex.split, block.splitlines())
-            said += [cli(*arguments).out for program, *arguments in lines if program == "corrpipe"]
-    assert "cannot be told" in said[1] and "Given." in said[-1]
-    assert names["rate"].low < 0.65 < names["rate"].high
-    assert names["gap"].differs and names["gap"].prior.low < 0.1 < names["gap"].prior.high
-    assert names["second"].verdict == "given" and len(names["sheet"]) == 200
+def test_the_gate_needs_the_whole_interval_of_a_lead(cli, judged):
+    audit = (*AUDIT, "--checked", "human", "--random", "--by", "system", "--pair", "question", "--set")
+    cli(*audit, "require.difference={of: B, over: A, min: 0}", "--out", "week1")
     page = Path("week1/report.html").read_text()
-    assert "B leads A" in page and not re.search(r"model|threshold|AUC", page)
-    failed = cli("run", "--set", "require.difference.min=0.2", status=3)
+    assert "B leads A" in page and not re.search(r"(?<!noise )model|threshold|AUC", page)
+    failed = cli(*audit, "require.difference={of: B, over: A, min: 0.2}", status=3)
     assert "B over A" in failed.err and "registered" not in failed.err
 
 

@@ -4,10 +4,7 @@ import json
 import re
 import runpy
 import shlex
-import shutil
-import sqlite3
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import lightgbm
@@ -31,55 +28,30 @@ PROMOTING = (
     "require.beats=models:/churn@champion",
 )
 
+LATE_REPORTS = """\
+data: {path: claims.csv, label: fraud, id: claim_id, time: opened_at, test: {from: 2024-11-01}}
+noise: {name: pu_delayed, reported: reported_at}
+measure: {name: recall_at_capacity, share: 0.1}
+require: {beats: "models:/fraud@champion"}
+tracking: {register: fraud, alias: champion}
+"""
+
 
 def codes(result):
     return {each["code"] for each in result["warnings"]}
 
 
-def test_the_monthly_page_runs(cli, project, repo, client, monkeypatch):
-    shutil.copy(repo / "examples/claims.py", project)
-    said = []
-    for kind, block in re.findall(r"```(\w+)\n(.*?)```", (repo / "docs/monthly.md").read_text(), re.DOTALL):
-        if kind == "yaml":
-            Path(block.split()[1]).write_text(block)
-        for program, *arguments in map(shlex.split, block.splitlines() if kind == "sh" else ()):
-            if program == "python":
-                monkeypatch.setattr(sys, "argv", arguments)
-                world = runpy.run_path(arguments[0])
-            else:
-                said.append(cli(*arguments))
-    first, monitored, _, _, retrained, _ = said
-    assert "There is no models:/fraud@champion yet" in first.err and "are truly positive" in monitored.out
-    assert "'earlier_claims' is above" in " ".join(monitored.out.split())
-    alerts, scheme = pd.read_csv("alerts-02.csv"), world["claims"].claim_id[world["repeated"]]
-    assert len(alerts) == 450 and alerts.score.is_monotonic_decreasing
-    assert alerts.reason_1[:40].str.match("(amount|policy_days) = ").all()
-    assert (
-        "The model beats models:/fraud/1" in " ".join(retrained.out.split())
-        and "Warning" not in retrained.err
-    )
-    assert int(client.get_model_version_by_alias("fraud", "champion").version) == 2
-    batch = pd.read_csv("batch.csv")
-    old, new = (
-        corrpipe.load(f"models:/fraud/{at}").predict(batch)[batch.claim_id.isin(scheme)] for at in (1, 2)
-    )
-    assert old.prediction.mean() < 0.3 and new.prediction.mean() > 0.8
-    missed = json.loads(Path("march/result.json").read_text())["missed"]
-    january = scheme[world["opened"][scheme.index].strftime("%Y-%m") == "2025-01"]
-    assert missed["low"] < (~january.isin(pd.read_csv("alerts-01.csv").claim_id[:200])).sum() < missed["high"]
-    assert len(pd.read_csv("review.csv")) == 100
-
-    # Had the scheme been reported, the late reports alone would have won the promotion.
-    told = (
-        world["reported"].strftime("%Y-%m-%d").where((world["staged"] | world["repeated"]) & world["is_due"])
-    )
-    with closing(sqlite3.connect("warehouse.db")) as warehouse:
-        world["claims"].assign(reported_at=told).to_sql("claims", warehouse, if_exists="replace", index=False)
-    late = cli(
-        "run", "--set", "data.test.from=2025-01-01", "--set", "require.beats=models:/fraud/1", "--out", "late"
-    )
-    assert "The model beats models:/fraud/1" in late.out and "champion was trained" not in late.err
-    assert "Positive labels over time" in Path("late/report.html").read_text()
+def test_late_reports_of_a_new_scheme_win_the_promotion(cli, project, repo, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["claims.py", "2025-03-01"])
+    world = runpy.run_path(repo / "examples/claims.py")
+    is_told = (world["staged"] | world["repeated"]) & world["is_due"]
+    told = world["reported"].strftime("%Y-%m-%d").where(is_told)
+    world["claims"].assign(reported_at=told, fraud=is_told).to_csv("claims.csv", index=False)
+    Path("pipeline.yaml").write_text(LATE_REPORTS)
+    assert "There is no models:/fraud@champion yet" in cli("run").err
+    late = cli("run", "--set", "data.test.from=2025-01-01", "--out", "late")
+    assert "beats models:/fraud/1" in " ".join(late.out.split()) and "was trained" not in late.err
+    assert "The labels over time" in Path("late/report.html").read_text()
 
 
 def test_only_a_clearly_better_model_is_promoted(cli, project, customers, client):
