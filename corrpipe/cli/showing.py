@@ -45,12 +45,16 @@ def show(presenter: "Presenter", document: Any, details: bool, places: Sequence[
         last = [BRACKETS, *places]
     else:
         last = ["", f"{BRACKETS} --details prints the rest.", *places]
-        print_summary(presenter, terminal.out_console(), len(last))
+        print_summary(presenter, terminal.out_console(), "\n".join(last).count("\n") + 1)
     print(*last, sep="\n", flush=True)
 
 
 def report_line(folder: Path, name: str = "report.html") -> str:
-    return f"Report: {terminal.short_path(folder / name)}"
+    """Where the report is. A path that would not fit beside its heading has a line of its own."""
+    from corrpipe.report.terminal import WIDTH
+
+    line = f"Report: {terminal.short_path(folder / name)}"
+    return line if len(line) <= WIDTH else line.replace(" ", "\n", 1)
 
 
 def exit_if_unmet(unmet: Sequence[str], can_register: bool = True) -> None:

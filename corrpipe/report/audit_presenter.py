@@ -93,7 +93,9 @@ class AuditPresenter(Presenter):
                 for each in known[: subgroups.MOST_DRAWN]
             ]
             rest = f"These are the highest of {len(known):,}." * (len(known) > len(intervals))
-            return picture_of(f"Truly {self.word}, by {column}", intervals, rest)
+            return picture_of(
+                f"Truly {self.word}, by {column}, among the {own_rows(result)}", intervals, rest
+            )
         *rates, prior = label_intervals(result, self.word)
         return picture_of(
             f"The labels of the {own_rows(result)}",

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from corrpipe.contracts import Floats
-from corrpipe.glossary import RATES, phrase_of, title_of
+from corrpipe.glossary import RATES, title_of
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, percent_tick
 from corrpipe.report.figures import is_uncertain, is_verified, on_own_rows, rate
 from corrpipe.report.formatting import Json, decimal, is_open, is_share, percent, quoted
@@ -45,9 +45,7 @@ def noise_plots(result: Json) -> list[Drawing]:
     for name, figure in list(on_own_rows(result).metrics.items())[:1]:
         for varied, columns in result["sensitivity"].items():
             if np.ptp(columns.get(name, 0)) > LEAST_EXPLAINED * (figure["high"] - figure["low"]):
-                caption = (
-                    f"The line moves only {varied}. The band is the whole interval of the {phrase_of(name)}."
-                )
+                caption = f"The line moves only {varied}, within the band of the figure's whole interval."
                 draw = partial(_sensitivity, result, varied, name)
                 found.append(Drawing(f"Sensitivity to {varied}{where}", caption, draw))
     return found

@@ -1,5 +1,6 @@
 """Laying out sentences and tables for the terminal."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -36,10 +37,20 @@ def topic_lines(topic: Topic, as_list: bool = False) -> list[Text]:
 
 
 def step_lines(step: Step) -> list[Text]:
-    """The step, and then its command on one line, so that it can be copied. A long one is not indented."""
+    """The step, and then its command, ready to copy. A long one loses its margin, and may go on after \\."""
     command = printable(step.command)
-    indent = " " * MARGIN * (cell_len(command) <= WIDTH - MARGIN)
-    return topic_lines(Topic("Next", [step.words])) + [Text(indent + command, "bold")] * bool(command)
+    lines = [" " * MARGIN * (cell_len(command) <= WIDTH - MARGIN) + command] * bool(command)
+    while lines and cell_len(lines[-1]) > WIDTH and (breaks := _breaks(lines[-1])):
+        lines[-1:] = [f"{lines[-1][: breaks[-1]]} \\", f" {lines[-1][breaks[-1] :]}"]
+    return topic_lines(Topic("Next", [step.words])) + [Text(line, "bold") for line in lines]
+
+
+def _breaks(command: str) -> list[int]:
+    """The places before an option, outside any quotes, at which the line would still fit."""
+    found = re.finditer(r"""'[^']*'|"[^"]*"|(?<=\S) (?=--)""", command)
+    return [
+        each.start() for each in found if each[0] == " " and cell_len(command[: each.start()]) <= WIDTH - 2
+    ]
 
 
 def cut(table: TextTable, most: int) -> TextTable:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from corrpipe.errors import InputError
-from corrpipe.redaction import redact
+from corrpipe.redaction import redact, redact_values
 from corrpipe.spec.document import MAX_DEPTH, parse_value, read_document
 from corrpipe.spec.schema import PLUGIN_KEYS, Pipeline, Tracking
 from corrpipe.spec.validation import validate
@@ -165,11 +165,21 @@ def current_store(project: Path | None = None, uri: str | None = None) -> Store:
 
 def project_option(settings: Settings) -> str:
     """The options that a command needs, if run in the current folder, to find these settings' runs."""
-    with suppress(InputError):
-        here, own = current_store(), settings.store()
-        if (here.project, here.connection.name) == (own.project, own.connection.name):
-            return ""
-    place, uri = settings.file or settings.folder, settings.config.tracking.uri
+
+    def finds(project: Path | None) -> bool:
+        with suppress(InputError):
+            found, own = current_store(project), settings.store()
+            return (found.project, found.connection.name) == (own.project, own.connection.name)
+        return False
+
+    if finds(None):
+        return ""
+    # The folder is the shorter to type, but only the file has any password that the review page will need.
+    is_enough = finds(settings.folder) and redact_values(settings.values) == settings.values
+    place, uri = (
+        settings.folder if is_enough else settings.file or settings.folder,
+        settings.config.tracking.uri,
+    )
     option = f" --project {shlex.quote(relative_path(place, Path.cwd()))}"
     is_in_file = uri == project_values(place).get("tracking", {}).get("uri")
     return option if is_in_file or uri is None else f"{option} --tracking-uri {shlex.quote(redact(uri))}"

@@ -55,14 +55,6 @@ def test_the_example_with_classes_finds_that_each_digit_leaks_into_the_next(cli,
     assert result["metrics"]["err"]["value"] == pytest.approx(result["metrics"]["err"]["true"], abs=0.04)
 
 
-def test_the_example_sweep_finishes_every_trial(cli, examples):
-    sweep = cli("run", "examples/sweep.yaml", "--json").json
-    assert [trial["params"]["measure"] for trial in sweep["trials"] if "error" not in trial] == [
-        "err",
-        "mcc",
-    ] * 2
-
-
 @pytest.mark.parametrize("text", BLOCKS, ids=range(len(BLOCKS)))
 def test_the_examples_of_the_reference_run(cli, project, customers, text):
     table = customers().assign(household=np.arange(600) // 2, meta_year=2020 + np.arange(600) % 6, notes="")

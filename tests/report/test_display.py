@@ -18,7 +18,7 @@ assert "mlflow" not in sys.modules
 def test_a_result_prints_displays_and_writes_its_report_without_mlflow(tmp_path):
     done = subprocess.run([sys.executable, "-c", NOTEBOOK], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "Verdict: " in done.stdout and "On 400 rows" in done.stdout
+    assert "Verdict: " in done.stdout and "On the 400 rows" in done.stdout
     assert (tmp_path / "report.html").read_text().startswith("<!doctype html>")
 
 

@@ -1,33 +1,21 @@
 """The pages stand alone, and users' text stays text in them."""
 
-from html.parser import HTMLParser
+import warnings
 
 import matplotlib
 import pandas as pd
 import pytest
 
-from corrpipe.report import wording
-from corrpipe.report.page import run_report, sweep_report
+from corrpipe.report.page import page_of
+from corrpipe.report.presenters import presenter_of
+from corrpipe.report.sweep_presenter import SweepPresenter
+from tests.report.reading import Page
 
 MARKUP = '<blink a="b">R&D $x_{$</blink>'
 
 
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], [], ""
-        self.feed(html)
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes += attributes
-
-    def handle_data(self, data):
-        self.text += f" {data}"
-
-    def values(self, *names):
-        return [value for name, value in self.attributes if name in names]
+def run_report(result, suspects, title):
+    return page_of(presenter_of(result), title, suspects)
 
 
 def candidate(name, result, rank, value, tied=False):
@@ -54,15 +42,16 @@ def board(*candidates, failed=()):
     }
 
 
-def test_every_report_stands_alone_and_opens_with_the_verdict(result):
+def test_every_report_stands_alone_and_opens_with_the_answers(result):
     page = Page(run_report(result, None, "churn"))
     assert all(link.startswith(("#", "data:")) for link in page.values("href", "src", "xlink:href"))
     assert "script" not in page.tags
     assert len(page.values("id")) == len(set(page.values("id")))
-    assert page.text.index(wording.MEANINGS[result["verdict"]]) < page.text.index("Figures")
-    assert all(title in page.text for title in ("Calibration", "ROC curve", "Choice of threshold"))
+    assert page.texts("dt", folded=[False])[-2:] == ["Verdict", "Next"]
+    assert (page.open_tags.count("svg"), page.open_tags.count("table")) == (1, 0)
+    assert all(title in page.text for title in ("ROC curve", "Choice of threshold"))
     assert ("Precision and recall" in page.text) == bool(result["noise"]["prior"])
-    assert "Top suspects" not in page.text
+    assert "top suspects" not in page.text
 
 
 def test_users_text_stays_text(result_of):
@@ -76,6 +65,24 @@ def test_users_text_stays_text(result_of):
     page = Page(run_report(result, suspects, f"title {MARKUP}"))
     assert "blink" not in page.tags
     assert all(f"{place} {MARKUP}" in page.text for place in ("title", "column", "warning", "id"))
+
+
+def test_no_plot_tells_another_story_than_the_text(result_of):
+    def titles(result):
+        return " ".join(Page(run_report(result, None, "churn")).texts("h3"))
+
+    result = result_of("estimated")
+    assert "Floor and ceiling" in titles(result) and "Sensitivity to rho_pos" in titles(result)
+    result["noise"]["rho_pos"]["value"] += 0.1
+    result["metrics"]["err"] |= {"low": 0, "high": 0.9}
+    assert "Floor and ceiling" not in titles(result) and "Sensitivity" not in titles(result)
+
+
+def test_letters_that_matplotlibs_font_lacks_draw_no_warning(result_of):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        page = Page(run_report(result_of("given") | {"positive_label": "退款"}, None, "churn"))
+    assert any("退款" in label for label in page.texts("text"))
 
 
 def test_only_the_first_real_suspects_are_shown(result_of):
@@ -101,7 +108,8 @@ def test_a_sweep_names_a_winner_only_if_there_is_one(result_of, tied, words):
         candidate("second", result_of("mc"), 2, 0.84, tied),
         candidate(MARKUP, result_of("uncertain"), None, 0.6),
     ]
-    page = Page(sweep_report(board(*candidates, failed=[{"name": "broken", "error": MARKUP}]), "churn"))
+    ranked = board(*candidates, failed=[{"name": "broken", "error": MARKUP}])
+    page = Page(page_of(SweepPresenter(result_of("estimated"), board=ranked), "churn"))
     assert words in page.text
-    assert "4 trials, of which 1 failed" in page.text and "not comparable" in page.text
-    assert "blink" not in page.tags and page.text.count(MARKUP) == 3
+    assert "4 trials" in page.text and "1 trial: broken" in page.text and "not comparable" in page.text
+    assert "blink" not in page.tags and page.text.count(MARKUP) == 4
