@@ -31,4 +31,5 @@ def init(
         terminal.warn(f"{out} needs one edit before it runs. {starter.question}")
     other = " (if the rows are not all positives, use soft)" * (starter.noise == "pconf")
     print(f"Wrote {out}, with noise: {starter.noise}{other}.", end=" ")
-    print(f"Check that this fits your labels, and then: {command}")
+    first = "Check that this fits your labels" if starter.question is None else "Make that edit"
+    print(f"{first}, and then: {command}")

@@ -31,7 +31,9 @@ class AuditPresenter(Presenter):
             found.append(
                 Topic("Gap", [*(gaps.top_gap(result, each) for each in columns), subgroups.caution(result)])
             )
-        return [*found, verdict.topic(result, self._basis())]
+        run = (result["run_id"] or "")[:8] * is_verified(result)
+        carry = f"The next batch can reuse these rates, with --rates-from {run}." if run else ""
+        return [*found, verdict.topic(result, [*self._basis(), carry])]
 
     @property
     def _tells_nothing(self) -> bool:
@@ -64,12 +66,7 @@ class AuditPresenter(Presenter):
         return verdict.basis(result, self.word)
 
     def step(self) -> Step:
-        result = self.result
-        step = next_step(result, self.around, gaps.more_checks(result))
-        if not result["run_id"] or "--rates-from" not in result["next_step"]:
-            return step
-        carry = f"To reuse these rates on the next batch, add --rates-from {result['run_id'][:8]}."
-        return Step(f"{carry} {step.words}", step.command)
+        return next_step(self.result, self.around, gaps.more_checks(self.result))
 
     def tables(self) -> list[TextTable]:
         result = self.result

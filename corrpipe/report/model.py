@@ -18,7 +18,12 @@ from corrpipe.report.formatting import (
     spelling_of,
     stated,
 )
+from corrpipe.report.noise import is_unknown
+from corrpipe.report.own_words import POSITIVE
 from corrpipe.report.text_tables import TextTable, filled_table
+
+#: An observed figure that is nearer than this to the true one is not worth a reader's time.
+LEAST_GAP = 0.002
 
 
 def note(result: Json) -> str:
@@ -35,17 +40,23 @@ def quality(measured: Measured) -> str:
     name, figure = next(iter(measured.metrics.items()))
     spell, phrase = spelling_of(name), phrase_of(name)
     what = f"the true {phrase} of {quoted(measured.name)}" if measured.name else f"the model's true {phrase}"
-    found = f"On the {measured.rows}, {what} {'may be' if is_open(figure) else 'is'} {stated(figure, spell)}"
-    if "observed" in figure and (is_open(figure) or spell(figure["observed"]) != spell(figure["value"])):
-        found += f"; the labels make it look like {spell(figure['observed'])}"
+    verb, seen = "may be" if is_open(figure) else "is", figure.get("observed")
+    is_anything = is_open(figure) and is_share(name) and is_unknown(figure)
+    found = f"On the {measured.rows}, {what} " + (
+        "cannot be told" if is_anything else f"{verb} {stated(figure, spell)}"
+    )
+    if seen is not None and (
+        is_open(figure) or (spell(seen) != spell(figure["value"]) and abs(seen - figure["value"]) > LEAST_GAP)
+    ):
+        found += f"; the labels make it look like {spell(seen)}"
     return f"{found}."
 
 
-def answers(result: Json) -> list[str]:
+def answers(result: Json, word: str = POSITIVE) -> list[str]:
     """The sentences that say how good the model is, or which of two scores is the better."""
     first, *others = leading(result)
     if not others:
-        return [quality(first), champion(result), baseline(result) * (result["measure"] == "err")]
+        return [quality(first), champion(result), baseline(result, word) * (result["measure"] == "err")]
     compared, names = result["comparison"], (quoted(first.name), quoted(others[0].name))
     found = "The scores {} and {} cannot be told apart."
     if compared["better"] is not None:
@@ -70,7 +81,7 @@ def champion(result: Json) -> str:
     return f"It beats {held['model']} there{whatever}, by {_amount(gain)}."
 
 
-def baseline(result: Json) -> str:
+def baseline(result: Json, word: str) -> str:
     """A sentence that sets the error rate beside that of always giving the commoner answer.
 
     It is of the training rows, so it is left out where the test rows are better evidence.
@@ -85,9 +96,9 @@ def baseline(result: Json) -> str:
             f"Always predicting the commonest class may do as well{where.replace('of', 'on')}." * is_no_better
         )
     rest = {**prior, "value": 1 - prior["value"], "low": 1 - prior["high"], "high": 1 - prior["low"]}
-    commoner, wrong = ("yes", rest) if prior["low"] + prior["high"] > 1 else ("no", prior)
+    commoner, wrong = ("every", rest) if prior["low"] + prior["high"] > 1 else ("no", prior)
     share = span(wrong, percent) if is_open(wrong) else percent(wrong["value"])
-    found = f'Always answering "{commoner}" would be wrong on {share}{where}'
+    found = f"Calling {commoner} row {word} would be wrong on {share}{where}"
     return found + ", so the model may be no better" * is_no_better + "."
 
 

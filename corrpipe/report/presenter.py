@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from corrpipe.report import own_words, status
 from corrpipe.report.formatting import Json
 from corrpipe.report.text_tables import TextTable
+from corrpipe.tables.names import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -112,6 +113,12 @@ class Presenter(ABC):
     def word(self) -> str:
         """What the table calls a positive, as in "truly 'churned'"."""
         return self.around.positive or own_words.of_result(self.result)
+
+    def correctable(self) -> str:
+        """A sentence on how many labels `corrpipe clean` would change, unless that is the next step."""
+        if not self.around.corrections or self.step().command.startswith("corrpipe clean"):
+            return ""
+        return f"The clean command would correct {counted(self.around.corrections, 'label')}."
 
     def headline(self) -> str:
         """The answers as one paragraph. A failed requirement comes first."""

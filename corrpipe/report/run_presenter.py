@@ -2,14 +2,13 @@
 
 from corrpipe.glossary import phrase_of
 from corrpipe.report import backtest, gaps, labellers, model, noise, subgroups, verdict
-from corrpipe.report.figures import Measured, has_votes, is_stronger, is_verified, leading, own_rows, rate
+from corrpipe.report.figures import Measured, has_votes, is_stronger, leading, own_rows, rate
 from corrpipe.report.formatting import Json, capitalised, quoted, spelling_of
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.periods import periods_table
 from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
 from corrpipe.report.tags import figure_tags
-from corrpipe.tables.names import counted
 
 
 class RunPresenter(Presenter):
@@ -21,20 +20,16 @@ class RunPresenter(Presenter):
         return [*both, *groups, verdict.topic(result, self.basis())]
 
     def about_the_labels(self) -> list[str]:
-        result, count = self.result, self.around.corrections
-        # Once the labels are verified, correcting them is the next step.
-        aside = f"The clean command would correct {counted(count, 'label')}." * bool(
-            count and not is_verified(result)
-        )
+        result = self.result
         return [
             noise.wrong_labels(result, self.word),
             noise.true_share(result, self.word),
             labellers.worst(result),
-            aside,
+            self.correctable(),
         ]
 
     def about_the_model(self) -> list[str]:
-        return [*model.answers(self.result), *backtest.sentences(self.result)[:1]]
+        return [*model.answers(self.result, self.word), *backtest.sentences(self.result)[:1]]
 
     def basis(self) -> list[str]:
         return verdict.basis(self.result, self.word)

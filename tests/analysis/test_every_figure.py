@@ -65,7 +65,7 @@ def test_test_rows_that_nobody_sampled_are_not_verified(tmp_path, split, follows
     assert {(each.source, each.among) for each in result.test.metrics.values()} == {(verdict, "test rows")}
     assert {(each.source, each.among) for each in result.metrics.values()} == {("verified", "training rows")}
     assert ("test_not_checked" in {each.code for each in result.warnings}) == follows
-    assert f"The verdict on the test rows is {verdict}." in presenter_of(result.to_dict()).headline()
+    assert f"but the test rows' figures are {verdict}" in presenter_of(result.to_dict()).headline()
 
 
 def test_checked_test_rows_verify_their_figures_and_change_nothing_else(tmp_path, split):

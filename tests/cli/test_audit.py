@@ -36,13 +36,13 @@ def test_the_printed_command_leads_from_nothing_to_verified(cli, judged, last_ru
     for sheet in ("review.csv", "review-2.csv"):
         checks = ("--set", "data.verified=review.csv") * Path("review.csv").exists()
         out = cli(*AUDIT, *checks).out
-        cli(*shlex.split(re.search("^Next: corrpipe (.*)", out, re.M)[1]))
+        cli(*shlex.split(re.search("^ +corrpipe (.*)", out, re.M)[1]))
         drawn = pd.read_csv(sheet)
         assert {"answer", "system"} < set(drawn) and "judge" not in drawn
         drawn.assign(verified=np.where(drawn.row % 5, judged.judge[drawn.row], "fail")).to_csv(
             sheet, index=False
         )
-    assert "Verified." in out
+    assert "Verdict: verified." in out
     logged = last_run().data
     assert logged.tags["corrpipe.kind"] == "audit" and "threshold" not in logged.metrics
     assert logged.metrics["prior_observed"] == pytest.approx((judged.judge == "pass").mean())

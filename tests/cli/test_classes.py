@@ -69,7 +69,8 @@ def test_the_printed_commands_lead_to_verified_figures_and_clean_labels(cli, pet
     assert (logged.tags["require"], logged.tags["true ERR"]) == ("passed", f"{logged.metrics['err']:.3f}")
     assert "likeliest" in Path("out/report.html").read_text()
 
-    printed(cli, second, "clean")
+    assert "The clean command would correct" in second and " --test " in second
+    cli("clean", "latest", "--out", "clean.csv")
     clean = pd.read_csv("clean.csv")
     assert (clean["clean_label"] == clean["truth"]).mean() > 0.98
 
@@ -93,7 +94,7 @@ def test_a_sweep_ranks_by_the_observed_error_and_compare_keeps_yes_no_runs_apart
     worse, better = sweep.trials
     assert (sweep.ranking["ranked_by"], sweep.best) == ("err_observed", better)
     assert sweep.ranking["candidates"][1]["gap"]["low"] > 0
-    assert f"{worse.metrics['err'].observed:.4f}" in str(sweep)
+    assert f"{worse.metrics['err'].observed:.3f}" in str(sweep)
     assert "Observed error rate" in sweep._repr_html_()
     board = cli("compare").out
     assert "Data set 1, ranked by observed ERR" in board

@@ -56,9 +56,9 @@ def test_most_wrong_labels_are_corrected_and_counted(cli, project):
     assert f"Changed {changed.sum()} labels. Expect about {expected} of those to be wrong." in done.out
 
 
-def test_the_summary_names_a_command_that_works(cli, project):
-    count, command = re.search(r"Correct (\d+) labels with: corrpipe (.*)", cli("run").out).groups()
-    assert f"Changed {count} labels" in cli(*command.split()).out
+def test_the_summary_counts_the_labels_that_clean_changes(cli, project):
+    count = re.search(r"The clean command would correct (\d+) labels", cli("run").out)[1]
+    assert f"Changed {count} labels" in cli("clean", "latest", "--out", "clean.csv").out
 
 
 def test_every_row_and_cell_of_a_csv_file_stays_as_it_was(cli, project, customers, monkeypatch):

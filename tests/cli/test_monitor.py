@@ -30,7 +30,7 @@ def figures(result):
 
 def listed(folder):
     """The names in a report's table of batches."""
-    table = Path(folder, "report.html").read_text().partition('class="batches"')[2]
+    table = Path(folder, "report.html").read_text().partition("<summary>This model")[2]
     return re.findall(r"<td>\d+\. ([^<]+)", table)
 
 
@@ -46,8 +46,8 @@ def test_the_summary_the_json_and_mlflow_give_the_librarys_figures(cli, batch, l
 
     lines = cli("monitor", "latest", "new.csv").out.splitlines()
     assert len(lines) <= 20 and max(map(len, lines[:-1])) <= 80
-    assert f"About {round(prior['value'] * len(batch))} (" in lines[0]
-    assert "No column has moved." in lines
+    assert f" {round(prior['value'] * len(batch))} (" in lines[0]
+    assert "Columns: No column has moved." in lines
 
 
 def test_a_model_keeps_its_batches_by_any_name_and_each_shows_once(cli, batch, client, last_run):

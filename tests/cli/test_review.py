@@ -217,7 +217,7 @@ def test_second_looks_settle_by_following_the_advice(cli, project, customers, pa
     second = answered("second.csv", table)
     assert list(second) == list(first) and second["verified"].isna().all()
     assert set(slips) < set(second["row"]) < set(first["row"])
-    said = " ".join(cli("run", *how, *advised(done)).out.split())
+    said = " ".join(cli("run", "--details", *how, *advised(done)).out.split())
     assert f"agreed on {len(second) - 4} of {len(second)} rows seen again, and left 4 unsettled" in said
 
     done = cli("review", "latest", "--again", "second.csv", "--out", "third.csv", "--rows", 4)

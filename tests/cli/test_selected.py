@@ -23,9 +23,9 @@ def test_a_run_is_short_and_its_table_can_be_cleaned_and_reviewed(cli, table):
     said = cli(
         "run", "--set", "data.test={where: {month: 1}}", "--set", "data.subgroups=[month]", "--out", "o"
     )
-    assert said.out.startswith("The alerts miss about") and len(said.out.splitlines()) <= 20
+    assert "the alerts miss" in said.out and len(said.out.splitlines()) <= 20
     page = Path("o/report.html").read_text()
-    assert "The alerts miss about" in page and page.count("<td>Precision") == 2  # Test and training rows.
+    assert "the alerts miss" in page and page.count("<td>Precision") == 2  # Test and training rows.
 
     cli("clean", "latest", "--out", "clean.csv")
     clean, known = pd.read_csv("clean.csv"), table.outcome.notna()

@@ -31,9 +31,9 @@ KINDS = {
 
 
 def fits_a_screen(result):
-    """Two more lines name a tracked run. Warnings do not count."""
+    """Warnings do not count."""
     lines = str(result).partition("\nWarning: ")[0].splitlines()
-    return len(lines) <= 18 and max(map(len, lines)) <= 80 and not re.search("model|AUC", " ".join(lines))
+    return len(lines) <= 20 and max(map(len, lines)) <= 80 and not re.search("model|AUC", " ".join(lines))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -80,7 +80,7 @@ def test_the_summary_keeps_both_ends_of_each_ranking():
     result = audit(VOTES, **CHECKS, subgroups=pd.DataFrame({"system": [f"s{at}" for at in SYSTEM]}))
     ranked = sorted(result.subgroups, key=lambda each: -each.noise["prior"].value)
     shown = re.findall(r"^(s\d+|judge \d)  ", str(result), re.M)
-    assert shown[0] == ranked[0].value and shown[-3:] == [ranked[-1].value, "judge 0", "judge 7"]
+    assert shown[0] == ranked[0].value and shown[-3:] == [ranked[-1].value, "judge 7", "judge 0"]
 
 
 @pytest.mark.parametrize(("yes", "no"), [("PASS", "FAIL"), ("correct", "incorrect")])

@@ -110,7 +110,7 @@ def test_classes(run, table):
     kind = np.digitize(table.spend, [0, 5])
     table = table.assign(y_true=kind, churned=np.where(table.visits == 3, (kind + 1) % 3, kind))
     result = run(table, MONTHLY, classes="all").result
-    assert "Backtest of 2 windows" in str(result) and "Calibration on the test rows" in result._repr_html_()
+    assert "backtest of 2 windows" in str(result) and "Calibration, on the test rows" in result._repr_html_()
     first = result.windows[0]
     then = run(table[table.day < first.to], {"from": first.from_}, classes="all").result
     assert first.metrics == then.test.metrics

@@ -130,10 +130,10 @@ class BatchPresenter(Presenter):
                 [tables.figures_table(result), tables.moved_table(result)],
             )
         ]
-        if not batches[1:]:
+        if not batches:
             return found
         note = "In the order of their first runs. A batch that was monitored again shows its last figures."
-        plots = batch_plots(batches, result["batch"]["training"], self._titles())
+        plots = batch_plots(batches, result["batch"]["training"], self._titles()) if batches[1:] else []
         return [*found, Section("This model's batches", (), [tables.batches_table(batches)], plots, note)]
 
     def tags(self) -> dict[str, str]:

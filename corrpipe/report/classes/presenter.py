@@ -22,7 +22,12 @@ class ClassPresenter(Presenter):
 
     def topics(self) -> list[Topic]:
         result = self.result
-        labels = [wording.wrong_labels(result), *wording.confusions(result), wording.worst_labeller(result)]
+        labels = [
+            wording.wrong_labels(result),
+            *wording.confusions(result),
+            wording.worst_labeller(result),
+            self.correctable(),
+        ]
         both = [
             Topic("Labels", labels),
             Topic("Model", [*model.answers(result), *backtest.sentences(result)[:1]]),

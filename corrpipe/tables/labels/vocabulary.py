@@ -51,6 +51,8 @@ class Vocabulary:
     def advice(self) -> str:
         """A phrase that tells a checker how to write a true label."""
         no, yes = self.answers
+        if no == "unlabelled" and meaning(key_of(yes)) != 0:  # A row that was checked is not unlabelled.
+            no = "no"
         return f"{yes} for a positive and {no} for a negative"
 
     @property
