@@ -105,7 +105,8 @@ class Column:
             if None not in known:
                 return [np.array(known, np.float32)], np.zeros(len(known), dtype=bool)
         rows, texts = cells.distinct_words(cells.to_text(column))
-        codes = np.array([self._exact_codes.get(text, -1) for text in texts.to_pylist()], np.float32)
+        distinct = texts.to_numpy(zero_copy_only=False)
+        codes = np.array([self._exact_codes.get(text, -1) for text in distinct], np.float32)
         others = np.flatnonzero(codes < 0)
         words = texts.take(pa.array(others))
         blank = is_blank(words, spelling)
