@@ -40,9 +40,10 @@ def screen(rows: ScreenedRows, method: Method, threads: int = 1) -> tuple[Doubts
     aucs = leaks.column_aucs(columns, rows.labels)
     cut = [] if rows.voted else selection.cut_columns(columns, rows.labels)
     selected = [messages.cut_off(columns.listed(cut))] if cut else []
-    has_copies, findings = side_by_side(
-        lambda: near_copies.has_near_copies(columns, rows.labels, rows.units),
+    # The search for near-copies has the larger arrays. On this thread, later steps can reuse their memory.
+    findings, has_copies = side_by_side(
         lambda: _NOTHING if cut else _leak_and_noise(columns, aucs, rows, method, threads),
+        lambda: near_copies.has_near_copies(columns, rows.labels, rows.units),
         threads,
     )
     copies = [NEAR_COPIES] if has_copies else []
