@@ -12,8 +12,8 @@ TAG = f"mlflow.sharedViewState.{KEY}"
 #: each can name its rows, and an uncertain one be only a range. The table hides a column that no run has.
 _COLUMNS = {
     "attributes.`Run Name`": 260,
-    "tags.`model`": 290,
-    "tags.`labels`": 190,
+    "tags.`model`": 350,
+    "tags.`labels`": 310,
     "tags.`evidence`": 200,
     "tags.`reason`": 400,
     **{f"params.`{name}`": 110 for name in ("noise", "backend", "measure")},

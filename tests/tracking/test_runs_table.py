@@ -6,11 +6,11 @@ from contextlib import chdir
 
 import pytest
 
-from corrpipe.afterwards import message_first
 from corrpipe.cli import main
 from corrpipe.errors import CannotSaveError, InputError
 from corrpipe.runs.recording import shown_tags
 from corrpipe.tracking import Store, saved_view
+from corrpipe.tracking.batches import MODEL_TAG, batches_of
 from corrpipe.tracking.registering import registering
 from tests.sweeps.support import sweep_project
 from tests.tracking.support import client_of, logged_run, write_project
@@ -145,11 +145,17 @@ def test_any_error_gives_a_reason_without_credentials(store, error, status, star
     assert b"hunter2" not in store.connection.database.path.read_bytes()
 
 
-def test_the_store_waits_until_the_error_has_been_printed(store):
-    with message_first():
-        fail_early(store, InputError("why"))
-        assert client_of(store).get_experiment_by_name("trials") is None
-    assert len(runs_of(store)) == 1
+def test_the_store_waits_until_the_error_has_been_printed(store, capfd, monkeypatch):
+    printed = []
+    monkeypatch.setattr(Store, "open", lambda store: printed.append(capfd.readouterr().err))
+    assert command(store.project, "audit", "absent.csv", "--label", "y") == 2
+    assert ["Error: " in each for each in printed] == [True]
+
+
+def test_a_batch_is_listed_by_its_table_alone(store):
+    with store.start_run("trials", params={}, kind="monitor", name="monitor a.csv", tags={MODEL_TAG: "m"}):
+        pass
+    assert [batch["name"] for batch in batches_of(store.connection, "m", "")] == ["a.csv"]
 
 
 def test_a_store_that_fails_too_hides_nothing_and_is_told_later(store, tmp_path):
