@@ -32,6 +32,7 @@ def show_run(outcome: "Outcome", settings: "Settings", as_json: bool, details: b
 def show(presenter: "Presenter", document: Any, details: bool, places: Sequence[str]) -> None:
     """Print the warnings, the JSON `document` or else the summary, and the lines that name `places`."""
     from corrpipe.report.once import said_once
+    from corrpipe.report.status import unmet
     from corrpipe.report.summary import print_details, print_summary
 
     for warning in said_once(presenter).warnings:
@@ -40,12 +41,14 @@ def show(presenter: "Presenter", document: Any, details: bool, places: Sequence[
         terminal.print_json(document)
         terminal.say("\n".join(places))
         return
+    failed = ["Require: not met, so the exit status is 3."] if unmet(presenter.result) else []
+    print(*failed, end="\n" * len(failed), flush=True)
     if details:
         print_details(presenter, terminal.out_console())
         last = [BRACKETS, *places]
     else:
         last = ["", f"{BRACKETS} --details prints the rest.", *places]
-        print_summary(presenter, terminal.out_console(), "\n".join(last).count("\n") + 1)
+        print_summary(presenter, terminal.out_console(), "\n".join(last).count("\n") + 1 + len(failed))
     print(*last, sep="\n", flush=True)
 
 

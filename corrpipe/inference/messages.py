@@ -11,6 +11,9 @@ from corrpipe.tables.names import listed
 CLASS = {"ceiling": "positive", "floor": "negative"}
 END = {"ceiling": "highest", "floor": "lowest"}
 
+#: How the reason for a clear end of the scores ends, and that for an end which is not clear.
+CAN_BE_READ = "so their noise rate can be read."
+OVERLAP = "so wrong labels cannot be told from overlap between the classes."
 ALL_GIVEN = "Nothing in the data rules out what was given."
 BY_RULE = (
     "The labels are all but perfectly predictable. A label that was made by a rule over these columns, or by "
@@ -33,9 +36,11 @@ TEST_NOT_CHECKED = (
     f"rows. To verify the test figures, check some of those too, with `{CHECK_TEST_ROWS}`."
 )
 _DECLARE = '`verified_at_random=True`, or `"within_label"`'
+#: The end of the advice to declare checks a random sample. The usual next step follows it.
+IF_NOT_RANDOM = "They then verify the figures. If not:"
 IF_RANDOM = (
     f"If the checked rows were picked at random, declare it with {_DECLARE} if they were drawn from each "
-    "label apart. They then verify the figures. If not:"
+    f"label apart. {IF_NOT_RANDOM}"
 )
 _SELECTED = (
     "The labels look made by an earlier model or rule, whose alerts alone were investigated: {sign}. Cases "
@@ -59,7 +64,7 @@ def plateau(name: str, side: End) -> str:
     """A sentence on whether the floor or the ceiling rests on enough near-certain rows, and if not, why."""
     kind, share = CLASS[name], side.plateau_share
     if side.is_clear:
-        return f"About {share:.0%} of the true {kind}s look near-certain, so their noise rate can be read."
+        return f"About {share:.0%} of the true {kind}s look near-certain, {CAN_BE_READ}"
     if not side.has_signal:
         return f"The features single out no group of rows that is clearly more often {kind} than the rest."
     if share >= LEAST_PLATEAU_SHARE:
@@ -68,8 +73,8 @@ def plateau(name: str, side: End) -> str:
             f"{side.plateau_rows / side.design_effect:.0f}, where about {side.needed_rows:.0f} are needed."
         )
     return (
-        f"{f'Only {share:.0%}' if share > 0.01 else 'Hardly any'} of the true {kind}s look near-certain, so "
-        "wrong labels cannot be told from overlap between the classes."
+        f"{f'Only {share:.0%}' if share > 0.01 else 'Hardly any'} of the true {kind}s look near-certain, "
+        f"{OVERLAP}"
     )
 
 

@@ -2,11 +2,11 @@
 
 from corrpipe.report import gaps, labellers, noise, subgroups, verdict
 from corrpipe.report.figures import has_votes, is_uncertain, is_verified, names_param, own_rows, rate
-from corrpipe.report.formatting import NAME_LENGTH, Json, brief, capitalised, fine_percent, stated
+from corrpipe.report.formatting import NAME_LENGTH, Json, brief, fine_percent, is_open, stated
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.own_words import POSITIVE
-from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
 from corrpipe.report.run_presenter import label_intervals, label_sections
 from corrpipe.report.tags import figure_tags
 from corrpipe.report.text_tables import TextTable, filled_table
@@ -31,9 +31,16 @@ class AuditPresenter(Presenter):
             found.append(
                 Topic("Gap", [*(gaps.top_gap(result, each) for each in columns), subgroups.caution(result)])
             )
-        run = (result["run_id"] or "")[:8] * is_verified(result)
-        carry = f"The next batch can reuse these rates, with --rates-from {run}." if run else ""
-        return [*found, verdict.topic(result, [*self._basis(), carry])]
+        return [*found, verdict.topic(result, [*self._basis(), Aside(self._reuse())])]
+
+    def _reuse(self) -> str:
+        """Whether another batch may take these rates. Rates that vary with a column hold for no other mix."""
+        result = self.result
+        if not (result["run_id"] and is_verified(result)):
+            return ""
+        if any(each["code"] == "feature_dependent_noise" for each in result["warnings"]):
+            return "The labels err more in some rows than in others, so another batch needs its own checks."
+        return f"The next batch can reuse these rates, with --rates-from {result['run_id'][:8]}."
 
     @property
     def _tells_nothing(self) -> bool:
@@ -43,26 +50,23 @@ class AuditPresenter(Presenter):
         """The true share of positives, beside the labels' own."""
         result = self.result
         prior = rate(result, "prior") or {}
-        what = f"Of {noise.prior_rows(result).rstrip(',')}, the true share of {self.word}" + "s" * (
-            self.word == POSITIVE
+        found = f"{'may be' if is_open(prior) else 'is'} {stated(prior, fine_percent)}"
+        if self._tells_nothing:
+            found = "cannot be told"
+        what, labels = (
+            "positives" if self.word == POSITIVE else self.word,
+            noise.labels_say(result, fine_percent),
         )
-        verb = "may be" if prior["source"] == "uncertain" else "is"
-        found = (
-            f"{what} cannot be told"
-            if self._tells_nothing
-            else f"{what} {verb} {stated(prior, fine_percent)}"
-        )
-        who = "majority says" if has_votes(result) else "labels say"
-        return found + (f"; the {who} {fine_percent(prior['observed'])}." if "observed" in prior else ".")
+        return f"Of {noise.prior_rows(result)}, the true share of {what} {found}{labels}."
 
     def _basis(self) -> list[str]:
         result = self.result
-        reasons = verdict.reasons(result, self.word)
         if names_param(result, "noise.rates_from") and not is_verified(result):
+            reasons = verdict.reasons(result, self.word)
             # Why the rates are in doubt matters more than what they assume.
             return [*(reasons[1:] + reasons[:1] if is_uncertain(result) else reasons), verdict.sample(result)]
         if is_uncertain(result) and not has_votes(result):
-            return [verdict.doubt(reasons), verdict.sample(result)]
+            return [verdict.doubt(result, self.word), verdict.sample(result)]
         return verdict.basis(result, self.word)
 
     def step(self) -> Step:
@@ -104,9 +108,7 @@ class AuditPresenter(Presenter):
         if "subgroups" not in result:
             return label_sections(result, self.word)
         tables = [*map(self._ranking, gaps.rankings(result)), gaps.gaps_table(result)]
-        note = "“Truly above” and “Real” allow for the number of gaps that were looked at." * bool(
-            tables[-1].rows
-        )
+        note = "“Truly above” and “Real” allow for the number of gaps." if tables[-1].rows else ""
         return [
             Section("The subgroups", [gaps.more_checks(result)], tables, (), note),
             *label_sections(result, self.word),
@@ -117,11 +119,12 @@ class AuditPresenter(Presenter):
 
     def tags(self) -> dict[str, str]:
         result = self.result
-        share = brief(rate(result, "prior"), fine_percent)
-        labels = (
-            "Cannot be told" if self._tells_nothing else f"True share {share}; {noise.tag(result).lower()}"
-        )
-        return {"labels": capitalised(labels), "evidence": verdict.tag(result)} | figure_tags(result)
+        labels = f"True share {brief(rate(result, 'prior'), fine_percent)}"
+        if self._tells_nothing:
+            labels = "Cannot be told"
+        elif noise.shown_rates(result):
+            labels += f"; {noise.tag(result).lower()}"
+        return {"labels": labels, "evidence": verdict.tag(result)} | figure_tags(result)
 
     def _ranking(self, column: str, narrow: bool = False) -> TextTable:
         """A column's subgroups from the highest true share down. A `narrow` table lacks their noise rates."""
@@ -145,9 +148,8 @@ class AuditPresenter(Presenter):
         if not prior:
             return "too few rows", ""
         is_known = not (self._tells_nothing or noise.is_unknown(prior))
-        return brief(prior, fine_percent) * is_known, fine_percent(
-            prior["observed"]
-        ) if "observed" in prior else ""
+        observed = fine_percent(prior["observed"]) if "observed" in prior else ""
+        return brief(prior, fine_percent) if is_known else "", observed
 
 
 def _names(names: list[str], narrow: bool) -> str:

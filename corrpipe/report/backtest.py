@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrpipe.glossary import phrase_of, title_of
-from corrpipe.report.formatting import Json, brief, spelling_of
-from corrpipe.report.presenter import Drawing, Section
+from corrpipe.report.formatting import Json, brief, is_open, spelling_of
+from corrpipe.report.presenter import Aside, Drawing, Section
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import counted
 
@@ -23,18 +23,15 @@ def sentences(result: Json) -> list[str]:
     if not (windows := result.get("windows")):
         return []
     name, figures = phrase_of(result["measure"]), list(filter(None, _figures(result)))
-    sure = [each["value"] for each in figures if each.get("source") != "uncertain"]
     spell, found = spelling_of(result["measure"]), "there are no figures"
-    if sure:
-        least, most = spell(min(sure)), spell(max(sure))
-        ends = f"varies from {least} to {most}" if least != most else f"is {least}"
-        found = f"the {name} {ends}" + f" ({len(windows) - len(sure)} uncertain)" * (len(sure) < len(windows))
-    elif figures:
+    if figures:
         low, high = min(each["low"] for each in figures), max(each["high"] for each in figures)
-        found = f"the {name} may be {spell(low)} to {spell(high)}"
+        found = f"the {name} lies between {spell(low)} and {spell(high)}"
+    if uncertain := sum(map(is_open, figures)):
+        found += f" ({uncertain} uncertain)"
     hidden = "With no report dates, no later label could be hidden from a model."
     if windows[-1]["hidden_reports"] is not None:
-        hidden = "Each model saw only the reports from before its window."
+        hidden = Aside("Each model saw only the reports from before its window.")
     return [
         f"Over a backtest of {counted(len(windows), 'window')} from {windows[0]['from']}, {found}.",
         hidden,

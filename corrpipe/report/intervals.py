@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 #: In inches: the height of one figure's row, and that of the legend and of the axis around them all.
 ROW, ABOVE, BELOW = 0.46, 0.3, 0.3
+_BAND: dict[str, Any] = {"linewidth": 7, "alpha": 0.3, "solid_capstyle": "butt"}
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ def _draw(intervals: Sequence[Interval], are_shares: bool, axes: "Axes") -> None
         axes.axhline(place, color=TRACK, linewidth=1, zorder=0)
         ends = [figure["low"], figure["high"]], [place, place]
         if is_open(figure):
-            keys["Range"] = {"color": CORRECTED, "linewidth": 7, "alpha": 0.3, "solid_capstyle": "butt"}
-            axes.plot(*ends, **keys["Range"] | {"color": colour})
+            keys["Range"] = {"color": CORRECTED, **_BAND}
+            axes.plot(*ends, color=colour, **_BAND)
         else:
             keys["Estimate, with its 95% interval"] = {"color": CORRECTED, "marker": "o"}
             axes.plot(*ends, color=colour)

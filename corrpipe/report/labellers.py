@@ -1,5 +1,7 @@
 """The labellers or the sources of a yes/no label, from the worst to the best."""
 
+from collections.abc import Sequence
+
 from corrpipe.report.figures import has_votes, is_uncertain
 from corrpipe.report.formatting import Json, brief, is_open, quoted, stated
 from corrpipe.report.text_tables import TextTable, filled_table
@@ -26,12 +28,17 @@ def worst(result: Json) -> str:
     """A sentence on the worst of several labellers or sources."""
     if not has_rates(result) or len(result["noise_by"]) < 2:
         return ""
-    first = worst_first(result)[0][0]
-    if not (accuracy := first.get("accuracy")):
+    ranked, others = worst_first(result)
+    return worst_of(ranked + others, "labellers" if has_votes(result) else "sources")
+
+
+def worst_of(ranked: Sequence[Json], who: str) -> str:
+    """A sentence on the first of these. It only seems to be the worst, unless it is clear of the second."""
+    if not (accuracy := ranked[0].get("accuracy")):
         return ""
-    whom = f"of {len(result['noise_by']):,} {'labellers' if has_votes(result) else 'sources'}"
-    seems = "seems to be" if is_open(accuracy) else "is"
-    return f"The worst {whom} {seems} {quoted(first['name'])}, right on {stated(accuracy)}."
+    is_clear = not is_open(accuracy) and accuracy["high"] < ranked[1]["accuracy"]["low"]
+    name, verb = quoted(ranked[0]["name"]), "is" if is_clear else "seems to be"
+    return f"The worst of {len(ranked):,} {who} {verb} {name}, right on {stated(accuracy)}."
 
 
 def labellers_table(result: Json, narrow: bool = False) -> TextTable:

@@ -2,7 +2,15 @@
 
 from corrpipe.glossary import phrase_of, title_of
 from corrpipe.report import status
-from corrpipe.report.figures import Measured, is_stronger, leading, on_own_rows, on_test_rows, rate
+from corrpipe.report.figures import (
+    Measured,
+    is_stronger,
+    is_uncertain,
+    leading,
+    on_own_rows,
+    on_test_rows,
+    rate,
+)
 from corrpipe.report.formatting import (
     Json,
     brief,
@@ -20,6 +28,7 @@ from corrpipe.report.formatting import (
 )
 from corrpipe.report.noise import is_unknown
 from corrpipe.report.own_words import POSITIVE
+from corrpipe.report.presenter import Aside
 from corrpipe.report.text_tables import TextTable, filled_table
 
 #: An observed figure that is nearer than this to the true one is not worth a reader's time.
@@ -40,35 +49,35 @@ def quality(measured: Measured) -> str:
     name, figure = next(iter(measured.metrics.items()))
     spell, phrase = spelling_of(name), phrase_of(name)
     what = f"the true {phrase} of {quoted(measured.name)}" if measured.name else f"the model's true {phrase}"
-    verb, seen = "may be" if is_open(figure) else "is", figure.get("observed")
-    is_anything = is_open(figure) and is_share(name) and is_unknown(figure)
-    found = f"On the {measured.rows}, {what} " + (
-        "cannot be told" if is_anything else f"{verb} {stated(figure, spell)}"
-    )
-    if seen is not None and (
-        is_open(figure) or (spell(seen) != spell(figure["value"]) and abs(seen - figure["value"]) > LEAST_GAP)
-    ):
+    found = f"{'may be' if is_open(figure) else 'is'} {stated(figure, spell)}"
+    if is_open(figure) and is_share(name) and is_unknown(figure):
+        found = "cannot be told"
+    seen = figure.get("observed", figure["value"])
+    differs = abs(seen - figure["value"]) > LEAST_GAP and spell(seen) != spell(figure["value"])
+    if "observed" in figure and (differs or is_open(figure)):
         found += f"; the labels make it look like {spell(seen)}"
-    return f"{found}."
+    return f"On the {measured.rows}, {what} {found}."
 
 
 def answers(result: Json, word: str = POSITIVE) -> list[str]:
     """The sentences that say how good the model is, or which of two scores is the better."""
     first, *others = leading(result)
     if not others:
-        return [quality(first), champion(result), baseline(result, word) * (result["measure"] == "err")]
-    compared, names = result["comparison"], (quoted(first.name), quoted(others[0].name))
-    found = "The scores {} and {} cannot be told apart."
-    if compared["better"] is not None:
-        found = (
-            f"The score {{}} {'appears' if first.verdict == 'uncertain' else 'is truly'} better than {{}}."
-        )
+        return [quality(first), champion(result), baseline(result, word)]
     name, figure = next(iter(others[0].metrics.items()))
-    return [
-        found.format(*names),
-        quality(first),
-        f"That of {names[1]} is {stated(figure, spelling_of(name))}.",
-    ]
+    second = f"That of {quoted(others[0].name)} is {stated(figure, spelling_of(name))}."
+    return [_winner(result, quoted(first.name), quoted(others[0].name)), quality(first), second]
+
+
+def _winner(result: Json, first: str, second: str) -> str:
+    """A sentence on whether the first score is the better, which says so if only the AUC decides that."""
+    if result["comparison"]["better"] is None:
+        return f"The scores {first} and {second} cannot be told apart."
+    found = f"The score {first} {'appears' if is_uncertain(result) else 'is truly'} better than {second}"
+    target = result["comparison"]["differences"][0]
+    if target["low"] <= 0 <= target["high"]:
+        return f"{found} in AUC, but cannot be told from it in {phrase_of(target['measure'])}."
+    return f"{found}."
 
 
 def champion(result: Json) -> str:
@@ -77,7 +86,8 @@ def champion(result: Json) -> str:
         return ""
     if any(held["model"] in each for each in status.unmet(result)):
         return ""
-    whatever = ", whatever the noise" * is_open(gain)
+    gain = {"source": leading(result)[0].verdict, **gain}
+    whatever = ", whatever the noise" if is_open(gain) else ""
     return f"It beats {held['model']} there{whatever}, by {_amount(gain)}."
 
 
@@ -87,19 +97,18 @@ def baseline(result: Json, word: str) -> str:
     It is of the training rows, so it is left out where the test rows are better evidence.
     """
     test, prior = on_test_rows(result), rate(result, "prior")
-    if "baseline" not in result or (test and is_stronger(test.verdict, result["verdict"])):
+    if "baseline" not in result or result["measure"] != "err":
         return ""
-    is_no_better = bool(result["baseline"]["low"] <= 0)
-    where = " of the training rows" * bool(test)
+    if test and is_stronger(test.verdict, result["verdict"]):
+        return ""
+    is_better, rows = result["baseline"]["low"] > 0, "the training rows" if test else "them"
     if prior is None:
-        return (
-            f"Always predicting the commonest class may do as well{where.replace('of', 'on')}." * is_no_better
-        )
+        return "" if is_better else f"Always predicting the commonest class may do as well on {rows}."
     rest = {**prior, "value": 1 - prior["value"], "low": 1 - prior["high"], "high": 1 - prior["low"]}
-    commoner, wrong = ("every", rest) if prior["low"] + prior["high"] > 1 else ("no", prior)
+    commoner, wrong = ("Always", rest) if prior["low"] + prior["high"] > 1 else ("Never", prior)
     share = span(wrong, percent) if is_open(wrong) else percent(wrong["value"])
-    found = f"Calling {commoner} row {word} would be wrong on {share}{where}"
-    return found + ", so the model may be no better" * is_no_better + "."
+    found = f"{commoner} predicting {word} would be wrong on {share} of {rows}"
+    return Aside(f"{found}.") if is_better else f"{found}, so the model may be no better."
 
 
 def differences(result: Json) -> list[str]:
@@ -108,7 +117,7 @@ def differences(result: Json) -> list[str]:
         return []
     first, second = map(quoted, compared["names"])
     lines = []
-    for gain in compared["differences"]:
+    for gain in ({"source": result["verdict"], **each} for each in compared["differences"]):
         found = f"{first} is {_either_way(gain)}"
         if gain["low"] > 0 or gain["high"] < 0:
             found = f"{first if gain['low'] > 0 else second} leads by {_amount(_turned_up(gain))}"

@@ -2,7 +2,7 @@
 
 import re
 
-from corrpipe.inference.messages import IF_RANDOM, TEST_ROUND
+from corrpipe.inference.messages import IF_NOT_RANDOM, TEST_ROUND
 from corrpipe.report.figures import is_verified, on_test_rows
 from corrpipe.report.formatting import Json
 from corrpipe.report.presenter import Step, Surroundings
@@ -19,26 +19,26 @@ def next_step(result: Json, around: Surroundings, why_more: str = "") -> Step:
     """
     if not result["run_id"]:
         return Step(result["next_step"])
-    step, advice = _step(result, around, why_more), result["next_step"]
-    if advice.startswith(IF_RANDOM.partition(" with ")[0]):
-        declare = advice.partition(" They then")[0].replace("`", "")
-        return Step(f"{declare} If not, {step.words[:1].lower()}{step.words[1:]}", step.command)
+    step = _step(result, around, why_more)
+    declare, is_undeclared, _ = result["next_step"].replace("`", "").partition(IF_NOT_RANDOM)
+    if is_undeclared:
+        return Step(f"{declare}If not, {step.words[:1].lower()}{step.words[1:]}", step.command)
     return step
 
 
 def _step(result: Json, around: Surroundings, why_more: str) -> Step:
     run, test = result["run_id"][:8] + around.options, on_test_rows(result)
     if asked := re.search(r"`corrpipe review .* --rows (\d+) --out ", result["next_step"]):
-        words = f"To {'find out' if result['verdict'] == 'uncertain' else 'confirm it'}, check "
-        words = (
-            f"{why_more} Check them" if is_verified(result) and why_more else f"{words}{int(asked[1]):,} rows"
-        )
+        aim = "find out" if result["verdict"] == "uncertain" else "confirm it"
+        words = f"To {aim}, check {int(asked[1]):,} rows"
+        if is_verified(result) and why_more:
+            words = f"{why_more} Check them"
         return Step(f"{words} {_WEB}:", f"corrpipe review {run} --rows {asked[1]} --out {around.sheet}")
     if is_verified(result) and test and test.verdict != "verified":
         command = f"corrpipe review {run} --test --rows {TEST_ROUND} --out test_{around.sheet}"
         return Step(f"To verify the test figures, check {TEST_ROUND} test rows:", command)
     if not is_verified(result) and not (test and test.verdict == "verified"):
-        return Step(result["next_step"].replace("`", ""))
+        return Step(result["next_step"].rpartition(IF_NOT_RANDOM)[2].replace("`", "").strip())
     if around.corrections:
         words = f"To write the table with {counted(around.corrections, 'label')} corrected:"
         return Step(words, f"corrpipe clean {run} --out clean.csv")

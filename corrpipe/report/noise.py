@@ -3,6 +3,7 @@
 from corrpipe.glossary import RATES
 from corrpipe.report.figures import has_votes, is_uncertain, main_rates, names_param, own_rows, rate
 from corrpipe.report.formatting import Json, Spelling, brief, capitalised, percent, stated
+from corrpipe.report.own_words import labels_of
 from corrpipe.report.text_tables import TextTable, filled_table
 
 #: A range that is wider than this is put in words, since its ends say nothing.
@@ -45,27 +46,32 @@ def wrong_labels(result: Json, word: str) -> str:
     rates, rows = shown_rates(result), own_rows(result)
     if not rates:
         return f"The rows marked {word} are taken to be right."
-    may = "may " * is_uncertain(result)
+    is_open, has_both = is_uncertain(result), len(rates) == 2
     claims = {
-        "rho_pos": "miss {} of those that are truly {}",
-        "rho_neg": "wrongly mark {} of " + ("the others" if "rho_pos" in rates else "those that are not {}"),
-        "alpha": "be " * bool(may) + "are " * (not may) + "wrong on {} of those marked {}",
-        "beta": "on {} of the others" if "alpha" in rates else "hide {1} rows among {0} of the unmarked",
+        "rho_pos": "miss {share} of those that are truly {word}",
+        "rho_neg": "wrongly mark {share} of " + ("the others" if has_both else "those that are not {word}"),
+        "alpha": ("be" if is_open else "are") + " wrong on {share} of those marked {word}",
+        "beta": "on {share} of the others" if has_both else "hide {word} rows among {share} of the unmarked",
     }
-    found = ", and ".join(claims[name].format(stated(figure), word) for name, figure in rates.items())
-    return f"On the {rows}, the {'majority votes' if has_votes(result) else 'labels'} {may}{found}."
+    found = ", and ".join(claims[name].format(share=stated(each), word=word) for name, each in rates.items())
+    who = "majority votes" if has_votes(result) else labels_of(result)
+    return f"On the {rows}, the {who} {'may ' if is_open else ''}{found}."
 
 
-def true_share(result: Json, word: str, spell: Spelling = percent) -> str:
+def true_share(result: Json, word: str) -> str:
     """A sentence on the true share of positives, beside the labels' own."""
     if not (prior := rate(result, "prior")):
         return f"These data cannot tell how many of the population are {word}."
-    share, verb = stated(prior, spell), "may be" if prior["source"] == "uncertain" else "are"
+    share, verb = stated(prior), "may be" if prior["source"] == "uncertain" else "are"
     found = f"{share} of {prior_rows(result)} {verb} truly {word}"
-    if "observed" not in prior:
-        return f"{found}."
-    who = "majority says" if has_votes(result) else "labels say"
-    return f"{found}; the {who} {spell(prior['observed'])}."
+    return f"{found}{labels_say(result, percent)}."
+
+
+def labels_say(result: Json, spell: Spelling) -> str:
+    """The end of a sentence on the prior, with the share of positive labels if that estimates it."""
+    if (observed := result["noise"]["prior"].get("observed")) is None:
+        return ""
+    return f"; the {'majority says' if has_votes(result) else 'labels say'} {spell(observed)}"
 
 
 def prior_rows(result: Json) -> str:
@@ -74,7 +80,8 @@ def prior_rows(result: Json) -> str:
     if "observed" not in prior and not result["noise"].get("rho_pos"):
         return "the population"
     among = prior.get("among") or "all rows"
-    return "the " * (among != "all rows") + among + ", by weight," * names_param(result, "data.weight")
+    rows = among if among == "all rows" else f"the {among}"
+    return f"{rows} (by weight)" if names_param(result, "data.weight") else rows
 
 
 def rates_table(result: Json) -> TextTable:
@@ -97,5 +104,5 @@ def tag(result: Json) -> str:
     """The main rates in a few words, or else the prior."""
     rates = shown_rates(result) or {name: each for name in ["prior"] if (each := rate(result, name))}
     if is_unknown(*rates.values()):
-        return "cannot be told"
+        return "Cannot be told"
     return capitalised(", ".join(f"{HEADINGS[name].lower()} {brief(each)}" for name, each in rates.items()))

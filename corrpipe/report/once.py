@@ -27,7 +27,7 @@ def said_once(presenter: Presenter, with_sections: bool = False) -> Screen:
         for text in texts:
             sentences = [each for each in dict.fromkeys(sentences_of(text)) if each not in said]
             said.update(sentences)
-            found.append(" ".join(sentences))
+            found.append(type(text)(" ".join(sentences)))
         return list(filter(None, found))
 
     unmet, warnings = new(status.unmet(presenter.result)), new(status.warnings(presenter.result))

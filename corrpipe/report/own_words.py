@@ -8,9 +8,22 @@ from corrpipe.tables.labels.distinct import key_of, meaning
 
 POSITIVE = "positive"
 #: A column with one of these words in its name is called after its role, and not after what it records.
-_ROLE = re.compile(
-    r"(?i)(^|[^a-z])(y|p|labels?|target|class|truth|outcome|result|status|confidence|chance|prob[a-z]*)($|[^a-z])"
-)
+_ROLES = {
+    *("y", "p", "label", "labels", "target", "class", "truth", "outcome", "result", "status", "noisy"),
+    *("confidence", "chance", "prob", "proba", "probability", "score", "judge", "verdict", "prediction"),
+}
+#: These say that a case was noticed. A row that nobody reported cannot be "truly 'reported'".
+_NOTICED = {
+    "reported",
+    "diagnosed",
+    "flagged",
+    "detected",
+    "confirmed",
+    "labelled",
+    "labeled",
+    "observed",
+    "known",
+}
 #: How the messages of the statistics speak of the classes, and how to say that with the table's word.
 _PHRASES = {
     r"true positives": "truly {} rows",
@@ -32,12 +45,27 @@ def word_for(column: Any, positive: Any) -> str:
     'churned' for one of 1 and 0; or else just "positive".
     """
     values = [] if positive is None else [*map(str, positive if isinstance(positive, list) else [positive])]
-    is_one_column = isinstance(column, str) and not set(column) & set(",*?")
+    named = " or ".join(values)
     if any(meaning(key_of(each)) is None and re.search(r"[^\W\d]", each) for each in values):
-        return quoted(" or ".join(values))
-    if not is_one_column or _ROLE.search(column):
+        return POSITIVE if _words(named) & _NOTICED else quoted(named)
+    is_one_column = isinstance(column, str) and not set(column) & set(",*?")
+    if any(meaning(key_of(each)) != 1 for each in values):  # "Positive" could be taken for the other class.
+        return abridged(f"{column if is_one_column else 'label'} = {named}", 32)
+    if not is_one_column or _words(column) & (_ROLES | _NOTICED):
         return POSITIVE
-    return abridged(f"{column} = {' or '.join(values)}", 32) if values else quoted(column)
+    return abridged(f"{column} = {named}", 32) if values else quoted(column)
+
+
+def labels_of(result: Json) -> str:
+    """What to call the labels. They go by their column, if its name says only that a case was noticed."""
+    column = result["params"].get("data.label")
+    return (
+        f"labels in {quoted(column)}" if isinstance(column, str) and _words(column) & _NOTICED else "labels"
+    )
+
+
+def _words(name: str) -> set[str]:
+    return {each.lower() for each in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
 def of_result(result: Json) -> str:

@@ -8,11 +8,10 @@ from markupsafe import Markup, escape
 
 from corrpipe import __version__
 from corrpipe.report import auditor, status
-from corrpipe.report.canvas import render
 from corrpipe.report.figures import leading, own_rows
 from corrpipe.report.formatting import Json, abridged, percent
 from corrpipe.report.once import said_once
-from corrpipe.report.presenter import Presenter
+from corrpipe.report.presenter import Drawing, Presenter
 from corrpipe.report.templating import templates_of
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import shortened
@@ -46,6 +45,13 @@ def page_of(
     )
 
 
+def _svg(drawing: Drawing) -> Markup:
+    # Matplotlib is imported only now, so that it takes no memory while the model trains.
+    from corrpipe.report.canvas import render
+
+    return render(drawing)
+
+
 def _with_code(text: str) -> Markup:
     """The text, escaped, with whatever stands in backticks set as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
@@ -75,4 +81,4 @@ def _setting(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-_TEMPLATES = templates_of("corrpipe.report", abridged=abridged, svg=render, with_code=_with_code)
+_TEMPLATES = templates_of("corrpipe.report", abridged=abridged, svg=_svg, with_code=_with_code)

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+class Aside(str):
+    """A sentence that a small screen may leave to `--details`. A caution is never one."""
+
+
 @dataclass(frozen=True)
 class Topic:
-    """One of the answers with which a result opens. A small screen may lose its last sentences."""
+    """One of the answers with which a result opens."""
 
     heading: str
     sentences: Sequence[str]
@@ -118,7 +122,7 @@ class Presenter(ABC):
         """A sentence on how many labels `corrpipe clean` would change, unless that is the next step."""
         if not self.around.corrections or self.step().command.startswith("corrpipe clean"):
             return ""
-        return f"The clean command would correct {counted(self.around.corrections, 'label')}."
+        return Aside(f"The clean command would correct {counted(self.around.corrections, 'label')}.")
 
     def headline(self) -> str:
         """The answers as one paragraph. A failed requirement comes first."""

@@ -7,7 +7,7 @@ from corrpipe.report.formatting import Json, capitalised, quoted, spelling_of
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.periods import periods_table
-from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
 from corrpipe.report.tags import figure_tags
 
 
@@ -15,7 +15,7 @@ class RunPresenter(Presenter):
     def topics(self) -> list[Topic]:
         result = self.result
         both = [Topic("Labels", self.about_the_labels()), Topic("Model", self.about_the_model())]
-        groups = [Topic("Groups", [subgroups.finding(result)])] if "subgroups" in result else []
+        groups = [Topic("Groups", subgroups.summary(result))] if "subgroups" in result else []
         both = both[::-1] if model_leads(result) else both
         return [*both, *groups, verdict.topic(result, self.basis())]
 
@@ -24,12 +24,12 @@ class RunPresenter(Presenter):
         return [
             noise.wrong_labels(result, self.word),
             noise.true_share(result, self.word),
-            labellers.worst(result),
+            Aside(labellers.worst(result)),
             self.correctable(),
         ]
 
     def about_the_model(self) -> list[str]:
-        return [*model.answers(self.result, self.word), *backtest.sentences(self.result)[:1]]
+        return [*model.answers(self.result, self.word), *backtest.sentences(self.result)]
 
     def basis(self) -> list[str]:
         return verdict.basis(self.result, self.word)
@@ -78,7 +78,7 @@ def label_intervals(result: Json, word: str) -> list[Interval]:
         Interval(noise.TITLES[name].format(word), each) for name, each in noise.shown_rates(result).items()
     ]
     if prior := rate(result, "prior"):
-        found.append(Interval(f"Truly {word}, of {noise.prior_rows(result).rstrip(',')}", prior))
+        found.append(Interval(f"Truly {word}, of {noise.prior_rows(result)}", prior))
     return found
 
 

@@ -50,7 +50,7 @@ class SelectedPresenter(RunPresenter):
         result, (first, *_) = self.result, self.measured()
         if first == leading(result)[0]:
             return super().about_the_model()
-        return [model.quality(first), model.champion(result), *backtest.sentences(result)[:1]]
+        return [model.quality(first), model.champion(result), *backtest.sentences(result)]
 
     def basis(self) -> list[str]:
         own, sheets = self.result["investigated"], self.result.get("checked", {}).get("sampled")

@@ -14,6 +14,12 @@ MOST_NAMED, MOST_DRAWN = 3, 24
 NOT_TESTED = "Not tested: uncertain figures cannot show whether the subgroups differ."
 
 
+def summary(result: Json) -> list[str]:
+    """Which subgroups differ, and what that assumes. Where nothing was tested, nothing is assumed."""
+    found = finding(result)
+    return [found] if found == NOT_TESTED else [found, caution(result)]
+
+
 def finding(result: Json) -> str:
     """A sentence on which subgroups differ from the rest, or that this was not tested."""
     groups = result["subgroups"]

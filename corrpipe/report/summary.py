@@ -8,7 +8,7 @@ from rich.text import Text
 
 from corrpipe.report import terminal
 from corrpipe.report.once import said_once
-from corrpipe.report.presenter import Presenter, Topic
+from corrpipe.report.presenter import Aside, Presenter, Topic
 from corrpipe.report.terminal import FEWEST_ROWS, HEIGHT, print_lines, topic_lines, wrapped
 from corrpipe.report.text_tables import TextTable
 
@@ -48,17 +48,27 @@ def print_details(presenter: Presenter, console: Console) -> None:
 
 
 def _fitted(topics: Sequence[Topic], room: int) -> list[Text]:
-    """The topics as lists if there is `room`, or else as paragraphs, of which the longest lose sentences."""
-    if len(lines := [line for topic in topics for line in topic_lines(topic, as_list=True)]) <= room:
-        return lines
+    """The topics in `room` lines: as lists, or else as paragraphs, less what sentences must go."""
     kept = list(topics)
-    while sum(len(topic_lines(each)) for each in kept) > room:
-        long = [at for at, each in enumerate(kept) if each.sentences[1:]]
-        if not long:
+    lines = [line for topic in kept for line in topic_lines(topic, as_list=True)]
+    while len(lines) > room:
+        lines = [line for topic in kept for line in topic_lines(topic)]
+        if len(lines) <= room or not (spare := _spare(kept)):
             break
-        at = max(long, key=lambda at: len(topic_lines(kept[at])))
-        kept[at] = replace(kept[at], sentences=kept[at].sentences[:-1])
-    return [line for topic in kept for line in topic_lines(topic)]
+        at, place = spare[-1]
+        kept[at] = replace(
+            kept[at], sentences=[*kept[at].sentences[:place], *kept[at].sentences[place + 1 :]]
+        )
+    return lines
+
+
+def _spare(topics: Sequence[Topic]) -> list[tuple[int, int]]:
+    """The places of the asides. If none is left, of all but each topic's first sentence, the longest last."""
+    places = [(at, place) for at, topic in enumerate(topics) for place in range(len(topic.sentences))]
+    asides = [(at, place) for at, place in places if isinstance(topics[at].sentences[place], Aside)]
+    return asides or sorted(
+        (each for each in places if each[1]), key=lambda each: len(topic_lines(topics[each[0]]))
+    )
 
 
 def _table_lines(table: TextTable, room: int, later: Sequence[TextTable]) -> list[Text]:

@@ -38,16 +38,17 @@ def topic_lines(topic: Topic, as_list: bool = False) -> list[Text]:
 
 def step_lines(step: Step) -> list[Text]:
     """The step, and then its command, ready to copy. A long one loses its margin, and may go on after \\."""
-    command = printable(step.command)
-    lines = [" " * MARGIN * (cell_len(command) <= WIDTH - MARGIN) + command] * bool(command)
+    lines = [printable(step.command)] if step.command else []
+    if lines and cell_len(lines[0]) <= WIDTH - MARGIN:
+        lines = [" " * MARGIN + lines[0]]
     while lines and cell_len(lines[-1]) > WIDTH and (breaks := _breaks(lines[-1])):
         lines[-1:] = [f"{lines[-1][: breaks[-1]]} \\", f" {lines[-1][breaks[-1] :]}"]
     return topic_lines(Topic("Next", [step.words])) + [Text(line, "bold") for line in lines]
 
 
 def _breaks(command: str) -> list[int]:
-    """The places before an option, outside any quotes, at which the line would still fit."""
-    found = re.finditer(r"""'[^']*'|"[^"]*"|(?<=\S) (?=--)""", command)
+    """The spaces outside any quotes, but for those after an option, at which the line would still fit."""
+    found = re.finditer(r"""'[^']*'|"[^"]*"|--\S+ |(?<=\S) (?=\S)""", command)
     return [
         each.start() for each in found if each[0] == " " and cell_len(command[: each.start()]) <= WIDTH - 2
     ]

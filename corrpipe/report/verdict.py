@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from corrpipe.inference.messages import ALL_GIVEN, CHECKED
+from corrpipe.inference import messages
 from corrpipe.report import status
 from corrpipe.report.figures import has_votes, is_uncertain, is_verified, main_rates, on_test_rows
 from corrpipe.report.formatting import Json, sentences_of, span, stated
 from corrpipe.report.own_words import POSITIVE, in_own_words
-from corrpipe.report.presenter import Topic
+from corrpipe.report.presenter import Aside, Topic
+from corrpipe.structure.crowd_estimate import AGREEMENT, VOTED
 from corrpipe.tables.names import counted
 
 HEADING = "Verdict"
@@ -25,7 +26,10 @@ _BY_VOTES = {
     "uncertain": "A mistake that most labellers share can lie outside these ranges.",
 }
 #: The commonest reason for "uncertain", without the figures that the details give.
-_OVERLAP = "The classes overlap, so the labels alone cannot tell how wrong they are."
+_OVERLAP = "The labels alone cannot tell wrong labels from overlap between the classes."
+#: How the reasons start or end that cast no doubt, and that a summary can do without.
+_NEUTRAL_STARTS = (messages.REFERENCE, AGREEMENT, VOTED.partition("{")[0])
+_NEUTRAL_ENDS = (messages.CAN_BE_READ, "for its noise to be read.")
 
 
 def topic(result: Json, sentences: Sequence[str]) -> Topic:
@@ -35,7 +39,9 @@ def topic(result: Json, sentences: Sequence[str]) -> Topic:
     if test and test.metrics and test.verdict != verdict:
         checks = result["test"].get("checked")
         by = f"checks of {checks:,} of them" if checks else "their true labels"
-        why = ", since no sample of them was checked" * (verdict == "verified")
+        why = ""
+        if test.verdict == "estimated":
+            why = ": they assume that wrong labels do not depend on the other columns"
         opening = f"{verdict}, but the test rows' figures are {test.verdict}{why}."
         if test.verdict == "verified":
             opening = f"verified on the test rows, by {by}. The rest is {verdict}."
@@ -48,28 +54,40 @@ def meaning(result: Json) -> str:
 
 
 def basis(result: Json, word: str = POSITIVE) -> list[str]:
-    """What the verdict means, and its first reason where that adds to it."""
+    """What the verdict rests on, with any doubt and what any checks found."""
     if is_verified(result):
-        return [sample(result), meaning(result) * (result["verdict"] != "verified")]
-    if result["verdict"] == "estimated":
-        return [meaning(result), sample(result)]
-    if result["verdict"] == "given":
-        return [meaning(result), sample(result), *reasons(result, word)[:1]]
-    # Where no label can be wrong, as with positives alone, there is no noise to assume anything of.
-    return [doubt(reasons(result, word)), meaning(result) * bool(main_rates(result)), sample(result)]
+        return [sample(result)] if result["verdict"] == "verified" else [sample(result), meaning(result)]
+    if is_uncertain(result):
+        # Where no label can be wrong, as with positives alone, there is no noise to assume anything of.
+        return [doubt(result, word), meaning(result) if main_rates(result) else "", sample(result)]
+    cautions = [each if each == messages.BY_RULE else Aside(each) for each in _cautions(result)]
+    return [meaning(result), sample(result), *(type(each)(in_own_words(each, word)) for each in cautions[:2])]
 
 
-def doubt(found: Sequence[str]) -> str:
-    """The first of the reasons for the verdict "uncertain". If none is left, the warnings have them all."""
-    if not found:
+def doubt(result: Json, word: str = POSITIVE) -> str:
+    """The first reason why the verdict is "uncertain", unless a warning gives one."""
+    found = _cautions(result)
+    if not found or any(each in _warned(result) for each in result["reasons"]):
         return "A warning says why."
-    return _OVERLAP if "cannot be told from overlap" in found[0] else found[0]
+    return _OVERLAP if found[0].endswith(messages.OVERLAP) else in_own_words(found[0], word)
+
+
+def _cautions(result: Json) -> list[str]:
+    return [
+        each
+        for each in reasons(result)
+        if not each.startswith(_NEUTRAL_STARTS) and not each.endswith(_NEUTRAL_ENDS)
+    ]
+
+
+def _warned(result: Json) -> str:
+    return " ".join(each["message"] for each in result["warnings"])
 
 
 def reasons(result: Json, word: str = POSITIVE) -> list[str]:
     """The reasons for the verdict that no warning gives. Two that end alike become one sentence."""
-    warned = " ".join(each["message"] for each in result["warnings"])
-    found = [each for each in result["reasons"] if each not in warned and each not in (CHECKED, ALL_GIVEN)]
+    said = " ".join([_warned(result), messages.CHECKED, messages.ALL_GIVEN])
+    found = [each for each in result["reasons"] if each not in said]
     for at in reversed(range(len(found) - 1)):
         (start, so, end), later = found[at].partition(", so "), found[at + 1]
         if so and later.endswith(so + end):
@@ -108,20 +126,19 @@ def about_the_checks(result: Json) -> list[str]:
         found = [
             each for message in superseded for each in sentences_of(message) if not each.startswith("If ")
         ]
-        lines.append(" ".join(["The checks replace the noise model, which would not have fitted.", *found]))
+        caution = (
+            "The checks replace the noise model, which does not fit, so do not reuse these rates elsewhere."
+        )
+        lines.append(" ".join([caution, *found]))
     return lines
 
 
 def tag(result: Json) -> str:
     """The verdict and what it rests on, in a few words."""
-    checks, test = (result.get("checked") or {}).get("sampled"), on_test_rows(result)
-    bases = {"given": "what you supplied", "estimated": "no checks", "uncertain": "ranges only"}
-    own = (
-        counted(checks, "checked row")
-        if checks and not is_uncertain(result)
-        else bases.get(result["verdict"])
-    )
-    found = result["verdict"] + f": {own}" * bool(own)
-    if test and test.metrics and test.verdict != result["verdict"]:
-        return f"test rows {test.verdict}; the rest {result['verdict']}"
-    return str(found)
+    verdict, test = result["verdict"], on_test_rows(result)
+    if test and test.metrics and test.verdict != verdict:
+        return f"test rows {test.verdict}; the rest {verdict}"
+    if is_verified(result) and (checks := result.get("checked", {}).get("sampled")):
+        return f"{verdict}: {counted(checks, 'checked row')}"
+    bases = {"given": "what you supplied", "estimated": "from the labels", "uncertain": "ranges only"}
+    return f"{verdict}: {bases[verdict]}" if verdict in bases else str(verdict)

@@ -2,16 +2,20 @@
 
 import io
 import re
+import shlex
 
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from corrpipe.inference import messages
 from corrpipe.report.formatting import percent
 from corrpipe.report.once import said_once
 from corrpipe.report.own_words import in_own_words, word_for
+from corrpipe.report.presenter import Step, Surroundings
 from corrpipe.report.presenters import presenter_of
 from corrpipe.report.summary import print_details, print_summary
+from corrpipe.report.terminal import step_lines
 from corrpipe.report.verdict import reasons
 from tests.report.reading import flat, repeated, states
 
@@ -69,6 +73,29 @@ def test_an_uncertain_summary_does_not_depend_on_the_point_estimates(result_of):
             figure["value"] += 0.07
     assert (details(result), presenter_of(result).tags()) == (details(other), presenter_of(other).tags())
     assert "the truth can lie far outside these ranges" in summary(result)
+
+
+def test_the_doubt_that_is_shown_is_one(result_of):
+    clear = f"About 67% of the true negatives look near-certain, {messages.CAN_BE_READ}"
+    result = result_of("uncertain") | {"reasons": [messages.REFERENCE, clear, "Too few rows are sure."]}
+    assert "Verdict: uncertain. Too few rows are sure." in summary(result)
+    assert messages.BY_RULE in summary(result_of("estimated") | {"reasons": [clear, messages.BY_RULE]})
+
+
+def test_a_short_screen_loses_asides_before_cautions(result_of):
+    result = checked(result_of("estimated"), sampled=0) | {"run_id": "f" * 32}
+    result["baseline"]["low"] = -0.1
+    console = Console(file=io.StringIO(), width=80)
+    print_summary(presenter_of(result, Surroundings(corrections=9)), console, lines_after=6)
+    text = flat(console.file.getvalue())
+    assert "no better" in text and "not a random sample" in text and "clean command" not in text
+
+
+def test_a_long_command_goes_on_as_a_shell_reads_it():
+    command = f"corrpipe predict latest 'my tables/{'x' * 40} a.csv' --project {'y' * 40} --out scores.csv"
+    lines = [each.plain for each in step_lines(Step("Score:", command))[1:]]
+    assert max(map(len, lines)) <= 80
+    assert shlex.split("\n".join(lines).replace("\\\n", "")) == shlex.split(command)
 
 
 def test_a_range_that_the_user_gave_stays_a_range(result_of):
@@ -133,6 +160,8 @@ def test_correcting_is_praised_only_when_its_interval_allows(result_of, low, val
 def test_two_scores_get_a_winner_or_a_draw_and_each_figure_is_named(result_of):
     result = result_of("two_scores")
     assert "The score 'new' is truly better than 'old'." in presenter_of(result).headline()
+    result["comparison"]["differences"][0] |= {"low": -0.01, "high": 0.01}
+    assert "better than 'old' in AUC, but cannot be told from it in error rate" in summary(result)
     result["comparison"]["better"] = "old"
     assert states(summary(result).partition("That of 'new'")[0], result["comparison"]["rival_metrics"]["err"])
     assert presenter_of(result).tags()["model"].startswith("'old': ")
@@ -191,7 +220,7 @@ def test_the_worst_of_many_labellers_comes_first_and_all_are_listed(result_of):
         return {"name": f"w{at}", "rows": 900 - at, "rho_pos": wrong, "rho_neg": wrong, "accuracy": right}
 
     result = result_of("estimated") | {"noise_by": [labeller(at) for at in range(1, 41)]}
-    assert "The worst of 40 labellers is 'w40', right on 60% (20% to 80%)." in summary(result)
+    assert "The worst of 40 labellers seems to be 'w40', right on 60% (20% to 80%)." in summary(result)
     assert re.findall(r"^w(\d+)", printed(result, print_details), re.MULTILINE)[:40] == [
         *map(str, range(40, 0, -1))
     ]
@@ -204,6 +233,9 @@ def test_the_worst_of_many_labellers_comes_first_and_all_are_listed(result_of):
         ("status", "churned", "'churned'"),
         ("stayed", "no", "stayed = no"),
         ("grade", [3, 4], "grade = 3 or 4"),
+        ("label", "negative", "label = negative"),
+        ("reported", None, "positive"),
+        ("noisyLabel", None, "positive"),
         ("y_noisy", None, "positive"),
         ("vote_*", None, "positive"),
         (["a", "b"], "spam", "'spam'"),

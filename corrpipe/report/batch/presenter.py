@@ -26,7 +26,7 @@ class BatchPresenter(Presenter):
     def topics(self) -> list[Topic]:
         result = self.result
         unused = "No label was used." * ("data.label" in result["params"] and not result["batch"]["labelled"])
-        doubt = verdict.doubt(verdict.reasons(result)) * (result["verdict"] == "uncertain")
+        doubt = verdict.doubt(result) if result["verdict"] == "uncertain" else ""
         unseen = messages.UNSEEN_KIND * (messages.UNSEEN_KIND in result["reasons"])
         basis = [doubt, unused, f"Assumed: {result['batch']['assumption']}", unseen]
         return [
@@ -90,7 +90,9 @@ class BatchPresenter(Presenter):
     def step(self) -> Step:
         """Check training rows, if those are the doubt; or else score the batch, with a sample if need be."""
         advice, around = self.result["next_step"], self.around
-        if not around.table or advice == messages.TRAIN_AGAIN:
+        # `predict` knows only the project's own store, and so only its registry.
+        is_elsewhere = "--tracking-uri" in around.options and "/" in self.result["params"].get("model", "")
+        if not around.table or is_elsewhere or advice == messages.TRAIN_AGAIN:
             return Step(advice)
         name = shlex.quote(self.result["params"]["model"])
         if advice == messages.CHECK_MODEL and re.fullmatch("latest|[0-9a-f]+", name):

@@ -6,7 +6,7 @@ from corrpipe.report.classes.matrix import Matrix
 from corrpipe.report.figures import has_model, has_votes, leading, own_rows
 from corrpipe.report.formatting import brief
 from corrpipe.report.next_step import next_step
-from corrpipe.report.presenter import Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Presenter, Section, Step, Topic
 from corrpipe.report.run_presenter import model_leads
 from corrpipe.report.tags import figure_tags
 from corrpipe.report.text_tables import TextTable
@@ -24,13 +24,13 @@ class ClassPresenter(Presenter):
         result = self.result
         labels = [
             wording.wrong_labels(result),
-            *wording.confusions(result),
-            wording.worst_labeller(result),
+            *map(Aside, wording.confusions(result)),
+            Aside(wording.worst_labeller(result)),
             self.correctable(),
         ]
         both = [
             Topic("Labels", labels),
-            Topic("Model", [*model.answers(result), *backtest.sentences(result)[:1]]),
+            Topic("Model", [*model.answers(result), *backtest.sentences(result)]),
         ]
         groups = Topic("Groups", [wording.odd_subgroups(result)])
         return [

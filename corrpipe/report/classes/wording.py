@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from corrpipe.report import verdict
 from corrpipe.report.figures import has_model, has_votes, is_uncertain, own_rows
 from corrpipe.report.formatting import Json, is_open, quoted, stated
+from corrpipe.report.labellers import worst_of
 from corrpipe.report.noise import is_unknown
+from corrpipe.report.presenter import Aside
 from corrpipe.report.subgroups import NOT_TESTED
 from corrpipe.tables.names import counted, listed, shortened
 
@@ -61,44 +63,43 @@ def basis(result: Json) -> list[str]:
         return verdict.basis(result)
     if len(names) in (0, count):
         meaning = verdict.meaning(result) * (not tells_nothing(result))
-        return [verdict.doubt(reasons(result)), meaning, verdict.sample(result)]
+        return [_without_names(result, verdict.doubt(result)), meaning, verdict.sample(result)]
     some = _some([quoted(each["name"], NAME_LENGTH) for each in classes(result) if each["name"] in names])
     assumed = "the labellers err independently" if has_votes(result) else "the noise ignores the features"
     return [
         f"Of the {count} classes, {some} {'have' if names[1:] else 'has'} only a range.",
         verdict.sample(result) or f"Even the ranges assume that {assumed}.",
-        *reasons(result)[:1],
+        Aside(_without_names(result, verdict.doubt(result))),
     ]
 
 
 def reasons(result: Json) -> list[str]:
-    """The reasons for the verdict, without the list of the uncertain classes."""
+    return [_without_names(result, each) for each in verdict.reasons(result)]
+
+
+def _without_names(result: Json, reason: str) -> str:
+    """A reason without its list of the uncertain classes, which the verdict has named."""
     if not (names := _open_classes(result)):
-        return verdict.reasons(result)
-    those = (
-        "each class"
-        if len(names) == len(result["classes"])
-        else "those classes"
-        if names[1:]
-        else "that class"
-    )
-    return [each.replace(listed(names), those) for each in verdict.reasons(result)]
+        return reason
+    if len(names) == len(result["classes"]):
+        return reason.replace(listed(names), "each class")
+    return reason.replace(listed(names), "those classes" if names[1:] else "that class")
 
 
 def worst_labeller(result: Json) -> str:
     """A sentence on the labeller who is right least often."""
     if not has_votes(result):
         return ""
-    worst, *others = labellers(result)
-    name, count = quoted(worst["name"], NAME_LENGTH), len(others) + 1
-    return f"The worst of {count:,} labellers, {name}, is right on {stated(worst['accuracy'])}."
+    return worst_of(labellers(result), "labellers")
 
 
 def classes(result: Json) -> list[Json]:
-    """The classes from the most mislabelled down, by the middle of the interval, which even a range has."""
-    return sorted(
-        result["classes"], key=lambda each: -each["mislabelled"]["low"] - each["mislabelled"]["high"]
-    )
+    """The classes from the most mislabelled down. One that has only a range goes by its middle."""
+
+    def share(figure: Json) -> float:
+        return float((figure["low"] + figure["high"]) / 2 if is_open(figure) else figure["value"])
+
+    return sorted(result["classes"], key=lambda each: -share(each["mislabelled"]))
 
 
 def labellers(result: Json) -> list[Json]:
