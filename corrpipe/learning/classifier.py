@@ -257,6 +257,7 @@ class CorruptedLabelClassifier(Reviews, ClassifierMixin, BaseEstimator):  # type
         self.result_ = replace(
             stamped(fit.result, recipe, inputs.identity.fingerprint),
             params={**recipe.specs, "seed": recipe.seed},
+            positive_label=inputs.vocabulary.positive_label,
             warnings=tuple(dict.fromkeys(notices)),
         )
         self.suspicion_ = np.full(len(inputs.labels.values), np.nan)

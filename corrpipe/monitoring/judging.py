@@ -1,6 +1,7 @@
 """From a batch's tally to its result: which readings to believe, and the figures that those give."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -166,11 +167,12 @@ def _with_labels(found: Judgement, curves: Curves, labels: BatchLabels, carry_ov
 
 
 def _with_clusters(found: Judgement, shares: Floats, mass: Floats, cut: int) -> Judgement:
-    """One more scenario, in which the model is wrong about these shares of the unflagged and flagged rows."""
+    """More scenarios, in which these shares of the unflagged and the flagged rows are all of either class."""
     central, flagged = found.positives[:1], np.arange(len(mass)) >= cut
-    shares = 2 * shares  # A tail may hold only the outer half of a cluster.
-    wrong = np.where(flagged, central * (1 - shares[1]), central + shares[0] * (mass - central))
-    positives = np.concatenate([found.positives, wrong])
+    # A tail may hold only the outer half of a cluster, and the flagged rows may be too few to show theirs.
+    share = 2 * np.where(flagged, shares.max(), shares[0])
+    ends = central * (1 - share), central + share * (mass - central)
+    positives = np.concatenate([found.positives, *(np.where(flagged, *pair) for pair in product(ends, repeat=2))])
     return replace(found, positives=positives, reasons=(*found.reasons, messages.NEW_CLUSTER))
 
 

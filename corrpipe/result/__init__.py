@@ -177,8 +177,7 @@ class Result(Shown):
         How many more checks would halve the prior's interval, or settle a gap. None if checks cannot show
         the prior.
     positive_label : str or None
-        In the result of a run or an audit, the labels' own word for a positive, unless that is 1, "yes" or
-        the like.
+        The labels' own word for a positive, unless that is 1, "yes" or the like. None from `evaluate`.
     rates_from : dict or None
         If the rates were carried over, and are "given": the noise figures of the run that found them, as
         JSON values. A run that takes its rates from this one reads those.

@@ -82,6 +82,9 @@ def test_the_monthly_job(walk):
     assert_holds(monitored, fraud.sum(), 100 * fraud[flagged].mean(), 100 * flagged[fraud].mean())
     drifted = Path("november/result.json").read_text()
     assert json.loads(drifted)["verdict"] == "uncertain" and "the move in 'earlier_claims'" in drifted
+    is_flagged = corrpipe.load("models:/fraud/1").predict(november).prediction.to_numpy() == 1
+    precision = json.loads(drifted)["metrics"]["precision"]
+    assert precision["low"] <= november.fraud[is_flagged].mean() <= precision["high"]
 
     old, new = (recall_at_capacity(version, opened("12-01", "12-31")) for version in (1, 2))
     alerts = pd.read_csv("alerts-11.csv")

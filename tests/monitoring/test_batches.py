@@ -111,6 +111,7 @@ def test_a_small_cluster_in_a_tail_is_named_and_may_be_of_either_class(model, pl
     assert holds(result.noise["prior"], truth.mean())
     truth[:180] = 1
     assert holds(result.noise["prior"], truth.mean())
+    assert holds(result.metrics["precision"], truth[model.predict(X) == "yes"].mean())
 
 
 def test_weights_count_in_the_columns_too(model):
