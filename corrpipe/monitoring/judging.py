@@ -172,7 +172,9 @@ def _with_clusters(found: Judgement, shares: Floats, mass: Floats, cut: int) -> 
     # A tail may hold only the outer half of a cluster, and the flagged rows may be too few to show theirs.
     share = 2 * np.where(flagged, shares.max(), shares[0])
     ends = central * (1 - share), central + share * (mass - central)
-    positives = np.concatenate([found.positives, *(np.where(flagged, *pair) for pair in product(ends, repeat=2))])
+    positives = np.concatenate(
+        [found.positives, *(np.where(flagged, *pair) for pair in product(ends, repeat=2))]
+    )
     return replace(found, positives=positives, reasons=(*found.reasons, messages.NEW_CLUSTER))
 
 

@@ -86,7 +86,7 @@ def test_a_short_screen_loses_asides_before_cautions(result_of):
     result = checked(result_of("estimated"), sampled=0) | {"run_id": "f" * 32}
     result["baseline"]["low"] = -0.1
     console = Console(file=io.StringIO(), width=80)
-    print_summary(presenter_of(result, Surroundings(corrections=9)), console, lines_after=6)
+    print_summary(presenter_of(result, Surroundings(corrections=9)), console, lines_after=8)
     text = flat(console.file.getvalue())
     assert "no better" in text and "not a random sample" in text and "clean command" not in text
 
