@@ -97,9 +97,15 @@ def sizes(options: Options) -> Tables:
     mean, variance = errors.mean().unstack(), errors.sem().unstack() ** 2
     yield table(f"Test error, as a mean of {counted(seeds, 'seed')}:", "Rows", mean, 2)
     rises = mean.diff()
+    in_errors, is_close = (
+        rises / np.sqrt(variance + variance.shift()),
+        mean.index.to_series().pct_change() < 0.11,
+    )
     steps = {
-        "Largest rise, in standard errors": (rises / np.sqrt(variance + variance.shift())).max(),
-        "Largest fall over a tenth more rows": -rises[mean.index.to_series().pct_change() < 0.11].min(),
+        "Largest rise": rises.max(),
+        "Largest rise, in standard errors": in_errors.max(),
+        "Largest fall over a tenth more rows": -rises[is_close].min(),
+        "Largest such fall, in standard errors": -in_errors[is_close].min(),
     }
     yield table("From each size to the next:", "", pd.DataFrame(steps).T, 2)
 
