@@ -54,7 +54,7 @@ METRICS = {
 
 def title_of(name: str) -> str:
     """A metric as a heading. Any other measure goes by its own name."""
-    return METRICS[name].title if name in METRICS else phrase_of(name)
+    return METRICS[name].title if name in METRICS else phrase_of(name)[:1].upper() + phrase_of(name)[1:]
 
 
 def phrase_of(name: str) -> str:

@@ -9,7 +9,7 @@ from corrpipe.contracts import Floats
 from corrpipe.glossary import RATES, title_of
 from corrpipe.report.canvas import ACCENT, CORRECTED, INK, OBSERVED, SERIES, percent_tick
 from corrpipe.report.figures import is_uncertain, is_verified, on_own_rows, rate
-from corrpipe.report.formatting import Json, decimal, is_open, is_share, percent, quoted
+from corrpipe.report.formatting import Json, is_open, is_share, level, percent, quoted
 from corrpipe.report.presenter import Drawing
 
 _UNIT = (-0.02, 1.02)
@@ -86,9 +86,9 @@ def _ends(result: Json, axes: Axes) -> None:
     if curve["score"].min() >= 0 and curve["score"].max() <= 1:
         axes.plot(places, curve["score"], color=INK, linewidth=1, label="Score")
     floor, ceiling = result["score_range"]
-    for name, level, colour in (("Floor", floor, SERIES[2]), ("Ceiling", ceiling, ACCENT)):
+    for name, end, colour in (("Floor", floor, SERIES[2]), ("Ceiling", ceiling, ACCENT)):
         if not is_uncertain(result):
-            axes.axhline(level, color=colour, linestyle="--", linewidth=1.2, label=f"{name} {percent(level)}")
+            axes.axhline(end, color=colour, linestyle="--", linewidth=1.2, label=f"{name} {percent(end)}")
     axes.set_xticks([0.1, 0.9], ["lowest", "highest"])
     axes.xaxis.grid(False)
     axes.yaxis.set_major_formatter(percent_tick)
@@ -129,10 +129,10 @@ def _measure(result: Json, axes: Axes) -> None:
         if "measure" + suffix in columns:
             axes.plot(columns["threshold"], columns["measure" + suffix], **style)
     used, best, plain = result["threshold"], result["best_threshold"], result["uncorrected_threshold"]
-    axes.axvline(used, color=ACCENT, linewidth=1.3, label=f"Used {decimal(used)}")
+    axes.axvline(used, color=ACCENT, linewidth=1.3, label=f"Used {level(used)}")
     name, other = ("Uncorrected", plain) if used == best else ("Advised", best)
     if other != used:
-        axes.axvline(other, color=INK, linewidth=1, linestyle=":", label=f"{name} {decimal(other)}")
+        axes.axvline(other, color=INK, linewidth=1, linestyle=":", label=f"{name} {level(other)}")
     axes.set(xlabel="Threshold")
     metric_axis(axes, measure)
 

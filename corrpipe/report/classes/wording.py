@@ -50,7 +50,7 @@ def confusions(result: Json) -> list[str]:
         for true, given in pairs[:MOST_CONFUSIONS]
     ]
     if others := pairs[MOST_CONFUSIONS:]:
-        return [*lines, f"The report has {counted(len(others), 'more confusion')}."]
+        return [*lines, f"The noise matrix marks {counted(len(others), 'more confusion')}."]
     return lines or ["No two classes can be shown to be confused."] * (
         len(_open_classes(result)) < len(names)
     )
