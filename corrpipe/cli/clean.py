@@ -44,10 +44,12 @@ def _summary(cleaned: "Cleaned") -> list[str]:
             "The verdict is uncertain, so unchecked labels stay, and clean_probability is only a guide."
         )
         lines.append("To do better, have some rows checked: see corrpipe review.")
-    elif cleaned.doubtful:
-        lines.append(
-            f"Kept {counted(cleaned.doubtful, 'doubtful label')}, with too little ground for a change."
-        )
+    elif round(cleaned.still_wrong):
+        lines.append(f"In all, about {cleaned.still_wrong:,.0f} labels are likely to be wrong still.")
+        if cleaned.doubtful:
+            lines[-1] += (
+                f" {cleaned.doubtful:,} doubtful ones were kept, with too little ground for a change."
+            )
     return lines
 
 

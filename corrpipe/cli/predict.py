@@ -49,5 +49,7 @@ def predict(
     if top is not None and explore:
         rest = max(scored.rows - top, 0)
         written += f" and {f'{explore:,} at random of' if explore < rest else 'all'} the other {rest:,}"
-    commonest = "".join(f" {rows:,} of them {name}," for name, rows in scored.predicted.most_common(3))
+    commonest = "".join(
+        f" {rows:,} of them predicted {name}," for name, rows in scored.predicted.most_common(3)
+    )
     terminal.say(f"Scored {scored.rows:,} rows,{commonest}{written} into {out}")

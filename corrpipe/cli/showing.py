@@ -1,5 +1,6 @@
 """How a tracked command ends: its warnings, its summary or its JSON, and its exit status."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,13 +42,14 @@ def show(presenter: "Presenter", document: Any, details: bool, places: Sequence[
         terminal.print_json(document)
         terminal.say("\n".join(places))
         return
+    has_brackets = bool(re.search(r"\(-?\d", presenter.headline()))
     failed = ["Require: not met, so the exit status is 3."] if unmet(presenter.result) else []
     print(*failed, end="\n" * len(failed), flush=True)
     if details:
         print_details(presenter, terminal.out_console())
         last = [BRACKETS, *places]
     else:
-        last = ["", f"{BRACKETS} --details prints the rest.", *places]
+        last = ["", f"{BRACKETS * has_brackets} --details prints the rest.".strip(), *places]
         print_summary(presenter, terminal.out_console(), "\n".join(last).count("\n") + 1 + len(failed))
     print(*last, sep="\n", flush=True)
 

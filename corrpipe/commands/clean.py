@@ -57,7 +57,8 @@ class Cleaned:
     """What `clean` wrote. `rows` counts the file's rows, and all else the run's, which may be items.
 
     Of the given labels, some were `changed`, by a check or by inference (`overruled`), and some are
-    `doubtful`: kept, although likelier wrong than right. `filled` are the rows that had no label.
+    `doubtful`: kept, although likelier wrong than right. `filled` are the rows that had no label. In all,
+    `still_wrong` labels are expected to be wrong.
     """
 
     verdict: str
@@ -66,6 +67,7 @@ class Cleaned:
     overruled: Inferred
     doubtful: int
     filled: Inferred
+    still_wrong: float
     notices: list[Notice]
 
 
@@ -109,6 +111,7 @@ def write_clean(reference: str, out: Path, store: Store) -> Cleaned:
         overruled=Inferred.among(labels.given != BLANK, labels),
         doubtful=int((labels.probability < 0.5).sum()),
         filled=Inferred.among(labels.given == BLANK, labels),
+        still_wrong=float(np.nansum(1 - labels.probability, dtype=float)),
         notices=columns.notices + [OLDER_RUN] * (is_older and result["verdict"] == "verified"),
     )
 

@@ -34,7 +34,7 @@ from corrpipe.tables.names import listed, match_column, split_names
 from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
 
 
 @dataclass(frozen=True)

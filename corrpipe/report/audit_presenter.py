@@ -2,7 +2,7 @@
 
 from corrpipe.report import gaps, labellers, noise, subgroups, verdict
 from corrpipe.report.figures import has_votes, is_uncertain, is_verified, names_param, own_rows, rate
-from corrpipe.report.formatting import NAME_LENGTH, Json, brief, fine_percent, is_open, stated
+from corrpipe.report.formatting import NAME_LENGTH, Json, brief, fine_percent, is_open, quoted, stated
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.own_words import POSITIVE
@@ -25,7 +25,10 @@ class AuditPresenter(Presenter):
 
     def topics(self) -> list[Topic]:
         result, columns = self.result, list(gaps.rankings(self.result))
-        wrong = [] if self._tells_nothing else [noise.wrong_labels(result, self.word)]
+        column = result["params"].get("data.label")
+        labels = f"labels in {quoted(column)}" if isinstance(column, str) else ""
+        wrong = [noise.wrong_labels(result, self.word, labels), Aside(labellers.accuracy(result))]
+        wrong = [] if self._tells_nothing else wrong
         found = [Topic("Share", [self._share()]), Topic("Labels", wrong)]
         if columns:
             found.append(
@@ -108,7 +111,7 @@ class AuditPresenter(Presenter):
         if "subgroups" not in result:
             return label_sections(result, self.word)
         tables = [*map(self._ranking, gaps.rankings(result)), gaps.gaps_table(result)]
-        note = "“Truly above” and “Real” allow for the number of gaps." if tables[-1].rows else ""
+        note = "A gap is called real only after allowing for their number." if tables[-1].rows else ""
         return [
             Section("The subgroups", [gaps.more_checks(result)], tables, (), note),
             *label_sections(result, self.word),

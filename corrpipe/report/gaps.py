@@ -37,15 +37,15 @@ def surely_below(result: Json, group: Json) -> list[str]:
 
 
 def top_gap(result: Json, column: str) -> str:
-    """A sentence on whether the first of a column's subgroups is truly above the second, or that none is."""
+    """A sentence on whether the first of a column's subgroups is truly above the second."""
     top = {each["value"] for each in rankings(result)[column][:2]}
     known = [each for each in gaps(result, column) if each["prior"]["source"] != "uncertain"]
-    if known[1:] and not known[0]["differs"]:
-        return f"Every gap by {shortened(column, NAME_LENGTH)} could be chance."
     if (gap := next((each for each in known if {each["of"], each["over"]} == top), None)) is None:
         return ""
     of, over = (shortened(gap[key], NAME_LENGTH) for key in ("of", "over"))
     outcome = "a real gap" if gap["differs"] else "that could be chance"
+    if known[1:] and not known[0]["differs"]:
+        outcome += f", as could every gap by {shortened(column, NAME_LENGTH)}"
     return f"{of} leads {over} by {points(gap['prior']['value'])} points ({_reach(gap)}): {outcome}."
 
 

@@ -32,13 +32,27 @@ def worst(result: Json) -> str:
     return worst_of(ranked + others, "labellers" if has_votes(result) else "sources")
 
 
+def accuracy(result: Json) -> str:
+    """A sentence on how often the labels are right, if they all come from one labeller."""
+    if (
+        not has_rates(result)
+        or result["noise_by"][1:]
+        or not (right := result["noise_by"][0].get("accuracy"))
+    ):
+        return ""
+    kappa = result["noise_by"][0].get("kappa")
+    return f"The labels are right on {stated(right)}" + (
+        f", with a kappa of {_kappa(kappa, narrow=True)}." if kappa else "."
+    )
+
+
 def worst_of(ranked: Sequence[Json], who: str) -> str:
     """A sentence on the first of these. It only seems to be the worst, unless it is clear of the second."""
-    if not (accuracy := ranked[0].get("accuracy")):
+    if not (right := ranked[0].get("accuracy")):
         return ""
-    is_clear = not is_open(accuracy) and accuracy["high"] < ranked[1]["accuracy"]["low"]
+    is_clear = not is_open(right) and right["high"] < ranked[1]["accuracy"]["low"]
     name, verb = quoted(ranked[0]["name"]), "is" if is_clear else "seems to be"
-    return f"The worst of {len(ranked):,} {who} {verb} {name}, right on {stated(accuracy)}."
+    return f"The worst of {len(ranked):,} {who} {verb} {name}, right on {stated(right)}."
 
 
 def labellers_table(result: Json, narrow: bool = False) -> TextTable:
@@ -50,7 +64,7 @@ def labellers_table(result: Json, narrow: bool = False) -> TextTable:
     has_own_source = any(each["rho_pos"]["source"] != result["verdict"] for each in shown)
     rows = [
         [
-            each["name"] if shown[1:] else "The labels",
+            each["name"],
             f"{each['rows']:,}" * (has_own_rows or not narrow),
             brief(each["rho_pos"]),
             brief(each["rho_neg"]) * has_false_alarms,
@@ -61,7 +75,7 @@ def labellers_table(result: Json, narrow: bool = False) -> TextTable:
         for each in shown
     ]
     header = ["", "Rows", "Misses", "False alarms", "Accuracy", "Kappa", "Source"]
-    return filled_table("Worst first" * bool(shown[1:]), header, rows)
+    return filled_table("Worst first", header, rows)
 
 
 def agreement(result: Json) -> str:

@@ -55,7 +55,7 @@ def quality(measured: Measured) -> str:
     seen = figure.get("observed", figure["value"])
     differs = abs(seen - figure["value"]) > LEAST_GAP and spell(seen) != spell(figure["value"])
     if "observed" in figure and (differs or is_open(figure)):
-        found += f"; the labels make it look like {spell(seen)}"
+        found += f"; against the labels it is {spell(seen)}"
     return f"On the {measured.rows}, {what} {found}."
 
 

@@ -40,7 +40,7 @@ def _step(result: Json, around: Surroundings, why_more: str) -> Step:
     if not is_verified(result) and not (test and test.verdict == "verified"):
         return Step(result["next_step"].rpartition(IF_NOT_RANDOM)[2].replace("`", "").strip())
     if around.corrections:
-        words = f"To write the table with {counted(around.corrections, 'label')} corrected:"
+        words = f"To write the table with {counted(around.corrections, 'label')} changed:"
         return Step(words, f"corrpipe clean {run} --out clean.csv")
     return use_the_model(
         result, around, "To score rows, with a new table in place of this one:", "scores.csv"

@@ -2,7 +2,7 @@
 
 from corrpipe.glossary import RATES
 from corrpipe.report.figures import has_votes, is_uncertain, main_rates, names_param, own_rows, rate
-from corrpipe.report.formatting import Json, Spelling, brief, capitalised, percent, stated
+from corrpipe.report.formatting import Json, Spelling, brief, capitalised, is_open, percent, stated
 from corrpipe.report.own_words import labels_of
 from corrpipe.report.text_tables import TextTable, filled_table
 
@@ -41,21 +41,42 @@ def shown_rates(result: Json) -> dict[str, Json]:
     return found
 
 
-def wrong_labels(result: Json, word: str) -> str:
-    """A sentence on how many labels are wrong, each way."""
+def wrong_labels(result: Json, word: str, labels: str = "") -> str:
+    """How many labels are wrong, each way. Ranges come after what they assume. `labels` names the labels."""
     rates, rows = shown_rates(result), own_rows(result)
     if not rates:
         return f"The rows marked {word} are taken to be right."
-    is_open, has_both = is_uncertain(result), len(rates) == 2
+    has_both = len(rates) == 2
     claims = {
         "rho_pos": "miss {share} of those that are truly {word}",
         "rho_neg": "wrongly mark {share} of " + ("the others" if has_both else "those that are not {word}"),
-        "alpha": ("be" if is_open else "are") + " wrong on {share} of those marked {word}",
+        "alpha": "are wrong on {share} of those marked {word}",
         "beta": "on {share} of the others" if has_both else "hide {word} rows among {share} of the unmarked",
     }
     found = ", and ".join(claims[name].format(share=stated(each), word=word) for name, each in rates.items())
-    who = "majority votes" if has_votes(result) else labels_of(result)
-    return f"On the {rows}, the {who} {'may ' if is_open else ''}{found}."
+    who = "majority votes" if has_votes(result) else labels or labels_of(result)
+    if not is_uncertain(result):
+        return f"On the {rows}, the {who} {found}."
+    assumed = "Unless most labellers share a mistake" if has_votes(result) else "If they err at random"
+    return f"How wrong the {who} are cannot be told. {assumed}, then on the {rows} they {found}."
+
+
+def unmarked(result: Json) -> str:
+    """Where the labels only miss, and each row counts as one, a sentence on how many rows they miss."""
+    beta, false_alarms, prior = (rate(result, name) for name in ("beta", "rho_neg", "prior"))
+    if not (beta and false_alarms and prior) or false_alarms["value"] or is_open(beta) or not beta["value"]:
+        return ""
+    if (
+        "observed" not in prior
+        or prior.get("among") != beta.get("among")
+        or names_param(result, "data.weight")
+    ):
+        return ""
+    others = result["rows"] * (1 - prior["observed"])
+    count = stated({part: others * beta[part] for part in ("value", "low", "high")}, "{:,.0f}".format)
+    return f"That leaves {count} of them unmarked" + (
+        "; suspects.csv ranks the likeliest." if result["run_id"] else "."
+    )
 
 
 def true_share(result: Json, word: str) -> str:

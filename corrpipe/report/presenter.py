@@ -122,7 +122,7 @@ class Presenter(ABC):
         """A sentence on how many labels `corrpipe clean` would change, unless that is the next step."""
         if not self.around.corrections or self.step().command.startswith("corrpipe clean"):
             return ""
-        return Aside(f"The clean command would correct {counted(self.around.corrections, 'label')}.")
+        return Aside(f"The clean command would change {counted(self.around.corrections, 'label')}.")
 
     def headline(self) -> str:
         """The answers as one paragraph. A failed requirement comes first."""

@@ -24,6 +24,7 @@ class RunPresenter(Presenter):
         return [
             noise.wrong_labels(result, self.word),
             noise.true_share(result, self.word),
+            Aside(noise.unmarked(result)),
             Aside(labellers.worst(result)),
             self.correctable(),
         ]
@@ -99,13 +100,18 @@ def label_sections(result: Json, word: str) -> list[Section]:
     from corrpipe.report.structure_plots import labeller_plots, time_plots
 
     more = gaps.more_checks(result) * ("subgroups" not in result)
-    about = [*verdict.reasons(result, word), *verdict.about_the_checks(result), more]
+    about = [
+        *verdict.reasons(result, word),
+        *verdict.about_the_checks(result),
+        labellers.accuracy(result),
+        more,
+    ]
     found = [Section("The noise", about, [noise.rates_table(result)], noise_plots(result))]
-    if labellers.has_rates(result):
-        title = (
-            "The labellers" if has_votes(result) else "The sources" if result["noise_by"][1:] else "Accuracy"
+    if labellers.has_rates(result) and result["noise_by"][1:]:
+        title, tables = (
+            "The labellers" if has_votes(result) else "The sources",
+            [labellers.labellers_table(result)],
         )
-        tables = [labellers.labellers_table(result)]
         found.append(
             Section(title, [labellers.agreement(result)], tables, labeller_plots(result), labellers.NOTE)
         )

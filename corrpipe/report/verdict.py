@@ -17,7 +17,8 @@ MEANINGS = {
     "given": "It rests on what you supplied, and is only as good as that.",
     "estimated": "From the labels alone, this assumes that the clearest rows of each class are certain, and "
     "that wrong labels do not depend on the other columns.",
-    "uncertain": "If wrong labels depend on the other columns, the truth can lie far outside these ranges.",
+    "uncertain": "Real mistakes often follow the other columns, and the truth can then lie far outside these "
+    "ranges.",
     "verified": "It rests on a random sample of checked rows, with no assumption about the noise.",
 }
 #: The same where the labellers' agreement shows the noise.
@@ -26,7 +27,7 @@ _BY_VOTES = {
     "uncertain": "A mistake that most labellers share can lie outside these ranges.",
 }
 #: The commonest reason for "uncertain", without the figures that the details give.
-_OVERLAP = "The labels alone cannot tell wrong labels from overlap between the classes."
+_OVERLAP = "Without checks, wrong labels look like overlap between the classes."
 #: How the reasons start or end that cast no doubt, and that a summary can do without.
 _NEUTRAL_STARTS = (messages.REFERENCE, AGREEMENT, VOTED.partition("{")[0])
 _NEUTRAL_ENDS = (messages.CAN_BE_READ, "for its noise to be read.")
@@ -99,12 +100,13 @@ def sample(result: Json) -> str:
     """A sentence on what the checks found, and on whether they were a random sample."""
     if not (checked := result.get("checked")) or not checked["rows"]:
         return ""
-    wrong = "the majority was wrong on {:,}" if has_votes(result) else "{:,} had a wrong label"
-    found = f"Of {counted(checked['rows'], 'checked row')}, {wrong.format(checked['wrong'])}"
+    wrong = "{:,} had a wrong majority" if has_votes(result) else "{:,} had a wrong label"
+    rows, wrong = counted(checked["rows"], "checked row"), wrong.format(checked["wrong"])
+    found = f"The figures rest on {rows}, of which {wrong}" if is_verified(result) else f"Of {rows}, {wrong}"
     if not checked["sampled"]:
         return f"{found}; they are not a random sample, so they only correct those labels."
     if is_verified(result) and checked["sampled"] < checked["rows"]:
-        return f"{found}; the figures use the {checked['sampled']:,} drawn at random."
+        return f"{found}; they use the {checked['sampled']:,} drawn at random."
     return f"{found}."
 
 

@@ -73,8 +73,8 @@ def _sample(pool: Pool, rows: int, pick: Pick, seed: int) -> Draw:
     if pick == "informative" and (plan := whole_items(pool, inclusion, rows)):
         picks, inclusion = plan.picks(pool, rows, generator)
         expectation = (
-            f"These {len(picks):,} rows are {len(set(plan.items[picks])):,} items, each under all its "
-            "subgroups, which narrows the differences between those."
+            f"These {len(picks):,} rows are {len(set(plan.items[picks])):,} items, each in every subgroup. "
+            "That narrows the intervals of the gaps between the subgroups."
         )
         return Draw(pool.positions[picks], inclusion * pool.entered[picks], pool.checked, expectation)
     order = np.arange(len(inclusion)) if pool.subgroups is None else np.lexsort(pool.subgroups.T)

@@ -70,7 +70,7 @@ class Forecast:
 FORECASTS = {
     "one_sample": Forecast(
         _one_sample,
-        ("true positives that are not labelled positive", "rows that are truly positive"),
+        ("true positives that the labels miss", "rows that are truly positive"),
         "the true share of “{}”",
     ),
     "two_samples": Forecast(

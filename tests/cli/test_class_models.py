@@ -52,7 +52,7 @@ def test_the_command_the_library_and_mlflow_predict_alike(run, cli):
     written, served = pd.read_parquet("p.parquet"), pyfunc.load_model("out/model")
     assert list(written) == ["row", *COLUMNS, "kind"]
     assert np.mean(written["prediction"] == NAMES[data.truth]) > 0.97
-    assert f"{(written['prediction'] == 'größe').sum()} of them 'größe'" in done.err
+    assert f"{(written['prediction'] == 'größe').sum()} of them predicted 'größe'" in done.err
     assert served.metadata.get_output_schema().input_names() == COLUMNS
     for model in (served, corrpipe.load("out/model")):
         pd.testing.assert_frame_equal(

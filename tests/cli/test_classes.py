@@ -69,7 +69,7 @@ def test_the_printed_commands_lead_to_verified_figures_and_clean_labels(cli, pet
     assert (logged.tags["require"], logged.tags["true ERR"]) == ("passed", f"{logged.metrics['err']:.3f}")
     assert "likeliest" in Path("out/report.html").read_text()
 
-    assert "The clean command would correct" in second and " --test " in second
+    assert "The clean command would change" in second and " --test " in second
     cli("clean", "latest", "--out", "clean.csv")
     clean = pd.read_csv("clean.csv")
     assert (clean["clean_label"] == clean["truth"]).mean() > 0.98

@@ -57,7 +57,7 @@ def test_most_wrong_labels_are_corrected_and_counted(cli, project):
 
 
 def test_the_summary_counts_the_labels_that_clean_changes(cli, project):
-    count = re.search(r"The clean command would correct (\d+) labels", cli("run").out)[1]
+    count = re.search(r"The clean command would change (\d+) labels", cli("run").out)[1]
     assert f"Changed {count} labels" in cli("clean", "latest", "--out", "clean.csv").out
 
 

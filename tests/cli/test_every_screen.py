@@ -97,6 +97,9 @@ def test_every_screen_tells_the_same_story(cli, tables, case):
     assert result["verdict"] == (verdict or result["verdict"])
     assert not any("error" in trial for trial in whole.get("trials", ()))
     model, labels = answers(result)
+    if (beta := result["noise"].get("beta")) and "observed" in (result["noise"]["prior"] or {}):
+        unmarked = result["rows"] * (1 - result["noise"]["prior"]["observed"])
+        whole = whole | {"unmarked": {part: unmarked * beta[part] for part in ("value", "low", "high")}}
 
     lines = done.out.splitlines()
     assert len(lines) <= 20 and max(map(cell_len, lines)) <= 80

@@ -47,9 +47,10 @@ def test_cleaning_a_table(walk):
 def test_learning_from_positives(walk):
     (estimated, uncertain, verified), world = walk("docs/positives.md")
     errors = true_errors("new_patients.csv", world)
-    assert_holds(estimated, 40, 20, errors[0])
+    hidden = (world["truth"][: world["ROWS"]] & pd.read_csv("patients.csv").diagnosed.isna()).sum()
+    assert_holds(estimated, 40, 20, hidden, errors[0])
     assert_holds(uncertain, 40, 20, errors[1], 20)
-    assert_holds(verified, 40, 0, 20, errors[2])
+    assert_holds(verified, 40, 0, 20, hidden, errors[2])
     assert world["truth"][pd.read_csv("found/suspects.csv").row[:200]].mean() > 0.9
 
 
@@ -57,9 +58,12 @@ def test_auditing_a_judge(walk):
     def false_alarms(a, b):
         return (35 * (100 - a) + 10 * (100 - b)) / (200 - a - b)
 
+    def accuracy(a, b):
+        return 100 - (4 * (a + b) + false_alarms(a, b) * (200 - a - b)) / 200
+
     (first, second), _ = walk("docs/audit.md")
-    assert_holds(first, 65, 4, false_alarms(60, 70), 10, 70, 60)
-    assert_holds(second, 70, 4, false_alarms(60, 80), 20)
+    assert_holds(first, 65, 4, false_alarms(60, 70), accuracy(60, 70), 10, 70, 60)
+    assert_holds(second, 70, 4, false_alarms(60, 80), accuracy(60, 80), 20)
     assert len(pd.read_csv("review.csv")) == 300
 
 
@@ -74,7 +78,9 @@ def test_the_monthly_job(walk):
         scores = corrpipe.load(f"models:/fraud/{version}").predict(rows).score.to_numpy()
         return 100 * rows.fraud.iloc[(-scores).argsort()[: len(rows) // 10]].sum() / rows.fraud.sum()
 
-    assert_holds(trained, recall_at_capacity(1, opened("08-01", "09-30")), 25, 3.5)
+    early = opened("01-01", "07-31")
+    unreported = (early.fraud & ~(early.reported_at < "2024-10-01")).sum()
+    assert_holds(trained, recall_at_capacity(1, opened("08-01", "09-30")), 25, 3.5, unreported)
 
     october, november = opened("10-01", "10-31"), opened("11-01", "11-30")
     fraud = october.fraud.to_numpy()

@@ -72,7 +72,7 @@ def test_an_uncertain_summary_does_not_depend_on_the_point_estimates(result_of):
         if isinstance(figure, dict) and figure.get("source", "uncertain") == "uncertain":
             figure["value"] += 0.07
     assert (details(result), presenter_of(result).tags()) == (details(other), presenter_of(other).tags())
-    assert "the truth can lie far outside these ranges" in summary(result)
+    assert "the truth can then lie far outside these ranges" in summary(result)
 
 
 def test_the_doubt_that_is_shown_is_one(result_of):
@@ -179,12 +179,10 @@ def checked(result, sampled=300):
 
 
 @pytest.mark.parametrize(
-    ("sampled", "words"), [(300, "."), (200, "; the figures use the 200"), (0, "; they are not a random")]
+    ("sampled", "words"), [(300, "."), (200, "; they use the 200"), (0, "; they are not a random")]
 )
 def test_checked_rows_are_accounted_for(result_of, sampled, words):
-    assert f"Of 300 checked rows, 41 had a wrong label{words}" in summary(
-        checked(result_of("estimated"), sampled)
-    )
+    assert f"41 had a wrong label{words}" in summary(checked(result_of("estimated"), sampled))
 
 
 def test_only_a_run_that_still_needs_its_noise_model_warns_of_it(result_of):

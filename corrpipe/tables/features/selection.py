@@ -28,7 +28,7 @@ def select_columns(
     kept = [each for each in choices if keep_all or not each.useless]
     columns, notices = [each.column for each in kept], [each.notice for each in kept if each.notice]
     left_out: dict[str, list[str]] = {}
-    remedies = {"text_columns": _AS_TEXT}
+    remedies = {"text_columns": _AS_TEXT, "id_columns": " To name the rows by it, make it data.id."}
     for each in choices:
         if each.useless and not keep_all:
             left_out.setdefault(each.useless, []).append(each.column.name)
