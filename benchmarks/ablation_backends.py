@@ -137,7 +137,7 @@ def ablation_backends(options: Options) -> Tables:
     found.loc["nothing"] = whole.groupby("benchmark").error.mean().apply(number, digits=2)
     found = found.rename(index={"nothing": "Nothing: the test error"}, columns={"5,000": "generated"})
     caption = (
-        "The rise in test error, with its standard error over the runs. The grid and the small tables have "
-        f"{counted(whole.seed.nunique(), 'seed')}, and the others one."
+        "The rise in test error, with its standard error over the runs. "
+        f"A table has at most {counted(whole.seed.nunique(), 'seed')}."
     )
     yield table(caption, "Switched off", found.rename(columns=str.capitalize))

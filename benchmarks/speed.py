@@ -129,14 +129,13 @@ def _at_scale(rows: int) -> Row:
         synthetic.project(Path(folder), rows)
         run = command(["run", "--out", "out"], folder)
         predict = command(["predict", "out/model", "table.parquet", "--out", "scores.csv"], folder)
-        own = synthetic.lightgbm_predict_seconds(
-            next(Path(folder, "out").rglob("trees.txt")), Path(folder, "table.parquet")
-        )
+        plain = plain_lightgbm().fit(*synthetic.table(synthetic.CHUNK)[:2]).booster_
+        own = synthetic.lightgbm_predict_seconds(plain, Path(folder, "table.parquet"))
     return {
         "The table, GB": rows * 50 * 4 / 1e9,
         **{f"`run`, {name}": value for name, value in run.items()},
         **{f"`predict` to CSV, {name}": value for name, value in predict.items()},
-        "LightGBM's `predict` on the model's trees, with no reading or writing, seconds": own,
+        "LightGBM's `predict`, with no reading or writing, seconds": own,
     }
 
 

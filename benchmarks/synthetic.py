@@ -83,9 +83,9 @@ def project(folder: Path, rows: int) -> None:
     (folder / "pipeline.yaml").write_text("data: {path: table.parquet, label: label}\nnoise: ccn\n")
 
 
-def lightgbm_predict_seconds(trees: Path, parquet: Path) -> float:
-    """LightGBM's time on the same trees and rows, not counting any reading or writing."""
-    booster, seconds = lightgbm.Booster(model_file=trees), 0.0
+def lightgbm_predict_seconds(booster: lightgbm.Booster, parquet: Path) -> float:
+    """LightGBM's time on the file's rows, not counting any reading or writing."""
+    seconds = 0.0
     for batch in pq.ParquetFile(parquet).iter_batches(CHUNK):
         features = np.ascontiguousarray(batch.drop_columns("label").to_pandas())
         start = time.perf_counter()
