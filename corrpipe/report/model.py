@@ -1,5 +1,7 @@
 """How good a model is, in sentences and tables: alone, against its champion, or against another score."""
 
+from collections.abc import Sequence
+
 from corrpipe.glossary import phrase_of, title_of
 from corrpipe.report import status
 from corrpipe.report.figures import (
@@ -9,6 +11,7 @@ from corrpipe.report.figures import (
     leading,
     on_own_rows,
     on_test_rows,
+    own_rows,
     rate,
 )
 from corrpipe.report.formatting import (
@@ -59,11 +62,11 @@ def quality(measured: Measured) -> str:
     return f"On the {measured.rows}, {what} {found}."
 
 
-def answers(result: Json, word: str = POSITIVE) -> list[str]:
+def answers(result: Json, measured: Sequence[Measured], word: str = POSITIVE) -> list[str]:
     """The sentences that say how good the model is, or which of two scores is the better."""
-    first, *others = leading(result)
+    first, *others = measured
     if not others:
-        return [quality(first), champion(result), baseline(result, word)]
+        return [quality(first), champion(result), baseline(result, first, word)]
     name, figure = next(iter(others[0].metrics.items()))
     second = f"That of {quoted(others[0].name)} is {stated(figure, spelling_of(name))}."
     return [_winner(result, quoted(first.name), quoted(others[0].name)), quality(first), second]
@@ -81,27 +84,32 @@ def _winner(result: Json, first: str, second: str) -> str:
 
 
 def champion(result: Json) -> str:
-    """A sentence on how the model beat its champion. Empty if it did not, which `status.unmet` reports."""
-    if not (held := result.get("champion")) or not (gain := held["gain"]):
+    """A sentence on how the model compares with its champion on the test rows, if it has one."""
+    if not (held := result.get("champion")) or not held["gain"]:
         return ""
-    if any(held["model"] in each for each in status.unmet(result)):
-        return ""
-    gain = {"source": leading(result)[0].verdict, **gain}
-    whatever = ", whatever the noise" if is_open(gain) else ""
-    return f"It beats {held['model']} there{whatever}, by {_amount(gain)}."
+    gain, name = {"source": leading(result)[0].verdict, **held["gain"]}, held["model"]
+    if gain["high"] < 0:
+        return f"It loses to {name} there, by {_amount(_turned_up(gain))}."
+    if gain["low"] <= 0:
+        return f"It is not surely better than {name} there: {_either_way(gain)}."
+    if any(name in each for each in status.unmet(result)):
+        return f"It seems to lead {name} there, but that did not settle the requirement."
+    return f"It beats {name} there{', whatever the noise' if is_open(gain) else ''}, by {_amount(gain)}."
 
 
-def baseline(result: Json, word: str) -> str:
+def baseline(result: Json, beside: Measured, word: str) -> str:
     """A sentence that sets the error rate beside that of always giving the commoner answer.
 
-    It is of the training rows, so it is left out where the test rows are better evidence.
+    It is of the training rows, so it is left out `beside` figures that rest on better evidence.
     """
-    test, prior = on_test_rows(result), rate(result, "prior")
-    if "baseline" not in result or result["measure"] != "err":
+    if (
+        "baseline" not in result
+        or result["measure"] != "err"
+        or is_stronger(beside.verdict, result["verdict"])
+    ):
         return ""
-    if test and is_stronger(test.verdict, result["verdict"]):
-        return ""
-    is_better, rows = result["baseline"]["low"] > 0, "the training rows" if test else "them"
+    is_better, prior = result["baseline"]["low"] > 0, rate(result, "prior")
+    rows = "them" if beside.rows == own_rows(result) else "the training rows"
     if prior is None:
         return "" if is_better else f"Always predicting the commonest class may do as well on {rows}."
     rest = {**prior, "value": 1 - prior["value"], "low": 1 - prior["high"], "high": 1 - prior["low"]}

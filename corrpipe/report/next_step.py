@@ -3,6 +3,7 @@
 import re
 
 from corrpipe.inference.messages import IF_NOT_RANDOM, TEST_ROUND
+from corrpipe.report import status
 from corrpipe.report.figures import is_verified, on_test_rows
 from corrpipe.report.formatting import Json
 from corrpipe.report.presenter import Step, Surroundings
@@ -48,8 +49,11 @@ def _step(result: Json, around: Surroundings, why_more: str) -> Step:
 
 
 def use_the_model(result: Json, around: Surroundings, words: str, out: str) -> Step:
-    """Score the run's table into `out`, which may end with more options; or else see the run."""
-    if not (result["model_uri"] and around.table):
+    """Score the run's table into `out`, which may end with more options.
+
+    With no such file, no model, or one that failed a requirement, the step is to look at the run.
+    """
+    if status.unmet(result) or not (result["model_uri"] and around.table):
         return Step("To see this run beside the others:", f"corrpipe ui{around.options}")
     return Step(words, predict(result["run_id"][:8], around, out))
 

@@ -30,7 +30,7 @@ class RunPresenter(Presenter):
         ]
 
     def about_the_model(self) -> list[str]:
-        return [*model.answers(self.result, self.word), *backtest.sentences(self.result)]
+        return [*model.answers(self.result, self.measured(), self.word), *backtest.sentences(self.result)]
 
     def basis(self) -> list[str]:
         return verdict.basis(self.result, self.word)

@@ -47,10 +47,12 @@ class SelectedPresenter(RunPresenter):
         return [Measured.of(own["metrics"], result["measure"], named, "verified")]
 
     def about_the_model(self) -> list[str]:
-        result, (first, *_) = self.result, self.measured()
-        if first == leading(result)[0]:
-            return super().about_the_model()
-        return [model.quality(first), model.champion(result), *backtest.sentences(result)]
+        """Against the labels, a row with no outcome counts as negative. That is no figure to lead with."""
+        measured = [
+            replace(each, metrics={name: _unobserved(figure) for name, figure in each.metrics.items()})
+            for each in self.measured()
+        ]
+        return [*model.answers(self.result, measured, self.word), *backtest.sentences(self.result)]
 
     def basis(self) -> list[str]:
         own, sheets = self.result["investigated"], self.result.get("checked", {}).get("sampled")
@@ -82,6 +84,10 @@ class SelectedPresenter(RunPresenter):
 
     def tags(self) -> dict[str, str]:
         return super().tags() | _own_tags(self.result)
+
+
+def _unobserved(figure: Json) -> Json:
+    return {key: value for key, value in figure.items() if key != "observed"}
 
 
 def _own_tags(result: Json) -> dict[str, str]:

@@ -170,6 +170,28 @@ def test_two_scores_get_a_winner_or_a_draw_and_each_figure_is_named(result_of):
     assert summary(result).startswith("Model: The scores '[bold]a' and '[/b]' cannot be told apart.")
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [
+        (0.01, 0.03, "It beats m/1 there"),
+        (-0.06, 0.05, "not surely better than m/1"),
+        (-0.03, -0.01, "It loses to m/1"),
+    ],
+)
+def test_the_champion_is_in_the_summary_and_a_rejected_model_is_not_advised(result_of, low, high, words):
+    gain = {"measure": "err", "value": (low + high) / 2, "low": low, "high": high}
+    result = checked(result_of("estimated")) | {
+        "run_id": "f" * 32,
+        "model_uri": "runs:/f/model",
+        "next_step": "",
+    }
+    result |= {"champion": {"model": "m/1", "gain": gain}}
+    result["warnings"] = [{"code": "requirement_failed", "message": "It does not beat m/1."}] * (low < 0)
+    presenter = presenter_of(result, Surroundings(table="t.csv"))
+    assert words in presenter.headline()
+    assert presenter.step().command.startswith("corrpipe predict") == (low > 0)
+
+
 def checked(result, sampled=300):
     for figure in [*result["noise"].values(), *result["metrics"].values()]:
         if isinstance(figure, dict) and sampled:

@@ -11,7 +11,7 @@ from corrpipe.report.formatting import Json, brief, is_open, percent, span, stat
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import predict
 from corrpipe.report.own_words import in_own_words
-from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
 from corrpipe.report.tags import figure_tags
 from corrpipe.tables.features.drift import DRIFT_CODES
 from corrpipe.tables.names import counted, listed
@@ -20,6 +20,7 @@ from corrpipe.tables.names import counted, listed
 MOST_MOVED = 3
 #: The rows that a batch's random sample should have, as for a first review.
 EXPLORED = 300
+_FITS = "The scores do not suggest that the model has stopped holding."
 
 
 class BatchPresenter(Presenter):
@@ -32,7 +33,7 @@ class BatchPresenter(Presenter):
         return [
             Topic("Batch", self._positives()),
             Topic("Model", self._flags()),
-            Topic("Columns", [self._moved()]),
+            Topic("Columns", [self._moved(), Aside(_FITS if messages.FITS in result["reasons"] else "")]),
             verdict.topic(result, [in_own_words(each, self.word) for each in basis]),
         ]
 
@@ -100,7 +101,7 @@ class BatchPresenter(Presenter):
             return Step("Have some of the training rows checked, and train again:", command)
         if advice in (messages.CHECK, messages.CHECK_MODEL):
             sample = f"sample.csv --top {max(self.result['batch']['flagged'], 1)} --explore {EXPLORED}"
-            words = "Check the flagged rows and a random sample of the rest, and train again with them:"
+            words = "Check flagged and random rows (fewer, if you must), and train again with them:"
             return Step(words, predict(name, around, sample))
         return Step(f"{advice} To score this batch:", predict(name, around, "scores.csv"))
 

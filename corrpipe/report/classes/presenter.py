@@ -30,7 +30,7 @@ class ClassPresenter(Presenter):
         ]
         both = [
             Topic("Labels", labels),
-            Topic("Model", [*model.answers(result), *backtest.sentences(result)]),
+            Topic("Model", [*model.answers(result, leading(result)), *backtest.sentences(result)]),
         ]
         groups = Topic("Groups", [wording.odd_subgroups(result)])
         return [
