@@ -72,9 +72,9 @@ def as_the_paper(table: str, rho_pos: float, rho_neg: float, seed: int, bootstra
     """The ends of the output on the test rows give the rates (Eq. 17), which set ERR's cut (Eq. 13)."""
     data = tables.split(table, rho_pos, rho_neg, seed)
     backend = {"name": "menon_network", "bootstraps": bootstraps}
-    trained = train(Rows.of(data.features, data.labels.astype(float)), recipe(seed, backend=backend))
-    test = trained.encoder.transform(data.test_features)
-    scores = np.mean([scorer.inner.output(test) for scorer in trained.fit.scorers], axis=0)
+    learned = train(Rows.of(data.features, data.labels.astype(float)), recipe(seed, backend=backend)).learned
+    test = learned.encoder.transform(data.test_features)
+    scores = np.mean([scorer.inner.output(test) for scorer in learned.fit.scorers], axis=0)
     found_pos, found_neg = np.clip([1 - scores.max(), scores.min()], 0, 1)
     cuts = data.labels.mean(), (1 - found_pos + found_neg) / 2, (1 - rho_pos + rho_neg) / 2
     return {**losses(data.test_truth, scores, *(scores > cut for cut in cuts)), "bias": found_pos - rho_pos}
