@@ -46,7 +46,7 @@ def next_week(options: Options) -> Tables:
         "Width, corrpipe": "Width",
         "Width, judgy": "judgy's",
     }
-    found = means(runs, 100 * runs["shift"], headings)
+    found = means(runs, (100 * runs["shift"]).round().astype(int), headings)
     yield table(
         f"The later batch's rate, over {counted(len(draws), 'draw')}:", "The true rate moves by", found
     )
