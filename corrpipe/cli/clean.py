@@ -45,11 +45,9 @@ def _summary(cleaned: "Cleaned") -> list[str]:
         )
         lines.append("To do better, have some rows checked: see corrpipe review.")
     elif round(cleaned.still_wrong):
-        lines.append(f"In all, about {cleaned.still_wrong:,.0f} labels are likely to be wrong still.")
+        lines.append(f"In all, about {cleaned.still_wrong:,.0f} labels in the file are likely to be wrong.")
         if cleaned.doubtful:
-            lines[-1] += (
-                f" {cleaned.doubtful:,} doubtful ones were kept, with too little ground for a change."
-            )
+            lines[-1] += f" Of those kept, {cleaned.doubtful:,} look wrong, but not surely enough to change."
     return lines
 
 

@@ -31,9 +31,8 @@ class AuditPresenter(Presenter):
         wrong = [] if self._tells_nothing else wrong
         found = [Topic("Share", [self._share()]), Topic("Labels", wrong)]
         if columns:
-            found.append(
-                Topic("Gap", [*(gaps.top_gap(result, each) for each in columns), subgroups.caution(result)])
-            )
+            tops = [gaps.top_gap(result, each) for each in columns]
+            found.append(Topic("Gap", [*tops, subgroups.caution(result), Aside(gaps.unsettled(result))]))
         return [*found, verdict.topic(result, [*self._basis(), Aside(self._reuse())])]
 
     def _reuse(self) -> str:

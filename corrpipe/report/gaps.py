@@ -45,8 +45,16 @@ def top_gap(result: Json, column: str) -> str:
     of, over = (shortened(gap[key], NAME_LENGTH) for key in ("of", "over"))
     outcome = "a real gap" if gap["differs"] else "that could be chance"
     if known[1:] and not known[0]["differs"]:
-        outcome += f", as could every gap by {shortened(column, NAME_LENGTH)}"
+        outcome += ", as could all the other gaps"
     return f"{of} leads {over} by {points(gap['prior']['value'])} points ({_reach(gap)}): {outcome}."
+
+
+def unsettled(result: Json) -> str:
+    """A sentence, if checks have shown no gap to be real and more of them probably could not."""
+    every, more = gaps(result), result.get("more_checks")
+    if result["verdict"] != "verified" or not every or every[0]["differs"] or not more or more["to_settle"]:
+        return ""
+    return "Checking more of these rows is unlikely to settle that."
 
 
 def real_gaps(result: Json) -> str:

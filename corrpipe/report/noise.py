@@ -85,7 +85,8 @@ def true_share(result: Json, word: str) -> str:
         return f"These data cannot tell how many of the population are {word}."
     share, verb = stated(prior), "may be" if prior["source"] == "uncertain" else "are"
     found = f"{share} of {prior_rows(result)} {verb} truly {word}"
-    return f"{found}{labels_say(result, percent)}."
+    if_so = "If so, " if is_uncertain(result) and shown_rates(result) else ""
+    return f"{if_so}{found}{labels_say(result, percent)}."
 
 
 def labels_say(result: Json, spell: Spelling) -> str:

@@ -73,7 +73,7 @@ def _sample(pool: Pool, rows: int, pick: Pick, seed: int) -> Draw:
     if pick == "informative" and (plan := whole_items(pool, inclusion, rows)):
         picks, inclusion = plan.picks(pool, rows, generator)
         expectation = (
-            f"These {len(picks):,} rows are {len(set(plan.items[picks])):,} items, each in every subgroup. "
+            f"These {len(picks):,} rows are {len(set(plan.items[picks])):,} items, across the subgroups. "
             "That narrows the intervals of the gaps between the subgroups."
         )
         return Draw(pool.positions[picks], inclusion * pool.entered[picks], pool.checked, expectation)

@@ -62,6 +62,7 @@ class ReviewPage:
             found=stage,
             figures=before_and_after(stage.before, stage.after),
             unmet=status.unmet(stage.after),
+            warnings=status.warnings(stage.after),
             positive=self.checking.choices[0].words,
         )
 
