@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from corrpipe.report import leaderboard, verdict
 from corrpipe.report.formatting import Json
-from corrpipe.report.presenter import Drawing, Presenter, Section, Step, Surroundings, Topic
+from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Surroundings, Topic
 from corrpipe.report.presenters import presenter_of
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import counted, shortened
@@ -29,7 +29,7 @@ class SweepPresenter(Presenter):
         return presenter_of(self.result, self.around)
 
     def topics(self) -> list[Topic]:
-        """The winner, any failures, and the first sentence of each of the best trial's answers."""
+        """The winner, any failures, and the best trial's answers without their asides."""
         *answers, basis = self.best.topics()
         found, failed = [Topic("Best", [leaderboard.conclusion(self.board)])], self.board["failed"]
         for first in failed[:1]:
@@ -37,7 +37,14 @@ class SweepPresenter(Presenter):
             found.append(
                 Topic("Failed", [f"{counted(len(failed), 'trial')}{', first' * bool(failed[1:])}: {error}"])
             )
-        return [*found, *(Topic(each.heading, each.sentences[:1]) for each in answers), basis]
+        return [
+            *found,
+            *(
+                Topic(each.heading, [one for one in each.sentences if not isinstance(one, Aside)])
+                for each in answers
+            ),
+            basis,
+        ]
 
     def step(self) -> Step:
         return self.best.step()

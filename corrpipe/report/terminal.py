@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from corrpipe.report.formatting import printable
+from corrpipe.report.formatting import abridged, printable
 from corrpipe.report.presenter import Step, Topic
 from corrpipe.report.text_tables import TextTable
 
@@ -73,7 +73,7 @@ def laid_out(table: TextTable) -> list[Text]:
 
 
 def _line(cells: Sequence[str], widths: Sequence[int]) -> str:
-    name = cells[0] if cell_len(cells[0]) <= widths[0] else f"{set_cell_size(cells[0], widths[0] - 1)}…"
+    name = cells[0] if cell_len(cells[0]) <= widths[0] else abridged(cells[0], widths[0])
     return "  ".join(map(set_cell_size, [name, *cells[1:]], widths)).rstrip()
 
 

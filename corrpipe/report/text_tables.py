@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+#: The characters of a row that fit in one of a page's two columns.
+HALF_A_PAGE = 66
+
 
 @dataclass(frozen=True)
 class TextTable:
@@ -12,6 +15,13 @@ class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     stressed: str = ""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs more than half of a page."""
+        return (
+            sum(max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)) > HALF_A_PAGE
+        )
 
 
 def filled_table(title: str, header: list[str], rows: list[list[str]], stressed: str = "") -> TextTable:
