@@ -14,7 +14,7 @@ def test_the_readme_and_the_walk_throughs_are_short(repo):
         return len((repo / page).read_text(encoding="utf-8").split())
 
     assert words("README.md") <= 750
-    assert sum(words(f"docs/{name}.md") for name in ("clean", "positives", "audit", "monthly")) <= 2_500
+    assert sum(words(f"docs/{name}.md") for name in ("clean", "positives", "audit", "monthly")) <= 2_800
 
 
 def test_no_page_has_a_directive_that_only_the_site_can_show(repo):

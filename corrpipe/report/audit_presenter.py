@@ -6,7 +6,7 @@ from corrpipe.report.formatting import NAME_LENGTH, Json, brief, fine_percent, i
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.own_words import POSITIVE
-from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, PageSection, Presenter, Step, Topic
 from corrpipe.report.run_presenter import label_intervals, label_sections
 from corrpipe.report.tags import figure_tags
 from corrpipe.report.text_tables import TextTable, filled_table
@@ -105,14 +105,14 @@ class AuditPresenter(Presenter):
             [Interval(prior.title, prior.figure, fine_percent), *rates],
         )
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         result = self.result
         if "subgroups" not in result:
             return label_sections(result, self.word)
         tables = [*map(self._ranking, gaps.rankings(result)), gaps.gaps_table(result)]
         note = "A gap is called real only after allowing for their number." if tables[-1].rows else ""
         return [
-            Section("The subgroups", [gaps.more_checks(result)], tables, (), note),
+            PageSection("The subgroups", [gaps.more_checks(result)], tables, (), note),
             *label_sections(result, self.word),
         ]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrpipe.report.formatting import Json, with_span
-from corrpipe.report.presenter import Drawing, Section
+from corrpipe.report.presenter import Drawing, PageSection
 from corrpipe.report.text_tables import TextTable
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _FINDINGS = {
 }
 
 
-def section(result: Json) -> Section | None:
+def section(result: Json) -> PageSection | None:
     """The facts, the sentences and any plot. None for a result that was stored without them."""
     named = {"Fingerprint of the data": "fingerprint", "Fingerprint of the test rows": "test_fingerprint"}
     facts = {title: result[key] for title, key in named.items() if key in result} | result.get("versions", {})
@@ -33,7 +33,7 @@ def section(result: Json) -> Section | None:
         )
         plots = [Drawing(f"Calibration, on the {found['error']['among']}", caption, partial(_draw, result))]
     table = TextTable("What made this result", ["", ""], [[name, value] for name, value in facts.items()])
-    return Section("For the auditor", [_sentences(found)] if found else [], [table], plots)
+    return PageSection("For the auditor", [_sentences(found)] if found else [], [table], plots)
 
 
 def _sentences(found: Json) -> str:

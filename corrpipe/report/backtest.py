@@ -7,7 +7,7 @@ import numpy as np
 
 from corrpipe.glossary import phrase_of, title_of
 from corrpipe.report.formatting import Json, brief, is_open, spelling_of
-from corrpipe.report.presenter import Aside, Drawing, Section
+from corrpipe.report.presenter import Aside, Drawing, PageSection
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import counted
 
@@ -38,7 +38,7 @@ def sentences(result: Json) -> list[str]:
     ]
 
 
-def sections(result: Json) -> list[Section]:
+def sections(result: Json) -> list[PageSection]:
     """The backtest's table and picture, and why any window is uncertain. Empty if there is no backtest."""
     if not (windows := result.get("windows")):
         return []
@@ -51,7 +51,7 @@ def sections(result: Json) -> list[Section]:
     reasons = [f"From {', '.join(days)}: {reason}" for reason, days in starts.items()]
     plot = Drawing(f"{title_of(result['measure'])}, on each window's rows", caption, partial(_draw, result))
     return [
-        Section(
+        PageSection(
             "The backtest", [*sentences(result), *reasons], [_table(result)], [plot] * any(_figures(result))
         )
     ]

@@ -75,7 +75,7 @@ def own_rows(result: Json) -> str:
 
 
 @dataclass(frozen=True)
-class Measured:
+class ModelFigures:
     """The metrics of one model on one set of rows, with the target `measure` first.
 
     `rows` is a phrase such as "400 test rows", and `name` is that of a score or a champion.
@@ -87,30 +87,33 @@ class Measured:
     name: str = ""
 
     @classmethod
-    def of(cls, metrics: Json, measure: str, rows: str, verdict: str, name: str = "") -> "Measured":
+    def of(cls, metrics: Json, measure: str, rows: str, verdict: str, name: str = "") -> "ModelFigures":
         """A figure that was stored without a source gets the verdict."""
         known = sorted((key for key in metrics if metrics[key]), key=lambda key: key != measure)
         return cls(rows, verdict, {key: {"source": verdict, **metrics[key]} for key in known}, name)
 
 
-def on_own_rows(result: Json) -> Measured:
+def on_own_rows(result: Json) -> ModelFigures:
     """The result's own metrics. Of two scores, those are the first's."""
     name = result["comparison"]["names"][0] if "comparison" in result else ""
-    return Measured.of(result["metrics"], result["measure"], own_rows(result), result["verdict"], name)
+    return ModelFigures.of(result["metrics"], result["measure"], own_rows(result), result["verdict"], name)
 
 
-def on_test_rows(result: Json) -> Measured | None:
+def on_test_rows(result: Json) -> ModelFigures | None:
     if not (test := result.get("test")):
         return None
     verdict = test.get("verdict") or result["verdict"]
-    return Measured.of(test["metrics"], result["measure"], counted(test["rows"], "test row"), verdict)
+    return ModelFigures.of(test["metrics"], result["measure"], counted(test["rows"], "test row"), verdict)
 
 
-def leading(result: Json) -> list[Measured]:
+def leading(result: Json) -> list[ModelFigures]:
     """The metrics that answer how good the model is: those of any test rows, or of two scores, best first."""
     own, test = on_own_rows(result), on_test_rows(result)
     if compared := result.get("comparison"):
         name = compared["names"][1]
-        both = [own, Measured.of(compared["rival_metrics"], result["measure"], own.rows, own.verdict, name)]
+        both = [
+            own,
+            ModelFigures.of(compared["rival_metrics"], result["measure"], own.rows, own.verdict, name),
+        ]
         return both[::-1] if compared["better"] == name else both
     return [test if test and test.metrics else own]

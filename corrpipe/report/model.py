@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from corrpipe.glossary import phrase_of, title_of
 from corrpipe.report import status
 from corrpipe.report.figures import (
-    Measured,
+    ModelFigures,
     is_stronger,
     is_uncertain,
     leading,
@@ -45,7 +45,7 @@ def note(result: Json) -> str:
     return f"“True” has the noise undone, and “Observed” is against the labels as given.{truth}"
 
 
-def quality(measured: Measured) -> str:
+def quality(measured: ModelFigures) -> str:
     """A sentence on the target measure, beside what the given labels make of it."""
     if not measured.metrics:
         return ""
@@ -62,7 +62,7 @@ def quality(measured: Measured) -> str:
     return f"On the {measured.rows}, {what} {found}."
 
 
-def answers(result: Json, measured: Sequence[Measured], word: str = POSITIVE) -> list[str]:
+def answers(result: Json, measured: Sequence[ModelFigures], word: str = POSITIVE) -> list[str]:
     """The sentences that say how good the model is, or which of two scores is the better."""
     first, *others = measured
     if not others:
@@ -97,7 +97,7 @@ def champion(result: Json) -> str:
     return f"It beats {name} there{', whatever the noise' if is_open(gain) else ''}, by {_amount(gain)}."
 
 
-def baseline(result: Json, beside: Measured, word: str) -> str:
+def baseline(result: Json, beside: ModelFigures, word: str) -> str:
     """A sentence that sets the error rate beside that of always giving the commoner answer.
 
     It is of the training rows, so it is left out `beside` figures that rest on better evidence.
@@ -175,13 +175,15 @@ def metric_tables(result: Json) -> list[TextTable]:
     """Every metric, with the leading rows or score first; then any champion's, and the training rows'."""
     sets, test = leading(result), on_test_rows(result)
     if test and (held := result.get("champion", {})).get("metrics"):
-        sets.append(Measured.of(held["metrics"], result["measure"], test.rows, test.verdict, held["model"]))
+        sets.append(
+            ModelFigures.of(held["metrics"], result["measure"], test.rows, test.verdict, held["model"])
+        )
     if test and test.metrics:
         sets.append(on_own_rows(result))
     return [metric_table(each) for each in sets if each.metrics]
 
 
-def metric_table(measured: Measured) -> TextTable:
+def metric_table(measured: ModelFigures) -> TextTable:
     rows = []
     for name, figure in measured.metrics.items():
         spell = spelling_of(name)
@@ -191,7 +193,7 @@ def metric_table(measured: Measured) -> TextTable:
     return filled_table(title, ["", "True", "Observed", "Truth", "Source"], rows, "True")
 
 
-def tag(measured: Measured) -> str:
+def tag(measured: ModelFigures) -> str:
     """The target measure and its rows, in a few words."""
     if not measured.metrics:
         return ""

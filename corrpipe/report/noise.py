@@ -45,7 +45,10 @@ def wrong_labels(result: Json, word: str, labels: str = "") -> str:
     """How many labels are wrong, each way. Ranges come after what they assume. `labels` names the labels."""
     rates, rows = shown_rates(result), own_rows(result)
     if not rates:
-        return f"The rows marked {word} are taken to be right."
+        is_clean = result["noise"].get("rho_pos")
+        return (
+            "No label is taken to be wrong." if is_clean else f"The rows marked {word} are taken to be right."
+        )
     has_both = len(rates) == 2
     claims = {
         "rho_pos": "miss {share} of those that are truly {word}",

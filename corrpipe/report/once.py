@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from corrpipe.report import status
 from corrpipe.report.formatting import sentences_of
-from corrpipe.report.presenter import Presenter, Section, Topic
+from corrpipe.report.presenter import PageSection, Presenter, Topic
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Screen:
     unmet: list[str]
     warnings: list[str]
     topics: list[Topic]
-    sections: list[Section]
+    sections: list[PageSection]
 
 
 def said_once(presenter: Presenter, with_sections: bool = False) -> Screen:

@@ -45,7 +45,7 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     """A part of the rest of a result, which `--details` prints and the page folds away.
 
     `note` tells how to read its tables. The terminal leaves out the drawings.
@@ -98,7 +98,7 @@ class Presenter(ABC):
         """The one picture that goes with the answers."""
 
     @abstractmethod
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         """All the rest. Sentences that a topic or a warning has said are taken out for it."""
 
     @abstractmethod

@@ -2,12 +2,12 @@
 
 from corrpipe.glossary import phrase_of
 from corrpipe.report import backtest, gaps, labellers, model, noise, subgroups, verdict
-from corrpipe.report.figures import Measured, has_votes, is_stronger, leading, own_rows, rate
+from corrpipe.report.figures import ModelFigures, has_votes, is_stronger, leading, own_rows, rate
 from corrpipe.report.formatting import Json, capitalised, quoted, spelling_of
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import next_step
 from corrpipe.report.periods import periods_table
-from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, PageSection, Presenter, Step, Topic
 from corrpipe.report.tags import figure_tags
 
 
@@ -45,17 +45,19 @@ class RunPresenter(Presenter):
         shown = models + labels if model_leads(result) else labels + models
         return picture_of(f"The labels of the {own_rows(result)}, and the model", shown)
 
-    def measured(self) -> list[Measured]:
+    def measured(self) -> list[ModelFigures]:
         """The metrics that answer how good the model is."""
         return leading(self.result)
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         from corrpipe.report.plots import model_plots
 
         result = self.result
         about = [*model.differences(result), model.threshold(result), model.correction(result)]
         return [
-            Section("The model", about, model.metric_tables(result), model_plots(result), model.note(result)),
+            PageSection(
+                "The model", about, model.metric_tables(result), model_plots(result), model.note(result)
+            ),
             *label_sections(result, self.word),
             *([subgroups.section(result, self.word)] if "subgroups" in result else []),
             *backtest.sections(result),
@@ -83,7 +85,7 @@ def label_intervals(result: Json, word: str) -> list[Interval]:
     return found
 
 
-def model_intervals(measured: Measured) -> list[Interval]:
+def model_intervals(measured: ModelFigures) -> list[Interval]:
     """The target measure, for the picture, if there is a figure for it."""
     whose = quoted(measured.name) if measured.name else "the model"
     return [
@@ -94,7 +96,7 @@ def model_intervals(measured: Measured) -> list[Interval]:
     ]
 
 
-def label_sections(result: Json, word: str) -> list[Section]:
+def label_sections(result: Json, word: str) -> list[PageSection]:
     """The noise in a yes/no label: its rates, its labellers, and its course over time."""
     from corrpipe.report.plots import noise_plots
     from corrpipe.report.structure_plots import labeller_plots, time_plots
@@ -106,13 +108,13 @@ def label_sections(result: Json, word: str) -> list[Section]:
         labellers.accuracy(result),
         more,
     ]
-    found = [Section("The noise", about, [noise.rates_table(result)], noise_plots(result))]
+    found = [PageSection("The noise", about, [noise.rates_table(result)], noise_plots(result))]
     if labellers.has_rates(result) and result["noise_by"][1:]:
         title, tables = (
             "The labellers" if has_votes(result) else "The sources",
             [labellers.labellers_table(result)],
         )
         found.append(
-            Section(title, [labellers.agreement(result)], tables, labeller_plots(result), labellers.NOTE)
+            PageSection(title, [labellers.agreement(result)], tables, labeller_plots(result), labellers.NOTE)
         )
-    return [*found, Section("The labels over time", (), [periods_table(result)], time_plots(result))]
+    return [*found, PageSection("The labels over time", (), [periods_table(result)], time_plots(result))]

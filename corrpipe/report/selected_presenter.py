@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from corrpipe.report import backtest, model, subgroups, verdict
-from corrpipe.report.figures import Measured, has_model, is_uncertain, leading, own_rows, rate
+from corrpipe.report.figures import ModelFigures, has_model, is_uncertain, leading, own_rows, rate
 from corrpipe.report.formatting import Json, brief, is_open, stated
 from corrpipe.report.next_step import use_the_model
-from corrpipe.report.presenter import Section, Step, Topic
+from corrpipe.report.presenter import PageSection, Step, Topic
 from corrpipe.report.run_presenter import RunPresenter, label_sections
 from corrpipe.tables.names import counted
 
@@ -36,7 +36,7 @@ class SelectedPresenter(RunPresenter):
             found = f"there are {count} cases, of which {own['cases']:,} were found"
         return [f"Among the {own_rows(result)}, {found}.", share]
 
-    def measured(self) -> list[Measured]:
+    def measured(self) -> list[ModelFigures]:
         """The leading metrics; or those of their investigated rows, if no others are known."""
         result, found = self.result, leading(self.result)
         rows = result["test"] if result.get("test") and any(result["test"]["metrics"].values()) else result
@@ -44,7 +44,7 @@ class SelectedPresenter(RunPresenter):
         if found[1:] or found[0].verdict != "uncertain" or not any(own.get("metrics", {}).values()):
             return found
         named = counted(own["rows"], "investigated row" if rows is result else "investigated test row")
-        return [Measured.of(own["metrics"], result["measure"], named, "verified")]
+        return [ModelFigures.of(own["metrics"], result["measure"], named, "verified")]
 
     def about_the_model(self) -> list[str]:
         """Against the labels, a row with no outcome counts as negative. That is no figure to lead with."""
@@ -70,7 +70,7 @@ class SelectedPresenter(RunPresenter):
         step = use_the_model(result, self.around, "With the next batch in place of this table:", out)
         return replace(step, words=f"Keep exploring with each batch of alerts. {step.words}")
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         result = self.result
         if not has_model(result):
             groups = [subgroups.section(result, self.word)] if "subgroups" in result else []

@@ -5,7 +5,7 @@ from corrpipe.report import gaps, noise
 from corrpipe.report.figures import is_uncertain, is_verified, main_rates, names_param, own_rows
 from corrpipe.report.formatting import NAME_LENGTH, Json, brief, capitalised, quoted, spelling_of
 from corrpipe.report.intervals import Interval, picture_of
-from corrpipe.report.presenter import Drawing, Section
+from corrpipe.report.presenter import Drawing, PageSection
 from corrpipe.report.text_tables import TextTable, filled_table
 from corrpipe.tables.names import counted, shortened
 
@@ -57,9 +57,9 @@ def name_of(group: Json) -> str:
     return f"{shortened(group['column'], NAME_LENGTH)} {quoted(group['value'])}"
 
 
-def section(result: Json, word: str) -> Section:
+def section(result: Json, word: str) -> PageSection:
     rates = ["prior", *main_rates(result) * has_own_rates(result)]
-    return Section(
+    return PageSection(
         "The subgroups",
         [caution(result), gaps.real_gaps(result), gaps.more_checks(result)],
         [table(result, rates, list(dict.fromkeys([result["measure"], "auc"]))), gaps.gaps_table(result)],

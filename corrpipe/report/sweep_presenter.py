@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from corrpipe.report import leaderboard, verdict
 from corrpipe.report.formatting import Json
-from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Surroundings, Topic
+from corrpipe.report.presenter import Aside, Drawing, PageSection, Presenter, Step, Surroundings, Topic
 from corrpipe.report.presenters import presenter_of
 from corrpipe.report.text_tables import TextTable
 from corrpipe.tables.names import counted, shortened
@@ -55,7 +55,7 @@ class SweepPresenter(Presenter):
     def picture(self) -> Drawing | None:
         return leaderboard.picture(self.board)
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         board = self.board
         verdicts = {trial["verdict"] for each in board["candidates"] for trial in each["trials"]}
         others = [
@@ -64,16 +64,18 @@ class SweepPresenter(Presenter):
         ]
         paired = "Gaps are paired, on the same rows, so a gap can be clear where the intervals overlap."
         return [
-            Section(
+            PageSection(
                 "The leaderboard",
                 [board["basis"], *board["notes"]],
                 [leaderboard.ranks_table(board)],
                 note=paired,
             ),
-            Section(
+            PageSection(
                 "What each candidate found", others, [leaderboard.findings(board)], note=leaderboard.CAUTION
             ),
-            Section("The failed trials", [f"{each['name']}: {each['error']}" for each in board["failed"]]),
+            PageSection(
+                "The failed trials", [f"{each['name']}: {each['error']}" for each in board["failed"]]
+            ),
         ]
 
     def tags(self) -> dict[str, str]:

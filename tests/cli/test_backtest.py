@@ -22,7 +22,8 @@ def test_it_is_read_once_shown_logged_reviewed_and_cleaned(
 ):
     reads, read = [], sources.read_table
     monkeypatch.setattr(sources, "read_table", lambda *args, **how: reads.append(1) or read(*args, **how))
-    assert "backtest of 2 windows from 4, the error rate" in cli("run", *BACKTEST, "--out", "out").out
+    said = " ".join(cli("run", *BACKTEST, "--out", "out").out.split())
+    assert "backtest of 2 windows from 4, the error rate lies between" in said
     assert len(reads) == 1
     assert "on each window" in (project / "out/report.html").read_text()
 

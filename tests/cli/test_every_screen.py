@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -118,9 +119,11 @@ def test_every_screen_tells_the_same_story(cli, tables, case):
     assert unfounded(done.out, whole) == []
 
     page = Page(Path(re.search(r"^Report:\s(.*)", done.out, re.MULTILINE)[1]).read_text())
-    opening, picture = page.texts("p", folded=[False])[1:], page.texts("text", folded=[False])
-    said = flat(done.out)
-    assert [each for each in opening if each not in said] == []
+    said, picture = flat(done.out), page.texts("text", folded=[False])
+    leads = [
+        flat(text) for (above, *_), (tag, _, text) in pairwise(page.blocks) if (above, tag) == ("dd", "p")
+    ]
+    assert leads[1:] and [each for each in leads if each not in said] == []
     assert page.open_tags.count("figure") == (case != "blind audit")
     assert all("row" in title for title in page.texts("h3"))
     assert repeated(page.texts("p", "li", "figcaption")) == []

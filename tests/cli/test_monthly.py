@@ -199,10 +199,11 @@ def test_our_own_models_compare_and_load_by_their_uris(cli, project):
 def test_printed_commands_work_from_another_folder(cli, project, monkeypatch):
     Path("pipeline.yaml").rename("my churn.yaml")
     monkeypatch.chdir(project.parent)
-    first = cli("run", "project/my churn.yaml")
+    first = cli("run", "project/my churn.yaml", "--details")
     cli("run", "project/my churn.yaml", "--set", "data.ignore=visits")
-    command = re.search(r"`corrpipe (review .*?)`", first.out)[1]
-    assert command in next(project.glob(f"mlruns/runs/{command.split()[1]}/*/result.json")).read_text()
+    command = re.search(r"corrpipe (review .*)", first.out)[1]
+    stored = next(project.glob(f"mlruns/runs/{command.split()[1]}*/*/result.json")).read_text()
+    assert command.split(maxsplit=2)[2] in stored
     assert command.split()[1] in first.out.partition("Run ")[2]
     cli(*shlex.split(command))
     assert "visits" in pd.read_csv("review.csv")
@@ -221,7 +222,7 @@ def test_a_model_no_better_than_a_constant_answer_says_so(cli, project):
         "--set",
         "noise={name: ccn, rho_pos: 0, rho_neg: 0}",
     )
-    assert "the model is no better than that" in " ".join(cli("run", *changes).out.split())
+    assert "the model may be no better" in " ".join(cli("run", *changes).out.split())
     assert json.loads(Path("out/result.json").read_text())["baseline"]["low"] > 0.2
     assert "600 rows of customers.csv" in Path("out/report.html").read_text()
 

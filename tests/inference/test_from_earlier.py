@@ -116,7 +116,7 @@ def test_a_chain_of_runs_keeps_the_first_rates_and_lends_none_to_a_new_subgroup(
     third = audit(labels, carried(second), subgroups=systems)
     assert (third.noise, third.subgroups) == (second.noise, second.subgroups)
     assert (third.verdict, third.differences[0].differs) == ("given", False)
-    assert "gaps are left open" in str(third)
+    assert "gaps are left open" in " ".join(str(third).split())
 
 
 def test_new_checks_end_a_chain(earlier):

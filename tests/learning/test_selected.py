@@ -47,7 +47,7 @@ def test_it_finds_the_missed_cases_and_no_column_gives_the_selection_away():
     assert result.verdict == "verified" and covers(result) and not result.warnings
     assert result.metrics["auc"].true > 0.9 and set(result.importance) == {"a", "b"}
     assert result.missed.true == table.truth[table.planned < 1].sum() > result.missed.high / 3
-    assert result.investigated.rows == table.outcome.count() and "The alerts miss about" in str(result)
+    assert result.investigated.rows == table.outcome.count() and "the alerts miss " in str(result)
     assert [each.verdict for each in result.subgroups] == ["verified"] * 2
     assert np.array_equal(model.truth_proba_[table.chance > 0], table.outcome.dropna())
 
@@ -118,7 +118,7 @@ def test_chances_that_cannot_account_for_the_table_leave_only_a_range(change, sa
     table = change(months())
     result = judged(table)
     assert result.verdict == "uncertain" and covers(result) and said in result.warnings[0].message
-    assert result.missed.high > 3_000 and "Investigated rows" in str(result)
+    assert result.missed.high > 3_000 and "investigated rows, the model" in str(result)
     own, known = result.investigated.metrics["recall"], table[table.outcome == 1]
     assert own.among == "investigated rows"
     assert own.value == pytest.approx((known.both >= result.threshold).mean(), abs=0.03)

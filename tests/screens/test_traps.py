@@ -43,7 +43,7 @@ def test_a_trap_is_uncertain_and_named(make, code, named, backend):
     assert result.verdict == "uncertain"
     assert named in warned(result)[code]
     assert holds(result.noise, "rho_pos", "rho_neg", "prior")
-    assert presenter_of(result.to_dict()).headline().startswith("The labels alone cannot tell")
+    assert presenter_of(result.to_dict()).headline().startswith("How wrong the ")
 
 
 @pytest.mark.parametrize("make", traps.CONTROLS.values(), ids=traps.CONTROLS)

@@ -51,7 +51,7 @@ def test_a_run_logs_its_curve_description_and_plugins(trained):
     run = client.get_run(trained.find.run("latest").id)
     assert len(client.get_metric_history(run.info.run_id, "loss")) > 1
     assert run.data.tags["plugin.backend.lightgbm"] == f"corrpipe {corrpipe.__version__}"
-    assert "AUC" in run.data.tags["mlflow.note.content"]
+    assert "true error rate" in run.data.tags["mlflow.note.content"]
     assert {
         "auc",
         "auc_low",

@@ -11,7 +11,7 @@ from corrpipe.report.formatting import Json, brief, is_open, percent, span, stat
 from corrpipe.report.intervals import Interval, picture_of
 from corrpipe.report.next_step import predict
 from corrpipe.report.own_words import in_own_words
-from corrpipe.report.presenter import Aside, Drawing, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, Drawing, PageSection, Presenter, Step, Topic
 from corrpipe.report.tags import figure_tags
 from corrpipe.tables.features.drift import DRIFT_CODES
 from corrpipe.tables.names import counted, listed
@@ -122,12 +122,12 @@ class BatchPresenter(Presenter):
         """The figures that are followed from batch to batch."""
         return {"prior": f"Truly {self.word}", "precision": "Precision", "recall": "Recall"}
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         from corrpipe.report.batch.plots import batch_plots
 
         result, batches = self.result, self.around.batches
         found = [
-            Section(
+            PageSection(
                 "This batch",
                 [in_own_words(each, self.word) for each in self._reasons()],
                 [tables.figures_table(result), tables.moved_table(result)],
@@ -137,7 +137,7 @@ class BatchPresenter(Presenter):
             return found
         note = "In the order of their first runs. A batch that was monitored again shows its last figures."
         plots = batch_plots(batches, result["batch"]["training"], self._titles()) if batches[1:] else []
-        return [*found, Section("This model's batches", (), [tables.batches_table(batches)], plots, note)]
+        return [*found, PageSection("This model's batches", (), [tables.batches_table(batches)], plots, note)]
 
     def tags(self) -> dict[str, str]:
         result, measured = self.result, on_own_rows(self.result)

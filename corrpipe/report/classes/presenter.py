@@ -6,7 +6,7 @@ from corrpipe.report.classes.matrix import Matrix
 from corrpipe.report.figures import has_model, has_votes, leading, own_rows
 from corrpipe.report.formatting import brief
 from corrpipe.report.next_step import next_step
-from corrpipe.report.presenter import Aside, Presenter, Section, Step, Topic
+from corrpipe.report.presenter import Aside, PageSection, Presenter, Step, Topic
 from corrpipe.report.run_presenter import model_leads
 from corrpipe.report.tags import figure_tags
 from corrpipe.report.text_tables import TextTable
@@ -52,10 +52,10 @@ class ClassPresenter(Presenter):
     def matrix(self) -> Matrix:
         return Matrix.of(self.result)
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[PageSection]:
         result, rows = self.result, own_rows(self.result)
         found = [
-            Section(
+            PageSection(
                 "Each class",
                 [*wording.reasons(result), *verdict.about_the_checks(result)],
                 [
@@ -65,7 +65,7 @@ class ClassPresenter(Presenter):
                 ],
                 note=_CLASSES + " Precision, recall and F1 are the model's." * has_model(result),
             ),
-            Section(
+            PageSection(
                 "The model",
                 (),
                 model.metric_tables(result),
@@ -75,7 +75,7 @@ class ClassPresenter(Presenter):
         if has_votes(result):
             note = "Accuracy and Cohen's kappa are against the true labels. The order is by the high end."
             found.append(
-                Section(
+                PageSection(
                     "The labellers",
                     [labellers.agreement(result)],
                     [tables.labellers_table(result)],
@@ -86,7 +86,7 @@ class ClassPresenter(Presenter):
             alike = "This assumes that the labels err alike in every subgroup."
             star = "A star marks a figure that differs from the other rows' by more than chance."
             found.append(
-                Section(
+                PageSection(
                     f"The subgroups of the {rows}",
                     [alike * (result["verdict"] != "verified" and not has_votes(result))],
                     [tables.subgroups_table(result), tables.shares_table(result)],
