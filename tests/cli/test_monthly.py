@@ -224,7 +224,7 @@ def test_a_model_no_better_than_a_constant_answer_says_so(cli, project):
     )
     assert "the model may be no better" in " ".join(cli("run", *changes).out.split())
     assert json.loads(Path("out/result.json").read_text())["baseline"]["low"] > 0.2
-    assert "600 rows of customers.csv" in Path("out/report.html").read_text()
+    assert "customers.csv · noise model ccn" in Path("out/report.html").read_text()
 
 
 def register(client, flavour, model, inputs, **options):
