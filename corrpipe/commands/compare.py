@@ -11,6 +11,7 @@ from corrpipe.result import FORMAT_VERSION
 from corrpipe.spec.schema import Pipeline
 from corrpipe.spec.settings import current_store, project_values
 from corrpipe.tracking import Store
+from corrpipe.tracking.endings import SUBJECT
 from corrpipe.tracking.history import Experiment, PastRun, current_experiment, named_experiment, past_runs
 
 #: Runs that differ only in these params are repeats of one candidate.
@@ -152,7 +153,7 @@ def _row(run: PastRun, differing: Sequence[str]) -> dict[str, Any]:
     name = ", ".join(f"{key}={run.params[key]}" for key in differing if key in run.params)
     return {
         "run_id": run.id,
-        "run_name": run.name,
+        "run_name": run.tags.get(SUBJECT, run.name),
         "name": name or ("the defaults" if differing else f"noise={run.params.get('noise')}"),
         "verdict": run.tags.get("verdict"),
         "require": run.tags.get("require"),

@@ -34,7 +34,8 @@ from corrpipe.tables.names import listed, match_column, split_names
 from corrpipe.tables.places import is_url
 from corrpipe.tables.values.cells import to_text
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key))$|[a-z](Id|ID)$|^(?i:id)[\W_]")
+_NUMBER_NAME = re.compile(r"(?i)[\W_](no|nr|number)$")
 
 
 @dataclass(frozen=True)
@@ -190,9 +191,17 @@ def _likely_noise(column: pd.Series, data: Data) -> str:
 
 
 def _id_column(frame: pd.DataFrame, labels: list[str], settings: Settings) -> str | None:
-    """The first column that is named like an id and has a value of its own in every row."""
-    for name in frame.columns:
-        if name not in (*labels, settings.config.data.truth) and _ID_NAME.search(name):
+    """The first column that is named like an id and has a value of its own in every row.
+
+    A name such as `patient_no` is the second choice, and counts only for whole numbers or text.
+    """
+    numbered = [
+        name
+        for name in frame
+        if _NUMBER_NAME.search(name) and not to_text(frame[name]).to_pandas().str.contains(r"\d[.,]\d").any()
+    ]
+    for name in [*filter(_ID_NAME.search, frame.columns), *numbered]:
+        if name not in (*labels, settings.config.data.truth):
             column = frame[name]
             if column.notna().all() and len(to_text(column).unique()) == len(column):
                 return str(name)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -76,7 +77,13 @@ def monitor_plan(
     params |= flatten({key: value for key, value in values.items() if key not in place})
     params = redact_values({key: value for key, value in params.items() if value is not None})
     name = RUN_NAME + "/".join(PurePath(source_name([table])).parts[-2:])
-    with store.before_run(config.experiment, params=params, kind="monitor", name=name):
+    # A model that is missing because this is the wrong folder must not leave a new store there.
+    is_new = store.connection.database is not None and not store.connection.database.exists
+    with (
+        nullcontext()
+        if is_new
+        else store.before_run(config.experiment, params=params, kind="monitor", name=name)
+    ):
         folder = store.find.model(reference)
         monitor = Monitor.of(load_named(reference, folder, plugins), label is not None, as_of)
     options = "".join(f" {flag} {shlex.quote(redact(str(each)))}" for flag, each in places.items() if each)

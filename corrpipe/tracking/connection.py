@@ -57,7 +57,9 @@ class Connection:
     @property
     def name(self) -> str:
         """The store as people know it, without credentials."""
-        return str(self.database.path) if self.database else redact(self._given)
+        if self.database:
+            return str(self.database.path)
+        return redact(self._given) if "://" in self._given else redact(f"://{self._given}")[3:]
 
     @property
     def is_server(self) -> bool:
@@ -119,8 +121,7 @@ class Connection:
     def _check_address(self) -> None:
         has_host = "://" in self.uri and self._scheme not in ("file", "sqlite")
         if not has_host and not self.uri.startswith(("databricks", "arn:")):
-            shown = redact(f"://{self.uri}")[3:] if "://" not in self.uri else self.name
-            raise InputError(f"{self._setting} is {shown!r}, but it must name {_EXAMPLES}.", self._key)
+            raise InputError(f"{self._setting} is {self.name!r}, but it must name {_EXAMPLES}.", self._key)
 
     def _probe_database(self) -> None:
         """Try a remote database once. MLflow would retry for minutes, even if the password is wrong."""

@@ -104,3 +104,11 @@ def test_the_experiment_is_named_for_the_table(cli, table, name, experiment):
     table.to_csv("claims_.csv", index=False)
     cli("init", name, "--label", "churned")
     assert load_settings(Path("pipeline.yaml")).config.experiment == experiment
+
+
+def test_a_numbered_column_is_the_id_unless_it_is_a_quantity(cli, project, customers):
+    table = customers().drop(columns=["customer_id", "y_true"])
+    table = table.assign(mach_number=table.index / 7 + 0.01, patient_no=table.index + 1)
+    table.to_csv("numbered.csv", index=False)
+    cli("init", "numbered.csv", "--label", "churned", "--out", "numbered.yaml")
+    assert "id: patient_no" in (project / "numbered.yaml").read_text()

@@ -142,3 +142,9 @@ def test_the_pipelines_requirements_are_not_applied_and_a_warning_says_so(cli, b
 def test_what_has_no_meaning_is_refused_before_reading(cli, project, last_run, arguments, message):
     assert message in cli("monitor", "out/model", "absent.csv", *arguments.split(), status=2).err
     assert last_run().data.tags["corrpipe.kind"] == ("monitor" if "--out" in arguments else "run")
+
+
+def test_the_wrong_folder_gets_no_store(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("monitor", "latest", "new.csv", status=2)
+    assert not (tmp_path / "mlruns" / "mlflow.db").exists()

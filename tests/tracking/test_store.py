@@ -173,3 +173,7 @@ def test_telemetry_is_off_unless_the_user_turned_it_on(monkeypatch, chosen, in_f
         monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", chosen)
     with using_mlflow():
         assert os.environ["MLFLOW_DISABLE_TELEMETRY"] == in_force
+
+
+def test_an_address_with_no_scheme_is_named_without_its_password(tmp_path):
+    assert "hunter2" not in Store(tmp_path, "me:hunter2@localhost:5000").connection.name
