@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from corrpipe.report.figures import has_model
 from corrpipe.report.formatting import Json, with_span
 from corrpipe.report.presenter import Drawing, PageSection
 from corrpipe.report.text_tables import TextTable
@@ -26,7 +27,7 @@ def section(result: Json) -> PageSection | None:
     if not facts:
         return None
     # An audit has no probabilities, and its page speaks of none.
-    found, plots = result.get("calibration") if any(result["metrics"].values()) else None, []
+    found, plots = result.get("calibration") if has_model(result) else None, []
     if found and found["bands"]:
         caption = (
             "Each dot is a band of probabilities, with its 95% interval. A calibrated one lies on the line."

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from corrpipe.inference.estimate import WEAKEST_FIRST
 from corrpipe.report.formatting import Json
 from corrpipe.tables.names import counted
-
-#: The verdicts, from the weakest.
-_STRENGTH = ("uncertain", "estimated", "given", "verified")
 
 
 def is_uncertain(result: Json) -> bool:
@@ -23,7 +21,7 @@ def is_verified(result: Json) -> bool:
 
 def is_stronger(one: str, other: str) -> bool:
     """Whether one verdict rests on better evidence than the other."""
-    return _STRENGTH.index(one) > _STRENGTH.index(other)
+    return WEAKEST_FIRST.index(one) > WEAKEST_FIRST.index(other)
 
 
 def has_votes(result: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from corrpipe.report import backtest, model, subgroups, verdict
+from corrpipe.report import backtest, model, subgroups
 from corrpipe.report.figures import ModelFigures, has_model, is_uncertain, leading, own_rows, rate
 from corrpipe.report.formatting import Json, brief, is_open, stated
 from corrpipe.report.next_step import use_the_model
@@ -91,7 +91,7 @@ def _unobserved(figure: Json) -> Json:
 
 
 def _own_tags(result: Json) -> dict[str, str]:
-    tags = {"evidence": verdict.tag(result)}
+    tags = {}
     if not is_uncertain(result):
         tags["evidence"] = f"{result['verdict']}: {counted(result['investigated']['rows'], 'outcome')}"
     if missed := result.get("missed"):

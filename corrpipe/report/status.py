@@ -29,10 +29,11 @@ def unmet(result: Json) -> list[str]:
 def warnings(result: Json) -> list[str]:
     """The warnings to show beside the answers. Any advice to review rows is left to the next step."""
     shown = (each["message"] for each in result["warnings"] if each["code"] != "requirement_failed")
+    needless = superseded(result)
     return [
         " ".join(each for each in sentences_of(message) if "`corrpipe review " not in each)
         for message in shown
-        if message not in superseded(result)
+        if message not in needless
     ]
 
 

@@ -20,7 +20,7 @@ def print_summary(presenter: Presenter, console: Console, lines_after: int = 0) 
     """Print the answers, what tables there is room for, and the next step, and leave `lines_after` free."""
     step, tables = terminal.step_lines(presenter.step()), [each for each in presenter.tables() if each.rows]
     room = HEIGHT - lines_after - len(step)
-    kept = sum(AROUND_A_TABLE + min(len(each.rows), FEWEST_ROWS) for each in tables[:1])
+    kept = sum(map(_fewest_lines, tables[:1]))
     lines = _fitted(said_once(presenter).topics, room - kept)
     for at, table in enumerate(tables):
         lines += _table_lines(table, room - len(lines), tables[at + 1 :])
@@ -71,9 +71,14 @@ def _spare(topics: Sequence[Topic]) -> list[tuple[int, int]]:
     )
 
 
+def _fewest_lines(table: TextTable) -> int:
+    """The lines that the table takes when it is cut as short as can be."""
+    return AROUND_A_TABLE + min(len(table.rows), FEWEST_ROWS)
+
+
 def _table_lines(table: TextTable, room: int, later: Sequence[TextTable]) -> list[Text]:
     """As much of the table as fits, if its ends do. Where it can, it leaves room for the later ones."""
-    needed = [AROUND_A_TABLE + min(len(each.rows), FEWEST_ROWS) for each in (table, *later)]
+    needed = [_fewest_lines(each) for each in (table, *later)]
     while sum(needed) > room:
         needed.pop()
     if not needed:
